@@ -1,0 +1,46 @@
+use carteiro_model::{Reason, Role, Scope, WorkspaceId};
+use carteiro_store::Result;
+
+use crate::{Accounts, Workspace};
+
+/// Someone acting in one workspace, with the role that they have now.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub workspace: Workspace,
+    /// `None` once the member has been removed.
+    pub(crate) role: Option<Role>,
+    pub(crate) scopes: Vec<Scope>,
+}
+
+impl Caller {
+    pub fn may_read_webhooks(&self) -> Result<(), Reason> {
+        self.require(self.workspace.profile.read_scope)
+    }
+
+    /// Deleting stays possible while the gate is closed.
+    pub fn may_delete_webhooks(&self) -> Result<(), Reason> {
+        self.require(self.workspace.profile.write_scope)
+    }
+
+    pub fn may_change_webhooks(&self) -> Result<(), Reason> {
+        self.require(self.workspace.profile.write_scope)?;
+        if self.workspace.is_open { Ok(()) } else { Err(Reason::WebhooksUnavailable) }
+    }
+
+    fn require(&self, scope: Scope) -> Result<(), Reason> {
+        if !self.role.is_some_and(Role::manages_webhooks) {
+            Err(Reason::NotAnAdmin)
+        } else if !self.scopes.iter().any(|held| held.covers(scope)) {
+            Err(Reason::MissingScope { scope })
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Accounts {
+    /// For whoever has already proven to be the operator.
+    pub async fn operator_in(&self, workspace: &WorkspaceId) -> Result<Caller> {
+        Ok(Caller { workspace: self.workspace(workspace).await?, role: Some(Role::Owner), scopes: Scope::ALL.into() })
+    }
+}

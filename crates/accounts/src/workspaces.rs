@@ -1,0 +1,136 @@
+use std::{collections::HashMap, sync::Arc};
+
+use bson::doc;
+use carteiro_model::{
+    Locale, OnField, Reason, Role, Timestamp, WorkspaceId,
+    profile::{DEFAULT_PROFILE, Profile},
+    text::{self, Email},
+};
+use carteiro_outbox::WORKSPACES;
+use carteiro_store::{Result, Transaction, all};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::{Accounts, Member};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WorkspaceRecord {
+    #[serde(rename = "_id")]
+    id: WorkspaceId,
+    name: String,
+    profile: String,
+    webhooks_enabled: bool,
+    created_at: Timestamp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub profile: Arc<Profile>,
+    /// Whether every gate lets it send webhooks.
+    pub is_open: bool,
+}
+
+/// A workspace's fields as the operator sent them, still unchecked.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WorkspaceInput {
+    pub name: Option<String>,
+    pub profile: Option<String>,
+    pub owner_email: Option<String>,
+    pub owner_locale: Option<String>,
+    pub webhooks_enabled: Option<bool>,
+}
+
+/// A workspace as the operator sees it.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkspaceView {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub profile: String,
+    pub owner_email: Email,
+    pub owner_locale: Locale,
+    pub webhooks_enabled: bool,
+    pub created_at: Timestamp,
+}
+
+pub struct Provisioned {
+    pub workspace: WorkspaceView,
+    pub owner: Member,
+    pub is_new: bool,
+}
+
+impl Accounts {
+    fn workspace_records(&self) -> Collection<WorkspaceRecord> {
+        self.store.collection(WORKSPACES)
+    }
+
+    pub async fn workspace(&self, id: &WorkspaceId) -> Result<Workspace> {
+        Ok(self.workspaces([id]).await?.remove(id).ok_or_else(|| Reason::not_found("workspace"))?)
+    }
+
+    /// Those of `ids` that exist.
+    pub async fn workspaces<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a WorkspaceId>,
+    ) -> Result<HashMap<WorkspaceId, Workspace>> {
+        let filter = doc! { "_id": { "$in": ids.into_iter().cloned().collect::<Vec<_>>() } };
+        let records = all(self.workspace_records().find(filter).batch_size(10_000)).await?;
+        let workspaces = records.into_iter().filter_map(|record| {
+            let profile = self.profiles.get(&record.profile).ok()?.clone();
+            let is_open = self.gates.admit(&record.id, &profile, record.webhooks_enabled);
+            Some((record.id.clone(), Workspace { id: record.id, name: record.name, profile, is_open }))
+        });
+        Ok(workspaces.collect())
+    }
+
+    /// Creates the workspace, and refuses an id that is taken.
+    pub async fn create_workspace(&self, id: &WorkspaceId, input: &WorkspaceInput) -> Result<Provisioned> {
+        self.store.transact(|transaction| self.provision(transaction, id, input, false)).await
+    }
+
+    /// Creates or updates the workspace. The named owner joins any that it has.
+    pub async fn put_workspace(&self, id: &WorkspaceId, input: &WorkspaceInput) -> Result<Provisioned> {
+        self.store.transact(|transaction| self.provision(transaction, id, input, true)).await
+    }
+
+    async fn provision(
+        &self,
+        mut transaction: Transaction,
+        id: &WorkspaceId,
+        input: &WorkspaceInput,
+        may_exist: bool,
+    ) -> Result<Provisioned> {
+        let name = text::name(input.name.as_deref()).on("name")?;
+        let named_profile =
+            input.profile.as_ref().map(|name| self.profiles.get(name.trim())).transpose().on("profile")?;
+        let email = Email::parse(input.owner_email.as_deref()).on("ownerEmail")?;
+        let locale = input.owner_locale.as_deref().map(Locale::from_tag).transpose().on("ownerLocale")?;
+
+        let known = self.workspace_records().find_one(doc! { "_id": id }).session(&mut transaction.session).await?;
+        let is_new = known.is_none();
+        let (profile, created_at) = match (known, named_profile) {
+            (Some(_), _) if !may_exist => return Err(Reason::Taken.on("id").into()),
+            (Some(known), Some(named)) if named.name != known.profile => {
+                return Err(Reason::ProfileFixed { current: known.profile }.on("profile").into());
+            }
+            (Some(known), _) => (known.profile, known.created_at),
+            (None, named) => (named.map_or(DEFAULT_PROFILE, |named| &named.name).into(), self.store.clock().now()),
+        };
+        let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
+        let record = WorkspaceRecord { id: id.clone(), name, profile, webhooks_enabled, created_at };
+        let records = self.workspace_records();
+        records.replace_one(doc! { "_id": id }, &record).upsert(true).session(&mut transaction.session).await?;
+        let owner = self.write_member(&mut transaction, id, &email, Role::Owner, locale).await?;
+        transaction.commit().await?;
+
+        let WorkspaceRecord { id, name, profile, .. } = record;
+        let owner_locale = owner.locale.unwrap_or_default();
+        let workspace =
+            WorkspaceView { id, name, profile, owner_email: email, owner_locale, webhooks_enabled, created_at };
+        Ok(Provisioned { workspace, owner, is_new })
+    }
+}

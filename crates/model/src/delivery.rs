@@ -1,0 +1,96 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{DeliveryId, EventId, OnField, Refusal, Timestamp, choice::choice, limits, text};
+
+choice! {
+    DeliveryStatus {
+        Pending = "pending",
+        Succeeded = "succeeded",
+        Failed = "failed",
+        Cancelled = "cancelled",
+    }
+}
+
+choice! {
+    /// A closed set, so that nothing a receiver says is ever stored.
+    ErrorCode {
+        HttpStatus = "http_status",
+        Redirect = "redirect",
+        Timeout = "timeout",
+        Dns = "dns",
+        Connect = "connect",
+        Tls = "tls",
+        BlockedAddress = "blocked_address",
+        BadResponse = "bad_response",
+        EndpointDisabled = "endpoint_disabled",
+        Unsubscribed = "unsubscribed",
+        RetryWindowExpired = "retry_window_expired",
+    }
+}
+
+/// One row of the delivery log. The HTTP status and duration are those of its latest attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Delivery {
+    pub id: DeliveryId,
+    /// As the receiver sees it.
+    pub event_id: String,
+    pub event_type: String,
+    pub status: DeliveryStatus,
+    pub attempts: usize,
+    pub http_status: Option<u16>,
+    pub error_code: Option<ErrorCode>,
+    pub duration_ms: Option<u32>,
+    pub created_at: Timestamp,
+    pub last_attempt_at: Option<Timestamp>,
+    pub next_attempt_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeliveryDetail {
+    #[serde(flatten)]
+    pub delivery: Delivery,
+    /// The text that was sent.
+    pub body: String,
+    /// Oldest first.
+    pub history: Vec<Attempt>,
+}
+
+/// One request. It succeeded when it has no error code.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    pub at: Timestamp,
+    pub http_status: Option<u16>,
+    pub error_code: Option<ErrorCode>,
+    pub duration_ms: u32,
+}
+
+/// The answer to a test or a redelivery: the row is durable, and its attempt is still to come.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Queued {
+    pub delivery_id: DeliveryId,
+    pub event_id: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DeliveryFilter {
+    pub status: Option<DeliveryStatus>,
+    pub event_type: Option<String>,
+    pub event_id: Option<EventId>,
+}
+
+impl DeliveryFilter {
+    /// Any event type is accepted, since the log can hold types that have left the catalog.
+    pub fn parse(status: Option<&str>, event_type: Option<&str>, event_id: Option<&str>) -> Result<Self, Refusal> {
+        Ok(Self {
+            status: text::given(status).map(str::parse).transpose().on("status")?,
+            event_type: text::given(event_type)
+                .map(|name| text::line(name, limits::NAME_LENGTH).map(str::to_owned))
+                .transpose()
+                .on("eventType")?,
+            event_id: text::given(event_id).map(EventId::parse_shown).transpose().on("eventId")?,
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! Typed ids. All but a workspace's are 128 bits that begin with their time of creation, so they sort by age.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use uuid::Uuid;
+
+use crate::{Reason, Timestamp};
+
+macro_rules! id {
+    ($(#[$meta:meta])* $name:ident, $prefix:literal) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u128);
+
+        impl $name {
+            pub const MIN: Self = Self(0);
+            pub const MAX: Self = Self(u128::MAX);
+
+            pub fn from_bytes(bytes: [u8; 16]) -> Self {
+                Self(u128::from_be_bytes(bytes))
+            }
+
+            pub fn to_bytes(self) -> [u8; 16] {
+                self.0.to_be_bytes()
+            }
+
+            /// The lowest id that could be made at `time`.
+            pub fn first_at(time: Timestamp) -> Self {
+                Self((time.millis() as u128) << TIME_SHIFT)
+            }
+
+            pub fn created_at(self) -> Timestamp {
+                Timestamp::from_millis((self.0 >> TIME_SHIFT) as i64)
+            }
+        }
+
+        impl From<Uuid> for $name {
+            fn from(uuid: Uuid) -> Self {
+                Self(uuid.as_u128())
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, concat!($prefix, "{}"), Uuid::from_u128(self.0).simple())
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Reason;
+
+            fn from_str(text: &str) -> Result<Self, Reason> {
+                let digits = text.trim().strip_prefix($prefix).ok_or(Reason::BadId)?;
+                Uuid::try_parse(digits).map(Self::from).map_err(|_| Reason::BadId)
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                if serializer.is_human_readable() {
+                    serializer.collect_str(self)
+                } else {
+                    serializer.serialize_bytes(&self.to_bytes())
+                }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                if deserializer.is_human_readable() {
+                    String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+                } else {
+                    deserializer.deserialize_bytes(IdBytes).map(Self::from_bytes)
+                }
+            }
+        }
+
+        #[cfg(feature = "bson")]
+        impl From<$name> for bson::Bson {
+            fn from(id: $name) -> Self {
+                bson::Binary { subtype: bson::spec::BinarySubtype::Generic, bytes: id.to_bytes().into() }.into()
+            }
+        }
+    };
+}
+
+/// A version 7 UUID keeps its milliseconds in the top 48 bits.
+const TIME_SHIFT: u32 = 80;
+
+id!(EndpointId, "ep_");
+id!(DeliveryId, "dlv_");
+id!(
+    /// A profile decides how receivers see it: see [`crate::profile::EventIdStyle`].
+    EventId,
+    "evt_"
+);
+id!(MemberId, "mem_");
+id!(ApiKeyId, "key_");
+id!(
+    /// One life of one worker process.
+    WorkerId,
+    "wrk_"
+);
+
+impl DeliveryId {
+    /// The id of the delivery that fan-out makes. Deriving it lets a repeated fan-out collide with the first, and lets
+    /// an event's deliveries be found without an index. Adding, unlike hashing, keeps them in the events' order.
+    pub fn automatic(event: EventId, endpoint: EndpointId) -> Self {
+        const RANDOM_BITS: u128 = (1 << 56) - 1;
+        Self(event.0.wrapping_add(endpoint.0 & RANDOM_BITS))
+    }
+}
+
+impl EventId {
+    pub fn as_uuid(self) -> Uuid {
+        Uuid::from_u128(self.0)
+    }
+
+    /// Reads the id in either style that a receiver may have seen.
+    pub fn parse_shown(text: &str) -> Result<Self, Reason> {
+        text.parse().or_else(|reason| Uuid::try_parse(text.trim()).map(Self::from).map_err(|_| reason))
+    }
+}
+
+struct IdBytes;
+
+impl de::Visitor<'_> for IdBytes {
+    type Value = [u8; 16];
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("16 bytes")
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        bytes.try_into().map_err(|_| E::invalid_length(bytes.len(), &self))
+    }
+}
+
+/// Chosen by the operator's application, so that it needs no table of ids.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct WorkspaceId(String);
+
+impl WorkspaceId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for WorkspaceId {
+    type Err = Reason;
+
+    fn from_str(text: &str) -> Result<Self, Reason> {
+        text.trim().to_owned().try_into()
+    }
+}
+
+impl TryFrom<String> for WorkspaceId {
+    type Error = Reason;
+
+    fn try_from(text: String) -> Result<Self, Reason> {
+        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+        if (1..=64).contains(&text.len()) && text.bytes().all(allowed) { Ok(Self(text)) } else { Err(Reason::BadKey) }
+    }
+}
+
+impl fmt::Display for WorkspaceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(feature = "bson")]
+impl From<WorkspaceId> for bson::Bson {
+    fn from(id: WorkspaceId) -> Self {
+        id.0.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn v7(millis: u64, random: [u8; 10]) -> Uuid {
+        uuid::Builder::from_unix_timestamp_millis(millis, &random).into_uuid()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn automatic_deliveries_keep_their_events_time_and_order(
+            millis in 0..1u64 << 44, a: [u8; 10], b: [u8; 10], endpoint: [u8; 16],
+        ) {
+            let (a, b) = (EventId::from(v7(millis, a)), EventId::from(v7(millis, b)));
+            let delivery = |event| DeliveryId::automatic(event, EndpointId::from_bytes(endpoint));
+            prop_assert_eq!(delivery(a).created_at().millis(), millis as i64);
+            prop_assert_eq!(delivery(a).cmp(&delivery(b)), a.cmp(&b));
+        }
+    }
+
+    #[test]
+    fn an_id_of_one_kind_is_not_read_as_another() {
+        let endpoint = EndpointId::from(v7(1, [7; 10]));
+        assert_eq!(endpoint.to_string().parse(), Ok(endpoint));
+        assert_eq!(endpoint.to_string().parse::<DeliveryId>(), Err(Reason::BadId));
+    }
+}

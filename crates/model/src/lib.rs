@@ -1,0 +1,24 @@
+//! The vocabulary that every other crate shares. It does no I/O, so it also compiles to WebAssembly.
+//!
+//! An *event* is a fact that an application published. A *delivery* is one event owed to one *endpoint*, and an
+//! *attempt* is one request for it. A *workspace* owns endpoints, and its *profile* says how its webhooks look.
+
+mod access;
+mod choice;
+mod delivery;
+mod endpoint;
+mod ids;
+pub mod limits;
+mod page;
+pub mod profile;
+mod refusal;
+pub mod text;
+mod timestamp;
+
+pub use access::{Locale, Role, Scope};
+pub use delivery::{Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, Queued};
+pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
+pub use ids::{ApiKeyId, DeliveryId, EndpointId, EventId, MemberId, WorkerId, WorkspaceId};
+pub use page::{Page, PageRequest};
+pub use refusal::{OnField, Reason, Refusal};
+pub use timestamp::Timestamp;

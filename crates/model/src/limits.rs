@@ -1,0 +1,22 @@
+//! The limits that requests are held to. Sizes are in bytes, and lengths in characters.
+
+pub const DATA_SIZE: usize = 256 * 1024;
+pub const BATCHED_DATA_SIZE: usize = 2 * 1024;
+pub const BATCH_SIZE: usize = 8 * 1024 * 1024;
+pub const BATCH_EVENTS: usize = 1_000;
+pub const BODY_SIZE: usize = 64 * 1024;
+
+pub const NAME_LENGTH: usize = 200;
+pub const URL_LENGTH: usize = 2_048;
+pub const SEARCH_LENGTH: usize = 200;
+pub const IDEMPOTENCY_KEY_LENGTH: usize = 256;
+
+pub const ENDPOINTS: usize = 100;
+pub const CUSTOM_HEADERS: usize = 20;
+pub const HEADER_LENGTH: usize = 2_048;
+pub const DEFAULT_CONCURRENCY: u32 = 32;
+pub const CONCURRENCY: u32 = 256;
+pub const RATE_LIMIT: u32 = 100_000;
+
+pub const DEFAULT_PAGE: u32 = 50;
+pub const PAGE: u32 = 200;

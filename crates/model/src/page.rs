@@ -1,0 +1,40 @@
+use std::{fmt::Display, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{OnField, Reason, Refusal, limits, text};
+
+/// Part of a list, newest first. The list goes on for as long as there is a cursor.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page<T> {
+    pub data: Vec<T>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PageRequest<Id> {
+    /// Only rows older than this one.
+    pub before: Option<Id>,
+    pub limit: usize,
+}
+
+impl<Id: FromStr + Display> PageRequest<Id> {
+    pub fn parse(cursor: Option<&str>, limit: Option<&str>) -> Result<Self, Refusal> {
+        let before = text::given(cursor).map(str::parse).transpose().map_err(|_| Reason::BadCursor.on("cursor"))?;
+        let limit = text::given(limit).map_or(limits::DEFAULT_PAGE.into(), |limit| limit.parse().unwrap_or(0));
+        Ok(Self { before, limit: text::number_up_to(limit, limits::PAGE).on("limit")? as usize })
+    }
+
+    /// How many rows to read: one more than fits shows whether another page follows.
+    pub fn probe(&self) -> i64 {
+        self.limit as i64 + 1
+    }
+
+    pub fn page<T>(&self, mut data: Vec<T>, id: impl Fn(&T) -> Id) -> Page<T> {
+        let more = data.len() > self.limit;
+        data.truncate(self.limit);
+        let next_cursor = data.last().filter(|_| more).map(|last| id(last).to_string());
+        Page { data, next_cursor }
+    }
+}

@@ -1,0 +1,94 @@
+//! The JSON body around an event's `data`.
+
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
+use serde_json::value::RawValue;
+
+use super::Profile;
+use crate::{Environment, EventId, Timestamp, WorkspaceId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventIdStyle {
+    Uuid,
+    /// `evt_` and opaque text.
+    Prefixed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BodyPart {
+    Id,
+    Type,
+    Time,
+    Workspace,
+    /// Also sent as the header `<prefix>-Sequence`.
+    Sequence,
+    Environment,
+    Aggregate,
+    Data,
+}
+
+/// The thing that an event is about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Aggregate {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub id: String,
+}
+
+/// Everything that a body can say about an event.
+#[derive(Clone, Copy)]
+pub struct EventFacts<'a> {
+    pub id: EventId,
+    pub event_type: &'a str,
+    pub time: Timestamp,
+    pub workspace: &'a WorkspaceId,
+    pub sequence: Option<i64>,
+    pub environment: Option<Environment>,
+    pub aggregate: Option<&'a Aggregate>,
+    pub data: &'a RawValue,
+}
+
+impl Profile {
+    /// An event's id as receivers see it.
+    pub fn show_event_id(&self, id: EventId) -> String {
+        match self.event_id {
+            EventIdStyle::Uuid => id.as_uuid().to_string(),
+            EventIdStyle::Prefixed => id.to_string(),
+        }
+    }
+
+    pub fn is_sequenced(&self) -> bool {
+        self.body.values().any(|part| *part == BodyPart::Sequence)
+    }
+
+    /// Writes the body. `data` is copied as it is, never parsed into values.
+    pub fn render_body(&self, event: EventFacts<'_>) -> Vec<u8> {
+        let mut body = Vec::with_capacity(event.data.get().len() + 256);
+        serde_json::to_writer(&mut body, &Envelope(self, event)).expect("writing JSON to memory cannot fail");
+        body
+    }
+}
+
+struct Envelope<'a>(&'a Profile, EventFacts<'a>);
+
+impl Serialize for Envelope<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(profile, event) = self;
+        let mut map = serializer.serialize_map(None)?;
+        for (name, part) in &profile.body {
+            match part {
+                BodyPart::Id => map.serialize_entry(name, &profile.show_event_id(event.id)),
+                BodyPart::Type => map.serialize_entry(name, event.event_type),
+                BodyPart::Time => map.serialize_entry(name, &event.time),
+                BodyPart::Workspace => map.serialize_entry(name, event.workspace),
+                BodyPart::Sequence => map.serialize_entry(name, &event.sequence),
+                BodyPart::Environment => map.serialize_entry(name, &event.environment),
+                BodyPart::Aggregate => map.serialize_entry(name, &event.aggregate),
+                BodyPart::Data => map.serialize_entry(name, event.data),
+            }?;
+        }
+        map.end()
+    }
+}

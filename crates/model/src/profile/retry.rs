@@ -1,0 +1,55 @@
+//! When a failed delivery is tried again.
+
+use std::time::Duration;
+
+use super::Profile;
+
+/// The most that jitter takes off a wait. It never adds, so a schedule ends no later than its contract says.
+const JITTER: f64 = 0.1;
+
+impl Profile {
+    /// No attempt starts later than this after a delivery's first.
+    pub const RETRY_WINDOW: Duration = Duration::from_hours(24);
+
+    /// The wait that follows a delivery's latest failure, or `None` when it is exhausted. `elapsed` counts from its
+    /// first attempt, and `chance` is a random number from 0 to 1.
+    pub fn next_wait(&self, failures: usize, elapsed: Duration, chance: f64) -> Option<Duration> {
+        let listed = self.retry_waits.get(failures.saturating_sub(1));
+        let wait = listed.or(self.retry_waits.last().filter(|_| self.repeat_last_wait))?;
+        Some(wait.mul_f64(1.0 - JITTER * chance)).filter(|wait| elapsed + *wait <= Self::RETRY_WINDOW)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::Profiles, *};
+
+    /// When each attempt starts, in seconds after the first.
+    fn schedule(profile: &str, chance: f64) -> Vec<f64> {
+        let profiles = Profiles::built_in();
+        let mut starts = vec![Duration::ZERO];
+        while let Some(wait) = profiles.get(profile).unwrap().next_wait(starts.len(), starts[starts.len() - 1], chance)
+        {
+            starts.push(starts[starts.len() - 1] + wait);
+        }
+        starts.iter().map(Duration::as_secs_f64).collect()
+    }
+
+    #[test]
+    fn shortn_doubles_from_a_second_up_to_an_hour_within_a_day() {
+        let starts = schedule("shortn", 0.0);
+        assert_eq!(starts[..5], [0.0, 1.0, 3.0, 7.0, 15.0]);
+        assert_eq!((starts.len(), starts[34]), (35, 83_295.0));
+    }
+
+    #[test]
+    fn userkit_stops_after_its_twelve_waits() {
+        let starts = schedule("userkit", 0.0);
+        assert_eq!((starts.len(), starts[1], starts[12]), (13, 30.0, 73_890.0));
+    }
+
+    #[test]
+    fn jitter_takes_off_at_most_a_tenth() {
+        assert_eq!(schedule("userkit", 1.0)[1], 27.0);
+    }
+}

@@ -1,0 +1,188 @@
+//! Why a request was turned down, in a form that REST can code and a page can translate.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Scope;
+
+/// `Display` gives the English sentence, or its ending when the reason is about a field.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    #[error("The request could not be read: {detail}")]
+    Unreadable { detail: String },
+    #[error("Send a valid key in the header `Authorization: Bearer KEY`")]
+    Unauthorized,
+    #[error("This key lacks the scope {scope}")]
+    MissingScope { scope: Scope },
+    #[error("Only an owner or admin of the workspace, or a key whose creator still is one, may do this")]
+    NotAnAdmin,
+    #[error("This route needs the operator key")]
+    NotTheOperator,
+    #[error("Outgoing webhooks are not available for this workspace; reading and deleting still work")]
+    WebhooksUnavailable,
+    #[error("This workspace shows a secret only once; rotate it to get a new one")]
+    SecretNotReadable,
+    #[error("There is no such {what}")]
+    NotFound { what: String },
+    #[error("This route does not take that method")]
+    MethodNotAllowed,
+    #[error("This idempotency key was used for a different request in the last 24 hours")]
+    IdempotencyConflict,
+    #[error("The endpoint is not enabled; enable it first")]
+    EndpointDisabled,
+    #[error("A workspace can have at most {max} endpoints; delete one first")]
+    TooManyEndpoints { max: usize },
+    #[error("A workspace must keep at least one owner")]
+    LastOwner,
+    #[error("is already taken")]
+    Taken,
+    #[error("is fixed at creation, and this workspace has {current}")]
+    ProfileFixed { current: String },
+    #[error("is over the limit of {limit}")]
+    TooLarge { limit: String },
+    #[error("Storage is unavailable or busy, so the outcome is unknown; retry with the same idempotency key")]
+    Unavailable,
+    #[error("Something went wrong on our side")]
+    Internal,
+
+    #[error("is not a known field")]
+    UnknownField,
+    #[error("has a type that is not in this workspace's catalog: {name:?}")]
+    UnknownEventType { name: String },
+    #[error("is required")]
+    Required,
+    #[error("is wrong: {detail}")]
+    Malformed { detail: String },
+    #[error("must be a JSON object")]
+    NotAnObject,
+    #[error("must be at most {max} characters long")]
+    TooLong { max: usize },
+    #[error("must have at most {max} entries")]
+    TooMany { max: usize },
+    #[error("must be a whole number from {min} to {max}")]
+    OutOfRange { min: u32, max: u32 },
+    #[error("must be one of: {choices}")]
+    NotOneOf { choices: String },
+    #[error("must not contain NUL or other control characters")]
+    ControlCharacter,
+    #[error("cannot be changed")]
+    Immutable,
+    #[error("must be 1 to 64 letters, digits, `_` or `-`")]
+    BadKey,
+    #[error("is not an id of this kind")]
+    BadId,
+    #[error("must be the `nextCursor` of an earlier page of this list")]
+    BadCursor,
+    #[error("must be an RFC 3339 time, such as 2026-10-13T12:00:00Z")]
+    BadTime,
+    #[error("must be an email address")]
+    BadEmail,
+    #[error("must be a URL such as https://example.com/webhooks")]
+    BadUrl,
+    #[error("must start with https://")]
+    UrlNotHttps,
+    #[error("must not contain a user name or password; use a custom header instead")]
+    UrlHasCredentials,
+    #[error("must not contain a #fragment")]
+    UrlHasFragment,
+    #[error("points to a private or reserved address")]
+    UrlBlocked,
+    #[error("must name at least one event type")]
+    NoEvents,
+    #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
+    BadSecret,
+    #[error("has {name:?}, which is not a valid header name or appears twice")]
+    BadHeaderName { name: String },
+    #[error("needs a value of printable ASCII for {name:?}")]
+    BadHeaderValue { name: String },
+    #[error("has {name:?}, which Carteiro or HTTP itself sets")]
+    ReservedHeader { name: String },
+    #[error("must not have its own `id` or `timestamp`, since this type is sent in batches")]
+    ReservedBatchMember,
+}
+
+impl Reason {
+    pub fn not_found(what: &str) -> Self {
+        Self::NotFound { what: what.into() }
+    }
+
+    pub fn over_size(bytes: usize) -> Self {
+        const MIB: usize = 1024 * 1024;
+        let limit = if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes / 1024) };
+        Self::TooLarge { limit }
+    }
+
+    pub fn on(self, field: impl Into<String>) -> Refusal {
+        Refusal { reason: self, field: Some(field.into()) }
+    }
+
+    /// The HTTP status and the stable code that programs match on.
+    pub fn status_and_code(&self) -> (u16, &'static str) {
+        match self {
+            Self::Unreadable { .. } => (400, "unreadable_request"),
+            Self::Unauthorized => (401, "unauthorized"),
+            Self::MissingScope { .. } | Self::NotAnAdmin | Self::NotTheOperator => (403, "forbidden"),
+            Self::WebhooksUnavailable => (403, "webhooks_unavailable"),
+            Self::SecretNotReadable => (403, "secret_not_readable"),
+            Self::NotFound { .. } => (404, "not_found"),
+            Self::MethodNotAllowed => (405, "method_not_allowed"),
+            Self::IdempotencyConflict => (409, "idempotency_conflict"),
+            Self::EndpointDisabled => (409, "endpoint_disabled"),
+            Self::TooManyEndpoints { .. } => (409, "limit_reached"),
+            Self::LastOwner | Self::Taken | Self::ProfileFixed { .. } => (409, "conflict"),
+            Self::TooLarge { .. } => (413, "too_large"),
+            Self::Internal => (500, "internal"),
+            Self::Unavailable => (503, "unavailable"),
+            Self::UnknownField => (422, "unknown_field"),
+            Self::UnknownEventType { .. } => (422, "unknown_event_type"),
+            _ => (422, "invalid_field"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub reason: Reason,
+    pub field: Option<String>,
+}
+
+impl Refusal {
+    /// Names the field as a part of `parent`, as in `events[3].type`.
+    pub fn within(self, parent: &str) -> Self {
+        let field = self.field.map_or_else(|| parent.to_owned(), |field| format!("{parent}.{field}"));
+        self.reason.on(field)
+    }
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Self {
+        Self { reason, field: None }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.reason.to_string();
+        match (&self.field, text.starts_with(char::is_uppercase)) {
+            (None, true) => write!(f, "{text}."),
+            (Some(field), true) => write!(f, "{text} (`{field}`)."),
+            (None, false) => write!(f, "The request {text}."),
+            (Some(field), false) => write!(f, "`{field}` {text}."),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Names the field that a check was about.
+pub trait OnField<T> {
+    fn on(self, field: &str) -> Result<T, Refusal>;
+}
+
+impl<T> OnField<T> for Result<T, Reason> {
+    fn on(self, field: &str) -> Result<T, Refusal> {
+        self.map_err(|reason| reason.on(field))
+    }
+}

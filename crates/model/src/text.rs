@@ -1,0 +1,60 @@
+//! Checks for text that people type or paste.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Reason, limits};
+
+/// One line without its surrounding spaces. It may be empty.
+pub fn line(text: &str, max: usize) -> Result<&str, Reason> {
+    let text = text.trim();
+    if text.chars().nth(max).is_some() {
+        Err(Reason::TooLong { max })
+    } else if text.contains(char::is_control) {
+        Err(Reason::ControlCharacter)
+    } else {
+        Ok(text)
+    }
+}
+
+/// A [`line`] that must be there and say something.
+pub fn required(text: Option<&str>, max: usize) -> Result<&str, Reason> {
+    Some(line(text.unwrap_or_default(), max)?).filter(|text| !text.is_empty()).ok_or(Reason::Required)
+}
+
+pub fn name(text: Option<&str>) -> Result<String, Reason> {
+    required(text, limits::NAME_LENGTH).map(str::to_owned)
+}
+
+/// A blank query parameter or form field means the same as a missing one.
+pub fn given(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}
+
+pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {
+    u32::try_from(number).ok().filter(|number| (1..=max).contains(number)).ok_or(Reason::OutOfRange { min: 1, max })
+}
+
+/// An address in lower case, so that two spellings of it are equal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Email(String);
+
+impl Email {
+    pub fn parse(text: Option<&str>) -> Result<Self, Reason> {
+        let text = required(text, 254)?.to_lowercase();
+        let options = email_address::Options::default().without_display_text().without_domain_literal();
+        email_address::EmailAddress::parse_with_options(&text, options).map_err(|_| Reason::BadEmail)?;
+        Ok(Self(text))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Email {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

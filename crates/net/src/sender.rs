@@ -1,0 +1,155 @@
+//! One HTTPS request, and what became of it.
+
+use std::{error::Error, io, iter, net::SocketAddr, time::Duration};
+
+use bytes::Bytes;
+use carteiro_model::{ErrorCode, limits};
+use http::{HeaderMap, Method, StatusCode};
+use reqwest::{Certificate, Client, Request, Response, redirect, retry};
+use rustix::io::Errno;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::{
+    AddressGuard, EndpointUrl,
+    resolver::{GuardedResolver, ResolveError},
+};
+
+/// A response is read only so that its connection can be used again, which is not worth more than this.
+const DRAIN_BYTES: usize = 16 * 1024;
+const DRAIN_TIME: Duration = Duration::from_millis(500);
+const IDLE_CONNECTION: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, Default)]
+pub struct NetSettings {
+    pub guard: AddressGuard,
+    /// PEM certificates to trust beside the system's.
+    pub extra_roots: Option<Vec<u8>>,
+    pub name_servers: Vec<SocketAddr>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("CARTEIRO_CA_FILE holds no usable certificate; name a file of PEM certificates")]
+    Roots,
+    #[error("the system's name servers could not be read ({0}); set CARTEIRO_DNS_SERVERS")]
+    Resolver(String),
+    #[error("TLS could not be set up ({0}); install the system's CA certificates, and check CARTEIRO_CA_FILE")]
+    Tls(String),
+}
+
+/// We could not make the request. It is no attempt against the endpoint.
+#[derive(Debug, thiserror::Error)]
+#[error("this machine could not open a connection: {0}")]
+pub struct LocalFault(Errno);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outcome {
+    pub status: Option<StatusCode>,
+    /// `None` for a success.
+    pub error: Option<ErrorCode>,
+    /// Until the status line, or the failure.
+    pub duration: Duration,
+}
+
+#[derive(Clone)]
+pub struct Sender {
+    client: Client,
+    guard: AddressGuard,
+}
+
+impl Sender {
+    pub fn new(settings: &NetSettings) -> Result<Self, SetupError> {
+        let roots = settings.extra_roots.as_deref().map(|pem| {
+            Certificate::from_pem_bundle(pem).ok().filter(|roots| !roots.is_empty()).ok_or(SetupError::Roots)
+        });
+        let resolver = GuardedResolver::new(&settings.name_servers, settings.guard.clone())
+            .map_err(|error| SetupError::Resolver(error.to_string()))?;
+        let client = Client::builder()
+            .dns_resolver(resolver)
+            // A proxy would resolve the name itself, out of the guard's sight.
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .retry(retry::never())
+            .https_only(true)
+            .http1_only()
+            .http1_title_case_headers()
+            .no_gzip()
+            .no_brotli()
+            .no_deflate()
+            .no_zstd()
+            .pool_idle_timeout(IDLE_CONNECTION)
+            .pool_max_idle_per_host(limits::CONCURRENCY as usize)
+            .tls_certs_merge(roots.transpose()?.unwrap_or_default())
+            .user_agent(concat!("Carteiro/", env!("CARGO_PKG_VERSION")))
+            .build()
+            .map_err(|error| SetupError::Tls(causes(&error).last().map(ToString::to_string).unwrap_or_default()))?;
+        Ok(Self { client, guard: settings.guard.clone() })
+    }
+
+    /// `deadline` covers everything from DNS to the end of the response.
+    pub async fn post(
+        &self,
+        url: &EndpointUrl,
+        headers: HeaderMap,
+        body: Bytes,
+        deadline: Duration,
+    ) -> Result<Outcome, LocalFault> {
+        let started = Instant::now();
+        let failed = |code| Outcome { status: None, error: Some(code), duration: started.elapsed() };
+        // The resolver never sees a literal address, and the guard may have changed since this one was registered.
+        if url.is_blocked(&self.guard) {
+            return Ok(failed(ErrorCode::BlockedAddress));
+        }
+        let mut request = Request::new(Method::POST, url.0.clone());
+        *request.headers_mut() = headers;
+        *request.body_mut() = Some(body.into());
+        let response = match timeout(deadline, self.client.execute(request)).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(error)) => return classify(&error).map(failed),
+            Err(_) => return Ok(failed(ErrorCode::Timeout)),
+        };
+        let (status, duration) = (response.status(), started.elapsed());
+        let _ = timeout_at(started + deadline.min(duration + DRAIN_TIME), drain(response)).await;
+        let error = match status.as_u16() {
+            200..300 => None,
+            300..400 => Some(ErrorCode::Redirect),
+            _ => Some(ErrorCode::HttpStatus),
+        };
+        Ok(Outcome { status: Some(status), error, duration })
+    }
+}
+
+async fn drain(mut response: Response) {
+    let mut read = 0;
+    while read < DRAIN_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        read += chunk.len();
+    }
+}
+
+/// Errors are reduced to a code here, since their text holds the whole URL.
+fn classify(error: &reqwest::Error) -> Result<ErrorCode, LocalFault> {
+    for cause in causes(error) {
+        match cause.downcast_ref() {
+            Some(ResolveError::Blocked) => return Ok(ErrorCode::BlockedAddress),
+            Some(ResolveError::NoAnswer) => return Ok(ErrorCode::Dns),
+            None if cause.is::<rustls::Error>() => return Ok(ErrorCode::Tls),
+            None => {}
+        }
+        if let Some(errno @ (Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM)) =
+            cause.downcast_ref().and_then(Errno::from_io_error)
+        {
+            return Err(LocalFault(errno));
+        }
+    }
+    Ok(if error.is_connect() { ErrorCode::Connect } else { ErrorCode::BadResponse })
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        // An I/O error's `source` skips the error that it wraps.
+        Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => error.source(),
+    })
+}

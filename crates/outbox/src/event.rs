@@ -1,0 +1,79 @@
+//! What makes an event valid, however it arrives.
+
+use std::collections::HashMap;
+
+use carteiro_model::{
+    Environment, OnField, Reason, Refusal, WorkspaceId, limits,
+    profile::{Aggregate, Profile},
+    text,
+};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::value::RawValue;
+
+/// An event's fields as someone sent them, still unchecked.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct EventInput {
+    pub workspace_id: Option<String>,
+    #[serde(rename = "type")]
+    pub event_type: Option<String>,
+    pub data: Option<Box<RawValue>>,
+    pub environment: Option<String>,
+    pub aggregate: Option<Aggregate>,
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct NewEvent {
+    pub workspace: WorkspaceId,
+    pub event_type: String,
+    /// Kept as text from the publisher to the receiver.
+    pub data: Box<RawValue>,
+    /// With none, the event goes to live endpoints.
+    pub environment: Option<Environment>,
+    pub aggregate: Option<Aggregate>,
+}
+
+impl NewEvent {
+    /// The checks that need no profile.
+    pub fn parse(input: EventInput) -> Result<Self, Refusal> {
+        let workspace = input.workspace_id.ok_or(Reason::Required).and_then(|id| id.parse()).on("workspaceId")?;
+        let event_type = text::name(input.event_type.as_deref()).on("type")?;
+        let data = input.data.ok_or(Reason::Required).on("data")?;
+        let environment = input.environment.map(|name| name.parse()).transpose().on("environment")?;
+        let aggregate = match input.aggregate {
+            Some(Aggregate { kind, id }) => Some(Aggregate {
+                kind: text::name(Some(&kind)).on("aggregate.type")?,
+                id: text::name(Some(&id)).on("aggregate.id")?,
+            }),
+            None => None,
+        };
+        let event = Self { workspace, event_type, data, environment, aggregate };
+        event.check_data(limits::DATA_SIZE)?;
+        Ok(event)
+    }
+
+    pub fn check(&self, profile: &Profile) -> Result<(), Refusal> {
+        if let Some(environment) = self.environment {
+            profile.environment(environment.as_str()).on("environment")?;
+        }
+        if !profile.event_type(&self.event_type).on("type")?.batched {
+            return self.check_data(limits::DATA_SIZE);
+        }
+        self.check_data(limits::BATCHED_DATA_SIZE)?;
+        let members: HashMap<String, IgnoredAny> = serde_json::from_str(self.data.get())
+            .map_err(|error| Reason::Malformed { detail: error.to_string() }.on("data"))?;
+        if members.contains_key("id") || members.contains_key("timestamp") {
+            return Err(Reason::ReservedBatchMember.on("data"));
+        }
+        Ok(())
+    }
+
+    fn check_data(&self, max: usize) -> Result<(), Refusal> {
+        match self.data.get() {
+            text if !text.starts_with('{') => Err(Reason::NotAnObject.on("data")),
+            text if text.len() > max => Err(Reason::over_size(max).on("data")),
+            _ => Ok(()),
+        }
+    }
+}

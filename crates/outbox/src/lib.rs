@@ -1,0 +1,98 @@
+//! Where events wait between being committed and being fanned out.
+//!
+//! A mutation calls [`Outbox::record`] inside its own transaction, so the change and its events commit together.
+//! An application that has no transaction of ours goes through the [`Publisher`]. Either way, an event that no
+//! enabled endpoint subscribes to is not stored.
+
+mod audience;
+mod event;
+mod publisher;
+mod row;
+
+pub use audience::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
+use bson::doc;
+use carteiro_model::{
+    EventId, WorkspaceId,
+    profile::{Profile, Profiles},
+};
+use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
+pub use event::{EventInput, NewEvent};
+use mongodb::ClientSession;
+pub use publisher::{Publication, Publisher};
+pub use row::Entry;
+use row::Row;
+
+pub const OUTBOX: &str = "outbox";
+/// Rows that broke the outbox's format, each with its reason.
+pub const SET_ASIDE: &str = "outbox_set_aside";
+
+/// The order in which fan-out reads, and the only index that publishing pays for.
+pub fn outbox_order() -> bson::Document {
+    doc! { "workspaceId": 1, "stamp": 1 }
+}
+
+pub fn tables() -> Vec<Table> {
+    vec![Table::new(OUTBOX).index(outbox_order()), Table::new(SET_ASIDE)]
+}
+
+#[derive(Clone)]
+pub struct Outbox {
+    store: Store,
+    profiles: Profiles,
+}
+
+/// Events that were written in a transaction which is still open.
+#[must_use = "announce it after the commit, or its events wait for the next sweep"]
+pub struct Recorded(Option<Wake>);
+
+impl Outbox {
+    pub fn new(store: Store, profiles: Profiles) -> Self {
+        Self { store, profiles }
+    }
+
+    /// Writes `events`, which belong to workspaces of `profile`, in their given order.
+    pub async fn record(
+        &self,
+        transaction: &mut Transaction,
+        profile: &Profile,
+        events: &[NewEvent],
+    ) -> Result<Recorded> {
+        events.iter().try_for_each(|event| event.check(profile))?;
+        let session = &mut transaction.session;
+        let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events)).await?;
+        let wanted = events.iter().filter(|event| subscribers.of(event, profile).next().is_some());
+        let rows: Vec<_> = wanted.map(|event| (self.store.clock().new_id(), event)).collect();
+        let floor = floor(session);
+        self.insert(session, &rows, floor).await
+    }
+
+    pub fn announce(&self, recorded: Recorded) {
+        if let Some(wake) = recorded.0 {
+            self.store.wakeups().announce(wake);
+        }
+    }
+
+    async fn insert(
+        &self,
+        session: &mut ClientSession,
+        rows: &[(EventId, &NewEvent)],
+        floor: Stamp,
+    ) -> Result<Recorded> {
+        if rows.is_empty() {
+            return Ok(Recorded(None));
+        }
+        let outbox = self.store.collection::<Row<'_>>(OUTBOX);
+        outbox.insert_many(rows.iter().map(|&(id, event)| Row::new(id, event))).session(session).await?;
+        Ok(Recorded(Some(Wake::Outbox { workspaces: workspaces_of(rows.iter().map(|row| row.1)), floor })))
+    }
+}
+
+/// A stamp that is lower than that of any row inserted from now on.
+fn floor(session: &ClientSession) -> Stamp {
+    session.operation_time().map_or(Stamp::ZERO, Stamp)
+}
+
+fn workspaces_of<'a>(events: impl IntoIterator<Item = &'a NewEvent>) -> Vec<WorkspaceId> {
+    let distinct: std::collections::BTreeSet<_> = events.into_iter().map(|event| &event.workspace).collect();
+    distinct.into_iter().cloned().collect()
+}

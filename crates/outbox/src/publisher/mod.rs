@@ -1,0 +1,112 @@
+//! Group commit: each write takes every publication that queued up while the one before it ran.
+
+mod group;
+mod keyed;
+
+use std::sync::Arc;
+
+use carteiro_model::{OnField, Reason, Refusal, limits};
+use carteiro_store::{
+    Error, Result,
+    idempotency::{Claim, IdempotencyKey},
+};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+
+use crate::{EventInput, NewEvent, Outbox};
+
+/// How much may wait for MongoDB before publishers are told to come back.
+const QUEUE_BYTES: usize = 48 * 1024 * 1024;
+/// Roughly what an event takes in memory beside its `data`.
+const EVENT_OVERHEAD: usize = 512;
+const GROUP: usize = 1_000;
+
+/// The events of one request, which are accepted or refused together.
+pub struct Publication {
+    events: Vec<NewEvent>,
+    /// One for each event.
+    event_claims: Vec<Option<Claim>>,
+    claim: Option<Claim>,
+    /// Whether a refusal names its event by index.
+    is_batch: bool,
+}
+
+impl Publication {
+    pub fn single(input: EventInput, key: Option<&IdempotencyKey>) -> Result<Self> {
+        Self::new(vec![input], key, false)
+    }
+
+    pub fn batch(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>) -> Result<Self> {
+        Self::check_batch_length(inputs.len())?;
+        Self::new(inputs, key, true)
+    }
+
+    pub fn check_batch_length(length: usize) -> Result<(), Refusal> {
+        if length > limits::BATCH_EVENTS {
+            return Err(Reason::TooLarge { limit: format!("{} events", limits::BATCH_EVENTS) }.on("events"));
+        }
+        Ok(())
+    }
+
+    fn new(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>, is_batch: bool) -> Result<Self> {
+        let mut this = Self { events: Vec::new(), event_claims: Vec::new(), claim: None, is_batch };
+        let mut event_keys = Vec::new();
+        for (index, mut input) in inputs.into_iter().enumerate() {
+            let typed_key = input.idempotency_key.take();
+            let event_key = typed_key.as_deref().map(IdempotencyKey::parse).transpose().on("idempotencyKey");
+            let event_key = event_key.map_err(|refusal| this.at(index, refusal))?;
+            let event = NewEvent::parse(input).map_err(|refusal| this.at(index, refusal))?;
+            this.event_claims
+                .push(event_key.map(|key| key.claim(Some(&event.workspace), "event", &event)).transpose()?);
+            this.events.push(event);
+            event_keys.push(typed_key);
+        }
+        this.claim = key.map(|key| key.claim(None, "publish", &(is_batch, &this.events, event_keys))).transpose()?;
+        Ok(this)
+    }
+
+    fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.claim.iter().chain(self.event_claims.iter().flatten())
+    }
+
+    fn at(&self, index: usize, refusal: Refusal) -> Refusal {
+        if self.is_batch { refusal.within(&format!("events[{index}]")) } else { refusal }
+    }
+}
+
+struct Waiting {
+    publication: Publication,
+    caller: oneshot::Sender<Result<Vec<String>>>,
+    _room: OwnedSemaphorePermit,
+}
+
+#[derive(Clone)]
+pub struct Publisher {
+    queue: mpsc::UnboundedSender<Waiting>,
+    room: Arc<Semaphore>,
+}
+
+impl Publisher {
+    /// Its task ends when the last clone is dropped.
+    pub fn spawn(outbox: Outbox) -> Self {
+        let (queue, mut queued) = mpsc::unbounded_channel::<Waiting>();
+        tokio::spawn(async move {
+            let mut group = Vec::new();
+            while queued.recv_many(&mut group, GROUP).await > 0 {
+                // Whoever gave up was told that the outcome is unknown, and will publish again.
+                let waiting = group.drain(..).filter(|waiting| !waiting.caller.is_closed());
+                group::commit(&outbox, waiting.collect()).await;
+            }
+        });
+        Self { queue, room: Arc::new(Semaphore::new(QUEUE_BYTES)) }
+    }
+
+    /// Returns the ids that receivers will see, once a majority has the events. It is safe to drop this future.
+    pub async fn publish(&self, publication: Publication) -> Result<Vec<String>> {
+        let size: usize = publication.events.iter().map(|event| event.data.get().len() + EVENT_OVERHEAD).sum();
+        let room = self.room.clone().try_acquire_many_owned(size as u32).map_err(|_| Reason::Unavailable)?;
+        let (caller, answer) = oneshot::channel();
+        // A failed send drops `caller`, which the next line reports.
+        let _ = self.queue.send(Waiting { publication, caller, _room: room });
+        answer.await.map_err(|_| Error::fault("the publisher has stopped"))?
+    }
+}

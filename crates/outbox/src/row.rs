@@ -1,0 +1,81 @@
+//! The stored form of an event. Other programs may write it too, so reading trusts nothing.
+
+use bson::{Binary, RawBsonRef, RawDocument, spec::BinarySubtype};
+use carteiro_model::{Environment, EventId, Reason, Refusal, WorkspaceId, profile::Aggregate};
+use carteiro_store::Stamp;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::{EventInput, NewEvent};
+
+/// Marks an `_id` as an event id that a publisher has already been told. Any other row gets its id at fan-out.
+const EVENT_ID: BinarySubtype = BinarySubtype::UserDefined(0x80);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Row<'a> {
+    #[serde(rename = "_id")]
+    id: Binary,
+    workspace_id: &'a WorkspaceId,
+    #[serde(rename = "type")]
+    event_type: &'a str,
+    data: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    environment: Option<Environment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    aggregate: Option<&'a Aggregate>,
+    stamp: Stamp,
+}
+
+impl<'a> Row<'a> {
+    pub(crate) fn new(id: EventId, event: &'a NewEvent) -> Self {
+        Self {
+            id: Binary { subtype: EVENT_ID, bytes: id.to_bytes().into() },
+            workspace_id: &event.workspace,
+            event_type: &event.event_type,
+            data: event.data.get(),
+            environment: event.environment,
+            aggregate: event.aggregate.as_ref(),
+            stamp: Stamp::ZERO,
+        }
+    }
+}
+
+/// A well-formed row of the outbox.
+pub struct Entry {
+    pub id: Option<EventId>,
+    pub stamp: Stamp,
+    pub event: NewEvent,
+}
+
+impl Entry {
+    pub fn read(row: &RawDocument) -> Result<Self, Refusal> {
+        let (mut id, mut stamp, mut input) = (None, None, EventInput::default());
+        for member in row {
+            let (name, value) = member.map_err(|error| Reason::Unreadable { detail: error.to_string() })?;
+            let malformed = |detail: String| Reason::Malformed { detail }.on(name.as_str());
+            let text = || value.as_str().map(str::to_owned).ok_or_else(|| malformed("expected a string".into()));
+            match (name.as_str(), value) {
+                ("_id", RawBsonRef::Binary(binary)) if binary.subtype == EVENT_ID => {
+                    id = binary.bytes.try_into().ok().map(EventId::from_bytes);
+                }
+                ("_id", _) | (_, RawBsonRef::Null) => {}
+                ("stamp", value) => stamp = value.as_timestamp().map(Stamp),
+                ("workspaceId", _) => input.workspace_id = Some(text()?),
+                ("type", _) => input.event_type = Some(text()?),
+                ("environment", _) => input.environment = Some(text()?),
+                ("data", _) => {
+                    input.data = Some(RawValue::from_string(text()?).map_err(|error| malformed(error.to_string()))?);
+                }
+                ("aggregate", value) => {
+                    let document = value.as_document().ok_or_else(|| Reason::NotAnObject.on("aggregate"))?;
+                    let aggregate = bson::deserialize_from_slice(document.as_bytes());
+                    input.aggregate = Some(aggregate.map_err(|error| malformed(error.to_string()))?);
+                }
+                (other, _) => return Err(Reason::UnknownField.on(other)),
+            }
+        }
+        let stamp = stamp.ok_or_else(|| Reason::Malformed { detail: "expected Timestamp(0, 0)".into() }.on("stamp"))?;
+        Ok(Self { id, stamp, event: NewEvent::parse(input)? })
+    }
+}

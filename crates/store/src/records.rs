@@ -1,0 +1,41 @@
+//! Moving typed rows in and out of the driver.
+
+use bson::{Binary, Bson, Document, spec::BinarySubtype};
+use futures_util::TryStreamExt;
+use mongodb::{
+    Collection, Cursor,
+    options::{InsertOneModel, WriteModel},
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Error, Result};
+
+/// A reading of the cluster's logical clock. MongoDB fills in a top-level field that is inserted as [`Stamp::ZERO`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Stamp(pub bson::Timestamp);
+
+impl Stamp {
+    pub const ZERO: Self = Self(bson::Timestamp { time: 0, increment: 0 });
+}
+
+/// Runs a query and reads every row of it.
+pub async fn all<T: DeserializeOwned + Send + Sync>(
+    query: impl IntoFuture<Output = mongodb::error::Result<Cursor<T>>>,
+) -> Result<Vec<T>> {
+    Ok(query.await?.try_collect().await?)
+}
+
+pub fn binary(bytes: impl Into<Vec<u8>>) -> Bson {
+    Binary { subtype: BinarySubtype::Generic, bytes: bytes.into() }.into()
+}
+
+/// A row as it is stored. `bson::serialize_to_document` would give ids and times their JSON form instead.
+pub fn to_bson(row: &impl Serialize) -> Result<Document> {
+    bson::serialize_to_raw_document_buf(row).and_then(Document::try_from).map_err(Error::fault)
+}
+
+/// An insert for a bulk write, which can span collections in one round trip.
+pub fn insertion<T: Serialize + Send + Sync>(collection: &Collection<T>, row: &T) -> Result<WriteModel> {
+    Ok(InsertOneModel::builder().namespace(collection.namespace()).document(to_bson(row)?).build().into())
+}

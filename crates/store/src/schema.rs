@@ -1,0 +1,104 @@
+//! The collections and indexes that each crate asks for, and the version of the stored format.
+
+use std::time::Duration;
+
+use bson::{Document, doc};
+use futures_util::future::join_all;
+use mongodb::{
+    Database, IndexModel,
+    options::{IndexOptions, ReturnDocument},
+};
+use serde::Deserialize;
+
+use crate::{Error, OpenError, idempotency, transaction};
+
+/// Raised, with a migration, whenever an older release could misread what this one writes.
+pub const FORMAT_VERSION: i32 = 1;
+
+const MONGODB_8_WIRE_VERSION: i32 = 25;
+const NAMESPACE_EXISTS: i32 = 48;
+
+/// A collection and its indexes.
+pub struct Table {
+    name: &'static str,
+    indexes: Vec<IndexModel>,
+}
+
+impl Table {
+    pub fn new(name: &'static str) -> Self {
+        Self { name, indexes: Vec::new() }
+    }
+
+    pub fn index(self, keys: Document) -> Self {
+        self.with(keys, IndexOptions::default())
+    }
+
+    pub fn unique(self, keys: Document) -> Self {
+        self.with(keys, IndexOptions::builder().unique(true).build())
+    }
+
+    /// An index that costs nothing for rows outside `filter`.
+    pub fn partial(self, keys: Document, filter: Document) -> Self {
+        self.with(keys, IndexOptions::builder().partial_filter_expression(filter).build())
+    }
+
+    /// MongoDB removes a row some time after its `expiresAt`, so reads must check that field too.
+    pub fn expiring(self) -> Self {
+        self.with(doc! { "expiresAt": 1 }, IndexOptions::builder().expire_after(Duration::ZERO).build())
+    }
+
+    fn with(mut self, keys: Document, options: IndexOptions) -> Self {
+        self.indexes.push(IndexModel::builder().keys(keys).options(options).build());
+        self
+    }
+
+    /// Safe to run from several processes at once. Transactions cannot create collections, so all are made here.
+    async fn create(self, database: &Database) -> crate::Result<()> {
+        if !self.indexes.is_empty() {
+            database.collection::<Document>(self.name).create_indexes(self.indexes).await?;
+            return Ok(());
+        }
+        match database.create_collection(self.name).await.map_err(Error::from) {
+            Err(error) if error.code() == Some(NAMESPACE_EXISTS) => Ok(()),
+            outcome => outcome,
+        }
+    }
+}
+
+pub(crate) async fn prepare(database: &Database, mut tables: Vec<Table>) -> Result<(), OpenError> {
+    check_server(database).await?;
+    check_format(database).await?;
+    tables.extend([idempotency::table(), Table::new(transaction::LOCKS)]);
+    let outcomes = join_all(tables.into_iter().map(|table| table.create(database))).await;
+    outcomes.into_iter().collect::<Result<_, _>>().map_err(OpenError::Unreachable)
+}
+
+async fn check_server(database: &Database) -> Result<(), OpenError> {
+    let hello = database.run_command(doc! { "hello": 1 }).await?;
+    if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
+        return Err(OpenError::Standalone);
+    }
+    if hello.get_i32("maxWireVersion").unwrap_or(0) < MONGODB_8_WIRE_VERSION {
+        return Err(OpenError::OldServer);
+    }
+    Ok(())
+}
+
+async fn check_format(database: &Database) -> Result<(), OpenError> {
+    #[derive(Deserialize)]
+    struct Format {
+        version: i32,
+    }
+    let format = database
+        .collection::<Format>("meta")
+        .find_one_and_update(doc! { "_id": "format" }, doc! { "$setOnInsert": { "version": FORMAT_VERSION } })
+        .upsert(true)
+        .return_document(ReturnDocument::After)
+        .await?;
+    match format {
+        Some(Format { version }) if version > FORMAT_VERSION => {
+            Err(OpenError::NewerFormat { stored: version, supported: FORMAT_VERSION })
+        }
+        _ => Ok(()),
+    }
+}

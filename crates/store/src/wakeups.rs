@@ -1,0 +1,198 @@
+//! Tells workers where there is work, over Redis Streams.
+//!
+//! A wake-up is only a hint. Each worker's sweep finds whatever one missed, so they are dropped whenever a buffer is
+//! full or Redis is down, and are read without acknowledgements.
+//!
+//! One consumer group shares the stream `<database>:wake` out among the workers. Each worker also reads an inbox of
+//! its own, where the others pass on wake-ups for what it holds the lease of.
+
+use std::{sync::Arc, time::Duration};
+
+use carteiro_model::{EndpointId, Timestamp, WorkerId, WorkspaceId};
+use parking_lot::RwLock;
+use redis::{
+    AsyncConnectionConfig, Client, RedisResult,
+    aio::MultiplexedConnection,
+    streams::{StreamReadOptions, StreamReadReply},
+};
+use serde::{Deserialize, Serialize};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep},
+};
+
+use crate::{Stamp, Trouble};
+
+const GROUP: &str = "workers";
+/// Redis serves blocked readers in turn whatever their names, and one shared name leaves nothing behind a crash.
+const CONSUMER: &str = "worker";
+const FIELD: &str = "wake";
+const STREAM_CAP: usize = 10_000;
+const BUFFER: usize = 4_096;
+const BLOCK: Duration = Duration::from_secs(5);
+const RECONNECT_AFTER: Duration = Duration::from_secs(1);
+/// The inbox of a worker that crashed lasts this long.
+const INBOX_SECONDS: i64 = 60;
+
+/// Each `floor` is a lower bound on the new rows, which lets their reader skip the index entries of deleted ones.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Wake {
+    Outbox { workspaces: Vec<WorkspaceId>, floor: Stamp },
+    Queue { endpoints: Vec<EndpointId>, floor: Timestamp },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// This process made the work, and no other worker has been offered it.
+    Here,
+    /// It is this worker's turn.
+    Assigned,
+}
+
+type Listener = Arc<dyn Fn(Wake, Origin) + Send + Sync>;
+
+#[derive(Clone, Default)]
+struct LocalWorker(Arc<RwLock<Option<Listener>>>);
+
+impl LocalWorker {
+    /// Gives the wake-up back when this process runs no worker.
+    fn offer(&self, wake: Wake, origin: Origin) -> Option<Wake> {
+        let listener = self.0.read().clone();
+        let Some(listener) = listener else { return Some(wake) };
+        listener(wake, origin);
+        None
+    }
+}
+
+pub struct Wakeups {
+    local: LocalWorker,
+    streams: Option<Streams>,
+    outgoing: mpsc::Sender<(Option<WorkerId>, Wake)>,
+}
+
+impl Wakeups {
+    pub(crate) fn new(redis_url: Option<&str>, prefix: &str) -> RedisResult<Self> {
+        let client = redis_url.map(Client::open).transpose()?;
+        let streams = client.map(|client| Streams { client, shared: format!("{prefix}:wake") });
+        let (outgoing, queued) = mpsc::channel(BUFFER);
+        let local = LocalWorker::default();
+        if let Some(streams) = streams.clone() {
+            tokio::spawn(streams.send_all(queued, local.clone()));
+        }
+        Ok(Self { local, streams, outgoing })
+    }
+
+    /// Reports new work: to this process's worker if it has one, or else to any worker.
+    pub fn announce(&self, wake: Wake) {
+        if let Some(wake) = self.local.offer(wake, Origin::Here) {
+            self.share(wake);
+        }
+    }
+
+    /// Offers work to whichever worker is next. Without Redis, that is this process's own.
+    pub fn share(&self, wake: Wake) {
+        if let Err(unsent) = self.outgoing.try_send((None, wake)) {
+            self.local.offer(unsent.into_inner().1, Origin::Assigned);
+        }
+    }
+
+    pub fn pass_to(&self, worker: WorkerId, wake: Wake) {
+        let _ = self.outgoing.try_send((Some(worker), wake));
+    }
+
+    /// Calls `listener`, which must not block, with each wake-up for this worker, until the future is dropped.
+    pub async fn listen(&self, worker: WorkerId, listener: impl Fn(Wake, Origin) + Send + Sync + 'static) {
+        struct Registration<'a>(&'a LocalWorker);
+        impl Drop for Registration<'_> {
+            fn drop(&mut self) {
+                self.0.0.write().take();
+            }
+        }
+        *self.local.0.write() = Some(Arc::new(listener));
+        let _registration = Registration(&self.local);
+
+        let Some(streams) = &self.streams else { return std::future::pending().await };
+        let trouble = Trouble::new("reading wake-ups from Redis");
+        loop {
+            trouble.note(streams.receive(worker, &self.local, &trouble).await);
+            sleep(RECONNECT_AFTER).await;
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Streams {
+    client: Client,
+    shared: String,
+}
+
+impl Streams {
+    fn inbox(&self, worker: WorkerId) -> String {
+        format!("{}:{worker}", self.shared)
+    }
+
+    async fn send_all(self, mut queued: mpsc::Receiver<(Option<WorkerId>, Wake)>, local: LocalWorker) {
+        let trouble = Trouble::new("sending wake-ups to Redis");
+        let (mut connection, mut batch, mut next_try) = (None, Vec::new(), Instant::now());
+        while queued.recv_many(&mut batch, BUFFER).await > 0 {
+            if Instant::now() >= next_try {
+                connection = trouble.note(self.send(connection, &batch).await);
+                if connection.is_some() {
+                    batch.clear();
+                    continue;
+                }
+                next_try = Instant::now() + RECONNECT_AFTER;
+            }
+            for (_, wake) in batch.drain(..).filter(|(worker, _)| worker.is_none()) {
+                local.offer(wake, Origin::Assigned);
+            }
+        }
+    }
+
+    async fn send(
+        &self,
+        connection: Option<MultiplexedConnection>,
+        batch: &[(Option<WorkerId>, Wake)],
+    ) -> RedisResult<MultiplexedConnection> {
+        let mut connection = match connection {
+            Some(connection) => connection,
+            None => self.client.get_multiplexed_async_connection().await?,
+        };
+        let mut pipeline = redis::pipe();
+        for (worker, wake) in batch {
+            match worker {
+                Some(worker) => pipeline.cmd("XADD").arg(self.inbox(*worker)).arg("NOMKSTREAM"),
+                None => pipeline.cmd("XADD").arg(&self.shared),
+            };
+            pipeline.arg(("MAXLEN", "~", STREAM_CAP, "*", FIELD, serde_json::to_string(wake).unwrap_or_default()));
+        }
+        pipeline.exec_async(&mut connection).await?;
+        Ok(connection)
+    }
+
+    /// Reads until something fails. A blocked read stalls its connection, so it has one to itself.
+    async fn receive(&self, worker: WorkerId, local: &LocalWorker, trouble: &Trouble) -> RedisResult<()> {
+        let config = AsyncConnectionConfig::new().set_response_timeout(Some(BLOCK * 2));
+        let mut connection = self.client.get_multiplexed_async_connection_with_config(&config).await?;
+        let inbox = self.inbox(worker);
+        for key in [&self.shared, &inbox] {
+            let create = redis::cmd("XGROUP").arg(("CREATE", key, GROUP, 0, "MKSTREAM")).clone();
+            match create.exec_async(&mut connection).await {
+                Err(error) if error.code() != Some("BUSYGROUP") => return Err(error),
+                _ => {}
+            }
+        }
+        let options =
+            StreamReadOptions::default().group(GROUP, CONSUMER).noack().count(64).block(BLOCK.as_millis() as usize);
+        let mut read = redis::pipe();
+        read.expire(&inbox, INBOX_SECONDS).ignore().xread_options(&[&self.shared, &inbox], &[">", ">"], &options);
+        loop {
+            let (reply,): (Option<StreamReadReply>,) = read.query_async(&mut connection).await?;
+            trouble.note(RedisResult::Ok(()));
+            let entries = reply.into_iter().flat_map(|reply| reply.keys).flat_map(|stream| stream.ids);
+            for wake in entries.filter_map(|entry| serde_json::from_str(&entry.get::<String>(FIELD)?).ok()) {
+                local.offer(wake, Origin::Assigned);
+            }
+        }
+    }
+}

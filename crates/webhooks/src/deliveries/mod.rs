@@ -1,0 +1,119 @@
+//! The rows of owed and finished deliveries.
+
+mod key;
+mod log;
+mod manual;
+
+use std::time::Duration;
+
+use bson::{Document, doc};
+use carteiro_model::{Attempt, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
+use carteiro_store::{Store, Table};
+pub(crate) use key::{DeliveryKey, KeyOnly};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::events::EventRow;
+
+const QUEUE: &str = "queue";
+const LOG: &str = "deliveries";
+
+/// How long a delivery stays in the log after it finishes.
+pub(crate) const RETENTION: Duration = Duration::from_hours(30 * 24);
+
+pub(crate) fn due_order() -> Document {
+    doc! { "endpointId": 1, "dueAt": 1 }
+}
+
+/// The partial indexes leave out automatic deliveries that succeed, which is nearly all of them.
+pub(crate) fn tables() -> [Table; 2] {
+    let manual_by_event = |table: Table| table.partial(doc! { "eventId": 1 }, doc! { "manual": true });
+    let unsuccessful = doc! { "status": { "$in": [DeliveryStatus::Failed, DeliveryStatus::Cancelled] } };
+    [
+        manual_by_event(Table::new(QUEUE).index(due_order())),
+        manual_by_event(Table::new(LOG).expiring().partial(doc! { "status": 1, "_id": 1 }, unsuccessful)),
+    ]
+}
+
+pub(crate) fn queue(store: &Store) -> Collection<QueueRow> {
+    store.collection(QUEUE)
+}
+
+pub(crate) fn log(store: &Store) -> Collection<LogRow> {
+    store.collection(LOG)
+}
+
+/// The queue and then the log, which is the order that a delivery moves in.
+pub(crate) fn both_by_key(store: &Store) -> [Collection<KeyOnly>; 2] {
+    [store.collection(QUEUE), store.collection(LOG)]
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct QueueRow {
+    #[serde(rename = "_id")]
+    pub key: DeliveryKey,
+    pub endpoint_id: EndpointId,
+    pub due_at: Timestamp,
+    pub event_id: EventId,
+    #[serde(rename = "type")]
+    pub event_type: String,
+    /// The endpoint's epoch when this was queued.
+    pub epoch: i32,
+    /// Of the body, so that memory can be set aside before it is read.
+    pub size: u32,
+    /// A test or a redelivery, which goes out whatever the endpoint subscribes to.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub manual: bool,
+    pub history: Vec<Attempt>,
+    /// The endpoint's open time at the first attempt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window_start: Option<Timestamp>,
+    /// Its last attempt has failed, and it is about to move to the log.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub exhausted: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct LogRow {
+    #[serde(rename = "_id")]
+    pub key: DeliveryKey,
+    pub event_id: EventId,
+    #[serde(rename = "type")]
+    pub event_type: String,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub manual: bool,
+    pub status: DeliveryStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_code: Option<ErrorCode>,
+    pub history: Vec<Attempt>,
+    pub expires_at: Timestamp,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+impl QueueRow {
+    pub fn automatic(event: &EventRow, endpoint: EndpointId, epoch: i32, now: Timestamp) -> Self {
+        Self {
+            key: DeliveryKey { endpoint, delivery: DeliveryId::automatic(event.id, endpoint) },
+            endpoint_id: endpoint,
+            due_at: now,
+            event_id: event.id,
+            event_type: event.event_type.clone(),
+            epoch,
+            size: event.body.len() as u32,
+            manual: false,
+            history: Vec::new(),
+            window_start: None,
+            exhausted: false,
+        }
+    }
+
+    pub fn finish(self, status: DeliveryStatus, error_code: Option<ErrorCode>, now: Timestamp) -> LogRow {
+        let Self { key, event_id, event_type, manual, history, .. } = self;
+        LogRow { key, event_id, event_type, manual, status, error_code, history, expires_at: now + RETENTION }
+    }
+}

@@ -1,0 +1,44 @@
+//! The pages of work that follow pausing or deleting an endpoint.
+
+use bson::doc;
+use carteiro_model::{DeliveryId, EndpointId};
+use carteiro_store::{Result, Store, all};
+use mongodb::options::Hint;
+
+use crate::{
+    deliveries::{DeliveryKey, QueueRow, both_by_key, due_order, queue},
+    endpoints::{Chore, EndpointRecord, records},
+};
+
+const PAGE: i64 = 1_000;
+
+/// Deliveries that were queued before the endpoint was last switched off, due or not.
+pub(super) async fn switched_off_rows(
+    store: &Store,
+    endpoint: &EndpointRecord,
+    except: &[DeliveryKey],
+) -> Result<Vec<QueueRow>> {
+    let filter = doc! { "endpointId": endpoint.id, "epoch": { "$lt": endpoint.epoch }, "_id": { "$nin": except } };
+    all(queue(store).find(filter).hint(Hint::Keys(due_order())).limit(PAGE)).await
+}
+
+/// Leaves the chore in place if the endpoint has been switched off again, or deleted, meanwhile.
+pub(super) async fn finish_cancelling(store: &Store, endpoint: &EndpointRecord) -> Result<()> {
+    let unchanged = doc! { "_id": endpoint.id, "epoch": endpoint.epoch, "chore": Chore::Cancel };
+    records(store).update_one(unchanged, doc! { "$unset": { "chore": "" } }).await?;
+    Ok(())
+}
+
+/// Removes a page of a deleted endpoint's deliveries, or else its record. Returns whether there is more to remove.
+pub(super) async fn purge_page(store: &Store, endpoint: EndpointId) -> Result<bool> {
+    for rows in both_by_key(store) {
+        let every = doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, DeliveryId::MAX) };
+        let page = all(rows.find(every).projection(doc! { "_id": 1 }).limit(PAGE)).await?;
+        if !page.is_empty() {
+            rows.delete_many(doc! { "_id": { "$in": page.iter().map(|row| row.key).collect::<Vec<_>>() } }).await?;
+            return Ok(true);
+        }
+    }
+    records(store).delete_one(doc! { "_id": endpoint, "chore": Chore::Purge }).await?;
+    Ok(false)
+}

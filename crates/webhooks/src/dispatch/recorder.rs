@@ -1,0 +1,146 @@
+//! Stores outcomes, in one bulk write for all that queued up during the last.
+//!
+//! It uses no transaction, since one left open by a crash would lock its rows against the next holder. Instead the
+//! writes are ordered and repeatable: a finished delivery enters the log, and only then leaves the queue.
+
+use std::{collections::HashMap, time::Duration};
+
+use bson::doc;
+use carteiro_model::{Attempt, DeliveryStatus, Timestamp};
+use carteiro_store::{Result, Store, Trouble, all, insertion, to_bson};
+use mongodb::options::{DeleteManyModel, ReplaceOneModel, UpdateOneModel, WriteModel};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep},
+};
+
+use super::{hand::Ticket, standing::Verdict};
+use crate::deliveries::{DeliveryKey, LogRow, QueueRow, log, queue};
+
+const BATCH: usize = 2_000;
+const RETRY_AFTER: Duration = Duration::from_millis(250);
+
+pub(super) enum Change {
+    Succeeded(Attempt),
+    Failed { attempt: Attempt, window_start: Timestamp, due_at: Timestamp, exhausted: bool },
+    Closed(Verdict),
+}
+
+pub(super) struct Report {
+    /// As the lane read it.
+    pub row: QueueRow,
+    pub change: Change,
+    pub ticket: Ticket,
+    /// Until then, no other worker can have touched the row.
+    pub lease_ends: Instant,
+}
+
+/// Its queue is bounded by the lanes, which stop reading when their hands are full.
+pub(super) struct Recorder(mpsc::UnboundedSender<Report>);
+
+impl Recorder {
+    pub fn spawn(store: Store) -> Self {
+        let (sender, mut reports) = mpsc::unbounded_channel::<Report>();
+        tokio::spawn(async move {
+            let (trouble, mut batch) = (Trouble::new("recording outcomes"), Vec::new());
+            while reports.recv_many(&mut batch, BATCH).await > 0 {
+                write_until_stored(&store, &batch, &trouble).await;
+                for report in batch.drain(..) {
+                    if let Change::Failed { due_at, .. } = report.change {
+                        report.ticket.return_at(due_at);
+                    }
+                }
+            }
+        });
+        Self(sender)
+    }
+
+    pub fn record(&self, report: Report) {
+        // If the task has died, the delivery stays in the queue and is sent again.
+        let _ = self.0.send(report);
+    }
+}
+
+async fn write_until_stored(store: &Store, batch: &[Report], trouble: &Trouble) {
+    let now = Instant::now();
+    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, None).await.is_ok() {
+        return;
+    }
+    // The rows may not be as the lanes read them: a write went through in part, or another worker has had them.
+    let with_care = || async { write(store, batch, Some(Current::read(store, batch).await?)).await };
+    while trouble.note(with_care().await).is_none() {
+        sleep(RETRY_AFTER).await;
+    }
+}
+
+/// What is stored now for a batch's deliveries.
+struct Current {
+    queued: HashMap<DeliveryKey, QueueRow>,
+    logged: HashMap<DeliveryKey, LogRow>,
+}
+
+impl Current {
+    async fn read(store: &Store, batch: &[Report]) -> Result<Self> {
+        let these = doc! { "_id": { "$in": batch.iter().map(|report| report.row.key).collect::<Vec<_>>() } };
+        let queued = all(queue(store).find(these.clone())).await?.into_iter().map(|row| (row.key, row)).collect();
+        let logged = all(log(store).find(these)).await?.into_iter().map(|row| (row.key, row)).collect();
+        Ok(Self { queued, logged })
+    }
+}
+
+async fn write(store: &Store, batch: &[Report], current: Option<Current>) -> Result<()> {
+    let (queue, log, now) = (queue(store), log(store), store.clock().now());
+    let (mut writes, mut updates, mut finished) = (Vec::new(), Vec::<WriteModel>::new(), Vec::new());
+    for Report { row, change, .. } in batch {
+        let logged = current.as_ref().and_then(|current| current.logged.get(&row.key));
+        let queued = current.as_ref().map_or(Some(row), |current| current.queued.get(&row.key));
+        match (change, logged) {
+            // A failure counts only if the delivery has had no other attempt since it was read.
+            (Change::Failed { attempt, window_start, due_at, exhausted }, _) => {
+                let unchanged = doc! { "_id": row.key, "history": { "$size": row.history.len() as i32 } };
+                let update = doc! {
+                    "$push": { "history": to_bson(attempt)? },
+                    "$set": { "windowStart": *window_start, "dueAt": *due_at, "exhausted": *exhausted },
+                };
+                updates.push(
+                    UpdateOneModel::builder()
+                        .namespace(queue.namespace())
+                        .filter(unchanged)
+                        .update(update)
+                        .build()
+                        .into(),
+                );
+                continue;
+            }
+            // A success always counts, whatever has become of the delivery.
+            (Change::Succeeded(attempt), None) => {
+                let mut row = queued.unwrap_or(row).clone().finish(DeliveryStatus::Succeeded, None, now);
+                row.history.push(*attempt);
+                writes.push(insertion(&log, &row)?);
+            }
+            (Change::Succeeded(attempt), Some(logged)) if logged.status != DeliveryStatus::Succeeded => {
+                let mut row = LogRow { status: DeliveryStatus::Succeeded, error_code: None, ..logged.clone() };
+                row.history.push(*attempt);
+                let replace = ReplaceOneModel::builder().namespace(log.namespace()).filter(doc! { "_id": row.key });
+                updates.push(replace.replacement(to_bson(&row)?).build().into());
+            }
+            (Change::Closed((status, error_code)), None) => match queued {
+                Some(queued) if queued.history.len() == row.history.len() => {
+                    writes.push(insertion(&log, &queued.clone().finish(*status, *error_code, now))?);
+                }
+                _ => continue,
+            },
+            (_, Some(_)) => {}
+        }
+        finished.push(row.key);
+    }
+    writes.append(&mut updates);
+    if !finished.is_empty() {
+        let filter = doc! { "_id": { "$in": finished } };
+        writes.push(DeleteManyModel::builder().namespace(queue.namespace()).filter(filter).build().into());
+    }
+    if !writes.is_empty() {
+        store.client().bulk_write(writes).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! How hard a lane may press its endpoint.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+const FIRST_SLOTS: usize = 2;
+/// Timers fire a little late. Making up for this much keeps a high rate limit from falling short.
+const TIMER_SLACK: Duration = Duration::from_millis(2);
+
+/// Slots are earned: each success adds one, and each failure halves them.
+pub(super) struct Throttle {
+    slots: usize,
+    is_failing: bool,
+    next_start: Instant,
+}
+
+impl Throttle {
+    pub fn new(now: Instant) -> Self {
+        Self { slots: FIRST_SLOTS, is_failing: false, next_start: now }
+    }
+
+    pub fn slots(&self, max_concurrency: u32) -> usize {
+        self.slots.min(max_concurrency as usize)
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.is_failing
+    }
+
+    pub fn note(&mut self, succeeded: bool, max_concurrency: u32) {
+        let slots = self.slots(max_concurrency);
+        self.slots = if succeeded { slots + 1 } else { (slots / 2).max(1) };
+        self.is_failing = !succeeded;
+    }
+
+    pub fn next_start(&self) -> Instant {
+        self.next_start
+    }
+
+    /// `rate_limit` is in attempts a second, which are spread evenly.
+    pub fn started(&mut self, now: Instant, rate_limit: Option<u32>) {
+        if let Some(rate) = rate_limit {
+            self.next_start = self.next_start.max(now - TIMER_SLACK) + Duration::from_secs(1) / rate.max(1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slots_grow_with_success_up_to_the_limit_and_shrink_with_failure() {
+        let mut throttle = Throttle::new(Instant::now());
+        let mut slots = vec![throttle.slots(5)];
+        for succeeded in [true, true, true, true, false, false, false, true] {
+            throttle.note(succeeded, 5);
+            slots.push(throttle.slots(5));
+        }
+        assert_eq!(slots, [2, 3, 4, 5, 5, 2, 1, 1, 2]);
+    }
+
+    #[test]
+    fn a_rate_limit_spreads_attempts_and_saves_up_no_burst() {
+        let start = Instant::now();
+        let mut throttle = Throttle::new(start);
+        (0..50).for_each(|_| throttle.started(throttle.next_start(), Some(10)));
+        assert_eq!(throttle.next_start(), start + Duration::from_secs(5));
+
+        let much_later = start + Duration::from_secs(60);
+        throttle.started(much_later, Some(10));
+        assert_eq!(throttle.next_start(), much_later + Duration::from_millis(100) - TIMER_SLACK);
+    }
+}

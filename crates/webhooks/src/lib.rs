@@ -1,0 +1,44 @@
+//! The engine. [`Webhooks`] is what a workspace can ask for; a [`Worker`] fans events out and sends them.
+//!
+//! A delivery is a row of `queue` while it is owed and a row of `deliveries` once it has finished, so a success costs
+//! two inserts and a delete, and no update. Only the worker that holds an endpoint's lease changes its rows.
+//! Attempts can repeat, but only after a crash, a lost response or a stall that outlasts a lease.
+
+mod deliveries;
+mod dispatch;
+mod endpoints;
+mod events;
+mod fanout;
+mod pacing;
+pub mod signing;
+mod worker;
+
+use carteiro_accounts::Caller;
+use carteiro_model::{Locale, profile::CatalogEntry};
+use carteiro_net::AddressGuard;
+use carteiro_store::{Result, Store, Table};
+pub use endpoints::take_hold;
+pub use pacing::Timing;
+pub use worker::Worker;
+
+pub fn tables() -> Vec<Table> {
+    [endpoints::table(), fanout::table()].into_iter().chain(events::tables()).chain(deliveries::tables()).collect()
+}
+
+/// The operations behind REST and Settings. Each checks the caller's role, scope and gates for itself.
+#[derive(Clone)]
+pub struct Webhooks {
+    store: Store,
+    guard: AddressGuard,
+}
+
+impl Webhooks {
+    pub fn new(store: Store, guard: AddressGuard) -> Self {
+        Self { store, guard }
+    }
+
+    pub fn catalog(&self, caller: &Caller, locale: Locale) -> Result<Vec<CatalogEntry>> {
+        caller.may_read_webhooks()?;
+        Ok(caller.workspace.profile.catalog(locale))
+    }
+}

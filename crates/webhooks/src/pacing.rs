@@ -1,0 +1,45 @@
+//! The engine's real-time intervals. Due times and retention go by the injected clock instead.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// How long an endpoint has to answer.
+    pub request_deadline: Duration,
+    /// Well over the request deadline, since a request starts only when the lease will outlast it.
+    pub lease: Duration,
+    /// How often to look for work that no wake-up announced.
+    pub sweep: Duration,
+    /// How long an idle endpoint stays leased, so that a steady trickle pays for no claim.
+    pub linger: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self {
+            request_deadline: Duration::from_secs(10),
+            lease: Duration::from_secs(20),
+            sweep: Duration::from_secs(1),
+            linger: Duration::from_secs(5),
+        }
+    }
+}
+
+impl Timing {
+    pub(crate) fn renewal(&self) -> Duration {
+        self.lease / 5
+    }
+
+    /// What must be left of a lease for a request to start: its deadline, and time to write the outcome.
+    pub(crate) fn lease_needed(&self) -> Duration {
+        self.request_deadline + self.lease / 10
+    }
+
+    /// When the sweep after one that began at `started` is due. Under heavy load a sweep walks over the index entries
+    /// of many freshly deleted rows, so sweeps are spaced out to take a small share of the time.
+    pub(crate) fn next_sweep(&self, started: Instant) -> Instant {
+        started + (started.elapsed() * 30).clamp(self.sweep, self.sweep * 3)
+    }
+}

@@ -1,0 +1,73 @@
+use std::{sync::Arc, time::Duration};
+
+use carteiro_accounts::Accounts;
+use carteiro_model::{EventId, WorkerId};
+use carteiro_net::Sender;
+use carteiro_store::{Result, Store, Trouble, wakeups::Wake};
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Timing,
+    dispatch::Dispatch,
+    events::{self, Bodies},
+    fanout::FanOut,
+};
+
+const REMOVE_BODIES_EVERY: Duration = Duration::from_secs(600);
+
+/// The background half of the engine. Any number of them can share one database.
+pub struct Worker {
+    id: WorkerId,
+    store: Store,
+    fan_out: Arc<FanOut>,
+    dispatch: Arc<Dispatch>,
+}
+
+impl Worker {
+    pub fn new(store: Store, accounts: Accounts, sender: Sender, timing: Timing) -> Self {
+        let id = store.clock().new_id();
+        let bodies = Arc::new(Bodies::new(store.clone()));
+        let fan_out = Arc::new(FanOut::new(store.clone(), accounts.clone(), bodies.clone(), id, timing));
+        let dispatch = Dispatch::new(store.clone(), accounts, sender, bodies, id, timing);
+        Self { id, store, fan_out, dispatch }
+    }
+
+    /// Works until `stop`. It then starts nothing new, lets its attempts finish, stores their outcomes and returns.
+    pub async fn run(self, stop: CancellationToken) {
+        let (fan_out, dispatch) = (self.fan_out.clone(), self.dispatch.clone());
+        let listen = self.store.wakeups().listen(self.id, move |wake, origin| match wake {
+            Wake::Outbox { workspaces, floor } => fan_out.wake(workspaces, floor),
+            Wake::Queue { endpoints, floor } => dispatch.wake(endpoints, floor, origin),
+        });
+        let retention = async {
+            let trouble = Trouble::new("removing old events");
+            while !stop.is_cancelled() {
+                trouble.note(self.remove_old_bodies(&stop).await);
+                stop.run_until_cancelled(sleep(REMOVE_BODIES_EVERY)).await;
+            }
+        };
+        tokio::join!(
+            stop.run_until_cancelled(listen),
+            self.fan_out.run(&stop),
+            self.dispatch.run(&stop),
+            self.dispatch.sweep_until(&stop),
+            retention,
+        );
+    }
+
+    /// Does everything that is due by the clock, and returns. It is for a [`Timing`] with no `linger`.
+    pub async fn drain(&self) -> Result<()> {
+        self.fan_out.drain().await?;
+        while self.dispatch.drain_once().await? {}
+        self.remove_old_bodies(&CancellationToken::new()).await
+    }
+
+    async fn remove_old_bodies(&self, stop: &CancellationToken) -> Result<()> {
+        let mut next = Some(EventId::MIN);
+        while let Some(after) = next.filter(|_| !stop.is_cancelled()) {
+            next = events::remove_unreferenced(&self.store, after).await?;
+        }
+        Ok(())
+    }
+}

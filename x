@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Builds, runs and tests Carteiro with the tools of environment.yml, installing them when they are missing.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/carteiro
+target=${CARGO_TARGET_DIR:-$root/target}
+
+usage() {
+  cat <<'TEXT'
+Usage: ./x COMMAND
+
+  up [ARG...]    build, then run `carteiro local`
+  test           check formatting, lints and types, then run every test
+  build          build target/release/carteiro
+  exec CMD...    run a command with the tools and the built `carteiro` on PATH
+TEXT
+}
+
+find_installer() {
+  command -v micromamba || command -v mamba || command -v conda || command -v "$HOME/.local/bin/micromamba"
+}
+
+offer_micromamba() {
+  echo "Carteiro's tools come from conda-forge, which needs micromamba, mamba or conda." >&2
+  read -r -p "Run micromamba's installer now? [y/N] " answer && [[ $answer == [yY]* ]] || exit 1
+  bash <(curl -fsSL https://micro.mamba.pm/install.sh)
+}
+
+# One folder per version of environment.yml, shared by every clone.
+use_tools() {
+  local tools installer
+  tools=$cache/tools-$(cksum <"$root/environment.yml" | cut -d' ' -f1)
+  if [[ ! -e $tools/.complete ]]; then
+    find_installer >/dev/null || offer_micromamba
+    installer=$(find_installer)
+    echo "Installing the tools in $tools" >&2
+    rm -rf "$tools"
+    "$installer" env create --yes --quiet --prefix "$tools" --file "$root/environment.yml" >&2
+    touch "$tools/.complete"
+  fi
+  export PATH=$tools/bin:$target/release:$PATH
+}
+
+build() {
+  (cd "$root" && cargo build --locked --release --package carteiro)
+}
+
+run_tests() {
+  cd "$root"
+  npm ci --no-audit --no-fund
+  cargo fmt --all --check
+  shellcheck x .ci/run
+  npm run --silent lint
+  npm run --silent typecheck
+  cargo clippy --locked --workspace --all-targets -- --deny warnings
+  cargo build --locked --workspace --all-targets
+  "$target/debug/with-storage" cargo test --locked --workspace
+  CARTEIRO_BINARY=$target/debug/carteiro npx playwright test
+}
+
+command=${1:-help}
+shift || true
+case $command in
+  up) use_tools; build; exec carteiro local "$@" ;;
+  test) use_tools; run_tests ;;
+  build) use_tools; build ;;
+  exec) use_tools; exec "${@:?name a command to run}" ;;
+  help | -h | --help) usage ;;
+  *) usage >&2; exit 2 ;;
+esac
