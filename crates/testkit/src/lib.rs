@@ -1,1 +1,26 @@
+//! What tests need around the code under test. Everything is real, and everything stays on loopback.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod name_server;
+mod namespace;
+mod receiver;
+
+use std::time::Duration;
+
+pub use carteiro_store::Clock;
+pub use name_server::NameServer;
+pub use namespace::{MONGODB_PORT, Namespace, REDIS_PORT};
+pub use receiver::{Received, Receiver, authority};
+use tokio::time::{Instant, sleep};
+
+/// Far longer than anything takes, so that only a real failure reaches it.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Waits for something that happens in the background.
+pub async fn eventually(what: &str, mut has_happened: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !has_happened().await {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        sleep(Duration::from_millis(10)).await;
+    }
+}

@@ -1,0 +1,71 @@
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use axum::{
+    Router,
+    extract::State,
+    http::{HeaderMap, StatusCode, header::HOST},
+};
+use bytes::Bytes;
+use carteiro_model::{Secret, profile::Profile};
+use carteiro_store::Clock;
+use carteiro_webhooks::signing::Signer;
+use subtle::ConstantTimeEq;
+use url::Url;
+
+const TOLERANCE_SECONDS: u64 = 300;
+
+pub struct Receiver {
+    prefix: String,
+    signer: Signer,
+    status: StatusCode,
+    forward: Option<Url>,
+    client: reqwest::Client,
+}
+
+impl Receiver {
+    pub fn new(profile: &Profile, secret: &Secret, status: StatusCode, forward: Option<Url>) -> Result<Self> {
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .http1_title_case_headers()
+            .timeout(Duration::from_secs(15))
+            .build()?;
+        Ok(Self { prefix: profile.header_prefix.clone(), signer: Signer::new(secret)?, status, forward, client })
+    }
+
+    pub fn router(self) -> Router {
+        Router::new().fallback(receive).with_state(Arc::new(self))
+    }
+
+    /// The delivery's id, if both signatures are right and recent.
+    fn verify<'a>(&self, headers: &'a HeaderMap, body: &[u8]) -> Option<&'a str> {
+        let header = |name: &str| headers.get(name)?.to_str().ok();
+        let seconds: i64 = header("webhook-timestamp")?.parse().ok()?;
+        let same = |sent: &str, expected: String| bool::from(sent.as_bytes().ct_eq(expected.as_bytes()));
+        let is_genuine = Clock::system().now().seconds().abs_diff(seconds) < TOLERANCE_SECONDS
+            && same(header(&format!("{}-Signature", self.prefix))?, self.signer.branded(seconds, body))
+            && same(header("webhook-signature")?, self.signer.standard(header("webhook-id")?, seconds, body));
+        header(&format!("{}-Delivery-Id", self.prefix)).filter(|_| is_genuine)
+    }
+
+    async fn answer(&self, mut headers: HeaderMap, body: Bytes) -> (StatusCode, String) {
+        let Some(url) = &self.forward else { return (self.status, String::new()) };
+        headers.remove(HOST);
+        match self.client.post(url.clone()).headers(headers).body(body).send().await {
+            Ok(response) => (response.status(), format!(" from {url}")),
+            Err(_) => (StatusCode::BAD_GATEWAY, format!(", since {url} did not answer")),
+        }
+    }
+}
+
+async fn receive(State(receiver): State<Arc<Receiver>>, headers: HeaderMap, body: Bytes) -> StatusCode {
+    let now = Clock::system().now();
+    let Some(delivery) = receiver.verify(&headers, &body) else {
+        println!("{now}  refused a request whose signatures are wrong or stale  -> 401\n");
+        return StatusCode::UNAUTHORIZED;
+    };
+    let (status, note) = receiver.answer(headers.clone(), body.clone()).await;
+    println!("{now}  {delivery}  verified  -> {}{note}\n{}\n", status.as_u16(), String::from_utf8_lossy(&body));
+    status
+}

@@ -1,0 +1,190 @@
+use std::{fmt::Write, net::SocketAddr, path, sync::Arc};
+
+use anyhow::{Context, Result, bail};
+use carteiro_accounts::WorkspaceInput;
+use carteiro_model::{Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
+use carteiro_net::loopback::Identity;
+use carteiro_store::{
+    Clock, Error,
+    embedded::{self, Daemon},
+};
+use clap::Args;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    data_dir::{AUTHORITY, DataDir, LISTEN_SECRET, RECEIVER, quoted},
+    serve,
+};
+use crate::{
+    logging,
+    services::Services,
+    settings::{Settings, Variables},
+    shutdown,
+};
+
+const OWNER: &str = "owner@example.com";
+
+#[derive(Args)]
+pub struct Local {
+    #[command(flatten)]
+    dir: DataDir,
+}
+
+/// Each is `None` when a real variable names a server to use instead.
+#[derive(Default)]
+struct Storage {
+    mongodb: Option<Daemon>,
+    redis: Option<Daemon>,
+}
+
+impl Local {
+    pub async fn run(self) -> Result<()> {
+        let dir = &self.dir;
+        dir.create()?;
+        let Some(_lock) = dir.try_lock("local")? else {
+            bail!(
+                "{} is in use by another `carteiro local`; stop that one, or pass another --data-dir",
+                dir.path.display()
+            );
+        };
+        logging::start(&dir.variables()?, logging::Format::Text)?;
+        let stop = shutdown::on_signal()?;
+        let listener = serve::bind(&dir.variables()?).await?;
+        self.prepare_settings()?;
+
+        let mut storage = Storage::default();
+        let outcome = self.serve(&mut storage, listener, &stop).await;
+        for daemon in [storage.redis, storage.mongodb].into_iter().flatten() {
+            daemon.stop().await?;
+        }
+        outcome
+    }
+
+    async fn serve(&self, storage: &mut Storage, listener: TcpListener, stop: &CancellationToken) -> Result<()> {
+        self.start_storage(storage).await?;
+        let services = Services::open(Settings::read(&self.dir.variables()?)?, Clock::system()).await?;
+        let welcome = self.welcome(&services, listener.local_addr()?).await?;
+        let serving = serve::start(services, serve::Role::All, listener, stop.clone())?;
+        println!("{welcome}");
+        tokio::select! {
+            outcome = serving => outcome,
+            error = exited(&mut storage.mongodb) => Err(error.into()),
+            error = exited(&mut storage.redis) => Err(error.into()),
+        }
+    }
+
+    /// Adds whatever a first start needs, and leaves what is already there.
+    fn prepare_settings(&self) -> Result<()> {
+        let (dir, real) = (&self.dir, Variables::of_process());
+        let saved = dir.saved()?;
+        let random = || hex::encode(rand::random::<[u8; 32]>());
+        // The helper commands must have the key that the data was encrypted with, wherever it came from.
+        let given_key =
+            real.get("WEBHOOK_SECRET_KEY").filter(|key| key.parse::<carteiro_store::EncryptionKey>().is_ok());
+        for (name, value) in [
+            ("PLATFORM_WEBHOOKS_ENABLED", "1".into()),
+            ("WEBHOOK_SECRET_KEY", given_key.map_or_else(random, str::to_owned)),
+            ("CARTEIRO_OPERATOR_KEY", format!("op_{}", &random()[..32])),
+            ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.0/8,::1/128".into()),
+            (LISTEN_SECRET, carteiro_webhooks::signing::generate_secret().expose().into()),
+        ] {
+            if saved.get(name).is_none() {
+                dir.save(name, &value)?;
+            }
+        }
+        if !dir.certificate_path(AUTHORITY).exists() {
+            dir.save_identity(AUTHORITY, &Identity::new_authority()?)?;
+        }
+        dir.save_identity(RECEIVER, &dir.identity(AUTHORITY)?.issue(&["localhost", "127.0.0.1", "::1"])?)?;
+        dir.save("CARTEIRO_CA_FILE", &path::absolute(dir.certificate_path(AUTHORITY))?.to_string_lossy())
+    }
+
+    async fn start_storage(&self, storage: &mut Storage) -> Result<()> {
+        let (dir, real) = (&self.dir, Variables::of_process());
+        if let Some(uri) = real.get("MONGODB_URI") {
+            dir.save("MONGODB_URI", uri)?;
+        } else {
+            let port = self.port_for("MONGODB_URI").await?;
+            storage.mongodb = Some(embedded::mongodb(&dir.path, port).await?);
+            dir.save("MONGODB_URI", &embedded::mongodb_uri(port, "carteiro"))?;
+        }
+        if let Some(url) = real.get("REDIS_URL") {
+            return dir.save("REDIS_URL", url);
+        }
+        let port = self.port_for("REDIS_URL").await?;
+        storage.redis = Some(embedded::redis(&dir.path, port).await?);
+        dir.save("REDIS_URL", &embedded::redis_url(port))
+    }
+
+    /// Last time's port if it is free, so that programs which were given the address keep working.
+    async fn port_for(&self, name: &str) -> Result<u16> {
+        let saved = self.dir.saved()?.get(name).and_then(|address| url::Url::parse(address).ok()?.port());
+        match saved {
+            Some(port) if TcpListener::bind(("127.0.0.1", port)).await.is_ok() => Ok(port),
+            _ => Ok(embedded::free_port()?),
+        }
+    }
+
+    /// Makes the workspaces on a first start, and says how to use them.
+    async fn welcome(&self, services: &Arc<Services>, address: SocketAddr) -> Result<String> {
+        let operator_key = services.settings.operator_key.as_ref().map_or("(unset)", |key| key.expose());
+        let mut text =
+            format!("\nCarteiro is running at http://{address}, with its data in {}\n\n", self.dir.path.display());
+        writeln!(text, "  Operator key         {operator_key}")?;
+        for profile in services.accounts.profiles().names() {
+            writeln!(
+                text,
+                "  {:<20} {}",
+                format!("API key of {profile}"),
+                self.workspace_key(services, profile).await?
+            )?;
+        }
+        let profile = services.accounts.profiles().get(DEFAULT_PROFILE)?;
+        let (event_type, event) = profile.events.first().context("the default profile has no events")?;
+        let body = format!(r#"{{"workspaceId":"{DEFAULT_PROFILE}","type":"{event_type}","data":{}}}"#, event.example);
+        let program = quoted(&std::env::current_exe()?.to_string_lossy());
+        let dir = quoted(&path::absolute(&self.dir.path)?.to_string_lossy());
+        write!(
+            text,
+            "\nIn a second terminal, start a receiver:\n\n  {program} listen --data-dir {dir}\n\n\
+             Then publish an event:\n\n  \
+             curl http://{address}/v1/events -H {} -H 'Content-Type: application/json' -d {}\n\n\
+             Press Ctrl-C to stop.\n",
+            quoted(&format!("Authorization: Bearer {operator_key}")),
+            quoted(&body),
+        )?;
+        Ok(text)
+    }
+
+    /// Only a hash of a key is in the database, so the key itself is kept with the settings, to be shown again.
+    async fn workspace_key(&self, services: &Services, profile: &str) -> Result<String> {
+        let (accounts, id) = (&services.accounts, profile.parse::<WorkspaceId>()?);
+        let name = format!("CARTEIRO_API_KEY_{}", profile.to_uppercase().replace('-', "_"));
+        if let Some(key) = self.dir.saved()?.get(&name)
+            && accounts.caller_with_key(key).await.is_ok_and(|caller| caller.may_read_webhooks().is_ok())
+        {
+            return Ok(key.into());
+        }
+        let input = WorkspaceInput {
+            name: Some(profile.into()),
+            profile: Some(profile.into()),
+            owner_email: Some(OWNER.into()),
+            ..WorkspaceInput::default()
+        };
+        let owner = match accounts.create_workspace(&id, &input).await {
+            Err(Error::Refused(_)) => accounts.set_member(&id, &Email::parse(Some(OWNER))?, Role::Owner, None).await?,
+            created => created?.owner,
+        };
+        let key = accounts.create_api_key(&owner, Scope::ALL).await?.key;
+        self.dir.save(&name, key.expose())?;
+        Ok(key.expose().into())
+    }
+}
+
+async fn exited(daemon: &mut Option<Daemon>) -> std::io::Error {
+    match daemon {
+        Some(daemon) => daemon.exited().await,
+        None => std::future::pending().await,
+    }
+}

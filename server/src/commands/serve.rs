@@ -1,0 +1,96 @@
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use axum::serve::ListenerExt;
+use carteiro_store::Clock;
+use carteiro_webhooks::Timing;
+use clap::{Args, ValueEnum};
+use tokio::{net::TcpListener, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    logging, rest,
+    services::Services,
+    settings::{self, Settings, Variables},
+    shutdown,
+};
+
+/// Enough for a request's deadline and its outcome, and inside the 30 seconds that orchestrators usually allow.
+const GRACE: Duration = Duration::from_secs(25);
+
+#[derive(Args)]
+pub struct Serve {
+    /// What this process does; any number of each can share one MongoDB and Redis
+    #[arg(long, value_enum, default_value_t = Role::All)]
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Role {
+    /// Both of the others
+    All,
+    /// Answer requests
+    Api,
+    /// Send deliveries, and answer only health checks
+    Worker,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let variables = Variables::of_process();
+        logging::start(&variables, logging::Format::Json)?;
+        let settings = Settings::read(&variables)?;
+        ensure!(
+            settings.store.redis_url.is_some(),
+            "REDIS_URL is not set; set it to an address such as redis://host:6379"
+        );
+        let listener = bind(&variables).await?;
+        let services = Services::open(settings, Clock::system()).await?;
+        start(services, self.role, listener, shutdown::on_signal()?)?.await
+    }
+}
+
+pub async fn bind(variables: &Variables) -> Result<TcpListener> {
+    let address = settings::listen_address(variables)?;
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("CARTEIRO_LISTEN must be a free address, and {address} is not"))
+}
+
+/// Starts serving. The future ends once `stop` has been cancelled and the work in hand is finished.
+pub fn start(
+    services: Arc<Services>,
+    role: Role,
+    listener: TcpListener,
+    stop: CancellationToken,
+) -> Result<impl Future<Output = Result<()>>> {
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    let worker = (role != Role::Api).then(|| services.worker(Timing::default())).transpose()?;
+    if !services.settings.gates.enabled || !services.store.vault().has_key() {
+        tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
+    }
+    tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
+
+    let router = if role == Role::Worker { rest::worker_router(services) } else { rest::router(services) };
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let http = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let http = tokio::spawn(http.into_future());
+    let working = worker.map(|worker| tokio::spawn(worker.run(stop.clone())));
+    Ok(async move {
+        let finished = async {
+            if let Some(working) = working {
+                working.await.context("the worker failed")?;
+            }
+            anyhow::Ok(http.await??)
+        };
+        let overdue = async {
+            stop.cancelled().await;
+            tracing::info!("stopping once the requests under way have finished");
+            sleep(GRACE).await;
+        };
+        tokio::select! {
+            outcome = finished => outcome,
+            () = overdue => bail!("stopped with work unfinished; a delivery whose outcome was not stored will be sent again"),
+        }
+    })
+}

@@ -1,0 +1,61 @@
+//! The REST routes. Each handler reads its input, calls one operation and shows the result.
+
+mod admin;
+mod auth;
+mod deliveries;
+mod endpoints;
+mod error;
+mod events;
+mod health;
+mod input;
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    extract::Request,
+    middleware::{self, Next},
+    response::Response,
+};
+use carteiro_model::Reason;
+use carteiro_store::Error;
+use error::{ApiError, ApiResult};
+use tokio::time::timeout;
+
+use crate::services::Services;
+
+type Shared = Arc<Services>;
+
+/// However MongoDB fails, a client hears within ten seconds.
+const DEADLINE: Duration = Duration::from_secs(8);
+
+/// Everything that the API role serves.
+pub fn router(services: Shared) -> Router {
+    let managed = Router::new().merge(endpoints::routes()).merge(deliveries::routes()).merge(admin::routes());
+    finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services)
+}
+
+/// What a process that only works serves.
+pub fn worker_router(services: Shared) -> Router {
+    finish(Router::new(), services)
+}
+
+fn finish(routes: Router<Shared>, services: Shared) -> Router {
+    routes
+        .merge(health::routes())
+        .fallback(async || ApiError::from(Reason::not_found("route")))
+        .method_not_allowed_fallback(async || ApiError::from(Reason::MethodNotAllowed))
+        .with_state(services)
+}
+
+async fn run_detached(request: Request, next: Next) -> ApiResult<Response> {
+    let mut response = detached(next.run(request)).await?;
+    // Some of these answers hold secrets.
+    response.headers_mut().insert("cache-control", axum::http::HeaderValue::from_static("no-store"));
+    Ok(response)
+}
+
+/// Runs `work` to its end even if the client leaves or time runs out: MongoDB's driver must not be cut off midway.
+async fn detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> ApiResult<T> {
+    Ok(timeout(DEADLINE, tokio::spawn(work)).await.map_err(|_| Reason::Unavailable)?.map_err(Error::fault)?)
+}

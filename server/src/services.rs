@@ -1,0 +1,42 @@
+use std::sync::Arc;
+
+use anyhow::Result;
+use carteiro_accounts::Accounts;
+use carteiro_model::profile::Profiles;
+use carteiro_net::Sender;
+use carteiro_outbox::{Outbox, Publisher};
+use carteiro_store::{Clock, Store};
+use carteiro_webhooks::{Timing, Webhooks, Worker};
+
+use crate::settings::Settings;
+
+/// Every crate's operations, over one set of connections.
+pub struct Services {
+    pub settings: Settings,
+    pub store: Store,
+    pub accounts: Accounts,
+    pub outbox: Outbox,
+    pub publisher: Publisher,
+    pub webhooks: Webhooks,
+}
+
+impl Services {
+    pub async fn open(settings: Settings, clock: Clock) -> Result<Arc<Self>> {
+        let tables = [carteiro_outbox::tables(), carteiro_accounts::tables(), carteiro_webhooks::tables()];
+        let store = Store::open(settings.store.clone(), clock, tables.into_iter().flatten().collect()).await?;
+        let profiles = Profiles::built_in();
+        let outbox = Outbox::new(store.clone(), profiles.clone());
+        Ok(Arc::new(Self {
+            accounts: Accounts::new(store.clone(), profiles, settings.gates),
+            publisher: Publisher::spawn(outbox.clone()),
+            webhooks: Webhooks::new(store.clone(), settings.net.guard.clone()),
+            outbox,
+            store,
+            settings,
+        }))
+    }
+
+    pub fn worker(&self, timing: Timing) -> Result<Worker> {
+        Ok(Worker::new(self.store.clone(), self.accounts.clone(), Sender::new(&self.settings.net)?, timing))
+    }
+}

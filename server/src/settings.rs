@@ -1,0 +1,132 @@
+//! Reads the settings from variables. Each error is one line that names the setting and the fix.
+
+use std::{
+    collections::HashMap,
+    env, fs,
+    net::{IpAddr, SocketAddr},
+    path::Path,
+};
+
+use anyhow::{Context, Result, anyhow};
+use carteiro_accounts::Gates;
+use carteiro_model::{Secret, text};
+use carteiro_net::{AddressGuard, NetSettings};
+use carteiro_store::StoreSettings;
+use ipnet::IpNet;
+
+/// Named values, of which a blank one counts as unset.
+#[derive(Clone, Default)]
+pub struct Variables(HashMap<String, String>);
+
+impl<Name: Into<String>, Value: Into<String>> FromIterator<(Name, Value)> for Variables {
+    fn from_iter<Pairs: IntoIterator<Item = (Name, Value)>>(pairs: Pairs) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}
+
+impl Variables {
+    pub fn of_process() -> Self {
+        env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
+            .collect()
+    }
+
+    /// The `KEY=value` lines of a file, if there is one.
+    pub fn of_file(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        // The parser's own message quotes the line, which may hold a key.
+        let unreadable = |_| anyhow!("{} could not be read; each line must be KEY=value", path.display());
+        dotenvy::from_path_iter(path).and_then(Iterator::collect).map_err(unreadable)
+    }
+
+    /// These, except where `winners` has its own.
+    pub fn under(mut self, winners: Self) -> Self {
+        self.0.extend(winners.0);
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        text::given(self.0.get(name).map(String::as_str))
+    }
+
+    /// The value is left out of the error, since it may be a secret.
+    pub fn parse<T>(&self, name: &str, fix: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+        self.get(name).map(|value| parse(value).ok_or_else(|| anyhow!("{name} is not valid; {fix}"))).transpose()
+    }
+
+    fn list<T>(&self, name: &str, fix: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
+        let items = self.get(name).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty());
+        items.map(|item| parse(item).ok_or_else(|| anyhow!("{name} has {item:?}; {fix}"))).collect()
+    }
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub store: StoreSettings,
+    pub gates: Gates,
+    pub net: NetSettings,
+    pub operator_key: Option<Secret>,
+    pub publish_key: Option<Secret>,
+}
+
+impl Settings {
+    pub fn read(variables: &Variables) -> Result<Self> {
+        Ok(Self {
+            store: store(variables)?,
+            gates: gates(variables)?,
+            net: net(variables)?,
+            operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
+            publish_key: variables.get("CARTEIRO_PUBLISH_KEY").map(Secret::new),
+        })
+    }
+}
+
+pub fn listen_address(variables: &Variables) -> Result<SocketAddr> {
+    let fix = "write an address and port, such as 127.0.0.1:3000 or 0.0.0.0:3000";
+    let address =
+        variables.parse("CARTEIRO_LISTEN", fix, |text| text.replace("localhost:", "127.0.0.1:").parse().ok())?;
+    Ok(address.unwrap_or(SocketAddr::from(([127, 0, 0, 1], 3000))))
+}
+
+fn store(variables: &Variables) -> Result<StoreSettings> {
+    let mongodb_uri = variables.get("MONGODB_URI").context(
+        "MONGODB_URI is not set; set it to a replica set's address, such as mongodb://host:27017/carteiro, \
+         or try `carteiro local`",
+    )?;
+    let fix = "it must be 64 hex digits, such as `openssl rand -hex 32` prints";
+    Ok(StoreSettings {
+        mongodb_uri: mongodb_uri.into(),
+        redis_url: variables.get("REDIS_URL").map(str::to_owned),
+        encryption_key: variables.parse("WEBHOOK_SECRET_KEY", fix, |text| text.parse().ok())?,
+    })
+}
+
+fn gates(variables: &Variables) -> Result<Gates> {
+    let switch = |text: &str| match text.to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    };
+    let percent = |text: &str| text.trim_end_matches('%').parse().ok().filter(|percent| *percent <= 100);
+    let enabled = variables.parse("PLATFORM_WEBHOOKS_ENABLED", "set it to 1 or 0", switch)?;
+    let rollout = variables.parse("CARTEIRO_ROLLOUT_PERCENT", "set it to a whole number from 0 to 100", percent)?;
+    Ok(Gates { enabled: enabled.unwrap_or(false), rollout_percent: rollout.unwrap_or(0) })
+}
+
+fn net(variables: &Variables) -> Result<NetSettings> {
+    let networks = |name| {
+        let network = |text: &str| text.parse::<IpNet>().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
+        variables.list(name, "list networks between commas, such as 10.1.0.0/16,fd00::/8", network)
+    };
+    let name_server = |text: &str| text.parse().ok().or_else(|| text.parse().ok().map(|ip| SocketAddr::new(ip, 53)));
+    let read_roots = |path| {
+        fs::read(path).with_context(|| format!("CARTEIRO_CA_FILE must name a file of PEM certificates; reading {path}"))
+    };
+    Ok(NetSettings {
+        guard: AddressGuard::new(networks("CARTEIRO_ALLOW_NETWORKS")?, networks("CARTEIRO_DENY_NETWORKS")?),
+        extra_roots: variables.get("CARTEIRO_CA_FILE").map(read_roots).transpose()?,
+        name_servers: variables.list("CARTEIRO_DNS_SERVERS", "list ip:port pairs between commas", name_server)?,
+    })
+}
