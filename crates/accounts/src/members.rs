@@ -51,7 +51,7 @@ impl Accounts {
     ) -> Result<Member> {
         // Two owners who step down at once must not both see the other as remaining.
         transaction.lock(workspace, "members").await?;
-        let session = &mut transaction.session;
+        let session = transaction.session();
         let same_person = doc! { "workspaceId": workspace, "email": email.as_str() };
         let known = self.members().find_one(same_person.clone()).session(&mut *session).await?;
         if known.as_ref().is_some_and(|known| known.role == Role::Owner && role != Role::Owner) {

@@ -110,7 +110,7 @@ impl Accounts {
         let email = Email::parse(input.owner_email.as_deref()).on("ownerEmail")?;
         let locale = input.owner_locale.as_deref().map(Locale::from_tag).transpose().on("ownerLocale")?;
 
-        let known = self.workspace_records().find_one(doc! { "_id": id }).session(&mut transaction.session).await?;
+        let known = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
         let is_new = known.is_none();
         let (profile, created_at) = match (known, named_profile) {
             (Some(_), _) if !may_exist => return Err(Reason::Taken.on("id").into()),
@@ -123,7 +123,7 @@ impl Accounts {
         let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
         let record = WorkspaceRecord { id: id.clone(), name, profile, webhooks_enabled, created_at };
         let records = self.workspace_records();
-        records.replace_one(doc! { "_id": id }, &record).upsert(true).session(&mut transaction.session).await?;
+        records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
         let owner = self.write_member(&mut transaction, id, &email, Role::Owner, locale).await?;
         transaction.commit().await?;
 

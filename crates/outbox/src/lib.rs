@@ -58,7 +58,7 @@ impl Outbox {
         events: &[NewEvent],
     ) -> Result<Recorded> {
         events.iter().try_for_each(|event| event.check(profile))?;
-        let session = &mut transaction.session;
+        let session = transaction.session();
         let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events)).await?;
         let wanted = events.iter().filter(|event| subscribers.of(event, profile).next().is_some());
         let rows: Vec<_> = wanted.map(|event| (self.store.clock().new_id(), event)).collect();

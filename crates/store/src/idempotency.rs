@@ -71,8 +71,8 @@ impl Memory {
     pub async fn read(transaction: &mut Transaction, claims: &[&Claim]) -> Result<Self> {
         let ids: Vec<_> = claims.iter().map(|claim| binary(claim.id)).collect();
         let records = transaction.store.collection::<Record>(COLLECTION);
-        let mut cursor = records.find(doc! { "_id": { "$in": ids } }).session(&mut transaction.session).await?;
-        let found: Vec<_> = cursor.stream(&mut transaction.session).try_collect().await?;
+        let mut cursor = records.find(doc! { "_id": { "$in": ids } }).session(transaction.session()).await?;
+        let found: Vec<_> = cursor.stream(transaction.session()).try_collect().await?;
         let now = transaction.store.clock().now();
         let (live, expired): (Vec<_>, Vec<_>) = found.into_iter().partition(|record| record.expires_at > now);
         Ok(Self {
@@ -105,10 +105,10 @@ impl Memory {
     pub async fn write(self, transaction: &mut Transaction) -> Result<()> {
         let records = transaction.store.collection::<Record>(COLLECTION);
         if !self.expired.is_empty() {
-            records.delete_many(doc! { "_id": { "$in": self.expired } }).session(&mut transaction.session).await?;
+            records.delete_many(doc! { "_id": { "$in": self.expired } }).session(transaction.session()).await?;
         }
         if !self.added.is_empty() {
-            records.insert_many(self.added.values()).session(&mut transaction.session).await?;
+            records.insert_many(self.added.values()).session(transaction.session()).await?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::WorkspaceId;
@@ -7,7 +7,10 @@ use mongodb::{
     error::UNKNOWN_TRANSACTION_COMMIT_RESULT,
     options::{ReadConcern, WriteConcern},
 };
-use tokio::time::{Instant, sleep};
+use tokio::{
+    sync::{Mutex, OwnedMutexGuard},
+    time::{Instant, sleep},
+};
 
 use crate::{Result, Store};
 
@@ -18,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(8);
 
 /// An open transaction. Dropping it before [`Transaction::commit`] aborts it.
 pub struct Transaction {
-    pub session: ClientSession,
+    session: OwnedMutexGuard<ClientSession>,
     pub(crate) store: Store,
 }
 
@@ -31,7 +34,7 @@ impl Store {
         let started = Instant::now();
         let mut longest_pause = Duration::from_millis(4);
         loop {
-            match body(self.transaction().await?).await {
+            match self.transact_once(&mut body).await {
                 Err(error) if error.is_transient() && started.elapsed() < PATIENCE => {
                     sleep(longest_pause.mul_f64(rand::random())).await;
                     longest_pause = (longest_pause * 2).min(Duration::from_millis(200));
@@ -42,21 +45,38 @@ impl Store {
     }
 
     /// One try at a transaction, for callers that handle conflicts themselves.
+    pub async fn transact_once<T, Body>(&self, body: impl FnOnce(Transaction) -> Body) -> Result<T>
+    where
+        Body: Future<Output = Result<T>>,
+    {
+        let transaction = self.transaction().await?;
+        let session = OwnedMutexGuard::mutex(&transaction.session).clone();
+        let outcome = body(transaction).await;
+        // The driver would abort in the background, and a process that exits first leaves its locks held for a minute.
+        // After a commit this fails, with no round trip.
+        let _ = session.lock().await.abort_transaction().await;
+        outcome
+    }
+
     pub async fn transaction(&self) -> Result<Transaction> {
-        let mut session = self.client().start_session().await?;
+        let mut session = Arc::new(Mutex::new(self.client().start_session().await?)).lock_owned().await;
         begin(&mut session).await?;
         Ok(Transaction { session, store: self.clone() })
     }
 }
 
 impl Transaction {
+    pub fn session(&mut self) -> &mut ClientSession {
+        &mut self.session
+    }
+
     /// Makes transactions that take the same lock conflict, so that a count or a rule over many rows stays true.
     pub async fn lock(&mut self, workspace: &WorkspaceId, subject: &str) -> Result<()> {
         self.store
             .collection::<Document>(LOCKS)
             .update_one(doc! { "_id": format!("{workspace}/{subject}") }, doc! { "$inc": { "taken": 1_i64 } })
             .upsert(true)
-            .session(&mut self.session)
+            .session(self.session())
             .await?;
         Ok(())
     }

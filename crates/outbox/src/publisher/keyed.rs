@@ -14,8 +14,7 @@ pub(super) async fn commit(outbox: &Outbox, group: Vec<Accepted>, floor: Stamp) 
     if group.is_empty() {
         return;
     }
-    let together = async { write(outbox, outbox.store.transaction().await?, &group, floor).await };
-    match together.await {
+    match outbox.store.transact_once(|transaction| write(outbox, transaction, &group, floor)).await {
         Ok(answers) => group.into_iter().zip(answers).for_each(|(accepted, answer)| accepted.answer(flatten(answer))),
         // Another process is writing one of these keys. Only that publication should have to wait for it.
         Err(_) => group.into_iter().for_each(|accepted| drop(tokio::spawn(alone(outbox.clone(), accepted, floor)))),
@@ -38,7 +37,7 @@ async fn write(outbox: &Outbox, mut transaction: Transaction, group: &[Accepted]
     let mut rows = Vec::new();
     let answers = group.iter().map(|accepted| settle(accepted, &mut memory, &mut rows)).collect();
     memory.write(&mut transaction).await?;
-    let recorded = outbox.insert(&mut transaction.session, &rows, floor).await?;
+    let recorded = outbox.insert(transaction.session(), &rows, floor).await?;
     transaction.commit().await?;
     outbox.announce(recorded);
     Ok(answers)

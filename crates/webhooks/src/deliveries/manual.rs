@@ -35,7 +35,7 @@ impl Webhooks {
             if let Some(first) = transaction.replay(claim.as_ref()).await? {
                 return Ok(first);
             }
-            events::rows(&self.store).insert_one(event).session(&mut transaction.session).await?;
+            events::rows(&self.store).insert_one(event).session(transaction.session()).await?;
             self.enqueue(transaction, caller, endpoint, event, claim.as_ref()).await
         };
         self.store.transact(send).await
@@ -84,7 +84,7 @@ impl Webhooks {
             // Written, not just read, so that the body cannot be removed while this commits.
             let keep = doc! { "$set": { "keepUntil": self.store.clock().now() + RETENTION } };
             let events = events::rows(&self.store);
-            let event = events.find_one_and_update(doc! { "_id": event_id }, keep).session(&mut transaction.session);
+            let event = events.find_one_and_update(doc! { "_id": event_id }, keep).session(transaction.session());
             let event = event.await?.ok_or_else(not_found)?;
             self.enqueue(transaction, caller, endpoint, &event, claim.as_ref()).await
         };
@@ -105,7 +105,7 @@ impl Webhooks {
         let now = self.store.clock().now();
         let key = DeliveryKey { endpoint: endpoint.id, delivery: self.store.clock().new_id() };
         let row = QueueRow { key, manual: true, ..QueueRow::automatic(event, endpoint.id, endpoint.epoch, now) };
-        queue(&self.store).insert_one(row).session(&mut transaction.session).await?;
+        queue(&self.store).insert_one(row).session(transaction.session()).await?;
         let queued = Queued { delivery_id: key.delivery, event_id: caller.workspace.profile.show_event_id(event.id) };
         let queued = transaction.commit_answer(claim, queued).await?;
         self.store.wakeups().announce(Wake::Queue { endpoints: vec![endpoint.id], floor: now });

@@ -22,11 +22,11 @@ impl Webhooks {
             }
             transaction.lock(workspace, "endpoints").await?;
             let records = records(&self.store);
-            let count = records.count_documents(owned_by(caller)).session(&mut transaction.session).await?;
+            let count = records.count_documents(owned_by(caller)).session(transaction.session()).await?;
             if count >= limits::ENDPOINTS as u64 {
                 return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
             }
-            records.insert_one(record).session(&mut transaction.session).await?;
+            records.insert_one(record).session(transaction.session()).await?;
             let created = CreatedEndpoint { endpoint: record.clone().view(), secret: secret.clone() };
             transaction.commit_answer(claim.as_ref(), created).await
         };

@@ -35,7 +35,7 @@ fn id_of(row: &RawDocument) -> Result<Bson> {
 /// Sets aside a page of the rows whose `workspaceId` is `value`, which no workspace could have.
 pub(super) async fn rows_without_workspace(store: &Store, value: &Bson) -> Result<()> {
     let page = |mut transaction: Transaction| async move {
-        let session = &mut transaction.session;
+        let session = transaction.session();
         let outbox = store.collection::<RawDocumentBuf>(OUTBOX);
         let mut cursor =
             outbox.find(doc! { "workspaceId": { "$eq": value } }).limit(-PAGE).session(&mut *session).await?;
