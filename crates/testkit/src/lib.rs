@@ -3,6 +3,7 @@
 
 mod name_server;
 mod namespace;
+mod raw_receiver;
 mod receiver;
 
 use std::time::Duration;
@@ -10,6 +11,7 @@ use std::time::Duration;
 pub use carteiro_store::Clock;
 pub use name_server::NameServer;
 pub use namespace::{MONGODB_PORT, Namespace, REDIS_PORT};
+pub use raw_receiver::{RawReceiver, Then};
 pub use receiver::{Received, Receiver, authority};
 use tokio::time::{Instant, sleep};
 

@@ -1,0 +1,139 @@
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+    time::Duration,
+};
+
+use carteiro::{rest, services::Services, settings::Settings};
+use carteiro_model::{Role, Scope, Timestamp, text::Email};
+use carteiro_testkit::{Clock, Receiver};
+use carteiro_webhooks::{Timing, Worker};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Api, Deployment, OPERATOR_KEY, WORKSPACE, text};
+
+/// The real router and engine inside the test, on a clock that it moves. Nothing is sent until it says so.
+pub struct TestApp {
+    pub clock: Clock,
+    /// Holds a key of [`WORKSPACE`] with every scope.
+    pub api: Api,
+    pub operator: Api,
+    pub anonymous: Api,
+    pub services: Arc<Services>,
+    key: String,
+    worker: Arc<Worker>,
+    _server: AbortOnDropHandle<()>,
+    deployment: Deployment,
+}
+
+impl TestApp {
+    pub async fn start() -> Self {
+        Self::with_profile("shortn").await
+    }
+
+    pub async fn with_profile(profile: &str) -> Self {
+        let mut app = Self::open(Deployment::new().await, Clock::manual(), String::new()).await;
+        app.operator.put_workspace(WORKSPACE, json!({ "profile": profile })).await.expect(201);
+        app.key = app.new_key(WORKSPACE, "owner@example.com", Role::Owner, Scope::ALL).await;
+        app.api = app.anonymous.with_key(&app.key);
+        app
+    }
+
+    /// Starts again on the same data, with one variable changed.
+    pub async fn restart_with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.deployment.set(name, value);
+        Self::open(self.deployment, self.clock, self.key).await
+    }
+
+    async fn open(deployment: Deployment, clock: Clock, key: String) -> Self {
+        let settings = Settings::read(&deployment.variables.clone().into_iter().collect()).unwrap();
+        let services = Services::open(settings, clock.clone()).await.unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let anonymous = Api::at(listener.local_addr().unwrap());
+        let serving = axum::serve(listener, rest::router(services.clone()));
+        Self {
+            api: anonymous.with_key(&key),
+            operator: anonymous.with_key(OPERATOR_KEY),
+            worker: services.worker(Timing { linger: Duration::ZERO, ..Timing::default() }).unwrap().into(),
+            _server: AbortOnDropHandle::new(tokio::spawn(async { serving.await.unwrap() })),
+            anonymous,
+            clock,
+            services,
+            key,
+            deployment,
+        }
+    }
+
+    pub async fn set_role(&self, workspace: &str, email: &str, role: Role) -> carteiro_accounts::Member {
+        let (workspace, email) = (workspace.parse().unwrap(), Email::parse(Some(email)).unwrap());
+        self.services.accounts.set_member(&workspace, &email, role, None).await.unwrap()
+    }
+
+    pub async fn new_key(&self, workspace: &str, email: &str, role: Role, scopes: &[Scope]) -> String {
+        let member = self.set_role(workspace, email, role).await;
+        self.services.accounts.create_api_key(&member, scopes).await.unwrap().key.expose().into()
+    }
+
+    /// Makes another workspace, and returns a client with its key.
+    pub async fn other_workspace(&self, id: &str, profile: &str) -> Api {
+        self.operator.put_workspace(id, json!({ "profile": profile })).await.expect(201);
+        self.anonymous.with_key(&self.new_key(id, "owner@example.com", Role::Owner, Scope::ALL).await)
+    }
+
+    /// A receiver, and the path of an endpoint that sends it `link.created`.
+    pub async fn endpoint_answering(&self, statuses: impl IntoIterator<Item = u16>) -> (Receiver, String) {
+        let receiver = Receiver::start().await;
+        receiver.answer(statuses);
+        let endpoint = self.api.endpoint(json!({ "url": receiver.url() })).await;
+        (receiver, endpoint)
+    }
+
+    /// Publishes a `link.created`, and returns its id.
+    pub async fn publish(&self) -> String {
+        text(&self.operator.try_publish(json!({})).await.expect(202)["id"])
+    }
+
+    /// Does all the work that is due by the clock.
+    pub fn deliver_due(&self) -> impl Future<Output = ()> + use<> {
+        let worker = self.worker.clone();
+        async move { worker.drain().await.unwrap() }
+    }
+
+    pub async fn deliver_after(&self, wait: Duration) {
+        self.clock.advance(wait);
+        self.deliver_due().await;
+    }
+
+    /// Moves the clock to the next attempt of the endpoint's newest delivery and makes it. Returns the wait.
+    pub async fn retry(&self, endpoint: &str) -> Option<Duration> {
+        let next: Timestamp = self.log(endpoint).await[0]["nextAttemptAt"].as_str()?.parse().unwrap();
+        let wait = next.since(self.clock.now());
+        self.deliver_after(wait).await;
+        Some(wait)
+    }
+
+    pub async fn log(&self, endpoint: &str) -> Vec<Value> {
+        self.api.pages(&format!("{endpoint}/deliveries?limit=200")).await.concat()
+    }
+
+    /// The path of the endpoint's newest delivery.
+    pub async fn newest_delivery(&self, endpoint: &str) -> String {
+        format!("{endpoint}/deliveries/{}", text(&self.log(endpoint).await[0]["id"]))
+    }
+}
+
+impl Deref for TestApp {
+    type Target = Deployment;
+
+    fn deref(&self) -> &Deployment {
+        &self.deployment
+    }
+}
+
+impl DerefMut for TestApp {
+    fn deref_mut(&mut self) -> &mut Deployment {
+        &mut self.deployment
+    }
+}

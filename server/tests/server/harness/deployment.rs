@@ -1,0 +1,79 @@
+use std::{collections::BTreeMap, fs};
+
+use bson::{Document, RawDocumentBuf, doc};
+use carteiro_testkit::{NameServer, Namespace, authority};
+use futures_util::TryStreamExt;
+use mongodb::{Collection, Database};
+use tempfile::TempDir;
+
+use super::{Api, Process, carteiro};
+
+pub const OPERATOR_KEY: &str = "the-operator-key";
+pub const WORKSPACE: &str = "acme";
+
+/// What the servers of one test share: a database, a name server, and the variables that lead to them.
+pub struct Deployment {
+    pub variables: BTreeMap<&'static str, String>,
+    pub database: Database,
+    pub names: NameServer,
+    pub files: TempDir,
+    pub namespace: Namespace,
+}
+
+impl Deployment {
+    pub async fn new() -> Self {
+        let (namespace, names, files) = (Namespace::default(), NameServer::start().await, TempDir::new().unwrap());
+        let roots = files.path().join("roots.pem");
+        fs::write(&roots, &authority().certificate).unwrap();
+        let variables = BTreeMap::from([
+            ("MONGODB_URI", namespace.mongodb_uri.clone()),
+            ("REDIS_URL", namespace.redis_url.clone()),
+            ("PLATFORM_WEBHOOKS_ENABLED", "1".into()),
+            ("WEBHOOK_SECRET_KEY", "5e".repeat(32)),
+            ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY.into()),
+            ("CARTEIRO_LISTEN", "127.0.0.1:0".into()),
+            ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32".into()),
+            ("CARTEIRO_DNS_SERVERS", names.address.to_string()),
+            ("CARTEIRO_CA_FILE", roots.display().to_string()),
+        ]);
+        Self { variables, database: namespace.database().await, names, files, namespace }
+    }
+
+    /// A blank value unsets it.
+    pub fn set(&mut self, name: &'static str, value: impl ToString) {
+        self.variables.insert(name, value.to_string());
+    }
+
+    /// Starts the real binary.
+    pub fn run(&self, arguments: &[&str]) -> Process {
+        Process::spawn(carteiro(arguments).envs(&self.variables).current_dir(self.files.path()))
+    }
+
+    /// Starts `carteiro serve`, and returns it with a client that is the operator, acting in [`WORKSPACE`].
+    pub async fn serve(&self, role: &str) -> (Process, Api) {
+        let server = self.run(&["serve", "--role", role]);
+        let api = Api::at(server.address().await).with_key(OPERATOR_KEY).with("Carteiro-Workspace", WORKSPACE);
+        (server, api)
+    }
+
+    pub fn collection(&self, name: &str) -> Collection<Document> {
+        self.database.collection(name)
+    }
+
+    pub async fn count(&self, collection: &str) -> u64 {
+        self.collection(collection).count_documents(doc! {}).await.unwrap()
+    }
+
+    /// The collections in which `text` can be read.
+    pub async fn collections_holding(&self, text: &str) -> Vec<String> {
+        let mut holding = Vec::new();
+        for name in self.database.list_collection_names().await.unwrap() {
+            let rows = self.database.collection::<RawDocumentBuf>(&name).find(doc! {}).await.unwrap();
+            let rows: Vec<_> = rows.try_collect().await.unwrap();
+            if rows.iter().any(|row| String::from_utf8_lossy(row.as_bytes()).contains(text)) {
+                holding.push(name);
+            }
+        }
+        holding
+    }
+}

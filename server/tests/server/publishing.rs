@@ -1,0 +1,141 @@
+use serde_json::{Value, json};
+
+use crate::harness::{TestApp, WORKSPACE, merged, sorted, text};
+
+/// Everything that parsing into values and writing again would change.
+pub const DELICATE_DATA: &str = r#"{"z":1.10, "big":18446744073709551617,"e":1E400,"$date":{"$oid":"x"},"a.b":"\u00e9\/\ud83d\ude00\u0000é","z":-0}"#;
+
+pub fn event_with(workspace: &str, data: &str) -> String {
+    format!(r#"{{"workspaceId":"{workspace}","type":"link.created","data":{data}}}"#)
+}
+
+fn data_of_size(bytes: usize) -> String {
+    format!(r#"{{"x":"{}"}}"#, "x".repeat(bytes - 8))
+}
+
+#[tokio::test]
+async fn data_arrives_and_is_logged_byte_for_byte() {
+    let app = TestApp::start().await;
+    let (receiver, endpoint) = app.endpoint_answering([204]).await;
+    let deep = format!(r#"{{"deep":{}{}}}"#, "[".repeat(5_000), "]".repeat(5_000));
+    for (index, data) in [DELICATE_DATA, &deep, &data_of_size(256 * 1024)].into_iter().enumerate() {
+        let event = event_with(WORKSPACE, data);
+        app.operator.send("POST", "/v1/events", event.clone()).await.expect(202);
+        app.operator.send("POST", "/v1/events/batch", format!(r#"{{"events":[{event}]}}"#)).await.expect(202);
+        app.deliver_due().await;
+        let arrived = &receiver.received()[index * 2..];
+        assert_eq!(arrived.len(), 2);
+        assert!(arrived.iter().all(|request| request.text().ends_with(&format!(r#","data":{data}}}"#))));
+        let logged = app.api.get(&app.newest_delivery(&endpoint).await).await.expect(200);
+        assert!(arrived.iter().any(|request| logged["body"] == request.text()));
+    }
+}
+
+#[tokio::test]
+async fn an_event_goes_to_each_enabled_subscriber_of_its_workspace_and_no_other() {
+    let app = TestApp::start().await;
+    let (receiver, _) = app.endpoint_answering([204]).await;
+    let at = |path: &str, fields| merged(json!({ "url": format!("{}/{path}", receiver.url()) }), fields);
+    app.api.endpoint(at("second", json!({ "events": ["link.deleted", "link.created"] }))).await;
+    app.api.endpoint(at("other-type", json!({ "events": ["link.deleted"] }))).await;
+    app.api.endpoint(at("paused", json!({ "enabled": false }))).await;
+    app.other_workspace("other", "shortn").await.endpoint(at("other-workspace", json!({}))).await;
+    app.publish().await;
+    app.api.endpoint(at("created-later", json!({}))).await;
+    app.deliver_due().await;
+    assert_eq!(sorted(receiver.received().into_iter().map(|request| request.path)), ["/hook", "/hook/second"]);
+    assert_eq!(app.count("events").await, 1, "one body serves every delivery");
+}
+
+#[tokio::test]
+async fn an_event_that_nobody_subscribes_to_is_accepted_and_not_stored() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({ "events": ["link.deleted"] })).await;
+    app.publish().await;
+    assert_eq!(app.count("outbox").await, 0);
+}
+
+#[tokio::test]
+async fn a_full_batch_to_several_endpoints_fans_out_across_pages() {
+    let app = TestApp::start().await;
+    let mut receivers = Vec::new();
+    for _ in 0..3 {
+        receivers.push(app.endpoint_answering([204]).await.0);
+    }
+    let ids = app.operator.publish_many("link.created", 1_000).await;
+    app.deliver_due().await;
+    receivers.iter().for_each(|receiver| assert_eq!(sorted(receiver.event_ids()), ids));
+    assert_eq!((app.count("outbox").await, app.count("queue").await, app.count("deliveries").await), (0, 0, 3_000));
+}
+
+#[tokio::test]
+async fn a_bad_event_is_refused_by_field_and_takes_its_batch_with_it() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({ "events": ["link.created", "link.clicked"] })).await;
+    let valid = json!({ "workspaceId": WORKSPACE, "type": "link.created", "data": {} });
+    let large = |bytes| serde_json::from_str::<Value>(&data_of_size(bytes)).unwrap();
+    for (fields, status, code, field) in [
+        (json!({ "workspaceId": null }), 422, "invalid_field", "workspaceId"),
+        (json!({ "workspaceId": "a\0" }), 422, "invalid_field", "workspaceId"),
+        (json!({ "workspaceId": { "$ne": "" } }), 422, "invalid_field", "workspaceId"),
+        (json!({ "workspaceId": "missing" }), 404, "not_found", "workspaceId"),
+        (json!({ "type": null }), 422, "invalid_field", "type"),
+        (json!({ "type": "link.moved" }), 422, "unknown_event_type", "type"),
+        (json!({ "type": "webhook.test" }), 422, "unknown_event_type", "type"),
+        (json!({ "data": null }), 422, "invalid_field", "data"),
+        (json!({ "data": [1] }), 422, "invalid_field", "data"),
+        (json!({ "data": "{}" }), 422, "invalid_field", "data"),
+        (json!({ "data": large(256 * 1024 + 1) }), 413, "too_large", "data"),
+        (json!({ "environment": "test" }), 422, "invalid_field", "environment"),
+        (json!({ "aggregate": { "type": "link", "id": "a\0" } }), 422, "invalid_field", "aggregate.id"),
+        (json!({ "aggregate": { "type": "link" } }), 422, "invalid_field", "aggregate"),
+        (json!({ "idempotencyKey": "x".repeat(257) }), 422, "invalid_field", "idempotencyKey"),
+        (json!({ "payload": {} }), 422, "unknown_field", "payload"),
+        (json!({ "type": "link.clicked", "data": { "id": 1 } }), 422, "invalid_field", "data"),
+        (json!({ "type": "link.clicked", "data": { "timestamp": 1 } }), 422, "invalid_field", "data"),
+        (json!({ "type": "link.clicked", "data": large(2 * 1024 + 1) }), 413, "too_large", "data"),
+    ] {
+        app.operator.try_publish(fields.clone()).await.refused_on(status, code, field);
+        let batch = json!({ "events": [valid, merged(valid.clone(), fields)] });
+        app.operator.post("/v1/events/batch", batch).await.refused_on(status, code, &format!("events[1].{field}"));
+    }
+    assert_eq!(app.count("outbox").await, 0);
+}
+
+#[tokio::test]
+async fn a_request_that_is_unreadable_or_past_a_limit_is_refused() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({})).await;
+    for path in ["/v1/events", "/v1/events/batch"] {
+        for body in
+            [&b""[..], b"{", b"{\"data\":{\"a\":01}}", b"{\"data\":{\"a\":\"\xc3\"}}", b"{\"data\":{\"a\":NaN}}"]
+        {
+            app.operator.send("POST", path, body).await.refused(400, "unreadable_request");
+        }
+    }
+    let batch = |event: String, count| format!(r#"{{"events":[{}]}}"#, vec![event; count].join(","));
+    for (path, body, field, limit) in [
+        ("/v1/events", event_with(WORKSPACE, &data_of_size(1024 * 1024)), "data", "256 KiB"),
+        ("/v1/events/batch", batch(event_with(WORKSPACE, "{}"), 1_001), "events", "1000 events"),
+        ("/v1/events/batch", batch(event_with(WORKSPACE, &data_of_size(256 * 1024)), 32), "events", "8 MiB"),
+    ] {
+        assert!(app.operator.send("POST", path, body).await.refused_on(413, "too_large", field).contains(limit));
+    }
+    app.operator.post("/v1/events/batch", json!({})).await.invalid("events");
+    app.operator.post("/v1/events/batch", json!({ "events": [7] })).await.invalid("events[0]");
+    assert_eq!(app.count("outbox").await, 0);
+}
+
+#[tokio::test]
+async fn a_sequenced_profile_numbers_a_batch_in_its_given_order() {
+    let app = TestApp::with_profile("userkit").await;
+    let receiver = carteiro_testkit::Receiver::start().await;
+    app.api.endpoint(json!({ "url": receiver.url(), "events": [] })).await;
+    let ids = app.operator.publish_many("contact.merged", 50).await;
+    app.deliver_due().await;
+    let numbered = receiver.received().into_iter().map(|request| {
+        assert_eq!(request.header("UserKit-Sequence"), request.json()["sequence"].to_string());
+        (request.json()["sequence"].as_i64().unwrap(), text(&request.json()["id"]))
+    });
+    assert_eq!(sorted(numbered), (1..).zip(ids).collect::<Vec<_>>());
+}

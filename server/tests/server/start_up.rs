@@ -1,0 +1,74 @@
+//! A bad setting stops start-up with one line that names it.
+
+use std::fs;
+
+use bson::doc;
+use carteiro_store::embedded;
+use tokio::net::TcpListener;
+
+use crate::harness::Deployment;
+
+#[tokio::test]
+async fn each_bad_setting_is_named() {
+    let mut deployment = Deployment::new().await;
+    let taken = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    fs::write(deployment.files.path().join("empty.pem"), "").unwrap();
+    let closed = embedded::mongodb_uri(embedded::free_port().unwrap(), "carteiro") + "&serverSelectionTimeoutMS=100";
+    let good = deployment.variables.clone();
+    for (name, value) in [
+        ("MONGODB_URI", ""),
+        ("MONGODB_URI", "postgres://telltale@127.0.0.1/"),
+        ("MONGODB_URI", &closed.replace("://", "://user:telltale@")),
+        ("REDIS_URL", ""),
+        ("REDIS_URL", "telltale"),
+        ("WEBHOOK_SECRET_KEY", "telltale"),
+        ("PLATFORM_WEBHOOKS_ENABLED", "maybe"),
+        ("CARTEIRO_ROLLOUT_PERCENT", "101"),
+        ("CARTEIRO_LISTEN", "3000"),
+        ("CARTEIRO_LISTEN", &taken.local_addr().unwrap().to_string()),
+        ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/33"),
+        ("CARTEIRO_DENY_NETWORKS", "internal"),
+        ("CARTEIRO_DNS_SERVERS", "names.test"),
+        ("CARTEIRO_CA_FILE", "missing.pem"),
+        ("CARTEIRO_CA_FILE", "empty.pem"),
+        ("CARTEIRO_LOG", "carteiro=loud"),
+        ("CARTEIRO_LOG_FORMAT", "xml"),
+    ] {
+        deployment.variables = good.clone();
+        deployment.set(name, value);
+        let complaint = deployment.run(&["serve"]).complaint().await;
+        assert!(complaint.starts_with(&format!("carteiro: {name} ")) && !complaint.contains("telltale"), "{complaint}");
+    }
+}
+
+#[tokio::test]
+async fn a_standalone_mongodb_is_reported_as_such() {
+    let mut deployment = Deployment::new().await;
+    let port = embedded::free_port().unwrap();
+    let mongodb = embedded::standalone_or_member(deployment.files.path(), port, &[]).await.unwrap();
+    deployment.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+    let complaint = deployment.run(&["serve"]).complaint().await;
+    assert!(complaint.contains("standalone") && complaint.contains("--replSet"), "{complaint}");
+    mongodb.stop().await.unwrap();
+}
+
+#[tokio::test]
+async fn the_format_version_is_stored_and_a_newer_one_is_refused() {
+    let deployment = Deployment::new().await;
+    deployment.serve("all").await.0.stop().await;
+    let newer = doc! { "$set": { "version": 2 } };
+    let stored = deployment.collection("meta").find_one_and_update(doc! {}, newer).await.unwrap();
+    assert_eq!(stored, Some(doc! { "_id": "format", "version": 1 }));
+    assert!(deployment.run(&["serve"]).complaint().await.contains("format 2"));
+}
+
+#[tokio::test]
+async fn serve_never_reads_the_local_settings_file() {
+    let mut deployment = Deployment::new().await;
+    let dir = deployment.files.path().join(".carteiro");
+    fs::create_dir(&dir).unwrap();
+    fs::write(dir.join("env"), format!("MONGODB_URI={}\n", deployment.namespace.mongodb_uri)).unwrap();
+    deployment.variables.remove("MONGODB_URI");
+    assert!(deployment.run(&["serve"]).complaint().await.contains("MONGODB_URI is not set"));
+    deployment.run(&["workspace", "create", "--name", "Shop", "--owner", "a@example.com"]).output().await;
+}
