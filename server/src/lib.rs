@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod logging;
+mod portal;
 pub mod rest;
 pub mod services;
 pub mod settings;

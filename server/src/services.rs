@@ -6,7 +6,7 @@ use carteiro_model::profile::Profiles;
 use carteiro_net::Sender;
 use carteiro_outbox::{Outbox, Publisher};
 use carteiro_store::{Clock, Store};
-use carteiro_webhooks::{Timing, Webhooks, Worker};
+use carteiro_webhooks::{Meters, Timing, Webhooks, Worker};
 
 use crate::settings::Settings;
 
@@ -18,6 +18,7 @@ pub struct Services {
     pub outbox: Outbox,
     pub publisher: Publisher,
     pub webhooks: Webhooks,
+    pub meters: Arc<Meters>,
 }
 
 impl Services {
@@ -27,7 +28,14 @@ impl Services {
         let profiles = Profiles::built_in();
         let outbox = Outbox::new(store.clone(), profiles.clone());
         Ok(Arc::new(Self {
-            accounts: Accounts::new(store.clone(), profiles, settings.gates),
+            accounts: Accounts::new(
+                store.clone(),
+                profiles,
+                settings.gates,
+                settings.public_url.clone(),
+                settings.mailer.clone(),
+            ),
+            meters: Arc::default(),
             publisher: Publisher::spawn(outbox.clone()),
             webhooks: Webhooks::new(store.clone(), settings.net.guard.clone()),
             outbox,
@@ -37,6 +45,7 @@ impl Services {
     }
 
     pub fn worker(&self, timing: Timing) -> Result<Worker> {
-        Ok(Worker::new(self.store.clone(), self.accounts.clone(), Sender::new(&self.settings.net)?, timing))
+        let sender = Sender::new(&self.settings.net)?;
+        Ok(Worker::new(self.store.clone(), self.accounts.clone(), sender, self.meters.clone(), timing))
     }
 }

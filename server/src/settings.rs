@@ -10,9 +10,13 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use carteiro_accounts::Gates;
 use carteiro_model::{Secret, text};
-use carteiro_net::{AddressGuard, NetSettings};
+use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, PublicUrl};
 use carteiro_store::StoreSettings;
+use carteiro_webhooks::Timing;
 use ipnet::IpNet;
+
+/// Where `carteiro local` last listened, which it saves so that the helper commands can print links to it.
+pub const BOUND_ADDRESS: &str = "CARTEIRO_BOUND_ADDRESS";
 
 /// Named values, of which a blank one counts as unset.
 #[derive(Clone, Default)]
@@ -69,6 +73,10 @@ pub struct Settings {
     pub net: NetSettings,
     pub operator_key: Option<Secret>,
     pub publish_key: Option<Secret>,
+    pub metrics_key: Option<Secret>,
+    pub public_url: PublicUrl,
+    pub mailer: Option<Mailer>,
+    pub timing: Timing,
 }
 
 impl Settings {
@@ -79,6 +87,10 @@ impl Settings {
             net: net(variables)?,
             operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
             publish_key: variables.get("CARTEIRO_PUBLISH_KEY").map(Secret::new),
+            metrics_key: variables.get("CARTEIRO_METRICS_KEY").map(Secret::new),
+            public_url: public_url(variables)?,
+            mailer: mailer(variables)?,
+            timing: timing(variables)?,
         })
     }
 }
@@ -88,6 +100,28 @@ pub fn listen_address(variables: &Variables) -> Result<SocketAddr> {
     let address =
         variables.parse("CARTEIRO_LISTEN", fix, |text| text.replace("localhost:", "127.0.0.1:").parse().ok())?;
     Ok(address.unwrap_or(SocketAddr::from(([127, 0, 0, 1], 3000))))
+}
+
+fn public_url(variables: &Variables) -> Result<PublicUrl> {
+    let fix = "write the address that browsers use, with no path, such as https://webhooks.example.com";
+    let bound = variables.get(BOUND_ADDRESS).and_then(|address| address.parse().ok());
+    let of_listener = PublicUrl::of_listener(bound.unwrap_or(listen_address(variables)?));
+    Ok(variables.parse("CARTEIRO_PUBLIC_URL", fix, PublicUrl::parse)?.unwrap_or(of_listener))
+}
+
+fn mailer(variables: &Variables) -> Result<Option<Mailer>> {
+    let entry = |text: &str| text.rsplit_once('@').filter(|(_, domain)| !domain.is_empty()).map(|_| text.to_owned());
+    let allowlist = variables.list("CARTEIRO_MAIL_ALLOWLIST", "list addresses or @domains between commas", entry)?;
+    let Some(smtp_url) = variables.get("CARTEIRO_SMTP_URL") else { return Ok(None) };
+    let idempotency_header = variables.get("CARTEIRO_MAIL_IDEMPOTENCY_HEADER").unwrap_or("Resend-Idempotency-Key");
+    let from = variables.get("CARTEIRO_MAIL_FROM");
+    Ok(Some(Mailer::new(MailSettings { smtp_url, from, allowlist, idempotency_header })?))
+}
+
+fn timing(variables: &Variables) -> Result<Timing> {
+    let times = |text: &str| text.parse().ok().filter(|times| (1..=10).contains(times));
+    let times = variables.parse("CARTEIRO_TEST_SPEEDUP", "set it to a whole number from 1 to 10", times)?;
+    Ok(Timing::default().shortened(times.unwrap_or(1)))
 }
 
 fn store(variables: &Variables) -> Result<StoreSettings> {
@@ -100,6 +134,7 @@ fn store(variables: &Variables) -> Result<StoreSettings> {
         mongodb_uri: mongodb_uri.into(),
         redis_url: variables.get("REDIS_URL").map(str::to_owned),
         encryption_key: variables.parse("WEBHOOK_SECRET_KEY", fix, |text| text.parse().ok())?,
+        previous_encryption_key: variables.parse("WEBHOOK_SECRET_KEY_PREVIOUS", fix, |text| text.parse().ok())?,
     })
 }
 

@@ -1,6 +1,9 @@
 use bson::{Bson, doc};
-use carteiro_model::{ApiKeyId, MemberId, Reason, Scope, Secret, WorkspaceId};
-use carteiro_store::Result;
+use carteiro_model::{
+    ApiKey, ApiKeyId, MemberId, OnField, Page, PageRequest, Reason, Scope, Secret, WorkspaceId,
+    text::{self, Email},
+};
+use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
@@ -13,41 +16,110 @@ struct ApiKeyRecord {
     id: ApiKeyId,
     workspace_id: WorkspaceId,
     creator_id: MemberId,
+    /// Kept here too, since the key stays listed after its creator has left.
+    creator_email: Email,
+    name: Option<String>,
     hash: Bson,
+    hint: String,
     scopes: Vec<Scope>,
 }
 
+/// A key's fields as someone sent them, still unchecked.
+#[derive(Serialize)]
+pub struct ApiKeyInput {
+    pub name: Option<String>,
+    pub scopes: Vec<String>,
+}
+
+impl ApiKeyInput {
+    pub fn with_scopes(scopes: &[Scope]) -> Self {
+        Self { name: None, scopes: scopes.iter().map(Scope::to_string).collect() }
+    }
+}
+
 /// The only time that the key itself is known.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewApiKey {
     pub id: ApiKeyId,
     pub key: Secret,
 }
 
 impl Accounts {
-    fn api_keys(&self) -> Collection<ApiKeyRecord> {
+    fn api_key_records(&self) -> Collection<ApiKeyRecord> {
         self.store.collection(API_KEYS)
     }
 
     /// The key works for as long as `creator` is an owner or admin.
-    pub async fn create_api_key(&self, creator: &Member, scopes: &[Scope]) -> Result<NewApiKey> {
+    pub async fn create_api_key(
+        &self,
+        creator: &Member,
+        input: &ApiKeyInput,
+        idempotency: Option<&IdempotencyKey>,
+    ) -> Result<NewApiKey> {
         if !creator.role.manages_webhooks() {
             return Err(Reason::NotAnAdmin.into());
         }
-        let (id, key) = (self.store.clock().new_id(), token::generate("ck_"));
-        let record = ApiKeyRecord {
-            id,
+        let name = text::given(input.name.as_deref()).map(|name| text::name(Some(name))).transpose().on("name")?;
+        let mut scopes =
+            input.scopes.iter().map(|scope| scope.parse()).collect::<Result<Vec<Scope>, _>>().on("scopes")?;
+        scopes.sort();
+        scopes.dedup();
+        if scopes.is_empty() {
+            return Err(Reason::NoScopes.on("scopes").into());
+        }
+        let claim = idempotency.map(|key| key.claim(Some(&creator.workspace_id), "create key", &(creator.id, input)));
+        let claim = &claim.transpose()?;
+        let new = &NewApiKey { id: self.store.clock().new_id(), key: token::generate("ck_") };
+        let key = new.key.expose();
+        let record = &ApiKeyRecord {
+            id: new.id,
             workspace_id: creator.workspace_id.clone(),
             creator_id: creator.id,
-            hash: token::hash(key.expose()),
-            scopes: scopes.into(),
+            creator_email: creator.email.clone(),
+            name,
+            hash: token::hash(key),
+            hint: key[key.len() - 4..].into(),
+            scopes,
         };
-        self.api_keys().insert_one(record).await?;
-        Ok(NewApiKey { id, key })
+        let create = |mut transaction: Transaction| async move {
+            if let Some(first) = transaction.replay(claim.as_ref()).await? {
+                return Ok(first);
+            }
+            self.api_key_records().insert_one(record).session(transaction.session()).await?;
+            transaction.commit_answer(claim.as_ref(), new.clone()).await
+        };
+        self.store.transact(create).await
+    }
+
+    pub async fn api_keys(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Page<ApiKey>> {
+        caller.require_admin()?;
+        let older =
+            doc! { "workspaceId": &caller.workspace.id, "_id": { "$lt": page.before.unwrap_or(ApiKeyId::MAX) } };
+        let records = all(self.api_key_records().find(older).sort(doc! { "_id": -1 }).limit(page.probe())).await?;
+        let creators: Vec<_> = records.iter().map(|record| record.creator_id).collect();
+        let creators = all(self.members().find(doc! { "_id": { "$in": creators } })).await?;
+        let view = |record: ApiKeyRecord| ApiKey {
+            works: creators.iter().any(|creator| creator.id == record.creator_id && creator.role.manages_webhooks()),
+            created_at: record.id.created_at(),
+            id: record.id,
+            name: record.name,
+            hint: record.hint,
+            scopes: record.scopes,
+            creator_email: record.creator_email,
+        };
+        Ok(page.page(records.into_iter().map(view).collect(), |key| key.id))
+    }
+
+    pub async fn revoke_api_key(&self, caller: &Caller, id: ApiKeyId) -> Result<()> {
+        caller.require_admin()?;
+        let deleted =
+            self.api_key_records().delete_one(doc! { "_id": id, "workspaceId": &caller.workspace.id }).await?;
+        if deleted.deleted_count == 0 { Err(Reason::not_found("key").into()) } else { Ok(()) }
     }
 
     pub async fn caller_with_key(&self, key: &str) -> Result<Caller> {
-        let record = self.api_keys().find_one(doc! { "hash": token::hash(key) }).await?.ok_or(Reason::Unauthorized)?;
+        let record = self.api_key_records().find_one(doc! { "hash": token::hash(key) }).await?;
+        let record = record.ok_or(Reason::Unauthorized)?;
         let creator = self.members().find_one(doc! { "_id": record.creator_id }).await?;
         let workspace = self.workspace(&record.workspace_id).await?;
         Ok(Caller { workspace, role: creator.map(|creator| creator.role), scopes: record.scopes })

@@ -27,14 +27,13 @@ impl Caller {
         if self.workspace.is_open { Ok(()) } else { Err(Reason::WebhooksUnavailable) }
     }
 
-    fn require(&self, scope: Scope) -> Result<(), Reason> {
-        if !self.role.is_some_and(Role::manages_webhooks) {
-            Err(Reason::NotAnAdmin)
-        } else if !self.scopes.iter().any(|held| held.covers(scope)) {
-            Err(Reason::MissingScope { scope })
-        } else {
-            Ok(())
-        }
+    pub fn require(&self, scope: Scope) -> Result<(), Reason> {
+        self.require_admin()?;
+        if self.scopes.iter().any(|held| held.covers(scope)) { Ok(()) } else { Err(Reason::MissingScope { scope }) }
+    }
+
+    pub(crate) fn require_admin(&self) -> Result<(), Reason> {
+        if self.role.is_some_and(Role::manages_webhooks) { Ok(()) } else { Err(Reason::NotAnAdmin) }
     }
 }
 

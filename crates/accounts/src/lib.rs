@@ -1,4 +1,4 @@
-//! Workspaces, their members and API keys, and the gates that decide whether a workspace may send webhooks.
+//! Workspaces, their members, sessions and API keys, and the gates that decide whether a workspace may send webhooks.
 //!
 //! A [`Caller`] is someone proven to belong to one workspace. Operations take one, so none can forget to ask whose
 //! data it is reading.
@@ -7,27 +7,37 @@ mod api_keys;
 mod caller;
 mod gates;
 mod members;
+mod passes;
+mod sessions;
+mod sign_in;
 mod token;
 mod workspaces;
 
-pub use api_keys::NewApiKey;
+pub use api_keys::{ApiKeyInput, NewApiKey};
 use bson::doc;
 pub use caller::Caller;
 use carteiro_model::profile::Profiles;
+use carteiro_net::{Mailer, PublicUrl};
 use carteiro_outbox::WORKSPACES;
 use carteiro_store::{Store, Table};
 pub use gates::Gates;
 pub use members::Member;
+pub use passes::{Bearer, Presented};
+pub use sign_in::PortalLinkInput;
 pub use workspaces::{Provisioned, Workspace, WorkspaceInput, WorkspaceView};
 
 const MEMBERS: &str = "members";
 const API_KEYS: &str = "api_keys";
+const SIGN_IN_LINKS: &str = "sign_in_links";
+const SESSIONS: &str = "sessions";
 
 pub fn tables() -> Vec<Table> {
     vec![
         Table::new(WORKSPACES),
-        Table::new(MEMBERS).unique(doc! { "workspaceId": 1, "email": 1 }),
-        Table::new(API_KEYS).unique(doc! { "hash": 1 }),
+        Table::new(MEMBERS).unique(doc! { "workspaceId": 1, "email": 1 }).index(doc! { "email": 1 }),
+        Table::new(API_KEYS).unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
+        passes::table(SIGN_IN_LINKS),
+        passes::table(SESSIONS),
     ]
 }
 
@@ -36,13 +46,23 @@ pub struct Accounts {
     store: Store,
     profiles: Profiles,
     gates: Gates,
+    public_url: PublicUrl,
+    mailer: Option<Mailer>,
 }
 
 impl Accounts {
-    pub fn new(store: Store, profiles: Profiles, gates: Gates) -> Self {
+    pub fn new(store: Store, profiles: Profiles, gates: Gates, public_url: PublicUrl, mailer: Option<Mailer>) -> Self {
         // Without the key, no secret can be made or used.
         let gates = Gates { enabled: gates.enabled && store.vault().has_key(), ..gates };
-        Self { store, profiles, gates }
+        Self { store, profiles, gates, public_url, mailer }
+    }
+
+    pub fn public_url(&self) -> &PublicUrl {
+        &self.public_url
+    }
+
+    pub fn mailer(&self) -> Option<&Mailer> {
+        self.mailer.as_ref()
     }
 
     pub fn profiles(&self) -> &Profiles {

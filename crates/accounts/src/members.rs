@@ -1,6 +1,6 @@
 use bson::doc;
 use carteiro_model::{Locale, MemberId, Reason, Role, WorkspaceId, text::Email};
-use carteiro_store::{Result, Transaction};
+use carteiro_store::{Result, Transaction, all};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +17,33 @@ pub struct Member {
     pub role: Role,
     /// The language that the operator's application gave for them.
     pub locale: Option<Locale>,
+    /// The language that they picked themselves.
+    pub chosen_locale: Option<Locale>,
+}
+
+impl Member {
+    pub fn mail_locale(&self) -> Locale {
+        self.chosen_locale.or(self.locale).unwrap_or_default()
+    }
 }
 
 impl Accounts {
     pub(crate) fn members(&self) -> Collection<Member> {
         self.store.collection(MEMBERS)
+    }
+
+    pub async fn member(&self, workspace: &WorkspaceId, email: &Email) -> Result<Member> {
+        let found = self.members().find_one(doc! { "workspaceId": workspace, "email": email.as_str() }).await?;
+        Ok(found.ok_or_else(|| Reason::not_found("member"))?)
+    }
+
+    pub async fn owners(&self, workspace: &WorkspaceId) -> Result<Vec<Member>> {
+        all(self.members().find(doc! { "workspaceId": workspace, "role": Role::Owner })).await
+    }
+
+    pub async fn choose_locale(&self, member: &Member, locale: Locale) -> Result<()> {
+        self.members().update_one(doc! { "_id": member.id }, doc! { "$set": { "chosenLocale": locale } }).await?;
+        Ok(())
     }
 
     /// Adds a member or changes their role. With no `locale`, theirs stays as it is.
@@ -64,7 +86,7 @@ impl Accounts {
             Some(known) => Member { role, locale: locale.or(known.locale), ..known },
             None => {
                 let id = self.store.clock().new_id();
-                Member { id, workspace_id: workspace.clone(), email: email.clone(), role, locale }
+                Member { id, workspace_id: workspace.clone(), email: email.clone(), role, locale, chosen_locale: None }
             }
         };
         self.members().replace_one(same_person, &member).upsert(true).session(session).await?;

@@ -1,6 +1,8 @@
 //! Who someone is in a workspace, and what a key may do there.
 
-use crate::choice::choice;
+use serde::{Deserialize, Serialize};
+
+use crate::{ApiKeyId, Timestamp, choice::choice, text::Email};
 
 choice! {
     /// Ordered by power.
@@ -29,6 +31,21 @@ impl Scope {
     pub fn covers(self, needed: Self) -> bool {
         self == needed || (self == Self::WebhooksManage && matches!(needed, Self::WebhooksRead | Self::WebhooksWrite))
     }
+}
+
+/// A key as its workspace sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ApiKey {
+    pub id: ApiKeyId,
+    pub name: Option<String>,
+    /// Its last four characters.
+    pub hint: String,
+    pub scopes: Vec<Scope>,
+    pub creator_email: Email,
+    /// Whether its creator is still an owner or admin.
+    pub works: bool,
+    pub created_at: Timestamp,
 }
 
 choice! {

@@ -28,6 +28,20 @@ choice! {
     }
 }
 
+impl ErrorCode {
+    /// Those that an attempt can end in. The others end a delivery without one.
+    pub const OF_ATTEMPTS: [Self; 8] = [
+        Self::HttpStatus,
+        Self::Redirect,
+        Self::Timeout,
+        Self::Dns,
+        Self::Connect,
+        Self::Tls,
+        Self::BlockedAddress,
+        Self::BadResponse,
+    ];
+}
+
 /// One row of the delivery log. The HTTP status and duration are those of its latest attempt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -16,6 +16,12 @@ choice! {
 choice! {
     DisabledReason {
         Paused = "paused",
+        /// Its failure stayed unresolved for as long as the profile allows.
+        Failing = "failing",
+        /// Too many deliveries in a row ran out of attempts.
+        Exhausted = "exhausted",
+        /// It answered 410.
+        Gone = "gone",
     }
 }
 

@@ -103,6 +103,8 @@ id!(
 );
 id!(MemberId, "mem_");
 id!(ApiKeyId, "key_");
+id!(RecoveryId, "rec_");
+id!(NoticeId, "ntc_");
 id!(
     /// One life of one worker process.
     WorkerId,
@@ -110,6 +112,11 @@ id!(
 );
 
 impl DeliveryId {
+    /// The cursor of a page that begins with this delivery.
+    pub fn successor(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
     /// The id of the delivery that fan-out makes. Deriving it lets a repeated fan-out collide with the first, and lets
     /// an event's deliveries be found without an index. Adding, unlike hashing, keeps them in the events' order.
     pub fn automatic(event: EventId, endpoint: EndpointId) -> Self {

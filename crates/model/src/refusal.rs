@@ -30,6 +30,8 @@ pub enum Reason {
     MethodNotAllowed,
     #[error("This idempotency key was used for a different request in the last 24 hours")]
     IdempotencyConflict,
+    #[error("This form was already submitted")]
+    AlreadySubmitted,
     #[error("The endpoint is not enabled; enable it first")]
     EndpointDisabled,
     #[error("A workspace can have at most {max} endpoints; delete one first")]
@@ -91,6 +93,12 @@ pub enum Reason {
     UrlBlocked,
     #[error("must name at least one event type")]
     NoEvents,
+    #[error("must name at least one scope")]
+    NoScopes,
+    #[error("must be an http:// or https:// URL")]
+    NotAWebAddress,
+    #[error("must not be in the future")]
+    InTheFuture,
     #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
     BadSecret,
     #[error("has {name:?}, which is not a valid header name or appears twice")]
@@ -128,7 +136,7 @@ impl Reason {
             Self::SecretNotReadable => (403, "secret_not_readable"),
             Self::NotFound { .. } => (404, "not_found"),
             Self::MethodNotAllowed => (405, "method_not_allowed"),
-            Self::IdempotencyConflict => (409, "idempotency_conflict"),
+            Self::IdempotencyConflict | Self::AlreadySubmitted => (409, "idempotency_conflict"),
             Self::EndpointDisabled => (409, "endpoint_disabled"),
             Self::TooManyEndpoints { .. } => (409, "limit_reached"),
             Self::LastOwner | Self::Taken | Self::ProfileFixed { .. } => (409, "conflict"),

@@ -37,6 +37,11 @@ impl Timestamp {
         Duration::from_millis((self.0 - earlier.0).try_into().unwrap_or(0))
     }
 
+    /// The instant whose reading in UTC is this one's reading in a zone that is `minutes` ahead.
+    pub fn shifted(self, minutes: i32) -> Self {
+        Self::from_millis(self.0 + i64::from(minutes) * 60_000)
+    }
+
     pub fn calendar(self) -> OffsetDateTime {
         OffsetDateTime::UNIX_EPOCH + time::Duration::milliseconds(self.0)
     }

@@ -1,11 +1,15 @@
-//! What leaves the process. Every request passes the address guard, whether its URL has an address or a name.
+//! What leaves the process. Every webhook request passes the address guard, whether its URL has an address or a name.
 
 mod guard;
 pub mod loopback;
+mod mail;
+mod public_url;
 mod resolver;
 mod sender;
 mod url;
 
 pub use guard::AddressGuard;
-pub use sender::{LocalFault, NetSettings, Outcome, Sender, SetupError};
+pub use mail::{Mail, MailError, MailSettings, Mailer};
+pub use public_url::{PublicUrl, web_address};
+pub use sender::{LocalFault, NetSettings, Outcome, RetryAfter, Sender, SetupError};
 pub use url::EndpointUrl;

@@ -1,10 +1,16 @@
 //! One HTTPS request, and what became of it.
 
-use std::{error::Error, io, iter, net::SocketAddr, time::Duration};
+use std::{
+    error::Error,
+    io, iter,
+    net::SocketAddr,
+    num::IntErrorKind,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use bytes::Bytes;
-use carteiro_model::{ErrorCode, limits};
-use http::{HeaderMap, Method, StatusCode};
+use carteiro_model::{ErrorCode, Timestamp, limits};
+use http::{HeaderMap, Method, StatusCode, header::RETRY_AFTER};
 use reqwest::{Certificate, Client, Request, Response, redirect, retry};
 use rustix::io::Errno;
 use tokio::time::{Instant, timeout, timeout_at};
@@ -17,6 +23,7 @@ use crate::{
 /// A response is read only so that its connection can be used again, which is not worth more than this.
 const DRAIN_BYTES: usize = 16 * 1024;
 const DRAIN_TIME: Duration = Duration::from_millis(500);
+const CONNECT_TIME: Duration = Duration::from_secs(9);
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default)]
@@ -49,6 +56,36 @@ pub struct Outcome {
     pub error: Option<ErrorCode>,
     /// Until the status line, or the failure.
     pub duration: Duration,
+    /// Only from a 429 or a 503.
+    pub retry_after: Option<RetryAfter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RetryAfter {
+    Wait(Duration),
+    Until(Timestamp),
+}
+
+impl RetryAfter {
+    fn of(response: &Response) -> Option<Self> {
+        let applies = matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+        let text = response.headers().get(RETRY_AFTER).filter(|_| applies)?.to_str().ok()?;
+        match text.parse::<u64>() {
+            Ok(seconds) => Some(Self::Wait(Duration::from_secs(seconds))),
+            Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(Self::Wait(Duration::MAX)),
+            Err(_) => {
+                let date = httpdate::parse_http_date(text).ok()?;
+                Some(Self::Until(Timestamp::EPOCH + date.duration_since(UNIX_EPOCH).ok()?))
+            }
+        }
+    }
+
+    pub fn wait(self, now: Timestamp) -> Duration {
+        match self {
+            Self::Wait(wait) => wait,
+            Self::Until(time) => time.since(now),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -77,6 +114,8 @@ impl Sender {
             .no_brotli()
             .no_deflate()
             .no_zstd()
+            // It is divided among a host's addresses, which leaves time for the second when the first is silent.
+            .connect_timeout(CONNECT_TIME)
             .pool_idle_timeout(IDLE_CONNECTION)
             .pool_max_idle_per_host(limits::CONCURRENCY as usize)
             .tls_certs_merge(roots.transpose()?.unwrap_or_default())
@@ -95,7 +134,7 @@ impl Sender {
         deadline: Duration,
     ) -> Result<Outcome, LocalFault> {
         let started = Instant::now();
-        let failed = |code| Outcome { status: None, error: Some(code), duration: started.elapsed() };
+        let failed = |code| Outcome { status: None, error: Some(code), duration: started.elapsed(), retry_after: None };
         // The resolver never sees a literal address, and the guard may have changed since this one was registered.
         if url.is_blocked(&self.guard) {
             return Ok(failed(ErrorCode::BlockedAddress));
@@ -108,14 +147,14 @@ impl Sender {
             Ok(Err(error)) => return classify(&error).map(failed),
             Err(_) => return Ok(failed(ErrorCode::Timeout)),
         };
-        let (status, duration) = (response.status(), started.elapsed());
+        let (status, duration, retry_after) = (response.status(), started.elapsed(), RetryAfter::of(&response));
         let _ = timeout_at(started + deadline.min(duration + DRAIN_TIME), drain(response)).await;
         let error = match status.as_u16() {
             200..300 => None,
             300..400 => Some(ErrorCode::Redirect),
             _ => Some(ErrorCode::HttpStatus),
         };
-        Ok(Outcome { status: Some(status), error, duration })
+        Ok(Outcome { status: Some(status), error, duration, retry_after })
     }
 }
 

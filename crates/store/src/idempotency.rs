@@ -10,7 +10,7 @@ use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, Sealed, Table, Transaction, binary};
+use crate::{Error, Result, Sealed, Store, Table, Transaction, binary};
 
 const COLLECTION: &str = "idempotency";
 const REMEMBERED_FOR: Duration = Duration::from_hours(24);
@@ -20,21 +20,30 @@ pub(crate) fn table() -> Table {
 }
 
 #[derive(Clone, Debug)]
-pub struct IdempotencyKey(String);
+pub struct IdempotencyKey {
+    text: String,
+    replays: bool,
+}
 
 impl IdempotencyKey {
     pub fn parse(text: &str) -> Result<Self, Reason> {
-        text::required(Some(text), limits::IDEMPOTENCY_KEY_LENGTH).map(|key| Self(key.into()))
+        text::required(Some(text), limits::IDEMPOTENCY_KEY_LENGTH).map(|key| Self { text: key.into(), replays: true })
+    }
+
+    /// For a form, whose answer may be shown only once: a repeat is refused, and the answer is not stored.
+    pub fn without_replay(self) -> Self {
+        Self { replays: false, ..self }
     }
 
     /// Ties the key to one operation of one workspace (or of the operator), and to what was asked.
     pub fn claim(&self, workspace: Option<&WorkspaceId>, operation: &str, request: &impl Serialize) -> Result<Claim> {
         let digest = |json: serde_json::Result<Vec<u8>>| json.map(Sha256::digest).map_err(Error::fault);
         Ok(Claim {
-            id: digest(serde_json::to_vec(&(workspace, operation, &self.0)))?.into(),
+            id: digest(serde_json::to_vec(&(workspace, operation, &self.text)))?.into(),
             // The key, which is never stored, salts any secrets in the request.
-            fingerprint: digest(serde_json::to_vec(&(&self.0, request)))?.into(),
+            fingerprint: digest(serde_json::to_vec(&(&self.text, request)))?.into(),
             workspace: workspace.cloned(),
+            replays: self.replays,
         })
     }
 }
@@ -44,6 +53,7 @@ pub struct Claim {
     id: [u8; 32],
     fingerprint: [u8; 32],
     workspace: Option<WorkspaceId>,
+    replays: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,13 +96,14 @@ impl Memory {
     /// The first answer to this claim, if it has had one.
     pub fn recall(&self, claim: &Claim) -> Result<Option<&[u8]>, Reason> {
         match self.stored.get(&claim.id).or_else(|| self.added.get(&claim.id)) {
+            Some(_) if !claim.replays => Err(Reason::AlreadySubmitted),
             Some(record) if record.fingerprint != claim.fingerprint => Err(Reason::IdempotencyConflict),
             record => Ok(record.map(|record| record.answer.as_slice())),
         }
     }
 
     pub fn remember(&mut self, claim: &Claim, answer: Vec<u8>) {
-        let Claim { id, fingerprint, workspace } = claim.clone();
+        let Claim { id, fingerprint, workspace, .. } = claim.clone();
         let expires_at = self.now + REMEMBERED_FOR;
         self.added.insert(id, Record { id, fingerprint, workspace_id: workspace, answer, expires_at });
     }
@@ -126,10 +137,28 @@ impl Transaction {
     pub async fn commit_answer<T: Serialize>(mut self, claim: Option<&Claim>, answer: T) -> Result<T> {
         if let Some(claim) = claim {
             let mut memory = Memory::read(&mut self, &[claim]).await?;
-            memory.remember(claim, self.store.vault().seal(&answer, &claim.id)?.0);
+            let kept = if claim.replays { self.store.vault().seal(&answer, &claim.id)?.0 } else { Vec::new() };
+            memory.remember(claim, kept);
             memory.write(&mut self).await?;
         }
         self.commit().await?;
         Ok(answer)
+    }
+}
+
+impl Store {
+    /// Moves the answers that the previous key encrypted to the current one, and returns how many there were.
+    pub async fn reencrypt_answers(&self) -> Result<u64> {
+        let records = self.collection::<Record>(COLLECTION);
+        let (mut cursor, mut moved) = (records.find(doc! {}).await?, 0);
+        while let Some(Record { id, answer, .. }) = cursor.try_next().await? {
+            let old = Sealed(answer);
+            // Most answers are event ids, which are not encrypted at all.
+            if let Ok(Some(new)) = self.vault().reseal(&old, &id) {
+                let unchanged = doc! { "_id": binary(id), "answer": old };
+                moved += records.update_one(unchanged, doc! { "$set": { "answer": new } }).await?.modified_count;
+            }
+        }
+        Ok(moved)
     }
 }

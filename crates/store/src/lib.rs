@@ -42,6 +42,8 @@ pub struct StoreSettings {
     /// Without it, other processes find new work by their sweep alone.
     pub redis_url: Option<String>,
     pub encryption_key: Option<EncryptionKey>,
+    /// Opens what it encrypted, and encrypts nothing new.
+    pub previous_encryption_key: Option<EncryptionKey>,
 }
 
 #[derive(Clone)]
@@ -72,7 +74,8 @@ impl Store {
 
         let wakeups = Wakeups::new(settings.redis_url.as_deref(), &name).map_err(OpenError::RedisUrl)?;
         schema::prepare(&database, tables).await?;
-        Ok(Self(Arc::new(Connections { database, wakeups, vault: Vault::new(settings.encryption_key), clock })))
+        let vault = Vault::new(settings.encryption_key, settings.previous_encryption_key);
+        Ok(Self(Arc::new(Connections { database, wakeups, vault, clock })))
     }
 
     pub fn client(&self) -> &Client {

@@ -43,40 +43,58 @@ impl From<Sealed> for Bson {
     }
 }
 
-pub struct Vault(Option<EncryptionKey>);
+pub struct Vault {
+    current: Option<EncryptionKey>,
+    previous: Option<EncryptionKey>,
+}
 
 impl Vault {
-    pub(crate) fn new(key: Option<EncryptionKey>) -> Self {
-        Self(key)
+    pub(crate) fn new(current: Option<EncryptionKey>, previous: Option<EncryptionKey>) -> Self {
+        Self { current, previous }
     }
 
     pub fn has_key(&self) -> bool {
-        self.0.is_some()
+        self.current.is_some()
     }
 
     /// `owner` must be given again to open it, so a value copied to another row is useless.
     pub fn seal(&self, value: &impl Serialize, owner: &[u8]) -> Result<Sealed> {
-        let key = self.key()?;
-        let nonce: [u8; NONCE] = rand::random();
-        let plain = serde_json::to_vec(value).map_err(Error::fault)?;
-        let encrypted = key.cipher.encrypt(&nonce.into(), Payload { msg: &plain, aad: owner }).map_err(Error::fault)?;
-        Ok(Sealed([&key.id[..], &nonce, &encrypted].concat()))
+        self.encrypt(&serde_json::to_vec(value).map_err(Error::fault)?, owner)
     }
 
     pub fn open<T: DeserializeOwned>(&self, sealed: &Sealed, owner: &[u8]) -> Result<T> {
+        serde_json::from_slice(&self.decrypt(sealed, owner)?).map_err(|_| damaged())
+    }
+
+    /// The same value under the current key, or `None` when it already is.
+    pub fn reseal(&self, sealed: &Sealed, owner: &[u8]) -> Result<Option<Sealed>> {
+        let is_current = sealed.0.starts_with(&self.key()?.id);
+        (!is_current).then(|| self.encrypt(&self.decrypt(sealed, owner)?, owner)).transpose()
+    }
+
+    fn encrypt(&self, plain: &[u8], owner: &[u8]) -> Result<Sealed> {
         let key = self.key()?;
-        let damaged = || Error::fault("a stored secret is damaged");
-        let rest = sealed.0.strip_prefix(&key.id).ok_or_else(|| {
-            Error::fault("a stored secret was encrypted with another key; restore the earlier WEBHOOK_SECRET_KEY")
+        let nonce: [u8; NONCE] = rand::random();
+        let encrypted = key.cipher.encrypt(&nonce.into(), Payload { msg: plain, aad: owner }).map_err(Error::fault)?;
+        Ok(Sealed([&key.id[..], &nonce, &encrypted].concat()))
+    }
+
+    fn decrypt(&self, sealed: &Sealed, owner: &[u8]) -> Result<Vec<u8>> {
+        let mut keys = [self.key()?].into_iter().chain(&self.previous);
+        let (key, rest) = keys.find_map(|key| Some((key, sealed.0.strip_prefix(&key.id)?))).ok_or_else(|| {
+            Error::fault("a stored secret was encrypted with another key; set WEBHOOK_SECRET_KEY_PREVIOUS to that one")
         })?;
         let (nonce, encrypted) = rest.split_first_chunk::<NONCE>().ok_or_else(damaged)?;
-        let plain = key.cipher.decrypt(nonce.into(), Payload { msg: encrypted, aad: owner }).map_err(|_| damaged())?;
-        serde_json::from_slice(&plain).map_err(|_| damaged())
+        key.cipher.decrypt(nonce.into(), Payload { msg: encrypted, aad: owner }).map_err(|_| damaged())
     }
 
     fn key(&self) -> Result<&EncryptionKey> {
-        self.0.as_ref().ok_or_else(|| carteiro_model::Reason::WebhooksUnavailable.into())
+        self.current.as_ref().ok_or_else(|| carteiro_model::Reason::WebhooksUnavailable.into())
     }
+}
+
+fn damaged() -> Error {
+    Error::fault("a stored secret is damaged")
 }
 
 #[cfg(test)]
@@ -84,7 +102,7 @@ mod tests {
     use super::*;
 
     fn vault(digit: &str) -> Vault {
-        Vault::new(Some(digit.repeat(64).parse().unwrap()))
+        Vault::new(Some(digit.repeat(64).parse().unwrap()), None)
     }
 
     #[test]

@@ -9,7 +9,11 @@ mod dispatch;
 mod endpoints;
 mod events;
 mod fanout;
+mod health;
+mod metrics;
+mod notices;
 mod pacing;
+mod recovery;
 pub mod signing;
 mod worker;
 
@@ -17,12 +21,17 @@ use carteiro_accounts::Caller;
 use carteiro_model::{Locale, profile::CatalogEntry};
 use carteiro_net::AddressGuard;
 use carteiro_store::{Result, Store, Table};
-pub use endpoints::take_hold;
+pub use endpoints::{Reencrypted, take_hold};
+pub use metrics::{Meters, register_backlog};
 pub use pacing::Timing;
 pub use worker::Worker;
 
 pub fn tables() -> Vec<Table> {
-    [endpoints::table(), fanout::table()].into_iter().chain(events::tables()).chain(deliveries::tables()).collect()
+    [endpoints::table(), fanout::table(), health::table(), notices::table(), recovery::table()]
+        .into_iter()
+        .chain(events::tables())
+        .chain(deliveries::tables())
+        .collect()
 }
 
 /// The operations behind REST and Settings. Each checks the caller's role, scope and gates for itself.

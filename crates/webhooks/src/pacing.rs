@@ -14,6 +14,8 @@ pub struct Timing {
     pub sweep: Duration,
     /// How long an idle endpoint stays leased, so that a steady trickle pays for no claim.
     pub linger: Duration,
+    /// The least time between the attempts of an endpoint that keeps failing.
+    pub probe: Duration,
 }
 
 impl Default for Timing {
@@ -23,11 +25,19 @@ impl Default for Timing {
             lease: Duration::from_secs(20),
             sweep: Duration::from_secs(1),
             linger: Duration::from_secs(5),
+            probe: Duration::from_secs(1),
         }
     }
 }
 
 impl Timing {
+    /// Every interval at a fraction of its length, so that a test of faults need not wait for leases.
+    pub fn shortened(self, times: u32) -> Self {
+        let [request_deadline, lease, sweep, linger, probe] =
+            [self.request_deadline, self.lease, self.sweep, self.linger, self.probe].map(|interval| interval / times);
+        Self { request_deadline, lease, sweep, linger, probe }
+    }
+
     pub(crate) fn renewal(&self) -> Duration {
         self.lease / 5
     }

@@ -8,10 +8,11 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Timing,
+    Meters, Timing,
     dispatch::Dispatch,
     events::{self, Bodies},
     fanout::FanOut,
+    notices::Notifier,
 };
 
 const REMOVE_BODIES_EVERY: Duration = Duration::from_secs(600);
@@ -22,15 +23,17 @@ pub struct Worker {
     store: Store,
     fan_out: Arc<FanOut>,
     dispatch: Arc<Dispatch>,
+    notifier: Notifier,
+    timing: Timing,
 }
 
 impl Worker {
-    pub fn new(store: Store, accounts: Accounts, sender: Sender, timing: Timing) -> Self {
+    pub fn new(store: Store, accounts: Accounts, sender: Sender, meters: Arc<Meters>, timing: Timing) -> Self {
         let id = store.clock().new_id();
         let bodies = Arc::new(Bodies::new(store.clone()));
         let fan_out = Arc::new(FanOut::new(store.clone(), accounts.clone(), bodies.clone(), id, timing));
-        let dispatch = Dispatch::new(store.clone(), accounts, sender, bodies, id, timing);
-        Self { id, store, fan_out, dispatch }
+        let dispatch = Dispatch::new(store.clone(), accounts.clone(), sender, bodies, meters, id, timing);
+        Self { id, notifier: Notifier { store: store.clone(), accounts }, store, fan_out, dispatch, timing }
     }
 
     /// Works until `stop`. It then starts nothing new, lets its attempts finish, stores their outcomes and returns.
@@ -40,19 +43,13 @@ impl Worker {
             Wake::Outbox { workspaces, floor } => fan_out.wake(workspaces, floor),
             Wake::Queue { endpoints, floor } => dispatch.wake(endpoints, floor, origin),
         });
-        let retention = async {
-            let trouble = Trouble::new("removing old events");
-            while !stop.is_cancelled() {
-                trouble.note(self.remove_old_bodies(&stop).await);
-                stop.run_until_cancelled(sleep(REMOVE_BODIES_EVERY)).await;
-            }
-        };
         tokio::join!(
             stop.run_until_cancelled(listen),
             self.fan_out.run(&stop),
             self.dispatch.run(&stop),
             self.dispatch.sweep_until(&stop),
-            retention,
+            repeat("removing old events", REMOVE_BODIES_EVERY, &stop, || self.remove_old_bodies(&stop)),
+            repeat("mailing notices", self.timing.sweep * 5, &stop, || self.notifier.run_once(&stop)),
         );
     }
 
@@ -60,7 +57,9 @@ impl Worker {
     pub async fn drain(&self) -> Result<()> {
         self.fan_out.drain().await?;
         while self.dispatch.drain_once().await? {}
-        self.remove_old_bodies(&CancellationToken::new()).await
+        let never = CancellationToken::new();
+        self.remove_old_bodies(&never).await?;
+        self.notifier.run_once(&never).await
     }
 
     async fn remove_old_bodies(&self, stop: &CancellationToken) -> Result<()> {
@@ -69,5 +68,16 @@ impl Worker {
             next = events::remove_unreferenced(&self.store, after).await?;
         }
         Ok(())
+    }
+}
+
+async fn repeat<Pass>(task: &'static str, pause: Duration, stop: &CancellationToken, pass: impl Fn() -> Pass)
+where
+    Pass: Future<Output = Result<()>>,
+{
+    let trouble = Trouble::new(task);
+    while !stop.is_cancelled() {
+        trouble.note(pass().await);
+        stop.run_until_cancelled(sleep(pause)).await;
     }
 }

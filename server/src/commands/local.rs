@@ -1,7 +1,7 @@
 use std::{fmt::Write, net::SocketAddr, path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
-use carteiro_accounts::WorkspaceInput;
+use carteiro_accounts::{ApiKeyInput, Member, WorkspaceInput};
 use carteiro_model::{Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
 use carteiro_net::loopback::Identity;
 use carteiro_store::{
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     logging,
     services::Services,
-    settings::{Settings, Variables},
+    settings::{BOUND_ADDRESS, Settings, Variables},
     shutdown,
 };
 
@@ -52,6 +52,7 @@ impl Local {
         let stop = shutdown::on_signal()?;
         let listener = serve::bind(&dir.variables()?).await?;
         self.prepare_settings()?;
+        dir.save(BOUND_ADDRESS, &listener.local_addr()?.to_string())?;
 
         let mut storage = Storage::default();
         let outcome = self.serve(&mut storage, listener, &stop).await;
@@ -132,14 +133,17 @@ impl Local {
         let mut text =
             format!("\nCarteiro is running at http://{address}, with its data in {}\n\n", self.dir.path.display());
         writeln!(text, "  Operator key         {operator_key}")?;
+        let mut links = String::new();
         for profile in services.accounts.profiles().names() {
-            writeln!(
-                text,
-                "  {:<20} {}",
-                format!("API key of {profile}"),
-                self.workspace_key(services, profile).await?
-            )?;
+            let owner = owner_of(services, profile).await?;
+            let key = self.workspace_key(services, &owner).await?;
+            writeln!(text, "  {:<20} {key}", format!("API key of {profile}"))?;
+            writeln!(links, "  {profile:<20} {}", services.accounts.sign_in_link(&owner).await?.expose())?;
         }
+        write!(
+            text,
+            "\nOpen Settings as {OWNER}. Each link works once, and `carteiro sign-in-link` makes more:\n\n{links}"
+        )?;
         let profile = services.accounts.profiles().get(DEFAULT_PROFILE)?;
         let (event_type, event) = profile.events.first().context("the default profile has no events")?;
         let body = format!(r#"{{"workspaceId":"{DEFAULT_PROFILE}","type":"{event_type}","data":{}}}"#, event.example);
@@ -158,28 +162,34 @@ impl Local {
     }
 
     /// Only a hash of a key is in the database, so the key itself is kept with the settings, to be shown again.
-    async fn workspace_key(&self, services: &Services, profile: &str) -> Result<String> {
-        let (accounts, id) = (&services.accounts, profile.parse::<WorkspaceId>()?);
-        let name = format!("CARTEIRO_API_KEY_{}", profile.to_uppercase().replace('-', "_"));
+    async fn workspace_key(&self, services: &Services, owner: &Member) -> Result<String> {
+        let accounts = &services.accounts;
+        let name = format!("CARTEIRO_API_KEY_{}", owner.workspace_id.as_str().to_uppercase().replace('-', "_"));
         if let Some(key) = self.dir.saved()?.get(&name)
             && accounts.caller_with_key(key).await.is_ok_and(|caller| caller.may_read_webhooks().is_ok())
         {
             return Ok(key.into());
         }
-        let input = WorkspaceInput {
-            name: Some(profile.into()),
-            profile: Some(profile.into()),
-            owner_email: Some(OWNER.into()),
-            ..WorkspaceInput::default()
-        };
-        let owner = match accounts.create_workspace(&id, &input).await {
-            Err(Error::Refused(_)) => accounts.set_member(&id, &Email::parse(Some(OWNER))?, Role::Owner, None).await?,
-            created => created?.owner,
-        };
-        let key = accounts.create_api_key(&owner, Scope::ALL).await?.key;
+        let input = ApiKeyInput { name: Some("carteiro local".into()), ..ApiKeyInput::with_scopes(Scope::ALL) };
+        let key = accounts.create_api_key(owner, &input, None).await?.key;
         self.dir.save(&name, key.expose())?;
         Ok(key.expose().into())
     }
+}
+
+/// The owner of the workspace that is named after `profile`, which is made if it is missing.
+async fn owner_of(services: &Services, profile: &str) -> Result<Member> {
+    let (accounts, id) = (&services.accounts, profile.parse::<WorkspaceId>()?);
+    let input = WorkspaceInput {
+        name: Some(profile.into()),
+        profile: Some(profile.into()),
+        owner_email: Some(OWNER.into()),
+        ..WorkspaceInput::default()
+    };
+    Ok(match accounts.create_workspace(&id, &input).await {
+        Err(Error::Refused(_)) => accounts.set_member(&id, &Email::parse(Some(OWNER))?, Role::Owner, None).await?,
+        created => created?.owner,
+    })
 }
 
 async fn exited(daemon: &mut Option<Daemon>) -> std::io::Error {

@@ -3,7 +3,9 @@
 mod data_dir;
 mod listen;
 mod local;
+mod secrets;
 mod serve;
+mod sign_in_link;
 mod workspace;
 
 use anyhow::Result;
@@ -30,6 +32,11 @@ enum Command {
     /// Manage workspaces
     #[command(subcommand)]
     Workspace(workspace::Workspace),
+    /// Print a link that signs a member in to Settings, once, within 15 minutes
+    SignInLink(sign_in_link::SignInLink),
+    /// Manage the encryption of stored secrets
+    #[command(subcommand)]
+    Secrets(secrets::Secrets),
 }
 
 impl Cli {
@@ -39,6 +46,8 @@ impl Cli {
             Command::Serve(command) => command.run().await,
             Command::Listen(command) => command.run().await,
             Command::Workspace(command) => command.run().await,
+            Command::SignInLink(command) => command.run().await,
+            Command::Secrets(command) => command.run().await,
         }
     }
 }

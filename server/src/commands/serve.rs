@@ -3,7 +3,6 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
 use carteiro_store::Clock;
-use carteiro_webhooks::Timing;
 use clap::{Args, ValueEnum};
 use tokio::{net::TcpListener, time::sleep};
 use tokio_util::sync::CancellationToken;
@@ -11,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     logging, rest,
     services::Services,
-    settings::{self, Settings, Variables},
+    settings::{self, BOUND_ADDRESS, Settings, Variables},
     shutdown,
 };
 
@@ -31,7 +30,7 @@ pub enum Role {
     All,
     /// Answer requests
     Api,
-    /// Send deliveries, and answer only health checks
+    /// Send deliveries, and answer only health checks and /metrics
     Worker,
 }
 
@@ -39,12 +38,13 @@ impl Serve {
     pub async fn run(self) -> Result<()> {
         let variables = Variables::of_process();
         logging::start(&variables, logging::Format::Json)?;
-        let settings = Settings::read(&variables)?;
+        let listener = bind(&variables).await?;
+        let bound = Variables::from_iter([(BOUND_ADDRESS, listener.local_addr()?.to_string())]);
+        let settings = Settings::read(&variables.under(bound))?;
         ensure!(
             settings.store.redis_url.is_some(),
             "REDIS_URL is not set; set it to an address such as redis://host:6379"
         );
-        let listener = bind(&variables).await?;
         let services = Services::open(settings, Clock::system()).await?;
         start(services, self.role, listener, shutdown::on_signal()?)?.await
     }
@@ -65,7 +65,7 @@ pub fn start(
     stop: CancellationToken,
 ) -> Result<impl Future<Output = Result<()>>> {
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let worker = (role != Role::Api).then(|| services.worker(Timing::default())).transpose()?;
+    let worker = (role != Role::Api).then(|| services.worker(services.settings.timing)).transpose()?;
     if !services.settings.gates.enabled || !services.store.vault().has_key() {
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
     }

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use carteiro_accounts::WorkspaceInput;
+use carteiro_accounts::{ApiKeyInput, WorkspaceInput};
 use carteiro_model::{Scope, WorkspaceId};
 use carteiro_store::Error;
 use clap::{Args, Subcommand};
@@ -9,7 +9,7 @@ use super::data_dir::DataDir;
 
 #[derive(Subcommand)]
 pub enum Workspace {
-    /// Create an enabled workspace, and print its id and an API key with every scope
+    /// Create an enabled workspace, and print its id, an API key with every scope and a sign-in link
     Create(Create),
 }
 
@@ -41,11 +41,12 @@ impl Workspace {
         let id = id.map_or_else(|| format!("ws_{}", hex::encode(rand::random::<[u8; 10]>())).parse(), Ok)?;
         let input = WorkspaceInput { name: Some(name), profile, owner_email: Some(owner), ..WorkspaceInput::default() };
         let created = accounts.create_workspace(&id, &input).await.map_err(name_the_flag)?;
-        let key = accounts.create_api_key(&created.owner, Scope::ALL).await?.key;
+        let key = accounts.create_api_key(&created.owner, &ApiKeyInput::with_scopes(Scope::ALL), None).await?.key;
+        let link = accounts.sign_in_link(&created.owner).await?;
         if json {
-            println!("{}", json!({ "workspaceId": id, "apiKey": key }));
+            println!("{}", json!({ "workspaceId": id, "apiKey": key, "signInUrl": link }));
         } else {
-            println!("workspaceId: {id}\napiKey: {}", key.expose());
+            println!("workspaceId: {id}\napiKey: {}\nsignInUrl: {}", key.expose(), link.expose());
         }
         Ok(())
     }

@@ -1,17 +1,25 @@
 //! The operator's routes.
 
-use axum::{Json, Router, extract::State, http::StatusCode, routing::put};
-use carteiro_accounts::{WorkspaceInput, WorkspaceView};
+use axum::{
+    Json, Router,
+    extract::State,
+    http::StatusCode,
+    routing::{post, put},
+};
+use carteiro_accounts::{PortalLinkInput, WorkspaceInput, WorkspaceView};
 use carteiro_model::WorkspaceId;
+use serde_json::{Value, json};
 
 use super::{
     ApiResult, Shared,
     auth::Operator,
-    input::{Id, JsonBody},
+    input::{Id, Idempotency, JsonBody},
 };
 
 pub fn routes() -> Router<Shared> {
-    Router::new().route("/v1/admin/workspaces/{workspace}", put(put_workspace))
+    Router::new()
+        .route("/v1/admin/workspaces/{workspace}", put(put_workspace))
+        .route("/v1/admin/workspaces/{workspace}/portal-links", post(create_portal_link))
 }
 
 async fn put_workspace(
@@ -27,4 +35,15 @@ async fn put_workspace(
     // Its gate may just have closed.
     carteiro_webhooks::take_hold().await;
     Ok((StatusCode::OK, Json(provisioned.workspace)))
+}
+
+async fn create_portal_link(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+    Idempotency(key): Idempotency,
+    JsonBody(input): JsonBody<PortalLinkInput>,
+) -> ApiResult<(StatusCode, Json<Value>)> {
+    let url = services.accounts.portal_link(&id, &input, key.as_ref()).await?;
+    Ok((StatusCode::CREATED, Json(json!({ "url": url }))))
 }

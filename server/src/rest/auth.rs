@@ -26,6 +26,11 @@ fn is(token: &str, key: &Option<Secret>) -> bool {
     key.as_ref().is_some_and(|key| Sha256::digest(token)[..].ct_eq(&Sha256::digest(key.expose())[..]).into())
 }
 
+/// Whether it is one of the operator's keys that can do only one thing.
+fn is_narrow(token: &str, services: &Shared) -> bool {
+    is(token, &services.settings.publish_key) || is(token, &services.settings.metrics_key)
+}
+
 /// A workspace's API key, or the operator's key with the workspace named in a header.
 pub struct InWorkspace(pub Caller);
 
@@ -39,7 +44,7 @@ impl FromRequestParts<Shared> for InWorkspace {
             let workspace: WorkspaceId = named.unwrap_or(Err(Reason::Required)).on(WORKSPACE_HEADER)?;
             return Ok(Self(services.accounts.operator_in(&workspace).await?));
         }
-        if is(token, &services.settings.publish_key) {
+        if is_narrow(token, services) {
             return Err(Reason::NotTheOperator.into());
         }
         let caller = services.accounts.caller_with_key(token).await?;
@@ -61,7 +66,7 @@ impl FromRequestParts<Shared> for Operator {
             return Ok(Self);
         }
         // A key that is good for something else is forbidden here, and any other is unknown.
-        if !is(token, &services.settings.publish_key) {
+        if !is_narrow(token, services) {
             let (accounts, token) = (services.accounts.clone(), token.to_owned());
             detached(async move { accounts.caller_with_key(&token).await }).await??;
         }
@@ -77,6 +82,20 @@ impl FromRequestParts<Shared> for MayPublish {
 
     async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
         if !is(bearer(parts)?, &services.settings.publish_key) {
+            Operator::from_request_parts(parts, services).await?;
+        }
+        Ok(Self)
+    }
+}
+
+/// The operator, or the holder of the key that can only read metrics.
+pub struct MayMeasure;
+
+impl FromRequestParts<Shared> for MayMeasure {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        if !is(bearer(parts)?, &services.settings.metrics_key) {
             Operator::from_request_parts(parts, services).await?;
         }
         Ok(Self)

@@ -7,7 +7,7 @@ use axum::{
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::request::Parts,
 };
-use carteiro_model::{DeliveryId, EndpointId, OnField, Reason, Refusal, limits};
+use carteiro_model::{DeliveryId, EndpointId, OnField, Reason, RecoveryId, Refusal, limits};
 use carteiro_store::idempotency::IdempotencyKey;
 use http_body_util::BodyExt;
 use serde::{
@@ -121,6 +121,10 @@ impl PathId for EndpointId {
 
 impl PathId for DeliveryId {
     const NAME: &str = "delivery";
+}
+
+impl PathId for RecoveryId {
+    const NAME: &str = "recovery";
 }
 
 impl PathId for carteiro_model::WorkspaceId {

@@ -8,6 +8,8 @@ mod error;
 mod events;
 mod health;
 mod input;
+mod metrics;
+mod recoveries;
 
 use std::{sync::Arc, time::Duration};
 
@@ -22,7 +24,7 @@ use carteiro_store::Error;
 use error::{ApiError, ApiResult};
 use tokio::time::timeout;
 
-use crate::services::Services;
+use crate::{portal, services::Services};
 
 type Shared = Arc<Services>;
 
@@ -31,8 +33,13 @@ const DEADLINE: Duration = Duration::from_secs(8);
 
 /// Everything that the API role serves.
 pub fn router(services: Shared) -> Router {
-    let managed = Router::new().merge(endpoints::routes()).merge(deliveries::routes()).merge(admin::routes());
-    finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services)
+    let managed = Router::new()
+        .merge(endpoints::routes())
+        .merge(deliveries::routes())
+        .merge(recoveries::routes())
+        .merge(admin::routes());
+    let rest = finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services.clone());
+    rest.merge(portal::routes(&services))
 }
 
 /// What a process that only works serves.
@@ -43,6 +50,7 @@ pub fn worker_router(services: Shared) -> Router {
 fn finish(routes: Router<Shared>, services: Shared) -> Router {
     routes
         .merge(health::routes())
+        .merge(metrics::routes())
         .fallback(async || ApiError::from(Reason::not_found("route")))
         .method_not_allowed_fallback(async || ApiError::from(Reason::MethodNotAllowed))
         .with_state(services)

@@ -33,6 +33,14 @@ pub struct Profile {
     pub retry_waits: Vec<Duration>,
     /// Whether the last wait repeats until the retry window closes.
     pub repeat_last_wait: bool,
+    /// An endpoint is switched off when it has had no success for this long after a failure.
+    #[serde(default, deserialize_with = "duration")]
+    pub disable_after_failing: Option<Duration>,
+    /// An endpoint is switched off when this many different events in a row have run out of attempts.
+    pub disable_after_exhausted: Option<usize>,
+    /// Whether a 410 switches an endpoint off.
+    #[serde(default)]
+    pub disable_on_gone: bool,
     pub read_scope: Scope,
     pub write_scope: Scope,
     /// Whether a workspace needs its own flag, or a place in the rollout cohort.
@@ -57,6 +65,10 @@ impl Profile {
             Reason::NotOneOf { choices: choices.join(", ") }
         })
     }
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    humantime::parse_duration(&String::deserialize(deserializer)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 fn durations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Duration>, D::Error> {

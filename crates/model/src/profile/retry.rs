@@ -12,11 +12,12 @@ impl Profile {
     pub const RETRY_WINDOW: Duration = Duration::from_hours(24);
 
     /// The wait that follows a delivery's latest failure, or `None` when it is exhausted. `elapsed` counts from its
-    /// first attempt, and `chance` is a random number from 0 to 1.
-    pub fn next_wait(&self, failures: usize, elapsed: Duration, chance: f64) -> Option<Duration> {
+    /// first attempt, `asked` is the receiver's `Retry-After`, and `chance` is a random number from 0 to 1.
+    pub fn next_wait(&self, failures: usize, elapsed: Duration, asked: Duration, chance: f64) -> Option<Duration> {
         let listed = self.retry_waits.get(failures.saturating_sub(1));
         let wait = listed.or(self.retry_waits.last().filter(|_| self.repeat_last_wait))?;
-        Some(wait.mul_f64(1.0 - JITTER * chance)).filter(|wait| elapsed + *wait <= Self::RETRY_WINDOW)
+        let granted = asked.min(*self.retry_waits.iter().max()?);
+        Some(wait.mul_f64(1.0 - JITTER * chance).max(granted)).filter(|wait| elapsed + *wait <= Self::RETRY_WINDOW)
     }
 }
 
@@ -28,7 +29,8 @@ mod tests {
     fn schedule(profile: &str, chance: f64) -> Vec<f64> {
         let profiles = Profiles::built_in();
         let mut starts = vec![Duration::ZERO];
-        while let Some(wait) = profiles.get(profile).unwrap().next_wait(starts.len(), starts[starts.len() - 1], chance)
+        while let Some(wait) =
+            profiles.get(profile).unwrap().next_wait(starts.len(), starts[starts.len() - 1], Duration::ZERO, chance)
         {
             starts.push(starts[starts.len() - 1] + wait);
         }

@@ -14,7 +14,7 @@ use carteiro_store::{Error, Result, Store, all};
 use mongodb::{Collection, options::Hint};
 use serde::de::DeserializeOwned;
 
-use super::{DeliveryKey, LogRow, QueueRow, both_by_key, log, queue};
+use super::{DeliveryKey, LogRow, QueueRow, both_by_key, log, queue, unsuccessful_order};
 use crate::{Webhooks, events};
 
 /// How far back one page looks for a filter that has no index. Every index would slow every delivery.
@@ -29,7 +29,7 @@ pub(super) struct Entry {
 impl From<QueueRow> for Entry {
     fn from(row: QueueRow) -> Self {
         let (due_at, error_code) = (row.due_at, row.history.last().and_then(|attempt| attempt.error_code));
-        let next_attempt_at = (!row.exhausted).then_some(due_at);
+        let next_attempt_at = (!row.exhausted).then_some(due_at.max(row.key.delivery.created_at()));
         Self { row: row.finish(DeliveryStatus::Pending, error_code, due_at), next_attempt_at }
     }
 }
@@ -99,7 +99,7 @@ impl Webhooks {
             query.insert("expiresAt", doc! { "$gt": self.store.clock().now() });
             query.extend(filter.status.map(|status| ("status".to_owned(), status.into())));
             let index = match filter.status {
-                Some(DeliveryStatus::Failed | DeliveryStatus::Cancelled) => doc! { "status": 1, "_id": 1 },
+                Some(DeliveryStatus::Failed | DeliveryStatus::Cancelled) => unsuccessful_order(),
                 _ => doc! { "_id": 1 },
             };
             let finished = newest(log(&self.store), query, index, &page).await?;

@@ -13,7 +13,7 @@ use carteiro_store::{
 };
 use serde_json::value::RawValue;
 
-use super::{DeliveryKey, QueueRow, RETENTION, log::not_found, queue};
+use super::{AT_ONCE, DeliveryKey, QueueRow, RETENTION, log::not_found, queue};
 use crate::{
     Webhooks,
     endpoints::EndpointRecord,
@@ -102,13 +102,12 @@ impl Webhooks {
         if !endpoint.enabled {
             return Err(Reason::EndpointDisabled.into());
         }
-        let now = self.store.clock().now();
         let key = DeliveryKey { endpoint: endpoint.id, delivery: self.store.clock().new_id() };
-        let row = QueueRow { key, manual: true, ..QueueRow::automatic(event, endpoint.id, endpoint.epoch, now) };
+        let row = QueueRow { key, manual: true, ..QueueRow::automatic(event, endpoint.id, endpoint.epoch, AT_ONCE) };
         queue(&self.store).insert_one(row).session(transaction.session()).await?;
         let queued = Queued { delivery_id: key.delivery, event_id: caller.workspace.profile.show_event_id(event.id) };
         let queued = transaction.commit_answer(claim, queued).await?;
-        self.store.wakeups().announce(Wake::Queue { endpoints: vec![endpoint.id], floor: now });
+        self.store.wakeups().announce(Wake::Queue { endpoints: vec![endpoint.id], floor: AT_ONCE });
         Ok(queued)
     }
 }

@@ -4,11 +4,11 @@ mod key;
 mod log;
 mod manual;
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::{Attempt, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
-use carteiro_store::{Store, Table};
+use carteiro_store::{Result, Store, Table, all};
 pub(crate) use key::{DeliveryKey, KeyOnly};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -21,17 +21,27 @@ const LOG: &str = "deliveries";
 /// How long a delivery stays in the log after it finishes.
 pub(crate) const RETENTION: Duration = Duration::from_hours(30 * 24);
 
+/// The due time of a delivery that a person is waiting for, which puts it ahead of any backlog.
+pub(crate) const AT_ONCE: Timestamp = Timestamp::EPOCH;
+
 pub(crate) fn due_order() -> Document {
     doc! { "endpointId": 1, "dueAt": 1 }
+}
+
+pub(crate) fn unsuccessful() -> Document {
+    doc! { "status": { "$in": [DeliveryStatus::Failed, DeliveryStatus::Cancelled] } }
+}
+
+pub(crate) fn unsuccessful_order() -> Document {
+    doc! { "status": 1, "_id": 1 }
 }
 
 /// The partial indexes leave out automatic deliveries that succeed, which is nearly all of them.
 pub(crate) fn tables() -> [Table; 2] {
     let manual_by_event = |table: Table| table.partial(doc! { "eventId": 1 }, doc! { "manual": true });
-    let unsuccessful = doc! { "status": { "$in": [DeliveryStatus::Failed, DeliveryStatus::Cancelled] } };
     [
         manual_by_event(Table::new(QUEUE).index(due_order())),
-        manual_by_event(Table::new(LOG).expiring().partial(doc! { "status": 1, "_id": 1 }, unsuccessful)),
+        manual_by_event(Table::new(LOG).expiring().partial(unsuccessful_order(), unsuccessful())),
     ]
 }
 
@@ -41,6 +51,19 @@ pub(crate) fn queue(store: &Store) -> Collection<QueueRow> {
 
 pub(crate) fn log(store: &Store) -> Collection<LogRow> {
     store.collection(LOG)
+}
+
+/// When each endpoint's first delivery is due, at the cost of one index seek apiece.
+pub(crate) async fn earliest_due(store: &Store) -> Result<HashMap<EndpointId, Timestamp>> {
+    #[derive(Deserialize)]
+    struct Earliest {
+        _id: EndpointId,
+        due: Timestamp,
+    }
+    let firsts =
+        [doc! { "$sort": due_order() }, doc! { "$group": { "_id": "$endpointId", "due": { "$first": "$dueAt" } } }];
+    let found = all(queue(store).aggregate(firsts).with_type::<Earliest>().batch_size(10_000)).await?;
+    Ok(found.into_iter().map(|first| (first._id, first.due)).collect())
 }
 
 /// The queue and then the log, which is the order that a delivery moves in.
@@ -96,15 +119,27 @@ fn is_false(flag: &bool) -> bool {
 }
 
 impl QueueRow {
-    pub fn automatic(event: &EventRow, endpoint: EndpointId, epoch: i32, now: Timestamp) -> Self {
+    pub fn automatic(event: &EventRow, endpoint: EndpointId, epoch: i32, due_at: Timestamp) -> Self {
+        let key = DeliveryKey { endpoint, delivery: DeliveryId::automatic(event.id, endpoint) };
+        Self::new(key, event.id, event.event_type.clone(), event.body.len() as u32, epoch, due_at)
+    }
+
+    pub fn new(
+        key: DeliveryKey,
+        event_id: EventId,
+        event_type: String,
+        size: u32,
+        epoch: i32,
+        due_at: Timestamp,
+    ) -> Self {
         Self {
-            key: DeliveryKey { endpoint, delivery: DeliveryId::automatic(event.id, endpoint) },
-            endpoint_id: endpoint,
-            due_at: now,
-            event_id: event.id,
-            event_type: event.event_type.clone(),
+            key,
+            endpoint_id: key.endpoint,
+            due_at,
+            event_id,
+            event_type,
             epoch,
-            size: event.body.len() as u32,
+            size,
             manual: false,
             history: Vec::new(),
             window_start: None,

@@ -13,6 +13,7 @@ use super::{
     hand::Ticket,
     recorder::{Change, Report},
     standing::Standing,
+    vitals::Vitals,
 };
 use crate::{deliveries::QueueRow, events::Body, signing::Signer};
 
@@ -34,11 +35,12 @@ pub(super) struct Target {
     event_id: HeaderName,
     delivery_id: HeaderName,
     sequence: HeaderName,
+    vitals: Arc<Vitals>,
     lease_ends: Instant,
 }
 
 impl Target {
-    pub fn new(standing: &Standing, vault: &Vault) -> Result<Self> {
+    pub fn new(standing: &Standing, vitals: Arc<Vitals>, vault: &Vault) -> Result<Self> {
         let Standing { endpoint, workspace, .. } = standing;
         let profile = workspace.profile.clone();
         let branded = |name| HeaderName::try_from(format!("{}-{name}", profile.header_prefix)).map_err(Error::fault);
@@ -59,6 +61,7 @@ impl Target {
             sequence: branded("Sequence")?,
             lease_ends: standing.lease_ends(),
             profile,
+            vitals,
         })
     }
 
@@ -104,15 +107,24 @@ pub(super) async fn attempt(
     };
     let number = row.history.len() + 1;
     log(&row, number, &attempt);
+    target.vitals.note(&attempt, open_time);
 
     let change = if attempt.error_code.is_none() {
         Change::Succeeded(attempt)
     } else {
         let (now, window_start) = (clock.now(), row.window_start.unwrap_or(open_time));
-        let wait = target.profile.next_wait(number, open_time.since(window_start) + now.since(at), rand::random());
+        let elapsed = open_time.since(window_start) + now.since(at);
+        let asked = outcome.retry_after.map(|asked| asked.wait(now)).unwrap_or_default();
+        let wait = target.profile.next_wait(number, elapsed, asked, rand::random());
         Change::Failed { attempt, window_start, due_at: now + wait.unwrap_or_default(), exhausted: wait.is_none() }
     };
-    dispatch.recorder.record(Report { row, change, ticket, lease_ends: target.lease_ends });
+    dispatch.recorder.record(Report {
+        row,
+        change,
+        ticket,
+        vitals: target.vitals.clone(),
+        lease_ends: target.lease_ends,
+    });
     Ok(attempt.error_code.is_none())
 }
 

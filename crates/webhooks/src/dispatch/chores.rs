@@ -1,16 +1,34 @@
-//! The pages of work that follow pausing or deleting an endpoint.
+//! Switching an endpoint off, and the pages of work that follow that, pausing or deleting.
 
 use bson::doc;
 use carteiro_model::{DeliveryId, EndpointId};
-use carteiro_store::{Result, Store, all};
+use carteiro_store::{Result, Store, all, to_bson};
 use mongodb::options::Hint;
 
+use super::vitals::Vitals;
 use crate::{
     deliveries::{DeliveryKey, QueueRow, both_by_key, due_order, queue},
     endpoints::{Chore, EndpointRecord, records},
+    notices::Notice,
+    recovery,
 };
 
 const PAGE: i64 = 1_000;
+
+/// One write, so that the endpoint is never off without its notice. Returns whether it was still on.
+pub(super) async fn switch_off(store: &Store, vitals: &Vitals, notice: &Notice) -> Result<bool> {
+    let update = doc! {
+        "$set": {
+            "enabled": false,
+            "disabledReason": notice.reason,
+            "chore": Chore::Cancel,
+            "updatedAt": store.clock().now(),
+        },
+        "$inc": { "epoch": 1, "revision": 1 },
+        "$push": { "notices": to_bson(notice)? },
+    };
+    Ok(records(store).update_one(vitals.still_ours(), update).await?.modified_count == 1)
+}
 
 /// Deliveries that were queued before the endpoint was last switched off, due or not.
 pub(super) async fn switched_off_rows(
@@ -39,6 +57,9 @@ pub(super) async fn purge_page(store: &Store, endpoint: EndpointId) -> Result<bo
             return Ok(true);
         }
     }
+    let mut recoveries = recovery::is_running();
+    recoveries.insert("endpointId", endpoint);
+    recovery::rows(store).delete_many(recoveries).await?;
     records(store).delete_one(doc! { "_id": endpoint, "chore": Chore::Purge }).await?;
     Ok(false)
 }

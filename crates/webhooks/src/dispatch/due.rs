@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bson::doc;
-use carteiro_model::{EndpointId, Timestamp};
+use carteiro_model::{DeliveryId, EndpointId, Timestamp};
 use carteiro_store::{Batcher, Result, Store, all};
 use mongodb::options::Hint;
 
@@ -48,6 +48,20 @@ impl DueReader {
             self.batcher.ask(request).await
         }
     }
+}
+
+/// The due delivery that was made first, or last.
+pub(super) async fn at_one_end(
+    store: &Store,
+    endpoint: EndpointId,
+    except: &[DeliveryKey],
+    newest: bool,
+) -> Result<Option<QueueRow>> {
+    let mut keys = DeliveryKey::range(endpoint, DeliveryId::MIN, DeliveryId::MAX);
+    keys.insert("$nin", except);
+    let queue = queue(store);
+    let due = queue.find_one(doc! { "_id": keys, "dueAt": { "$lte": store.clock().now() } });
+    Ok(due.hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": if newest { -1 } else { 1 } }).await?)
 }
 
 async fn read(store: Store, requests: Vec<Request>) -> Result<Vec<Due>> {

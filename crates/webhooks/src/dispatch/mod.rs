@@ -15,9 +15,10 @@ mod signal;
 mod standing;
 mod sweep;
 mod throttle;
+mod vitals;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -45,7 +46,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Timing, events::Bodies};
+use crate::{Meters, Timing, events::Bodies};
 
 const MOST_LANES: usize = 4_096;
 const CLAIMS_AT_ONCE: usize = 500;
@@ -60,6 +61,9 @@ pub(crate) struct Dispatch {
     due: DueReader,
     recorder: Recorder,
     budgets: Budgets,
+    meters: Arc<Meters>,
+    /// The endpoints that had a running recovery at the last sweep.
+    recovering: Mutex<HashSet<EndpointId>>,
     board: Mutex<Board>,
     board_changed: Notify,
     /// Set while endpoints are waiting for a lane, which asks the running ones to make room.
@@ -110,13 +114,16 @@ impl Dispatch {
         accounts: Accounts,
         sender: Sender,
         bodies: Arc<Bodies>,
+        meters: Arc<Meters>,
         worker: WorkerId,
         timing: Timing,
     ) -> Arc<Self> {
         Arc::new(Self {
             standings: Standings::new(store.clone(), accounts),
             due: DueReader::new(store.clone()),
-            recorder: Recorder::spawn(store.clone()),
+            recorder: Recorder::spawn(store.clone(), meters.clone()),
+            meters,
+            recovering: Mutex::default(),
             budgets: Budgets::default(),
             board: Mutex::default(),
             board_changed: Notify::new(),

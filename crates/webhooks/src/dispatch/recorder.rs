@@ -3,7 +3,7 @@
 //! It uses no transaction, since one left open by a crash would lock its rows against the next holder. Instead the
 //! writes are ordered and repeatable: a finished delivery enters the log, and only then leaves the queue.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use bson::doc;
 use carteiro_model::{Attempt, DeliveryStatus, Timestamp};
@@ -14,8 +14,12 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{hand::Ticket, standing::Verdict};
-use crate::deliveries::{DeliveryKey, LogRow, QueueRow, log, queue};
+use super::{hand::Ticket, standing::Verdict, vitals::Vitals};
+use crate::{
+    Meters,
+    deliveries::{DeliveryKey, LogRow, QueueRow, log, queue},
+    health,
+};
 
 const BATCH: usize = 2_000;
 const RETRY_AFTER: Duration = Duration::from_millis(250);
@@ -31,21 +35,40 @@ pub(super) struct Report {
     pub row: QueueRow,
     pub change: Change,
     pub ticket: Ticket,
+    pub vitals: Arc<Vitals>,
     /// Until then, no other worker can have touched the row.
     pub lease_ends: Instant,
+}
+
+impl Report {
+    fn attempt(&self) -> Option<&Attempt> {
+        match &self.change {
+            Change::Succeeded(attempt) | Change::Failed { attempt, .. } => Some(attempt),
+            Change::Closed(_) => None,
+        }
+    }
+
+    fn measure(&self, meters: &Meters) {
+        match &self.change {
+            Change::Succeeded(attempt) => meters.succeeded(attempt, self.row.key.delivery.created_at()),
+            Change::Failed { attempt, .. } => meters.attempted(attempt),
+            Change::Closed((status, _)) => meters.finished(*status),
+        }
+    }
 }
 
 /// Its queue is bounded by the lanes, which stop reading when their hands are full.
 pub(super) struct Recorder(mpsc::UnboundedSender<Report>);
 
 impl Recorder {
-    pub fn spawn(store: Store) -> Self {
+    pub fn spawn(store: Store, meters: Arc<Meters>) -> Self {
         let (sender, mut reports) = mpsc::unbounded_channel::<Report>();
         tokio::spawn(async move {
             let (trouble, mut batch) = (Trouble::new("recording outcomes"), Vec::new());
             while reports.recv_many(&mut batch, BATCH).await > 0 {
                 write_until_stored(&store, &batch, &trouble).await;
                 for report in batch.drain(..) {
+                    report.measure(&meters);
                     if let Change::Failed { due_at, .. } = report.change {
                         report.ticket.return_at(due_at);
                     }
@@ -62,12 +85,14 @@ impl Recorder {
 }
 
 async fn write_until_stored(store: &Store, batch: &[Report], trouble: &Trouble) {
+    let vitals = batch.iter().filter_map(|report| report.vitals.take_write(store).transpose());
+    let vitals: Vec<_> = vitals.filter_map(|write| trouble.note(write)).collect();
     let now = Instant::now();
-    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, None).await.is_ok() {
+    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, &vitals, None).await.is_ok() {
         return;
     }
     // The rows may not be as the lanes read them: a write went through in part, or another worker has had them.
-    let with_care = || async { write(store, batch, Some(Current::read(store, batch).await?)).await };
+    let with_care = || async { write(store, batch, &vitals, Some(Current::read(store, batch).await?)).await };
     while trouble.note(with_care().await).is_none() {
         sleep(RETRY_AFTER).await;
     }
@@ -88,9 +113,11 @@ impl Current {
     }
 }
 
-async fn write(store: &Store, batch: &[Report], current: Option<Current>) -> Result<()> {
+/// Failure records go first, so that no crash leaves one behind a success. Counters go last, so that a write which
+/// fails midway and is repeated counts once.
+async fn write(store: &Store, batch: &[Report], vitals: &[WriteModel], current: Option<Current>) -> Result<()> {
     let (queue, log, now) = (queue(store), log(store), store.clock().now());
-    let (mut writes, mut updates, mut finished) = (Vec::new(), Vec::<WriteModel>::new(), Vec::new());
+    let (mut writes, mut updates, mut finished) = (vitals.to_vec(), Vec::<WriteModel>::new(), Vec::new());
     for Report { row, change, .. } in batch {
         let logged = current.as_ref().and_then(|current| current.logged.get(&row.key));
         let queued = current.as_ref().map_or(Some(row), |current| current.queued.get(&row.key));
@@ -139,6 +166,8 @@ async fn write(store: &Store, batch: &[Report], current: Option<Current>) -> Res
         let filter = doc! { "_id": { "$in": finished } };
         writes.push(DeleteManyModel::builder().namespace(queue.namespace()).filter(filter).build().into());
     }
+    let attempts = batch.iter().filter_map(|report| Some((report.row.endpoint_id, report.attempt()?)));
+    writes.extend(health::count(store, attempts));
     if !writes.is_empty() {
         store.client().bulk_write(writes).await?;
     }

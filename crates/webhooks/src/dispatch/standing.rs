@@ -4,13 +4,13 @@ use std::{collections::HashMap, time::Duration};
 
 use bson::doc;
 use carteiro_accounts::{Accounts, Workspace};
-use carteiro_model::{DeliveryStatus, EndpointId, ErrorCode, Timestamp, WorkerId, profile::Profile};
+use carteiro_model::{DeliveryStatus, DisabledReason, EndpointId, ErrorCode, Timestamp, WorkerId, profile::Profile};
 use carteiro_store::{Batcher, Result, Store, all};
 use tokio::time::Instant;
 
 use crate::{
     deliveries::QueueRow,
-    endpoints::{EndpointRecord, FRESH_FOR, records},
+    endpoints::{EndpointRecord, FRESH_FOR, Failing, records},
 };
 
 #[derive(Clone)]
@@ -36,6 +36,12 @@ impl Standing {
 
     pub fn lease_ends(&self) -> Instant {
         self.read_at + Duration::from_millis(self.endpoint.lease_left_ms.unwrap_or(0).try_into().unwrap_or(0))
+    }
+
+    /// Why `failing` switches the endpoint off now, if it does.
+    pub fn doom(&self, failing: &Failing, now: Timestamp) -> Option<DisabledReason> {
+        let is_sending = self.endpoint.enabled && self.workspace.is_open && self.endpoint.held_since.is_none();
+        failing.doom(&self.workspace.profile, self.endpoint.open_time(now)).filter(|_| is_sending)
     }
 
     /// `None` when the delivery is to be sent.

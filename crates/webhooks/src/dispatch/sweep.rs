@@ -1,8 +1,8 @@
 //! Finds the work that no wake-up announced: retries that have come due, and whatever a crash or Redis lost.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashSet, time::Duration};
 
-use bson::doc;
+use bson::{Document, doc};
 use carteiro_model::{EndpointId, Timestamp};
 use carteiro_store::{Result, Trouble, all};
 use mongodb::options::{UpdateOneModel, WriteModel};
@@ -12,21 +12,19 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Dispatch, chores, standing::Standing};
 use crate::{
-    deliveries::{due_order, queue},
-    endpoints::{records, with_chore},
+    deliveries::earliest_due,
+    endpoints::{is_failing, records, with_chore},
+    recovery,
 };
 
-/// How often the gates of endpoints with nothing due yet are looked at.
+/// How often endpoints with nothing due are looked at, for their gates and their failure records.
 const THOROUGH_EVERY: Duration = Duration::from_secs(60);
 const PAGE: usize = 1_000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Earliest {
-    #[serde(rename = "_id")]
-    endpoint: EndpointId,
-    #[serde(default)]
-    due_at: Timestamp,
+struct Named {
+    endpoint_id: EndpointId,
 }
 
 impl Dispatch {
@@ -44,8 +42,16 @@ impl Dispatch {
     }
 
     pub(super) async fn sweep(&self, is_thorough: bool) -> Result<()> {
-        let mut earliest = self.earliest().await?;
+        let mut earliest = earliest_due(&self.store).await?;
         let now = self.store.clock().now();
+        if is_thorough {
+            for endpoint in self.endpoints_that(is_failing()).await? {
+                earliest.entry(endpoint).or_insert(now + THOROUGH_EVERY);
+            }
+        }
+        for endpoint in self.endpoints_that(with_chore()).await?.into_iter().chain(self.find_recoveries().await?) {
+            earliest.insert(endpoint, Timestamp::EPOCH);
+        }
         {
             let board = self.board.lock();
             earliest.retain(
@@ -58,9 +64,11 @@ impl Dispatch {
             self.account_for_holds(&standings, now).await?;
             for standing in standings {
                 let Some(due_at) = earliest.remove(&standing.endpoint.id) else { continue };
-                let has_work = standing.endpoint.chore.is_some() || (standing.workspace.is_open && due_at <= now);
+                let Standing { endpoint, workspace, .. } = &standing;
+                let is_doomed = endpoint.failing.as_ref().is_some_and(|failing| standing.doom(failing, now).is_some());
+                let has_work = endpoint.chore.is_some() || is_doomed || (workspace.is_open && due_at <= now);
                 if has_work && standing.holder().is_none_or(|holder| holder == self.worker) {
-                    self.board.lock().want(standing.endpoint.id, due_at);
+                    self.board.lock().want(endpoint.id, due_at.min(now));
                     self.board_changed.notify_one();
                 }
             }
@@ -74,16 +82,17 @@ impl Dispatch {
         Ok(())
     }
 
-    /// When each endpoint's first delivery is due, at the cost of one index seek apiece. A chore is due at once.
-    async fn earliest(&self) -> Result<HashMap<EndpointId, Timestamp>> {
-        let firsts = [
-            doc! { "$sort": due_order() },
-            doc! { "$group": { "_id": "$endpointId", "dueAt": { "$first": "$dueAt" } } },
-        ];
-        let queued = all(queue(&self.store).aggregate(firsts).with_type::<Earliest>().batch_size(10_000)).await?;
-        let endpoints = records(&self.store).clone_with_type::<Earliest>();
-        let with_chores = all(endpoints.find(with_chore()).projection(doc! { "_id": 1 })).await?;
-        Ok(queued.into_iter().chain(with_chores).map(|first| (first.endpoint, first.due_at)).collect())
+    async fn endpoints_that(&self, filter: Document) -> Result<Vec<EndpointId>> {
+        let endpoints = records(&self.store).clone_with_type::<Named>();
+        let found = all(endpoints.find(filter).projection(doc! { "endpointId": "$_id" })).await?;
+        Ok(found.into_iter().map(|named| named.endpoint_id).collect())
+    }
+
+    async fn find_recoveries(&self) -> Result<HashSet<EndpointId>> {
+        let running = all(recovery::rows(&self.store).clone_with_type::<Named>().find(recovery::is_running())).await?;
+        let endpoints: HashSet<_> = running.into_iter().map(|named| named.endpoint_id).collect();
+        self.recovering.lock().clone_from(&endpoints);
+        Ok(endpoints)
     }
 
     /// Stops an endpoint's open time when its gate has closed, and starts it again when the gate has opened.

@@ -11,27 +11,26 @@ const TIMER_SLACK: Duration = Duration::from_millis(2);
 /// Slots are earned: each success adds one, and each failure halves them.
 pub(super) struct Throttle {
     slots: usize,
-    is_failing: bool,
     next_start: Instant,
 }
 
 impl Throttle {
     pub fn new(now: Instant) -> Self {
-        Self { slots: FIRST_SLOTS, is_failing: false, next_start: now }
+        Self { slots: FIRST_SLOTS, next_start: now }
     }
 
     pub fn slots(&self, max_concurrency: u32) -> usize {
         self.slots.min(max_concurrency as usize)
     }
 
-    pub fn is_failing(&self) -> bool {
-        self.is_failing
+    /// For when the process has no room for more than `slots`.
+    pub fn shrink_to(&mut self, slots: usize) {
+        self.slots = self.slots.min(slots).max(1);
     }
 
     pub fn note(&mut self, succeeded: bool, max_concurrency: u32) {
         let slots = self.slots(max_concurrency);
         self.slots = if succeeded { slots + 1 } else { (slots / 2).max(1) };
-        self.is_failing = !succeeded;
     }
 
     pub fn next_start(&self) -> Instant {

@@ -60,6 +60,7 @@ impl Webhooks {
             chore: None,
             held_since: None,
             held_ms: 0,
+            failing: None,
             holder: None,
             lease_left_ms: None,
         };

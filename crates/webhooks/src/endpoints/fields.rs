@@ -53,6 +53,7 @@ impl Webhooks {
         if let Some(enabled) = input.enabled.filter(|enabled| *enabled != record.enabled) {
             record.enabled = enabled;
             record.disabled_reason = (!enabled).then_some(DisabledReason::Paused);
+            record.failing.take_if(|_| enabled);
         }
         if let Some(slots) = input.max_concurrency {
             record.max_concurrency = text::number_up_to(slots, limits::CONCURRENCY).on("maxConcurrency")?;

@@ -5,8 +5,10 @@
 
 mod change;
 mod create;
+mod failing;
 mod fields;
 mod read;
+mod reencrypt;
 mod secret;
 
 use std::{collections::BTreeMap, time::Duration};
@@ -18,10 +20,12 @@ use carteiro_model::{
 };
 use carteiro_outbox::ENDPOINTS;
 use carteiro_store::{Result, Sealed, Stamp, Store, Table, Vault};
+pub(crate) use failing::{Failing, PROBED_FROM, is_failing};
 use mongodb::Collection;
+pub use reencrypt::Reencrypted;
 use serde::{Deserialize, Serialize};
 
-use crate::Webhooks;
+use crate::{Webhooks, notices};
 
 /// A worker starts requests only on a reading of the endpoint and its gates that is at most this old.
 pub(crate) const FRESH_FOR: Duration = Duration::from_millis(50);
@@ -32,7 +36,11 @@ pub async fn take_hold() {
 }
 
 pub(crate) fn table() -> Table {
-    Table::new(ENDPOINTS).index(doc! { "workspaceId": 1, "_id": 1 }).partial(doc! { "chore": 1 }, with_chore())
+    Table::new(ENDPOINTS)
+        .index(doc! { "workspaceId": 1, "_id": 1 })
+        .partial(doc! { "chore": 1 }, with_chore())
+        .partial(doc! { "failing.openSince": 1 }, is_failing())
+        .partial(doc! { "notices.id": 1 }, notices::with_notice())
 }
 
 pub(crate) fn with_chore() -> Document {
@@ -94,6 +102,8 @@ pub(crate) struct EndpointRecord {
     /// Since when a closed gate has held its deliveries, and for how long earlier ones did.
     pub held_since: Option<Timestamp>,
     pub held_ms: i64,
+    /// It outlasts a switch-off, to show why that happened.
+    pub failing: Option<Failing>,
     pub holder: Option<WorkerId>,
     /// Worked out by MongoDB when a worker reads it, from `leaseUntil` and MongoDB's own clock.
     #[serde(skip_serializing)]
@@ -143,7 +153,7 @@ fn not_found() -> Reason {
 }
 
 /// The caller's endpoints that have not been deleted.
-fn owned_by(caller: &Caller) -> Document {
+pub(crate) fn owned_by(caller: &Caller) -> Document {
     doc! { "workspaceId": &caller.workspace.id, "chore": { "$ne": Chore::Purge } }
 }
 

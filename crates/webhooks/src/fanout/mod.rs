@@ -101,24 +101,39 @@ impl FanOut {
         self.turns.lock().take()
     }
 
-    /// Finds each workspace that has rows, at the cost of one index seek apiece.
     async fn sweep(&self) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Oldest {
-            _id: Bson,
-            stamp: Bson,
-        }
-        let oldest = [
-            doc! { "$sort": outbox_order() },
-            doc! { "$group": { "_id": "$workspaceId", "stamp": { "$first": "$stamp" } } },
-        ];
-        let outbox = self.store.collection::<Bson>(OUTBOX);
-        for Oldest { _id: workspace, stamp } in all(outbox.aggregate(oldest).with_type::<Oldest>()).await? {
-            match workspace.as_str().and_then(|id| WorkspaceId::try_from(id.to_owned()).ok()) {
-                Some(workspace) => self.turns.lock().add(workspace, stamp.as_timestamp().map_or(Stamp::ZERO, Stamp)),
-                None => set_aside::rows_without_workspace(&self.store, &workspace).await?,
+        for oldest in oldest_rows(&self.store).await? {
+            match oldest.workspace() {
+                Some(workspace) => self.turns.lock().add(workspace, oldest.stamp().unwrap_or(Stamp::ZERO)),
+                None => set_aside::rows_without_workspace(&self.store, &oldest._id).await?,
             }
         }
         Ok(())
     }
+}
+
+/// A workspace's first row. Other programs write the outbox too, so either value may be anything.
+#[derive(Deserialize)]
+pub(crate) struct Oldest {
+    _id: Bson,
+    stamp: Bson,
+}
+
+impl Oldest {
+    pub fn workspace(&self) -> Option<WorkspaceId> {
+        self._id.as_str()?.to_owned().try_into().ok()
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.stamp.as_timestamp().map(Stamp)
+    }
+}
+
+/// Finds each workspace that has rows, at the cost of one index seek apiece.
+pub(crate) async fn oldest_rows(store: &Store) -> Result<Vec<Oldest>> {
+    let oldest = [
+        doc! { "$sort": outbox_order() },
+        doc! { "$group": { "_id": "$workspaceId", "stamp": { "$first": "$stamp" } } },
+    ];
+    all(store.collection::<Bson>(OUTBOX).aggregate(oldest).with_type::<Oldest>()).await
 }

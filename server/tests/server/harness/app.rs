@@ -5,6 +5,7 @@ use std::{
 };
 
 use carteiro::{rest, services::Services, settings::Settings};
+use carteiro_accounts::ApiKeyInput;
 use carteiro_model::{Role, Scope, Timestamp, text::Email};
 use carteiro_testkit::{Clock, Receiver};
 use carteiro_webhooks::{Timing, Worker};
@@ -56,7 +57,10 @@ impl TestApp {
         Self {
             api: anonymous.with_key(&key),
             operator: anonymous.with_key(OPERATOR_KEY),
-            worker: services.worker(Timing { linger: Duration::ZERO, ..Timing::default() }).unwrap().into(),
+            worker: services
+                .worker(Timing { linger: Duration::ZERO, probe: Duration::ZERO, ..Timing::default() })
+                .unwrap()
+                .into(),
             _server: AbortOnDropHandle::new(tokio::spawn(async { serving.await.unwrap() })),
             anonymous,
             clock,
@@ -73,7 +77,14 @@ impl TestApp {
 
     pub async fn new_key(&self, workspace: &str, email: &str, role: Role, scopes: &[Scope]) -> String {
         let member = self.set_role(workspace, email, role).await;
-        self.services.accounts.create_api_key(&member, scopes).await.unwrap().key.expose().into()
+        self.services
+            .accounts
+            .create_api_key(&member, &ApiKeyInput::with_scopes(scopes), None)
+            .await
+            .unwrap()
+            .key
+            .expose()
+            .into()
     }
 
     /// Makes another workspace, and returns a client with its key.

@@ -1,0 +1,55 @@
+//! What every request to Settings goes through.
+
+use std::time::Duration;
+
+use axum::{
+    body::{Body, to_bytes},
+    extract::{Request, State},
+    http::{
+        HeaderValue, StatusCode,
+        header::{CACHE_CONTROL, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS},
+    },
+    middleware::Next,
+    response::Response,
+};
+use carteiro_model::limits;
+use tokio::time::timeout;
+
+use super::{Portal, document::refusal, visit::Visit};
+
+const DEADLINE: Duration = Duration::from_secs(9);
+
+pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -> Response {
+    let stranger = Visit::stranger(portal, request.headers(), request.uri());
+    let mut response = match admit(&stranger, request, next).await {
+        Ok(response) => response,
+        Err(status) => refusal(&stranger, status),
+    };
+    for (name, value) in [
+        (CACHE_CONTROL, "no-store"),
+        // A stricter policy would blank the Origin of our own forms.
+        (REFERRER_POLICY, "same-origin"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (X_FRAME_OPTIONS, "DENY"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn admit(stranger: &Visit, request: Request, next: Next) -> Result<Response, StatusCode> {
+    let (mut parts, body) = request.into_parts();
+    let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if !parts.method.is_safe() && !stranger.portal.accounts.public_url().is_origin(header(ORIGIN), header(HOST)) {
+        return Err(StatusCode::FORBIDDEN);
+    }
+    let body = timeout(DEADLINE, to_bytes(body, limits::BODY_SIZE)).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;
+    let body = body.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)?;
+    let stranger = stranger.clone();
+    // On a task of its own, since MongoDB's driver must not be cut off when a browser leaves.
+    let answering = tokio::spawn(async move {
+        parts.extensions.insert(stranger.recognise().await.map_err(|error| error.into_refusal()).ok()?);
+        Some(next.run(Request::from_parts(parts, Body::from(body))).await)
+    });
+    timeout(DEADLINE, answering).await.ok().and_then(Result::ok).flatten().ok_or(StatusCode::SERVICE_UNAVAILABLE)
+}

@@ -1,0 +1,120 @@
+//! Sign-in links, which work once. They come from the command line, the operator's application or a mail.
+
+use std::time::Duration;
+
+use bson::doc;
+use carteiro_language::Language;
+use carteiro_model::{
+    Locale, NoticeId, OnField, Reason, Role, Secret, WorkspaceId,
+    text::{self, Email},
+};
+use carteiro_net::{Mail, web_address};
+use carteiro_store::{Error, Result, Transaction, all, idempotency::IdempotencyKey};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Accounts, Member, Presented, SIGN_IN_LINKS,
+    passes::{Grant, Pass},
+};
+
+const LIFETIME: Duration = Duration::from_mins(15);
+/// Anyone can ask for a mail, so a member with this many unused links gets no more.
+const MOST_UNUSED: u64 = 3;
+const MOST_WORKSPACES_IN_A_MAIL: i64 = 20;
+
+/// A portal link's fields as the operator sent them, still unchecked.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PortalLinkInput {
+    email: Option<String>,
+    role: Option<String>,
+    locale: Option<String>,
+    return_url: Option<String>,
+}
+
+impl Accounts {
+    pub async fn sign_in_link(&self, member: &Member) -> Result<Secret> {
+        let (pass, url) = self.new_link(Grant::to(member), LIFETIME);
+        self.passes(SIGN_IN_LINKS).insert_one(pass).await?;
+        Ok(url)
+    }
+
+    pub(crate) fn new_link(&self, grant: Grant, lifetime: Duration) -> (Pass, Secret) {
+        let (pass, token) = Pass::issue(grant, self.store.clock().now() + lifetime);
+        (pass, Secret::new(format!("{}/sign-in/{}", self.public_url, token.expose())))
+    }
+
+    /// Looks at a link without using it up, since mail scanners open links too.
+    pub async fn link(&self, token: &str) -> Result<Option<Presented>> {
+        self.presented(SIGN_IN_LINKS, token).await
+    }
+
+    /// Makes someone a member with this role, and returns a link that signs them in.
+    pub async fn portal_link(
+        &self,
+        workspace: &WorkspaceId,
+        input: &PortalLinkInput,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Secret> {
+        self.workspace(workspace).await?;
+        let email = &Email::parse(input.email.as_deref()).on("email")?;
+        let role: Role = input.role.as_deref().ok_or(Reason::Required).and_then(str::parse).on("role")?;
+        let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
+        let return_url = text::given(input.return_url.as_deref()).map(|url| web_address(Some(url)).map(String::from));
+        let return_url = &return_url.transpose().on("returnUrl")?;
+        let claim = &key.map(|key| key.claim(Some(workspace), "portal link", input)).transpose()?;
+        let create = |mut transaction: Transaction| async move {
+            if let Some(first) = transaction.replay(claim.as_ref()).await? {
+                return Ok(first);
+            }
+            let member = self.write_member(&mut transaction, workspace, email, role, locale).await?;
+            let grant = Grant { locale, return_url: return_url.clone(), ..Grant::to(&member) };
+            let (pass, url) = self.new_link(grant, LIFETIME);
+            self.passes(SIGN_IN_LINKS).insert_one(pass).session(transaction.session()).await?;
+            transaction.commit_answer(claim.as_ref(), url).await
+        };
+        self.store.transact(create).await
+    }
+
+    /// Mails a link for each workspace that `email` belongs to, if any. `asked_in` is the language of the page.
+    pub async fn mail_sign_in_links(&self, email: &Email, asked_in: Locale) -> Result<()> {
+        let Some(mailer) = &self.mailer else { return Ok(()) };
+        let memberships = self.members();
+        let newest = memberships.find(doc! { "email": email.as_str() }).sort(doc! { "_id": -1 });
+        let members = all(newest.limit(MOST_WORKSPACES_IN_A_MAIL)).await?;
+        let workspaces = self.workspaces(members.iter().map(|member| &member.workspace_id)).await?;
+        let mut links = String::new();
+        for member in &members {
+            if let Some(workspace) = workspaces.get(&member.workspace_id)
+                && let Some(url) = self.store.transact(|transaction| self.rationed_link(transaction, member)).await?
+            {
+                links += &format!("{}\n{}\n\n", workspace.name, url.expose());
+            }
+        }
+        if links.is_empty() {
+            return Ok(());
+        }
+        let language = Language::of(members.iter().find_map(|member| member.chosen_locale).unwrap_or(asked_in));
+        let mail = Mail {
+            key: self.store.clock().new_id::<NoticeId>().to_string(),
+            to: email.clone(),
+            subject: language.say("mail-sign-in-subject", &[]),
+            text: language.say("mail-sign-in", &[("links", links.trim_end().into())]),
+            date: self.store.clock().now(),
+        };
+        mailer.send(&mail).await.map_err(Error::fault)
+    }
+
+    async fn rationed_link(&self, mut transaction: Transaction, member: &Member) -> Result<Option<Secret>> {
+        transaction.lock(&member.workspace_id, "mailed links").await?;
+        let (links, now) = (self.passes(SIGN_IN_LINKS), self.store.clock().now());
+        let unused = doc! { "workspaceId": &member.workspace_id, "memberId": member.id, "validUntil": { "$gt": now } };
+        if links.count_documents(unused).session(transaction.session()).await? >= MOST_UNUSED {
+            return Ok(None);
+        }
+        let (pass, url) = self.new_link(Grant::to(member), LIFETIME);
+        links.insert_one(pass).session(transaction.session()).await?;
+        transaction.commit().await?;
+        Ok(Some(url))
+    }
+}

@@ -1,0 +1,58 @@
+//! How an endpoint has been doing.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ErrorCode, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// The first failure since the last success.
+    pub since: Timestamp,
+    /// These two are from the latest one.
+    pub error_code: ErrorCode,
+    pub http_status: Option<u16>,
+}
+
+/// The attempts of one hour.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hour {
+    pub start: Timestamp,
+    pub succeeded: u32,
+    pub failed: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Health {
+    pub failure: Option<Failure>,
+    /// The last 24, oldest first.
+    pub hours: Vec<Hour>,
+}
+
+impl Health {
+    pub fn succeeded(&self) -> u64 {
+        self.hours.iter().map(|hour| u64::from(hour.succeeded)).sum()
+    }
+
+    pub fn failed(&self) -> u64 {
+        self.hours.iter().map(|hour| u64::from(hour.failed)).sum()
+    }
+
+    /// As a percentage with one decimal. It is rounded down, so that 100 means no failure at all.
+    pub fn success_rate(&self) -> Option<f64> {
+        (self.succeeded() * 1000).checked_div(self.succeeded() + self.failed()).map(|tenths| tenths as f64 / 10.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_failure_keeps_the_rate_under_a_hundred() {
+        let rate = |succeeded, failed| {
+            Health { failure: None, hours: vec![Hour { start: Timestamp::EPOCH, succeeded, failed }] }.success_rate()
+        };
+        assert_eq!([rate(0, 0), rate(5, 0), rate(99_999, 1), rate(2, 1)], [None, Some(100.0), Some(99.9), Some(66.6)]);
+    }
+}

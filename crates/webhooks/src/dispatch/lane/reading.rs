@@ -1,0 +1,126 @@
+//! Takes due deliveries into the lane's hand, with their bodies.
+
+use carteiro_model::{DeliveryStatus, Timestamp};
+use carteiro_store::Result;
+use tokio::{sync::OwnedSemaphorePermit, time::Instant};
+
+use super::{FULL_HAND, Lane};
+use crate::{
+    deliveries::{AT_ONCE, QueueRow},
+    dispatch::{
+        attempt::Ready,
+        due::{self, Request},
+    },
+};
+
+/// How far ahead of its slots a lane reads.
+const ROWS_PER_SLOT: usize = 16;
+const PAGE_ROWS: usize = 512;
+const PAGE_BYTES: u32 = 1024 * 1024;
+
+impl Lane {
+    pub(super) fn read_again_from(&mut self, floor: Option<Timestamp>) {
+        self.unread_from = self.unread_from.into_iter().chain(floor).min();
+    }
+
+    /// Returns what was read ahead to the queue.
+    pub(super) fn put_back(&mut self) {
+        let earliest = self.ready.drain(..).map(|ready| ready.row.due_at).min();
+        self.read_again_from(earliest);
+    }
+
+    /// A failing endpoint gets no reading ahead, which would hold memory for as long as it hangs.
+    pub(super) fn wants_to_read(&self) -> bool {
+        let has_room = self.hand.len() < FULL_HAND && (self.attempts.is_empty() || !self.is_failing());
+        self.unread_from.is_some() && self.ready.is_empty() && has_room
+    }
+
+    pub(super) fn can_read(&self) -> bool {
+        self.wants_to_read() && (!self.is_probing() || self.next_start() <= Instant::now())
+    }
+
+    pub(super) async fn read(&mut self) -> Result<()> {
+        let endpoint = &self.standing.endpoint;
+        let most_ahead = endpoint.rate_limit.map_or(PAGE_ROWS, |a_second| PAGE_ROWS.min(a_second as usize));
+        let request = Request {
+            endpoint: endpoint.id,
+            floor: self.unread_from.unwrap_or_default(),
+            except: self.hand.keys(),
+            limit: (self.slots() * ROWS_PER_SLOT).min(most_ahead),
+        };
+        let due = self.dispatch.due.read(request, self.has_backlog).await?;
+        (self.unread_from, self.has_backlog) = (due.rest_from, due.rest_from.is_some());
+        let mut rows: Vec<_> = due.rows.into_iter().filter_map(|row| self.unless_closed(row)).collect();
+        if self.is_probing() && !rows.is_empty() {
+            self.read_again_from(Some(rows[0].due_at));
+            rows = self.choose_probe(rows).await?.into_iter().collect();
+        }
+        let memory = self.reserve_memory(&mut rows).await;
+        self.load(rows, memory).await
+    }
+
+    fn unless_closed(&self, row: QueueRow) -> Option<QueueRow> {
+        let Some(verdict) = self.standing.verdict(&row, self.now()) else { return Some(row) };
+        let ticket = self.hand.take(row.key);
+        self.close(row, ticket, verdict);
+        None
+    }
+
+    /// The oldest delivery runs through its schedule, and the newest shows whether only the old ones are refused.
+    async fn choose_probe(&mut self, mut due: Vec<QueueRow>) -> Result<Option<QueueRow>> {
+        let newest = self.probes % 2 == 1;
+        if due[0].due_at == AT_ONCE {
+            Ok(Some(due.swap_remove(0)))
+        } else if self.has_backlog {
+            let end =
+                due::at_one_end(&self.dispatch.store, self.standing.endpoint.id, &self.hand.keys(), newest).await?;
+            Ok(end.and_then(|row| self.unless_closed(row)))
+        } else {
+            due.sort_by_key(|row| row.key);
+            Ok(if newest { due.pop() } else { due.into_iter().next() })
+        }
+    }
+
+    /// Keeps as many of `rows` as there is memory for, which is at least one.
+    async fn reserve_memory(&mut self, rows: &mut Vec<QueueRow>) -> OwnedSemaphorePermit {
+        let dispatch = self.dispatch.clone();
+        let budgets = &dispatch.budgets;
+        if self.is_failing() {
+            return budgets.failing.bytes.take(self.keep_within(rows, 0)).await;
+        }
+        if let Some(memory) = budgets.spare.bytes.try_take(self.keep_within(rows, PAGE_BYTES)) {
+            return memory;
+        }
+        self.throttle.shrink_to(1);
+        budgets.first.bytes.take(self.keep_within(rows, 0)).await
+    }
+
+    /// Leaves in the queue the rows that follow the one which passes `most` bytes, and returns the size of the rest.
+    fn keep_within(&mut self, rows: &mut Vec<QueueRow>, most: u32) -> u32 {
+        let (mut kept, mut bytes) = (0, 0);
+        while kept < rows.len() && bytes <= most {
+            bytes += rows[kept].size;
+            kept += 1;
+        }
+        if let Some(left_out) = rows.get(kept) {
+            self.read_again_from(Some(left_out.due_at));
+            self.has_backlog = true;
+        }
+        rows.truncate(kept);
+        bytes
+    }
+
+    async fn load(&mut self, rows: Vec<QueueRow>, mut memory: OwnedSemaphorePermit) -> Result<()> {
+        let bodies = self.dispatch.bodies.of(rows.iter().map(|row| row.event_id).collect()).await?;
+        for row in rows {
+            let ticket = self.hand.take(row.key);
+            let Some(body) = bodies.get(&row.event_id).cloned() else {
+                tracing::error!(delivery.id = %row.key.delivery, "a delivery's event is missing from the database");
+                self.close(row, ticket, (DeliveryStatus::Failed, None));
+                continue;
+            };
+            self.ready.push_back(Ready { _memory: memory.split(row.size as usize), row, body, ticket });
+        }
+        Ok(())
+    }
+}

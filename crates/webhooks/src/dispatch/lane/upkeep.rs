@@ -1,0 +1,77 @@
+//! What the holder of a lease does besides sending: switching off, cancelling, purging and recovering.
+
+use carteiro_model::Timestamp;
+use carteiro_store::{Error, Result};
+
+use super::{FULL_HAND, Lane};
+use crate::{dispatch::chores, notices::Notice, recovery};
+
+impl Lane {
+    /// The notice that switching the endpoint off would give, if that is due.
+    pub(super) fn doom(&self) -> Option<Notice> {
+        let failing = self.vitals.failing()?;
+        let reason = self.standing.doom(&failing, self.now())?;
+        Some(Notice { id: self.dispatch.store.clock().new_id(), reason, failure: failing.latest })
+    }
+
+    pub(super) async fn switch_off(&mut self) -> Result<()> {
+        // An attempt that is under way may yet succeed, and a gate may have closed.
+        self.wind_down().await;
+        self.reread().await?;
+        let Some(notice) = self.doom() else { return Ok(()) };
+        let was_on = chores::switch_off(&self.dispatch.store, &self.vitals, &notice).await?;
+        if was_on {
+            tracing::warn!(endpoint.id = %self.standing.endpoint.id, reason = %notice.reason, "endpoint switched off");
+            self.dispatch.meters.switched_off();
+        }
+        self.unread_from = Some(Timestamp::EPOCH);
+        self.reread().await?;
+        if self.doom().is_some() { Err(Error::fault("an endpoint's lease was lost")) } else { Ok(()) }
+    }
+
+    pub(super) async fn purge_page(&mut self) -> Result<bool> {
+        self.wind_down().await;
+        self.unread_from = Some(Timestamp::EPOCH);
+        chores::purge_page(&self.dispatch.store, self.standing.endpoint.id).await
+    }
+
+    pub(super) async fn cancel_page(&mut self) -> Result<bool> {
+        self.ready.clear();
+        self.unread_from = Some(Timestamp::EPOCH);
+        self.hand.down_to(FULL_HAND - 1).await;
+        let in_hand = self.hand.keys();
+        let rows = chores::switched_off_rows(&self.dispatch.store, &self.standing.endpoint, &in_hand).await?;
+        if rows.is_empty() && in_hand.is_empty() {
+            chores::finish_cancelling(&self.dispatch.store, &self.standing.endpoint).await?;
+            return self.reread().await;
+        }
+        if rows.is_empty() {
+            // An attempt that was already under way may still fail, and then its delivery is cancelled too.
+            self.wind_down().await;
+        }
+        for row in rows {
+            if let Some(verdict) = self.standing.verdict(&row, self.now()) {
+                let ticket = self.hand.take(row.key);
+                self.close(row, ticket, verdict);
+            }
+        }
+        Ok(true)
+    }
+
+    pub(super) fn is_recovering(&self) -> bool {
+        self.dispatch.recovering.lock().contains(&self.standing.endpoint.id)
+    }
+
+    pub(super) async fn recover_page(&mut self) -> Result<()> {
+        if !self.is_recovering() {
+            return Ok(());
+        }
+        let started = self.now();
+        if recovery::advance(&self.dispatch.store, &self.standing.endpoint).await? {
+            self.read_again_from(Some(started));
+        } else {
+            self.dispatch.recovering.lock().remove(&self.standing.endpoint.id);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+use bson::doc;
+use carteiro_model::EndpointId;
+use carteiro_store::{Result, all};
+
+use super::{EndpointRecord, records};
+use crate::Webhooks;
+
+const PAGE: i64 = 500;
+
+#[derive(Debug, Default)]
+pub struct Reencrypted {
+    /// Signing secrets and sets of custom headers that now use the current key.
+    pub moved: u64,
+    /// Endpoints with a value that neither key opens.
+    pub unreadable: Vec<EndpointId>,
+}
+
+impl Webhooks {
+    /// Moves every endpoint's secrets to the current key. It is safe to run beside servers, and to run again.
+    pub async fn reencrypt_secrets(&self) -> Result<Reencrypted> {
+        let (records, mut outcome, mut after) = (records(&self.store), Reencrypted::default(), EndpointId::MIN);
+        loop {
+            let page = all(records.find(doc! { "_id": { "$gt": after } }).sort(doc! { "_id": 1 }).limit(PAGE)).await?;
+            let Some(last) = page.last() else { return Ok(outcome) };
+            after = last.id;
+            for endpoint in page {
+                self.reencrypt(endpoint, &mut outcome).await?;
+            }
+        }
+    }
+
+    async fn reencrypt(&self, endpoint: EndpointRecord, outcome: &mut Reencrypted) -> Result<()> {
+        for (field, old) in [("secret", endpoint.secret), ("headers", endpoint.headers)] {
+            let Some(old) = old else { continue };
+            let Ok(new) = self.store.vault().reseal(&old, &endpoint.id.to_bytes()) else {
+                outcome.unreadable.push(endpoint.id);
+                break;
+            };
+            if let Some(new) = new {
+                // A value that was rotated or edited since it was read is left as it now is.
+                let (unchanged, update) = (doc! { "_id": endpoint.id, field: old }, doc! { "$set": { field: new } });
+                outcome.moved += records(&self.store).update_one(unchanged, update).await?.modified_count;
+            }
+        }
+        Ok(())
+    }
+}

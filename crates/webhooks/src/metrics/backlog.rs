@@ -1,0 +1,104 @@
+//! The size and age of the work that is waiting. It is split by why it waits, so that an alert on our own delay is
+//! not set off by one customer's dead endpoint or by a closed gate.
+
+use std::collections::BTreeMap;
+
+use bson::{Bson, doc};
+use carteiro_accounts::Accounts;
+use carteiro_model::Timestamp;
+use carteiro_outbox::{OUTBOX, SET_ASIDE};
+use carteiro_store::{Result, Store, all};
+use mongodb::options::Hint;
+use prometheus_client::{
+    metrics::{family::Family, gauge::Gauge},
+    registry::Registry,
+};
+
+use super::Label;
+use crate::{
+    deliveries::{AT_ONCE, both_by_key, due_order, earliest_due},
+    endpoints::records,
+    fanout::oldest_rows,
+};
+
+/// Those who wait for one reason, and since when the first of them has.
+#[derive(Default)]
+struct Waiting {
+    ids: Vec<Bson>,
+    since: Option<Timestamp>,
+}
+
+type ByState = BTreeMap<&'static str, Waiting>;
+
+fn add(states: &mut ByState, state: &'static str, id: impl Into<Bson>, since: Timestamp) {
+    let waiting = states.entry(state).or_default();
+    waiting.ids.push(id.into());
+    waiting.since = waiting.since.into_iter().chain([since]).min();
+}
+
+/// Reads the backlog as it is now.
+pub async fn register_backlog(store: &Store, accounts: &Accounts, registry: &mut Registry) -> Result<()> {
+    let now = store.clock().now();
+    let [events, events_age, deliveries, deliveries_age] = std::array::from_fn(|_| Family::<Label, Gauge>::default());
+    let age = |waiting: &Waiting| waiting.since.map_or(0, |since| now.since(since).as_secs() as i64);
+
+    for (state, waiting) in waiting_workspaces(store, accounts).await? {
+        let rows =
+            store.collection::<Bson>(OUTBOX).count_documents(doc! { "workspaceId": { "$in": &waiting.ids } }).await?;
+        events.get_or_create(&[("state", state)]).set(rows as i64);
+        events_age.get_or_create(&[("state", state)]).set(age(&waiting));
+    }
+    let [queue, _] = both_by_key(store);
+    for (state, waiting) in waiting_endpoints(store, accounts, now).await? {
+        let due = doc! { "endpointId": { "$in": &waiting.ids }, "dueAt": { "$lte": now } };
+        let rows = queue.count_documents(due).hint(Hint::Keys(due_order())).await?;
+        deliveries.get_or_create(&[("state", state)]).set(rows as i64);
+        deliveries_age.get_or_create(&[("state", state)]).set(age(&waiting));
+    }
+    let set_aside: Gauge = Gauge::default();
+    set_aside.set(store.collection::<Bson>(SET_ASIDE).estimated_document_count().await? as i64);
+
+    registry.register("outbox_events", "Events that are not yet fanned out", events);
+    registry.register("outbox_age_seconds", "How long the oldest of them has waited", events_age);
+    registry.register("outbox_set_aside", "Outbox rows that were malformed", set_aside);
+    registry.register("due_deliveries", "Deliveries whose next attempt is due", deliveries);
+    registry.register("due_age_seconds", "How long the oldest of them has been due", deliveries_age);
+    Ok(())
+}
+
+async fn waiting_workspaces(store: &Store, accounts: &Accounts) -> Result<ByState> {
+    let oldest = oldest_rows(store).await?;
+    let oldest: BTreeMap<_, _> = oldest.iter().filter_map(|row| row.workspace().zip(row.stamp())).collect();
+    let workspaces = accounts.workspaces(oldest.keys()).await?;
+    let mut states = ByState::from(["ready", "held"].map(|state| (state, Waiting::default())));
+    for (id, stamp) in oldest {
+        let state = if workspaces.get(&id).is_none_or(|workspace| workspace.is_open) { "ready" } else { "held" };
+        add(&mut states, state, id, Timestamp::from_millis(i64::from(stamp.0.time) * 1000));
+    }
+    Ok(states)
+}
+
+async fn waiting_endpoints(store: &Store, accounts: &Accounts, now: Timestamp) -> Result<ByState> {
+    let mut earliest = earliest_due(store).await?;
+    earliest.retain(|_, due_at| *due_at <= now);
+    let endpoints = all(records(store).find(doc! { "_id": { "$in": earliest.keys().collect::<Vec<_>>() } })).await?;
+    let workspaces = accounts.workspaces(endpoints.iter().map(|endpoint| &endpoint.workspace_id)).await?;
+    let mut states = ByState::from(["ready", "limited", "failing", "held"].map(|state| (state, Waiting::default())));
+    for endpoint in endpoints {
+        let state = match workspaces.get(&endpoint.workspace_id) {
+            Some(workspace) if !workspace.is_open => "held",
+            _ if endpoint.failing.is_some() => "failing",
+            _ if endpoint.rate_limit.is_some() => "limited",
+            _ => "ready",
+        };
+        let mut since = earliest.get(&endpoint.id).copied().unwrap_or(now);
+        if since == AT_ONCE {
+            // It has been due since it was made.
+            let [queue, _] = both_by_key(store);
+            let first = queue.find_one(doc! { "endpointId": endpoint.id, "dueAt": AT_ONCE }).await?;
+            since = first.map_or(now, |row| row.key.delivery.created_at());
+        }
+        add(&mut states, state, endpoint.id, since);
+    }
+    Ok(states)
+}

@@ -1,0 +1,137 @@
+//! Tells a workspace's owners that an endpoint was switched off.
+//!
+//! A *notice* is added to the endpoint's document by the write that switches it off. It then becomes one row of `mails`
+//! for each owner, whose content never changes, so that a retry is the same mail under the same idempotency key.
+
+use std::time::Duration;
+
+use bson::{Document, doc};
+use carteiro_accounts::{Accounts, Member};
+use carteiro_language::Language;
+use carteiro_model::{DisabledReason, EndpointId, Failure, NoticeId, Timestamp, WorkspaceId};
+use carteiro_net::Mail;
+use carteiro_store::{Error, Result, Store, Table, all, to_bson};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use crate::endpoints::records;
+
+const MAILS: &str = "mails";
+const RETRY_AFTER: Duration = Duration::from_mins(5);
+const TRIED_FOR: Duration = Duration::from_hours(30 * 24);
+const PAGE: i64 = 100;
+
+pub(crate) fn table() -> Table {
+    Table::new(MAILS).expiring().partial(doc! { "dueAt": 1 }, doc! { "dueAt": { "$exists": true } })
+}
+
+pub(crate) fn with_notice() -> Document {
+    doc! { "notices.id": { "$exists": true } }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Notice {
+    pub id: NoticeId,
+    pub reason: DisabledReason,
+    pub failure: Failure,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SwitchedOff {
+    #[serde(rename = "_id")]
+    id: EndpointId,
+    workspace_id: WorkspaceId,
+    name: String,
+    url: String,
+    notices: Vec<Notice>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MailRow {
+    workspace_id: WorkspaceId,
+    mail: Mail,
+    /// Removed once it has been sent. The row stays, so that a notice which is read twice is mailed once.
+    due_at: Timestamp,
+    expires_at: Timestamp,
+}
+
+pub(crate) struct Notifier {
+    pub store: Store,
+    pub accounts: Accounts,
+}
+
+impl Notifier {
+    fn mails(&self) -> Collection<MailRow> {
+        self.store.collection(MAILS)
+    }
+
+    pub async fn run_once(&self, stop: &CancellationToken) -> Result<()> {
+        let endpoints = records(&self.store).clone_with_type::<SwitchedOff>();
+        for endpoint in all(endpoints.find(with_notice()).limit(PAGE)).await? {
+            for notice in &endpoint.notices {
+                self.address(&endpoint, notice).await?;
+            }
+        }
+        self.send_due(stop).await
+    }
+
+    async fn address(&self, endpoint: &SwitchedOff, notice: &Notice) -> Result<()> {
+        let now = self.store.clock().now();
+        for workspace in self.accounts.workspaces([&endpoint.workspace_id]).await?.into_values() {
+            for owner in self.accounts.owners(&workspace.id).await? {
+                let mail = self.compose(endpoint, notice, &workspace.name, owner);
+                let same_mail = doc! { "_id": &mail.key };
+                let row =
+                    MailRow { workspace_id: workspace.id.clone(), mail, due_at: now, expires_at: now + TRIED_FOR };
+                self.mails().update_one(same_mail, doc! { "$setOnInsert": to_bson(&row)? }).upsert(true).await?;
+            }
+        }
+        let addressed = doc! { "$pull": { "notices": { "id": notice.id } } };
+        records(&self.store).update_one(doc! { "_id": endpoint.id }, addressed).await?;
+        Ok(())
+    }
+
+    fn compose(&self, endpoint: &SwitchedOff, notice: &Notice, workspace: &str, owner: Member) -> Mail {
+        let language = Language::of(owner.mail_locale());
+        let (error, remedy) = language.explain(notice.failure.error_code, notice.failure.http_status);
+        let since = [("time", language.time(notice.failure.since, 0).into())];
+        let values = [
+            ("workspace", workspace.into()),
+            ("name", endpoint.name.as_str().into()),
+            // A query often holds a token, and mail is no place for one.
+            ("url", endpoint.url.split('?').next().into()),
+            ("why", language.say(&format!("off-{}", notice.reason), &since).into()),
+            ("error", error.into()),
+            ("code", notice.failure.error_code.as_str().into()),
+            ("remedy", remedy.into()),
+            ("link", format!("{}/settings/webhooks/{}", self.accounts.public_url(), endpoint.id).into()),
+        ];
+        Mail {
+            key: format!("{}.{}", notice.id, owner.id),
+            to: owner.email,
+            subject: language.say("mail-switched-off-subject", &values),
+            text: language.say("mail-switched-off", &values),
+            date: notice.id.created_at(),
+        }
+    }
+
+    /// One mail's failure does not hold up the others. The last failure is returned.
+    async fn send_due(&self, stop: &CancellationToken) -> Result<()> {
+        let Some(mailer) = self.accounts.mailer() else { return Ok(()) };
+        let (mails, started, mut outcome) = (self.mails(), self.store.clock().now(), Ok(()));
+        while !stop.is_cancelled() {
+            // Putting it off first both keeps other workers from it and schedules its retry.
+            let put_off = doc! { "$set": { "dueAt": self.store.clock().now() + RETRY_AFTER } };
+            let due = doc! { "dueAt": { "$lte": started }, "expiresAt": { "$gt": started } };
+            let Some(MailRow { mail, .. }) = mails.find_one_and_update(due, put_off).await? else { break };
+            match mailer.send(&mail).await {
+                Ok(()) => drop(mails.update_one(doc! { "_id": mail.key }, doc! { "$unset": { "dueAt": "" } }).await?),
+                Err(error) => outcome = Err(Error::fault(error)),
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,93 @@
+## Languages and dates
+
+language-name = English
+date-time = { month } { $day }, { $year }, { $clock }
+month =
+    { $month ->
+        [1] Jan
+        [2] Feb
+        [3] Mar
+        [4] Apr
+        [5] May
+        [6] Jun
+        [7] Jul
+        [8] Aug
+        [9] Sep
+        [10] Oct
+        [11] Nov
+       *[12] Dec
+    }
+
+## What went wrong with a delivery, and what to do about it
+
+error-http_status = The endpoint answered HTTP { $status }.
+remedy-http_status =
+    { $kind ->
+        [refused] Check that your handler uses the current signing secret, and that no login or firewall stands in front of it.
+        [missing] Check the URL’s path, and that your server accepts POST requests there.
+        [busy] Your server asked for fewer requests. Set a rate limit on this endpoint, or raise the server’s own.
+        [server] Your server failed while handling the request. Look at its logs around that time.
+       *[other] Your handler must answer with a 2xx status once it has accepted the event.
+    }
+error-redirect = The endpoint answered with a redirect (HTTP { $status }).
+remedy-redirect = Redirects are never followed. Change the URL to the final address; a missing “www” or final slash is the usual cause.
+error-timeout = The endpoint did not answer within 10 seconds.
+remedy-timeout = Answer as soon as the event is stored, and do slow work afterwards.
+error-dns = The host name could not be found.
+remedy-dns = Check the spelling of the URL, and that the name has a public A or AAAA record.
+error-connect = The connection could not be made.
+remedy-connect = Check that your server is running, and that its port is open to the internet.
+error-tls = The secure connection could not be set up.
+remedy-tls = Check that the certificate has not expired, names this host, and is served with its whole chain.
+error-blocked_address = The host points to a private or reserved address.
+remedy-blocked_address = Every address of the host must be public. Correct its DNS records, or use another URL.
+error-bad_response = The connection closed with no valid HTTP answer.
+remedy-bad_response = Check that your handler does not crash, and that any proxy in front of it speaks HTTP/1.1.
+error-endpoint_disabled = The endpoint was paused or switched off before this was delivered.
+remedy-endpoint_disabled = Once the endpoint is enabled, redeliver it.
+error-unsubscribed = The endpoint no longer receives this type of event.
+remedy-unsubscribed = Redeliver it if you still want it.
+error-retry_window_expired = No attempt succeeded within 24 hours of the first.
+remedy-retry_window_expired = Mend what its attempts ran into, then redeliver it.
+
+## Why an endpoint was switched off
+
+off-failing = Switched off: no delivery has succeeded since { $time }
+off-exhausted = Switched off: several deliveries in a row ran out of attempts, starting { $time }
+off-gone = Switched off: the endpoint said that it is gone for good
+
+## Why a request was refused
+
+reason-other = That could not be done. Reload the page and try again.
+reason-not-an-admin = Only the workspace’s owners and admins can do this.
+reason-webhooks-unavailable = Outgoing webhooks are not available right now, so nothing was changed.
+reason-secret-not-readable = A secret is shown only once. Rotate it to get a new one.
+reason-not-found = That no longer exists.
+reason-already-submitted = This form had already been sent, so nothing more was done. A secret is shown only once; if you missed it, replace it.
+reason-endpoint-disabled = The endpoint is not enabled. Enable it first.
+reason-too-many-endpoints = A workspace can have at most { $max } endpoints. Delete one first.
+reason-unavailable = The service is busy or unavailable. Try again in a moment.
+reason-internal = Something went wrong on our side. Try again in a moment.
+reason-unknown-event-type = “{ $name }” is not an event type of this workspace.
+reason-required = Fill in this field.
+reason-too-long = Use at most { $max } characters.
+reason-too-many = Give at most { $max }.
+reason-out-of-range = Enter a whole number from { $min } to { $max }.
+reason-not-one-of = Choose one of these: { $choices }.
+reason-control-character = Remove the tabs, line breaks or other invisible characters.
+reason-bad-id = That is not an event ID. Paste the whole “id” of a delivery’s body.
+reason-bad-cursor = This link does not lead to a page of the list.
+reason-bad-time = Enter a date and a time.
+reason-in-the-future = Choose a time in the past.
+reason-bad-email = Enter an email address, such as name@example.com.
+reason-bad-url = Enter a URL, such as https://example.com/webhooks.
+reason-url-not-https = The URL must start with https://.
+reason-url-has-credentials = Remove the user name and password from the URL. Send them in a custom header instead.
+reason-url-has-fragment = Remove the “#” and what follows it.
+reason-url-blocked = This address is private or reserved. Use a public one.
+reason-no-events = Choose at least one event.
+reason-no-scopes = Choose at least one scope.
+reason-bad-secret = A secret is whsec_ followed by 24 to 64 bytes in standard base64.
+reason-bad-header-name = “{ $name }” is not a valid header name, or is there twice.
+reason-bad-header-value = Enter a value for “{ $name }”, in plain ASCII. Stored values are not carried over to another host.
+reason-reserved-header = “{ $name }” is set automatically, and cannot be replaced.

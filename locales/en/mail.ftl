@@ -1,0 +1,23 @@
+mail-sign-in-subject = Your sign-in link
+mail-sign-in =
+    Open the link of the workspace that you want to sign in to. It works once, within 15 minutes.
+
+    { $links }
+
+    If you did not ask for this, you can ignore it.
+
+mail-switched-off-subject = Webhook endpoint switched off: { $name }
+mail-switched-off =
+    A webhook endpoint of { $workspace } no longer receives events.
+
+    { $name }
+    { $url }
+    { $why }.
+
+    Last error ({ $code }): { $error }
+    What to do: { $remedy }
+
+    Once it is mended, enable it again and redeliver what failed:
+    { $link }
+
+    You get this message because you are an owner of { $workspace }.

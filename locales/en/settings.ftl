@@ -1,0 +1,285 @@
+## Every page
+
+page-title = { $page } · Settings
+settings = Settings
+skip = Skip to the content
+language = Language
+return = Back to the app
+sign-out = Sign out
+loading = Loading…
+cancel = Cancel
+close = Close
+copy = Copy
+copied = Copied
+search = Search
+pages = Pages
+page-previous = Previous
+page-next = Next
+column-actions = Actions
+column-created = Created
+list-refused = This list cannot be shown
+list-start-again = Start again
+gate-closed = Outgoing webhooks are not available for this workspace right now. Events are kept, and go out when they are. You can still read and delete.
+
+## When a page cannot be shown
+
+failed-title = This page could not be loaded
+try-again = Try again
+problem-unreachable = The server could not be reached. Check your connection and try again.
+problem-session-changed = Your session has changed since this page was opened, so nothing was done.
+not-admin-title = This is for owners and admins
+not-admin = Your role in this workspace does not include webhook settings. Ask an owner to make you an admin.
+gone-title = This endpoint does not exist
+gone = It has been deleted, or it belongs to another workspace.
+gone-next = See all endpoints
+no-page-title = There is no such page
+no-page = The link may be mistyped or out of date.
+refused-title = The request was refused
+refused-origin = It came from another site, so nothing was changed.
+refused-size = A form can hold at most 64 KiB, so nothing was changed.
+to-settings = Go to Settings
+
+## Signing in
+
+sign-in-title = Sign in
+sign-in-lead = There is no password. You sign in with a link that works once.
+sign-in-no-mail = Open webhook settings from your application, or ask whoever runs it for a sign-in link.
+sign-in-mail = Email me a link
+field-email = Email address
+mailed-title = Check your email
+mailed = If that address belongs to a workspace, a link is on its way. It works once, within 15 minutes.
+mailed-again = Use another address
+link-title = Sign in to { $workspace }
+link-lead = You will be signed in as { $email }.
+link-continue = Continue
+spent-title = This link no longer works
+spent = It has been used already, or it has expired. A link works once, within 15 minutes.
+expired-title = Your session has ended
+expired = A session lasts 12 hours. Sign in again to go on.
+signed-out-title = You are signed out
+signed-out = Your endpoints go on receiving events.
+
+## The list of endpoints
+
+endpoints-title = Webhooks
+endpoints-lead = Get a signed HTTPS request whenever something happens in this workspace.
+endpoints-list = Endpoints
+endpoint-add = Add endpoint
+endpoints-search = Search by name or URL
+endpoints-none-title = No endpoints yet
+endpoints-none = Add the URL of your server, choose its events, and send it a test.
+endpoints-no-match-title = No endpoint matches
+endpoints-no-match = The search looks for that exact text in names and URLs.
+endpoints-show-all = Show all endpoints
+column-endpoint = Endpoint
+column-state = State
+column-events = Events
+column-success = Success, 24 h
+state-enabled = Enabled
+state-failing = Failing
+state-paused = Paused
+state-off = Switched off
+environment-badge = Test environment
+events-all = All events
+events-count =
+    { $count ->
+        [one] { $count } event
+       *[other] { $count } events
+    }
+rate = { $rate }%
+rate-none = No attempts
+
+## Creating and editing
+
+form-new-title = New endpoint
+form-edit-title = Edit endpoint
+form-create = Create endpoint
+form-save = Save changes
+form-advanced = Limits and headers
+field-name = Name
+field-url = Endpoint URL
+field-url-hint = A public HTTPS address that accepts POST requests.
+field-environment = Environment
+field-environment-hint = It cannot be changed later.
+environment-live = Events from your real data.
+environment-test = Events from your test data.
+field-events = Events
+field-events-hint = Choose what this endpoint receives.
+field-events-optional = Choose none to receive every type, including future ones.
+event-batched = { $description } Sent in batches.
+field-concurrency = Requests at once
+field-concurrency-hint = From 1 to { $max }. Fewer are used while the endpoint fails.
+field-rate-limit = Requests per second
+field-rate-limit-hint = Leave it blank for no limit.
+field-headers = Custom headers
+field-headers-hint = Sent with every request. Values are stored encrypted and never shown again. Saving makes room for more.
+field-headers-stored-hint = Leave a value blank to keep it. Clear a name to remove its header.
+header-name = Name
+header-value = Value
+header-kept = Unchanged
+header-name-label = Name of header { $number }
+header-value-label = Value of header { $number }
+field-secret = Your own signing secret
+field-secret-hint = Leave it blank to have one made for you.
+done-saved = The changes were saved.
+
+## Secrets
+
+secret-created-title = Endpoint created. Save its signing secret
+secret-rotated-title = Secret rotated. Save the new one
+secret-revealed-title = Signing secret
+secret-key-title = Key created. Save it now
+secret-once = This is the only time that it is shown. Copy it to a safe place before you go on.
+secret-readable = Your server uses it to verify each delivery. You can reveal it again on the endpoint’s page.
+secret-saved = I have saved the secret
+secret-key-saved = I have saved the key
+secret-hide = Hide
+reveal = Reveal
+rotate = Rotate
+rotate-title = Rotate the signing secret?
+rotate-warning = The old secret stops signing at once. Deliveries that your server rejects in the meantime are retried.
+rotate-confirm = Rotate secret
+
+## One endpoint
+
+endpoint-title = Endpoint
+endpoints-all = All endpoints
+send-test = Send test
+edit = Edit
+pause = Pause
+enable = Enable
+delete = Delete
+delete-title = Delete “{ $name }”?
+delete-warning = It gets no more events, and its secret and delivery log are removed. This cannot be undone.
+delete-confirm = Delete endpoint
+done-paused = The endpoint was paused.
+done-enabled = The endpoint is enabled again.
+done-deleted = The endpoint was deleted.
+done-test = A test event was queued. Its outcome is in the log below.
+done-redelivery = The event was queued again. Its outcome is in the log below.
+paused = While it is paused, this endpoint gets no events. Enable it to send a test or to redeliver.
+failing-since = Deliveries have been failing since { $time }
+failing-next = Each delivery is retried for up to a day. Once it is mended, send a test to confirm.
+off-next = Once it is mended, enable it. You can then redeliver what failed.
+summary-title = Details
+summary-pace = Limits
+summary-secret = Signing secret
+pace =
+    { $count ->
+        [one] One request at a time
+       *[other] Up to { $count } requests at once
+    }
+pace-limited = { pace }, { $rate } per second
+chart-title = Last 24 hours
+chart-rate = of attempts succeeded
+chart-succeeded = { $count } succeeded
+chart-failed = { $count } failed
+chart-label = Attempts in each hour: { $succeeded } succeeded and { $failed } failed in all
+chart-hour = From { $time }: { $succeeded } succeeded, { $failed } failed
+chart-start = 24 hours ago
+chart-end = Now
+
+## The delivery log
+
+log-title = Delivery log
+log-read-at = The last 30 days, as of { $time }
+log-opened = Opened delivery
+refresh = Refresh
+redeliver = Redeliver
+filters = Filters
+filter = Filter
+filter-any-status = Any status
+filter-type = Event type
+filter-any-type = Any event type
+event-id = Event ID
+column-event = Event
+column-status = Status
+column-result = Result
+column-attempts = Attempts
+status-pending = Pending
+status-succeeded = Succeeded
+status-failed = Failed
+status-cancelled = Cancelled
+log-none-title = No deliveries yet
+log-none = Send a test to see a delivery from start to finish.
+log-no-match-title = No delivery matches
+log-no-match = Nothing in the last 30 days fits these filters.
+log-no-match-yet = Only part of this long log has been searched so far.
+log-search-further = Search further back
+log-show-all = Show all deliveries
+log-delivery-gone = That delivery is no longer in the log.
+delivery-accepted = The endpoint accepted this delivery.
+delivery-body = Request body
+delivery-id = Delivery ID
+attempts-title =
+    { $count ->
+        [0] No attempts
+        [one] { $count } attempt
+       *[other] { $count } attempts
+    }
+attempt = Attempt { $number }: { $outcome }
+attempt-accepted = Accepted with HTTP { $status }.
+attempt-next = Next attempt: { $time }
+attempt-due = The next attempt is due now…
+attempt-held = Held until webhooks are available again.
+milliseconds = { $count } ms
+
+## Recovery
+
+recover = Recover missed events
+recover-title = Send again what this endpoint missed?
+recover-lead = Each event whose deliveries all failed or were cancelled is sent once more, and pending deliveries are tried now.
+field-since = Events since ({ $zone })
+field-since-hint = Only events in the log can be recovered. Those that happened while the endpoint was off are not in it.
+recover-confirm = Start recovery
+recovery-title = Recovery of events since { $time }
+recovery-running = In progress.
+recovery-completed = Finished.
+recovery-cancelled = Stopped, because the endpoint was paused or switched off.
+recovery-redelivered =
+    { $count ->
+        [0] No event was queued again.
+        [one] { $count } event was queued again.
+       *[other] { $count } events were queued again.
+    }
+recovery-hastened =
+    { $count ->
+        [one] { $count } pending delivery was brought forward.
+       *[other] { $count } pending deliveries were brought forward.
+    }
+recovery-gone = That recovery is no longer on record.
+
+## The catalog
+
+catalog-title = Event catalog
+catalog-lead = Every type of event that an endpoint can receive, with the body that it arrives in.
+catalog-batched = Batched
+catalog-example = Example of { $name }
+verify-title = Verify each delivery
+verify-lead = Check the { $header } header against the raw body before you trust a request. An event can arrive twice, so remember the IDs that you have handled.
+verify-standard = Deliveries also carry the Standard Webhooks headers, so its libraries verify them with the same secret.
+
+## API keys
+
+keys-title = API keys
+keys-lead = Manage webhooks from your own code. A key works while the person who made it is an owner or admin.
+keys-none-title = No API keys yet
+keys-none = You need one only to call the REST API.
+key-add = Add key
+key-new-title = New API key
+key-create = Create key
+key-name-hint = Optional. Say what will use it.
+field-scopes = Scopes
+scope-webhooks-read = Read endpoints and their delivery logs.
+scope-webhooks-write = Create, change and delete endpoints, and request deliveries.
+scope-webhooks-manage = Read and change everything about webhooks.
+column-key = Key
+column-creator = Created by
+key-unnamed = Unnamed key
+key-not-working = Not working
+key-orphaned = No longer an owner or admin
+key-revoke = Revoke
+key-revoke-title = Revoke the key that ends in { $hint }?
+key-revoke-warning = Whatever uses it is refused from now on. This cannot be undone.
+key-revoke-confirm = Revoke key
+done-key-revoked = The key was revoked.

@@ -1,0 +1,95 @@
+### Spanish, model-written.
+
+## Languages and dates
+
+language-name = Español
+date-time = { $day } { month } { $year }, { $clock }
+month =
+    { $month ->
+        [1] ene
+        [2] feb
+        [3] mar
+        [4] abr
+        [5] may
+        [6] jun
+        [7] jul
+        [8] ago
+        [9] sept
+        [10] oct
+        [11] nov
+       *[12] dic
+    }
+
+## What went wrong with a delivery, and what to do about it
+
+error-http_status = El endpoint respondió HTTP { $status }.
+remedy-http_status =
+    { $kind ->
+        [refused] Comprueba que tu código usa el secreto de firma actual y que no hay un inicio de sesión ni un firewall delante.
+        [missing] Comprueba la ruta de la URL y que tu servidor acepta solicitudes POST en ella.
+        [busy] Tu servidor pidió menos solicitudes. Define un límite de frecuencia en este endpoint o aumenta el del servidor.
+        [server] Tu servidor falló al procesar la solicitud. Revisa sus registros a esa hora.
+       *[other] Tu código debe responder con un estado 2xx en cuanto acepte el evento.
+    }
+error-redirect = El endpoint respondió con una redirección (HTTP { $status }).
+remedy-redirect = Las redirecciones nunca se siguen. Cambia la URL por la dirección final; la causa habitual es que falte «www» o la barra final.
+error-timeout = El endpoint no respondió en 10 segundos.
+remedy-timeout = Responde en cuanto guardes el evento y deja el trabajo lento para después.
+error-dns = No se encontró el nombre del host.
+remedy-dns = Comprueba que la URL está bien escrita y que el nombre tiene un registro A o AAAA público.
+error-connect = No se pudo establecer la conexión.
+remedy-connect = Comprueba que tu servidor está en marcha y que su puerto está abierto a internet.
+error-tls = No se pudo crear la conexión segura.
+remedy-tls = Comprueba que el certificado no ha caducado, que incluye este host y que se envía con toda su cadena.
+error-blocked_address = El host apunta a una dirección privada o reservada.
+remedy-blocked_address = Todas las direcciones del host deben ser públicas. Corrige sus registros DNS o usa otra URL.
+error-bad_response = La conexión se cerró sin una respuesta HTTP válida.
+remedy-bad_response = Comprueba que tu código no se bloquea y que el proxy que tenga delante admite HTTP/1.1.
+error-endpoint_disabled = El endpoint se pausó o se desactivó antes de esta entrega.
+remedy-endpoint_disabled = Con el endpoint activo, reenvíala.
+error-unsubscribed = El endpoint ya no recibe este tipo de evento.
+remedy-unsubscribed = Reenvíalo si todavía lo necesitas.
+error-retry_window_expired = Ningún intento tuvo éxito en las 24 horas siguientes al primero.
+remedy-retry_window_expired = Corrige el problema que señalan los intentos y reenvíala.
+
+## Why an endpoint was switched off
+
+off-failing = Desactivado: ninguna entrega ha tenido éxito desde el { $time }
+off-exhausted = Desactivado: varias entregas seguidas agotaron sus intentos, a partir del { $time }
+off-gone = Desactivado: el endpoint indicó que ya no existe
+
+## Why a request was refused
+
+reason-other = No se pudo hacer. Recarga la página e inténtalo de nuevo.
+reason-not-an-admin = Solo los propietarios y administradores del espacio de trabajo pueden hacerlo.
+reason-webhooks-unavailable = Los webhooks salientes no están disponibles ahora, así que no se cambió nada.
+reason-secret-not-readable = El secreto solo se muestra una vez. Rótalo para obtener uno nuevo.
+reason-not-found = Eso ya no existe.
+reason-already-submitted = Este formulario ya se había enviado, así que no se hizo nada más. El secreto solo se muestra una vez; si no lo guardaste, reemplázalo.
+reason-endpoint-disabled = El endpoint no está activo. Actívalo primero.
+reason-too-many-endpoints = Un espacio de trabajo puede tener { $max } endpoints como máximo. Elimina uno antes.
+reason-unavailable = El servicio está ocupado o no disponible. Inténtalo de nuevo en un momento.
+reason-internal = Algo falló por nuestra parte. Inténtalo de nuevo en un momento.
+reason-unknown-event-type = «{ $name }» no es un tipo de evento de este espacio de trabajo.
+reason-required = Completa este campo.
+reason-too-long = Usa { $max } caracteres como máximo.
+reason-too-many = Indica { $max } como máximo.
+reason-out-of-range = Escribe un número entero entre { $min } y { $max }.
+reason-not-one-of = Elige una de estas opciones: { $choices }.
+reason-control-character = Quita las tabulaciones, los saltos de línea y otros caracteres invisibles.
+reason-bad-id = Eso no es un ID de evento. Pega el «id» completo del cuerpo de una entrega.
+reason-bad-cursor = Este enlace no lleva a una página de la lista.
+reason-bad-time = Escribe una fecha y una hora.
+reason-in-the-future = Elige un momento del pasado.
+reason-bad-email = Escribe una dirección de correo, como nombre@example.com.
+reason-bad-url = Escribe una URL, como https://example.com/webhooks.
+reason-url-not-https = La URL debe empezar por https://.
+reason-url-has-credentials = Quita el usuario y la contraseña de la URL. Envíalos en un encabezado personalizado.
+reason-url-has-fragment = Quita el «#» y lo que le sigue.
+reason-url-blocked = Esta dirección es privada o está reservada. Usa una pública.
+reason-no-events = Elige al menos un evento.
+reason-no-scopes = Elige al menos un permiso.
+reason-bad-secret = Un secreto es whsec_ seguido de entre 24 y 64 bytes en base64 estándar.
+reason-bad-header-name = «{ $name }» no es un nombre de encabezado válido o está repetido.
+reason-bad-header-value = Escribe un valor para «{ $name }», solo con caracteres ASCII. Los valores guardados no se trasladan a otro host.
+reason-reserved-header = «{ $name }» se define automáticamente y no se puede reemplazar.

@@ -1,0 +1,25 @@
+### Spanish, model-written.
+
+mail-sign-in-subject = Tu enlace de acceso
+mail-sign-in =
+    Abre el enlace del espacio de trabajo en el que quieres entrar. Funciona una vez, durante 15 minutos.
+
+    { $links }
+
+    Si no lo pediste, puedes ignorar este mensaje.
+
+mail-switched-off-subject = Endpoint de webhook desactivado: { $name }
+mail-switched-off =
+    Un endpoint de webhook de { $workspace } ha dejado de recibir eventos.
+
+    { $name }
+    { $url }
+    { $why }.
+
+    Último error ({ $code }): { $error }
+    Qué hacer: { $remedy }
+
+    Cuando lo corrijas, actívalo de nuevo y reenvía lo que falló:
+    { $link }
+
+    Recibes este mensaje porque eres propietario de { $workspace }.

@@ -1,0 +1,287 @@
+### Spanish, model-written.
+
+## Every page
+
+page-title = { $page } · Configuración
+settings = Configuración
+skip = Saltar al contenido
+language = Idioma
+return = Volver a la aplicación
+sign-out = Cerrar sesión
+loading = Cargando…
+cancel = Cancelar
+close = Cerrar
+copy = Copiar
+copied = Copiado
+search = Buscar
+pages = Páginas
+page-previous = Anterior
+page-next = Siguiente
+column-actions = Acciones
+column-created = Creación
+list-refused = No se puede mostrar esta lista
+list-start-again = Empezar de nuevo
+gate-closed = Los webhooks salientes no están disponibles ahora para este espacio de trabajo. Los eventos se guardan y se enviarán después. Aún puedes consultar y eliminar.
+
+## When a page cannot be shown
+
+failed-title = No se pudo cargar esta página
+try-again = Reintentar
+problem-unreachable = No se pudo contactar con el servidor. Revisa tu conexión e inténtalo de nuevo.
+problem-session-changed = Tu sesión cambió desde que se abrió esta página, así que no se hizo nada.
+not-admin-title = Solo para propietarios y administradores
+not-admin = Tu rol en este espacio de trabajo no incluye la configuración de webhooks. Pide a un propietario que te haga administrador.
+gone-title = Este endpoint no existe
+gone = Se eliminó o pertenece a otro espacio de trabajo.
+gone-next = Ver todos los endpoints
+no-page-title = Esta página no existe
+no-page = Puede que el enlace esté mal escrito o sea antiguo.
+refused-title = Se rechazó la solicitud
+refused-origin = Vino de otro sitio, así que no se cambió nada.
+refused-size = Un formulario puede ocupar 64 KiB como máximo, así que no se cambió nada.
+to-settings = Ir a Configuración
+
+## Signing in
+
+sign-in-title = Iniciar sesión
+sign-in-lead = No hay contraseña. Entras con un enlace de un solo uso.
+sign-in-no-mail = Abre la configuración de webhooks desde tu aplicación o pide un enlace de acceso a quien la administra.
+sign-in-mail = Enviarme un enlace
+field-email = Correo electrónico
+mailed-title = Revisa tu correo
+mailed = Si esa dirección pertenece a un espacio de trabajo, un enlace va en camino. Funciona una vez, durante 15 minutos.
+mailed-again = Usar otra dirección
+link-title = Entrar en { $workspace }
+link-lead = Iniciarás sesión como { $email }.
+link-continue = Continuar
+spent-title = Este enlace ya no funciona
+spent = Ya se usó o ha caducado. Cada enlace funciona una vez, durante 15 minutos.
+expired-title = Tu sesión ha terminado
+expired = Una sesión dura 12 horas. Vuelve a iniciar sesión para continuar.
+signed-out-title = Has cerrado la sesión
+signed-out = Tus endpoints siguen recibiendo eventos.
+
+## The list of endpoints
+
+endpoints-title = Webhooks
+endpoints-lead = Recibe una solicitud HTTPS firmada cada vez que ocurra algo en este espacio de trabajo.
+endpoints-list = Endpoints
+endpoint-add = Añadir endpoint
+endpoints-search = Buscar por nombre o URL
+endpoints-none-title = Aún no hay endpoints
+endpoints-none = Añade la URL de tu servidor, elige sus eventos y envíale una prueba.
+endpoints-no-match-title = Ningún endpoint coincide
+endpoints-no-match = La búsqueda localiza ese texto exacto en los nombres y las URL.
+endpoints-show-all = Mostrar todos los endpoints
+column-endpoint = Endpoint
+column-state = Estado
+column-events = Eventos
+column-success = Éxito, 24 h
+state-enabled = Activo
+state-failing = Con fallos
+state-paused = En pausa
+state-off = Desactivado
+environment-badge = Entorno de prueba
+events-all = Todos los eventos
+events-count =
+    { $count ->
+        [one] { $count } evento
+       *[other] { $count } eventos
+    }
+rate = { $rate } %
+rate-none = Sin intentos
+
+## Creating and editing
+
+form-new-title = Nuevo endpoint
+form-edit-title = Editar endpoint
+form-create = Crear endpoint
+form-save = Guardar cambios
+form-advanced = Límites y encabezados
+field-name = Nombre
+field-url = URL del endpoint
+field-url-hint = Una dirección HTTPS pública que acepte solicitudes POST.
+field-environment = Entorno
+field-environment-hint = No se puede cambiar después.
+environment-live = Eventos de tus datos reales.
+environment-test = Eventos de tus datos de prueba.
+field-events = Eventos
+field-events-hint = Elige lo que recibe este endpoint.
+field-events-optional = No marques ninguno para recibir todos los tipos, incluidos los futuros.
+event-batched = { $description } Se envía por lotes.
+field-concurrency = Solicitudes simultáneas
+field-concurrency-hint = De 1 a { $max }. Se usan menos mientras el endpoint falla.
+field-rate-limit = Solicitudes por segundo
+field-rate-limit-hint = Déjalo en blanco para no limitar.
+field-headers = Encabezados personalizados
+field-headers-hint = Se envían con cada solicitud. Los valores se guardan cifrados y no se vuelven a mostrar. Al guardar aparecen más filas.
+field-headers-stored-hint = Deja un valor en blanco para conservarlo. Borra un nombre para quitar su encabezado.
+header-name = Nombre
+header-value = Valor
+header-kept = Sin cambios
+header-name-label = Nombre del encabezado { $number }
+header-value-label = Valor del encabezado { $number }
+field-secret = Tu propio secreto de firma
+field-secret-hint = Déjalo en blanco para generar uno.
+done-saved = Se guardaron los cambios.
+
+## Secrets
+
+secret-created-title = Endpoint creado. Guarda su secreto de firma
+secret-rotated-title = Secreto rotado. Guarda el nuevo
+secret-revealed-title = Secreto de firma
+secret-key-title = Clave creada. Guárdala ahora
+secret-once = Solo se muestra esta vez. Haz una copia en un lugar seguro antes de continuar.
+secret-readable = Tu servidor lo usa para verificar cada entrega. Puedes volver a verlo en la página del endpoint.
+secret-saved = Ya guardé el secreto
+secret-key-saved = Ya guardé la clave
+secret-hide = Ocultar
+reveal = Mostrar
+rotate = Rotar
+rotate-title = ¿Rotar el secreto de firma?
+rotate-warning = El secreto anterior deja de firmar de inmediato. Las entregas que tu servidor rechace mientras tanto se reintentan.
+rotate-confirm = Rotar secreto
+
+## One endpoint
+
+endpoint-title = Endpoint
+endpoints-all = Todos los endpoints
+send-test = Enviar prueba
+edit = Editar
+pause = Pausar
+enable = Activar
+delete = Eliminar
+delete-title = ¿Eliminar «{ $name }»?
+delete-warning = No recibirá más eventos, y se borrarán su secreto y su registro de entregas. No se puede deshacer.
+delete-confirm = Eliminar endpoint
+done-paused = Se pausó el endpoint.
+done-enabled = El endpoint vuelve a estar activo.
+done-deleted = Se eliminó el endpoint.
+done-test = Se puso en cola un evento de prueba. Su resultado aparece abajo, en el registro.
+done-redelivery = El evento volvió a la cola. Su resultado aparece abajo, en el registro.
+paused = Mientras esté en pausa, este endpoint no recibe eventos. Actívalo para enviar una prueba o reenviar.
+failing-since = Las entregas fallan desde el { $time }
+failing-next = Cada entrega se reintenta hasta un día. Cuando lo corrijas, envía una prueba para confirmarlo.
+off-next = Cuando lo corrijas, actívalo. Después podrás reenviar lo que falló.
+summary-title = Detalles
+summary-pace = Límites
+summary-secret = Secreto de firma
+pace =
+    { $count ->
+        [one] Una solicitud a la vez
+       *[other] Hasta { $count } solicitudes simultáneas
+    }
+pace-limited = { pace }, { $rate } por segundo
+chart-title = Últimas 24 horas
+chart-rate = de los intentos tuvieron éxito
+chart-succeeded = { $count } con éxito
+chart-failed = { $count } con fallo
+chart-label = Intentos por hora: en total, { $succeeded } con éxito y { $failed } con fallo
+chart-hour = Desde el { $time }: { $succeeded } con éxito, { $failed } con fallo
+chart-start = Hace 24 horas
+chart-end = Ahora
+
+## The delivery log
+
+log-title = Registro de entregas
+log-read-at = Últimos 30 días, al { $time }
+log-opened = Entrega abierta
+refresh = Actualizar
+redeliver = Reenviar
+filters = Filtros
+filter = Filtrar
+filter-any-status = Cualquier estado
+filter-type = Tipo de evento
+filter-any-type = Cualquier tipo
+event-id = ID del evento
+column-event = Evento
+column-status = Estado
+column-result = Resultado
+column-attempts = Intentos
+status-pending = Pendiente
+status-succeeded = Entregada
+status-failed = Fallida
+status-cancelled = Cancelada
+log-none-title = Aún no hay entregas
+log-none = Envía una prueba para ver una entrega de principio a fin.
+log-no-match-title = Ninguna entrega coincide
+log-no-match = Nada de los últimos 30 días coincide con estos filtros.
+log-no-match-yet = Hasta ahora solo se ha buscado en una parte de este largo registro.
+log-search-further = Buscar más atrás
+log-show-all = Mostrar todas las entregas
+log-delivery-gone = Esa entrega ya no está en el registro.
+delivery-accepted = El endpoint aceptó esta entrega.
+delivery-body = Cuerpo de la solicitud
+delivery-id = ID de la entrega
+attempts-title =
+    { $count ->
+        [0] Ningún intento
+        [one] { $count } intento
+       *[other] { $count } intentos
+    }
+attempt = Intento { $number }: { $outcome }
+attempt-accepted = Aceptada con HTTP { $status }.
+attempt-next = Próximo intento: { $time }
+attempt-due = El próximo intento sale en un momento…
+attempt-held = Retenida hasta que los webhooks vuelvan a estar disponibles.
+milliseconds = { $count } ms
+
+## Recovery
+
+recover = Recuperar eventos perdidos
+recover-title = ¿Reenviar lo que este endpoint no recibió?
+recover-lead = Cada evento cuyas entregas fallaron o se cancelaron se envía una vez más, y las entregas pendientes se intentan ahora.
+field-since = Eventos desde ({ $zone })
+field-since-hint = Solo se pueden recuperar los eventos del registro. Los que ocurrieron con el endpoint inactivo no están en él.
+recover-confirm = Iniciar recuperación
+recovery-title = Recuperación de eventos desde el { $time }
+recovery-running = En curso.
+recovery-completed = Terminada.
+recovery-cancelled = Detenida, porque el endpoint se pausó o se desactivó.
+recovery-redelivered =
+    { $count ->
+        [0] Ningún evento volvió a la cola.
+        [one] { $count } evento volvió a la cola.
+       *[other] { $count } eventos volvieron a la cola.
+    }
+recovery-hastened =
+    { $count ->
+        [one] Se adelantó { $count } entrega pendiente.
+       *[other] Se adelantaron { $count } entregas pendientes.
+    }
+recovery-gone = Esa recuperación ya no está registrada.
+
+## The catalog
+
+catalog-title = Catálogo de eventos
+catalog-lead = Todos los tipos de evento que puede recibir un endpoint, con el cuerpo en el que llegan.
+catalog-batched = Por lotes
+catalog-example = Ejemplo de { $name }
+verify-title = Verifica cada entrega
+verify-lead = Comprueba el encabezado { $header } con el cuerpo sin procesar antes de confiar en una solicitud. Un evento puede llegar dos veces, así que recuerda los ID que ya procesaste.
+verify-standard = Las entregas también llevan los encabezados de Standard Webhooks, así que sus bibliotecas las verifican con el mismo secreto.
+
+## API keys
+
+keys-title = Claves de API
+keys-lead = Gestiona los webhooks desde tu propio código. Una clave funciona mientras quien la creó sea propietario o administrador.
+keys-none-title = Aún no hay claves de API
+keys-none = Solo necesitas una para llamar a la API REST.
+key-add = Añadir clave
+key-new-title = Nueva clave de API
+key-create = Crear clave
+key-name-hint = Opcional. Indica dónde se usará.
+field-scopes = Permisos
+scope-webhooks-read = Consultar los endpoints y sus registros de entregas.
+scope-webhooks-write = Crear, cambiar y eliminar endpoints, y solicitar entregas.
+scope-webhooks-manage = Consultar y cambiar todo lo relativo a los webhooks.
+column-key = Clave
+column-creator = Creada por
+key-unnamed = Clave sin nombre
+key-not-working = Inactiva
+key-orphaned = Ya no es propietario ni administrador
+key-revoke = Revocar
+key-revoke-title = ¿Revocar la clave que termina en { $hint }?
+key-revoke-warning = Se rechazará todo lo que la use a partir de ahora. No se puede deshacer.
+key-revoke-confirm = Revocar clave
+done-key-revoked = Se revocó la clave.

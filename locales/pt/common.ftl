@@ -1,0 +1,95 @@
+### Brazilian Portuguese, model-written.
+
+## Languages and dates
+
+language-name = Português
+date-time = { $day } de { month } de { $year }, { $clock }
+month =
+    { $month ->
+        [1] jan.
+        [2] fev.
+        [3] mar.
+        [4] abr.
+        [5] mai.
+        [6] jun.
+        [7] jul.
+        [8] ago.
+        [9] set.
+        [10] out.
+        [11] nov.
+       *[12] dez.
+    }
+
+## What went wrong with a delivery, and what to do about it
+
+error-http_status = O endpoint respondeu HTTP { $status }.
+remedy-http_status =
+    { $kind ->
+        [refused] Confira se o seu código usa o segredo de assinatura atual e se não há login ou firewall na frente dele.
+        [missing] Confira o caminho da URL e se o seu servidor aceita requisições POST nele.
+        [busy] O seu servidor pediu menos requisições. Defina um limite de taxa neste endpoint ou aumente o do servidor.
+        [server] O seu servidor falhou ao tratar a requisição. Consulte os logs dele nesse horário.
+       *[other] O seu código deve responder com um status 2xx assim que aceitar o evento.
+    }
+error-redirect = O endpoint respondeu com um redirecionamento (HTTP { $status }).
+remedy-redirect = Redirecionamentos nunca são seguidos. Troque a URL pelo endereço final; a causa mais comum é a falta do “www” ou da barra no fim.
+error-timeout = O endpoint não respondeu em 10 segundos.
+remedy-timeout = Responda assim que o evento for gravado e deixe o trabalho demorado para depois.
+error-dns = O nome do host não foi encontrado.
+remedy-dns = Confira a grafia da URL e se o nome tem um registro A ou AAAA público.
+error-connect = Não foi possível estabelecer a conexão.
+remedy-connect = Confira se o seu servidor está no ar e se a porta dele está aberta para a internet.
+error-tls = Não foi possível criar a conexão segura.
+remedy-tls = Confira se o certificado não expirou, se cobre este host e se é enviado com a cadeia completa.
+error-blocked_address = O host aponta para um endereço privado ou reservado.
+remedy-blocked_address = Todos os endereços do host precisam ser públicos. Corrija os registros DNS ou use outra URL.
+error-bad_response = A conexão foi encerrada sem uma resposta HTTP válida.
+remedy-bad_response = Confira se o seu código não está travando e se o proxy na frente dele aceita HTTP/1.1.
+error-endpoint_disabled = O endpoint foi pausado ou desativado antes desta entrega.
+remedy-endpoint_disabled = Com o endpoint ativo, reenvie-a.
+error-unsubscribed = O endpoint não recebe mais este tipo de evento.
+remedy-unsubscribed = Reenvie-o se ainda precisar dele.
+error-retry_window_expired = Nenhuma tentativa teve sucesso nas 24 horas após a primeira.
+remedy-retry_window_expired = Corrija o problema apontado pelas tentativas e reenvie.
+
+## Why an endpoint was switched off
+
+off-failing = Desativado: nenhuma entrega teve sucesso desde { $time }
+off-exhausted = Desativado: várias entregas seguidas esgotaram as tentativas, a partir de { $time }
+off-gone = Desativado: o endpoint informou que não existe mais
+
+## Why a request was refused
+
+reason-other = Não foi possível fazer isso. Recarregue a página e tente de novo.
+reason-not-an-admin = Somente proprietários e administradores do workspace podem fazer isso.
+reason-webhooks-unavailable = Os webhooks de saída estão indisponíveis no momento, então nada foi alterado.
+reason-secret-not-readable = O segredo é exibido uma única vez. Troque-o para obter um novo.
+reason-not-found = Isso não existe mais.
+reason-already-submitted = Este formulário já tinha sido enviado, então nada mais foi feito. O segredo é exibido uma única vez; se você não o guardou, substitua-o.
+reason-endpoint-disabled = O endpoint não está ativo. Ative-o primeiro.
+reason-too-many-endpoints = Um workspace pode ter no máximo { $max } endpoints. Exclua um antes.
+reason-unavailable = O serviço está ocupado ou indisponível. Tente de novo em instantes.
+reason-internal = Algo deu errado do nosso lado. Tente de novo em instantes.
+reason-unknown-event-type = “{ $name }” não é um tipo de evento deste workspace.
+reason-required = Preencha este campo.
+reason-too-long = Use no máximo { $max } caracteres.
+reason-too-many = Informe no máximo { $max }.
+reason-out-of-range = Informe um número inteiro de { $min } a { $max }.
+reason-not-one-of = Escolha uma destas opções: { $choices }.
+reason-control-character = Remova tabulações, quebras de linha e outros caracteres invisíveis.
+reason-bad-id = Isso não é um ID de evento. Cole o “id” completo do corpo de uma entrega.
+reason-bad-cursor = Este link não leva a uma página da lista.
+reason-bad-time = Informe uma data e um horário.
+reason-in-the-future = Escolha um horário no passado.
+reason-bad-email = Informe um endereço de e-mail, como nome@example.com.
+reason-bad-url = Informe uma URL, como https://example.com/webhooks.
+reason-url-not-https = A URL precisa começar com https://.
+reason-url-has-credentials = Remova o usuário e a senha da URL. Envie-os em um cabeçalho personalizado.
+reason-url-has-fragment = Remova o “#” e o que vem depois dele.
+reason-url-blocked = Este endereço é privado ou reservado. Use um endereço público.
+reason-no-events = Escolha pelo menos um evento.
+reason-no-scopes = Escolha pelo menos um escopo.
+reason-bad-secret = Um segredo é whsec_ seguido de 24 a 64 bytes em base64 padrão.
+reason-bad-header-name = “{ $name }” não é um nome de cabeçalho válido ou está repetido.
+reason-bad-header-value = Informe um valor para “{ $name }”, só com caracteres ASCII. Os valores guardados não são levados para outro host.
+reason-reserved-header = “{ $name }” é definido automaticamente e não pode ser substituído.

@@ -1,0 +1,25 @@
+### Brazilian Portuguese, model-written.
+
+mail-sign-in-subject = Seu link de acesso
+mail-sign-in =
+    Abra o link do workspace em que você quer entrar. Ele funciona uma vez, por 15 minutos.
+
+    { $links }
+
+    Se você não pediu isto, pode ignorar esta mensagem.
+
+mail-switched-off-subject = Endpoint de webhook desativado: { $name }
+mail-switched-off =
+    Um endpoint de webhook de { $workspace } deixou de receber eventos.
+
+    { $name }
+    { $url }
+    { $why }.
+
+    Último erro ({ $code }): { $error }
+    O que fazer: { $remedy }
+
+    Depois de corrigir, ative-o de novo e reenvie o que falhou:
+    { $link }
+
+    Você recebe esta mensagem por ser proprietário de { $workspace }.

@@ -1,0 +1,287 @@
+### Brazilian Portuguese, model-written.
+
+## Every page
+
+page-title = { $page } · Configurações
+settings = Configurações
+skip = Pular para o conteúdo
+language = Idioma
+return = Voltar ao aplicativo
+sign-out = Sair
+loading = Carregando…
+cancel = Cancelar
+close = Fechar
+copy = Copiar
+copied = Copiado
+search = Buscar
+pages = Páginas
+page-previous = Anterior
+page-next = Próxima
+column-actions = Ações
+column-created = Criação
+list-refused = Não é possível exibir esta lista
+list-start-again = Recomeçar
+gate-closed = Os webhooks de saída estão indisponíveis para este workspace no momento. Os eventos ficam guardados e serão enviados depois. Você ainda pode consultar e excluir.
+
+## When a page cannot be shown
+
+failed-title = Não foi possível carregar esta página
+try-again = Tentar de novo
+problem-unreachable = Não foi possível acessar o servidor. Verifique a sua conexão e tente de novo.
+problem-session-changed = A sua sessão mudou desde que esta página foi aberta, então nada foi feito.
+not-admin-title = Área de proprietários e administradores
+not-admin = O seu papel neste workspace não inclui as configurações de webhooks. Peça a um proprietário para tornar você administrador.
+gone-title = Este endpoint não existe
+gone = Ele foi excluído ou pertence a outro workspace.
+gone-next = Ver todos os endpoints
+no-page-title = Esta página não existe
+no-page = O link pode estar incorreto ou desatualizado.
+refused-title = A solicitação foi recusada
+refused-origin = Ela veio de outro site, então nada foi alterado.
+refused-size = Um formulário pode ter no máximo 64 KiB, então nada foi alterado.
+to-settings = Ir para Configurações
+
+## Signing in
+
+sign-in-title = Entrar
+sign-in-lead = Não há senha. Você entra com um link que funciona uma única vez.
+sign-in-no-mail = Abra as configurações de webhooks pelo seu aplicativo ou peça um link de acesso a quem o administra.
+sign-in-mail = Enviar um link por e-mail
+field-email = Endereço de e-mail
+mailed-title = Confira o seu e-mail
+mailed = Se esse endereço pertencer a um workspace, um link está a caminho. Ele funciona uma vez, por 15 minutos.
+mailed-again = Usar outro endereço
+link-title = Entrar em { $workspace }
+link-lead = Você vai entrar como { $email }.
+link-continue = Continuar
+spent-title = Este link não funciona mais
+spent = Ele já foi usado ou expirou. Cada link funciona uma vez, por 15 minutos.
+expired-title = A sua sessão terminou
+expired = Uma sessão dura 12 horas. Entre de novo para continuar.
+signed-out-title = Você saiu
+signed-out = Os seus endpoints continuam recebendo eventos.
+
+## The list of endpoints
+
+endpoints-title = Webhooks
+endpoints-lead = Receba uma requisição HTTPS assinada sempre que algo acontecer neste workspace.
+endpoints-list = Endpoints
+endpoint-add = Adicionar endpoint
+endpoints-search = Buscar por nome ou URL
+endpoints-none-title = Nenhum endpoint ainda
+endpoints-none = Adicione a URL do seu servidor, escolha os eventos e envie um teste.
+endpoints-no-match-title = Nenhum endpoint encontrado
+endpoints-no-match = A busca procura esse texto exato nos nomes e nas URLs.
+endpoints-show-all = Mostrar todos os endpoints
+column-endpoint = Endpoint
+column-state = Estado
+column-events = Eventos
+column-success = Sucesso, 24 h
+state-enabled = Ativo
+state-failing = Com falhas
+state-paused = Pausado
+state-off = Desativado
+environment-badge = Ambiente de teste
+events-all = Todos os eventos
+events-count =
+    { $count ->
+        [one] { $count } evento
+       *[other] { $count } eventos
+    }
+rate = { $rate }%
+rate-none = Sem tentativas
+
+## Creating and editing
+
+form-new-title = Novo endpoint
+form-edit-title = Editar endpoint
+form-create = Criar endpoint
+form-save = Salvar alterações
+form-advanced = Limites e cabeçalhos
+field-name = Nome
+field-url = URL do endpoint
+field-url-hint = Um endereço HTTPS público que aceite requisições POST.
+field-environment = Ambiente
+field-environment-hint = Não pode ser alterado depois.
+environment-live = Eventos dos seus dados reais.
+environment-test = Eventos dos seus dados de teste.
+field-events = Eventos
+field-events-hint = Escolha o que este endpoint recebe.
+field-events-optional = Não marque nenhum para receber todos os tipos, inclusive os futuros.
+event-batched = { $description } Enviado em lotes.
+field-concurrency = Requisições simultâneas
+field-concurrency-hint = De 1 a { $max }. O número diminui enquanto o endpoint falha.
+field-rate-limit = Requisições por segundo
+field-rate-limit-hint = Deixe em branco para não limitar.
+field-headers = Cabeçalhos personalizados
+field-headers-hint = Enviados em todas as requisições. Os valores são criptografados e nunca mais exibidos. Ao salvar, surgem mais linhas.
+field-headers-stored-hint = Deixe um valor em branco para mantê-lo. Apague o nome para remover o cabeçalho.
+header-name = Nome
+header-value = Valor
+header-kept = Sem alteração
+header-name-label = Nome do cabeçalho { $number }
+header-value-label = Valor do cabeçalho { $number }
+field-secret = Seu próprio segredo de assinatura
+field-secret-hint = Deixe em branco para gerar um automaticamente.
+done-saved = As alterações foram salvas.
+
+## Secrets
+
+secret-created-title = Endpoint criado. Guarde o segredo de assinatura
+secret-rotated-title = Segredo trocado. Guarde o novo
+secret-revealed-title = Segredo de assinatura
+secret-key-title = Chave criada. Guarde-a agora
+secret-once = Esta é a única exibição. Copie para um lugar seguro antes de continuar.
+secret-readable = O seu servidor o usa para verificar cada entrega. Você pode revelá-lo de novo na página do endpoint.
+secret-saved = Já guardei o segredo
+secret-key-saved = Já guardei a chave
+secret-hide = Ocultar
+reveal = Revelar
+rotate = Trocar
+rotate-title = Trocar o segredo de assinatura?
+rotate-warning = O segredo antigo deixa de assinar imediatamente. As entregas que o seu servidor recusar nesse intervalo serão tentadas de novo.
+rotate-confirm = Trocar segredo
+
+## One endpoint
+
+endpoint-title = Endpoint
+endpoints-all = Todos os endpoints
+send-test = Enviar teste
+edit = Editar
+pause = Pausar
+enable = Ativar
+delete = Excluir
+delete-title = Excluir “{ $name }”?
+delete-warning = Ele não receberá mais eventos, e o segredo e o histórico de entregas serão removidos. Não é possível desfazer.
+delete-confirm = Excluir endpoint
+done-paused = O endpoint foi pausado.
+done-enabled = O endpoint está ativo de novo.
+done-deleted = O endpoint foi excluído.
+done-test = Um evento de teste entrou na fila. O resultado aparece no histórico abaixo.
+done-redelivery = O evento voltou para a fila. O resultado aparece no histórico abaixo.
+paused = Enquanto estiver pausado, este endpoint não recebe eventos. Ative-o para enviar um teste ou reenviar.
+failing-since = As entregas estão falhando desde { $time }
+failing-next = Cada entrega é tentada de novo por até um dia. Depois de corrigir, envie um teste para confirmar.
+off-next = Depois de corrigir, ative-o. Você poderá então reenviar o que falhou.
+summary-title = Detalhes
+summary-pace = Limites
+summary-secret = Segredo de assinatura
+pace =
+    { $count ->
+        [one] Uma requisição por vez
+       *[other] Até { $count } requisições simultâneas
+    }
+pace-limited = { pace }, { $rate } por segundo
+chart-title = Últimas 24 horas
+chart-rate = das tentativas tiveram sucesso
+chart-succeeded = { $count } com sucesso
+chart-failed = { $count } com falha
+chart-label = Tentativas por hora: no total, { $succeeded } com sucesso e { $failed } com falha
+chart-hour = A partir de { $time }: { $succeeded } com sucesso, { $failed } com falha
+chart-start = Há 24 horas
+chart-end = Agora
+
+## The delivery log
+
+log-title = Histórico de entregas
+log-read-at = Últimos 30 dias, em { $time }
+log-opened = Entrega aberta
+refresh = Atualizar
+redeliver = Reenviar
+filters = Filtros
+filter = Filtrar
+filter-any-status = Todos os status
+filter-type = Tipo de evento
+filter-any-type = Todos os tipos
+event-id = ID do evento
+column-event = Evento
+column-status = Status
+column-result = Resultado
+column-attempts = Tentativas
+status-pending = Pendente
+status-succeeded = Entregue
+status-failed = Falhou
+status-cancelled = Cancelada
+log-none-title = Nenhuma entrega ainda
+log-none = Envie um teste para ver uma entrega do começo ao fim.
+log-no-match-title = Nenhuma entrega encontrada
+log-no-match = Nada nos últimos 30 dias corresponde a estes filtros.
+log-no-match-yet = Só uma parte deste longo histórico foi pesquisada até agora.
+log-search-further = Buscar mais antigas
+log-show-all = Mostrar todas as entregas
+log-delivery-gone = Essa entrega não está mais no histórico.
+delivery-accepted = O endpoint aceitou esta entrega.
+delivery-body = Corpo da requisição
+delivery-id = ID da entrega
+attempts-title =
+    { $count ->
+        [0] Nenhuma tentativa
+        [one] { $count } tentativa
+       *[other] { $count } tentativas
+    }
+attempt = Tentativa { $number }: { $outcome }
+attempt-accepted = Aceita com HTTP { $status }.
+attempt-next = Próxima tentativa: { $time }
+attempt-due = A próxima tentativa sai em instantes…
+attempt-held = Retida até os webhooks voltarem a ficar disponíveis.
+milliseconds = { $count } ms
+
+## Recovery
+
+recover = Recuperar eventos perdidos
+recover-title = Reenviar o que este endpoint perdeu?
+recover-lead = Cada evento cujas entregas falharam ou foram canceladas é enviado mais uma vez, e as entregas pendentes são tentadas agora.
+field-since = Eventos desde ({ $zone })
+field-since-hint = Só é possível recuperar eventos que estão no histórico. Os que ocorreram com o endpoint inativo não estão nele.
+recover-confirm = Iniciar recuperação
+recovery-title = Recuperação dos eventos desde { $time }
+recovery-running = Em andamento.
+recovery-completed = Concluída.
+recovery-cancelled = Interrompida, porque o endpoint foi pausado ou desativado.
+recovery-redelivered =
+    { $count ->
+        [0] Nenhum evento voltou para a fila.
+        [one] { $count } evento voltou para a fila.
+       *[other] { $count } eventos voltaram para a fila.
+    }
+recovery-hastened =
+    { $count ->
+        [one] { $count } entrega pendente foi antecipada.
+       *[other] { $count } entregas pendentes foram antecipadas.
+    }
+recovery-gone = Essa recuperação não está mais registrada.
+
+## The catalog
+
+catalog-title = Catálogo de eventos
+catalog-lead = Todos os tipos de evento que um endpoint pode receber, com o corpo em que chegam.
+catalog-batched = Em lotes
+catalog-example = Exemplo de { $name }
+verify-title = Verifique cada entrega
+verify-lead = Confira o cabeçalho { $header } com o corpo bruto antes de confiar em uma requisição. Um evento pode chegar duas vezes, então guarde os IDs que já tratou.
+verify-standard = As entregas também trazem os cabeçalhos do Standard Webhooks, então as bibliotecas dele as verificam com o mesmo segredo.
+
+## API keys
+
+keys-title = Chaves de API
+keys-lead = Gerencie webhooks pelo seu próprio código. Uma chave funciona enquanto quem a criou for proprietário ou administrador.
+keys-none-title = Nenhuma chave de API ainda
+keys-none = Você só precisa de uma para chamar a API REST.
+key-add = Adicionar chave
+key-new-title = Nova chave de API
+key-create = Criar chave
+key-name-hint = Opcional. Diga onde ela será usada.
+field-scopes = Escopos
+scope-webhooks-read = Consultar endpoints e seus históricos de entregas.
+scope-webhooks-write = Criar, alterar e excluir endpoints e solicitar entregas.
+scope-webhooks-manage = Consultar e alterar tudo sobre webhooks.
+column-key = Chave
+column-creator = Criada por
+key-unnamed = Chave sem nome
+key-not-working = Inativa
+key-orphaned = Não é mais proprietário nem administrador
+key-revoke = Revogar
+key-revoke-title = Revogar a chave terminada em { $hint }?
+key-revoke-warning = Tudo o que a usa passará a ser recusado. Não é possível desfazer.
+key-revoke-confirm = Revogar chave
+done-key-revoked = A chave foi revogada.

@@ -1,0 +1,29 @@
+use axum::{Router, extract::State, http::header::CONTENT_TYPE, response::IntoResponse, routing::get};
+use carteiro_store::Error;
+use carteiro_webhooks::register_backlog;
+use prometheus_client::{encoding::text::encode, metrics::gauge::ConstGauge, registry::Registry};
+
+use super::{ApiResult, Shared, auth::MayMeasure, detached};
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub fn routes() -> Router<Shared> {
+    Router::new().route("/metrics", get(metrics))
+}
+
+/// It answers while MongoDB is down too, which is when it is needed most.
+async fn metrics(State(services): State<Shared>, _: MayMeasure) -> ApiResult<impl IntoResponse> {
+    let shared = services.clone();
+    let backlog = detached(async move {
+        let mut registry = Registry::with_prefix("carteiro");
+        register_backlog(&shared.store, &shared.accounts, &mut registry).await.map(|()| registry)
+    });
+    let backlog = backlog.await.ok().and_then(Result::ok);
+    let storage_up = ConstGauge::new(i64::from(backlog.is_some()));
+    let mut registry = backlog.unwrap_or_else(|| Registry::with_prefix("carteiro"));
+    registry.register("storage_up", "Whether the backlog could be read from MongoDB", storage_up);
+    services.meters.register(&mut registry);
+    let mut text = String::new();
+    encode(&mut text, &registry).map_err(Error::fault)?;
+    Ok(([(CONTENT_TYPE, OPEN_METRICS)], text))
+}
