@@ -1,12 +1,24 @@
 import { test as base, expect } from "@playwright/test";
 
+import { Portal } from "./portal.ts";
 import { type Received, Receiver } from "./receiver.ts";
 import { Server } from "./server.ts";
 import { Workspace } from "./workspace.ts";
 
 export { expect, Workspace };
 
-export const test = base.extend<{ workspace: Workspace; receiver: Receiver }, { server: Server }>({
+interface Fixtures {
+  profile: string;
+  workspace: Workspace;
+  receiver: Receiver;
+  /** The statuses of the refusals that a test provokes. The browser logs an error for each. */
+  refusals: (number | string)[];
+  /** Fails the test on any other error or warning, which takes in failed hydration and the CSP. */
+  portal: Portal;
+}
+
+export const test = base.extend<Fixtures, { server: Server }>({
+  profile: ["shortn", { option: true }],
   server: [
     async ({}, use) => {
       const server = await Server.start();
@@ -15,7 +27,19 @@ export const test = base.extend<{ workspace: Workspace; receiver: Receiver }, { 
     },
     { scope: "worker" },
   ],
-  workspace: async ({ server }, use) => use(await Workspace.create(server)),
+  workspace: async ({ server, profile }, use) => use(await Workspace.create(server, { profile })),
+  refusals: async ({}, use) => use([]),
+  portal: async ({ page, workspace, javaScriptEnabled, refusals }, use) => {
+    const complaints: string[] = [];
+    page.on("pageerror", (error) => complaints.push(error.message));
+    page.on("console", (line) => {
+      const refusal = /^Failed to load resource: .*(?:status of |net::)(\w+)/.exec(line.text())?.[1];
+      const isExpected = refusals.some((expected) => String(expected) === refusal);
+      if (["error", "warning"].includes(line.type()) && !isExpected) complaints.push(line.text());
+    });
+    await use(new Portal(page, workspace, javaScriptEnabled));
+    expect(complaints).toEqual([]);
+  },
   receiver: async ({ server }, use) => {
     const receiver = await Receiver.start(server);
     await use(receiver);

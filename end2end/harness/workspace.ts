@@ -8,17 +8,25 @@ export interface Endpoint {
   secret: string;
 }
 
+export interface Delivery {
+  id: string;
+  eventId: string;
+  status: string;
+  attempts: number;
+}
+
 /** One workspace, over REST and with the operator's key. */
 export class Workspace {
-  readonly id: string = randomUUID();
+  readonly id: string;
   readonly server: Server;
 
-  private constructor(server: Server) {
+  private constructor(server: Server, id: string) {
     this.server = server;
+    this.id = id;
   }
 
-  static async create(server: Server, fields: object = {}): Promise<Workspace> {
-    const workspace = new Workspace(server);
+  static async create(server: Server, fields: object = {}, id: string = randomUUID()): Promise<Workspace> {
+    const workspace = new Workspace(server, id);
     await workspace.put(fields);
     return workspace;
   }
@@ -41,6 +49,20 @@ export class Workspace {
 
   endpoint(fields: object): Promise<Endpoint> {
     return this.call("POST", "/v1/webhooks", { name: "Orders", events: ["link.created"], ...fields });
+  }
+
+  async endpoints(): Promise<Endpoint[]> {
+    return (await this.call<{ data: Endpoint[] }>("GET", "/v1/webhooks?limit=200")).data;
+  }
+
+  async log(endpoint: Endpoint, query = ""): Promise<Delivery[]> {
+    return (await this.call<{ data: Delivery[] }>("GET", `/v1/webhooks/${endpoint.id}/deliveries?limit=200&${query}`)).data;
+  }
+
+  /** Makes or changes a membership, which is an admin's unless `fields` say otherwise. */
+  async portalLink(fields: object = {}): Promise<string> {
+    const member = { email: "admin@example.com", role: "admin", ...fields };
+    return (await this.call<{ url: string }>("POST", `/v1/admin/workspaces/${this.id}/portal-links`, member)).url;
   }
 
   /** `data` is JSON text. Returns the event's id. */

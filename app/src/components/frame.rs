@@ -14,7 +14,7 @@ use crate::{
 
 #[component]
 pub fn Frame(children: Children) -> impl IntoView {
-    let viewer = expect_context::<Viewer>();
+    let (desk, viewer) = (desk(), expect_context::<Viewer>());
     view! {
         <a class="skip" href="#main" rel="external">{t!("skip")}</a>
         <header class="top">
@@ -33,7 +33,7 @@ pub fn Frame(children: Children) -> impl IntoView {
         </header>
         <div class="layout">
             {viewer.manages_webhooks.then(sections)}
-            <main id="main" tabindex="-1">{messages()} {children()}</main>
+            <main id="main" tabindex="-1" class:live=move || desk.is_live.get()>{messages()} {children()}</main>
         </div>
     }
     .into_any()

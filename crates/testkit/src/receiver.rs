@@ -9,8 +9,11 @@ use std::{
 use axum::{
     Router,
     extract::{DefaultBodyLimit, State},
-    http::{HeaderMap, StatusCode, Uri, header::LOCATION},
-    response::IntoResponse,
+    http::{
+        HeaderMap, StatusCode, Uri,
+        header::{LOCATION, RETRY_AFTER},
+    },
+    response::{AppendHeaders, IntoResponse},
 };
 use bytes::Bytes;
 use carteiro_net::loopback::{self, Identity};
@@ -47,8 +50,10 @@ impl Received {
 struct Script {
     received: Mutex<Vec<Received>>,
     statuses: Mutex<VecDeque<u16>>,
+    retry_after: Mutex<Option<String>>,
     holding: watch::Sender<bool>,
     connections: AtomicUsize,
+    answered: AtomicUsize,
 }
 
 /// An HTTPS server on 127.0.0.1 that keeps what it is sent and answers as it is told.
@@ -70,8 +75,10 @@ impl Receiver {
         let script = Arc::new(Script {
             received: Mutex::default(),
             statuses: Mutex::new([204].into()),
+            retry_after: Mutex::default(),
             holding: watch::Sender::new(false),
             connections: AtomicUsize::new(0),
+            answered: AtomicUsize::new(0),
         });
         let router = Router::new().fallback(receive).layer(DefaultBodyLimit::disable()).with_state(script.clone());
         let counted = script.clone();
@@ -92,6 +99,10 @@ impl Receiver {
         *self.script.statuses.lock() = statuses.into_iter().collect();
     }
 
+    pub fn send_retry_after(&self, value: &str) {
+        *self.script.retry_after.lock() = Some(value.into());
+    }
+
     /// While it holds, requests are kept but not answered.
     pub fn hold(&self, holding: bool) {
         self.script.holding.send_replace(holding);
@@ -103,6 +114,10 @@ impl Receiver {
 
     pub fn count(&self) -> usize {
         self.script.received.lock().len()
+    }
+
+    pub fn answered(&self) -> usize {
+        self.script.answered.load(Ordering::SeqCst)
     }
 
     pub fn event_ids(&self) -> Vec<String> {
@@ -130,6 +145,8 @@ async fn receive(State(script): State<Arc<Script>>, uri: Uri, headers: HeaderMap
     script.holding.subscribe().wait_for(|holding| !holding).await.unwrap();
     let mut statuses = script.statuses.lock();
     let status = if statuses.len() > 1 { statuses.pop_front().unwrap() } else { statuses[0] };
+    script.answered.fetch_add(1, Ordering::SeqCst);
     let body = if status == 204 { "" } else { "the receiver's own words" };
-    (StatusCode::from_u16(status).unwrap(), [(LOCATION, "/redirected")], body)
+    let retry_after = AppendHeaders(script.retry_after.lock().clone().map(|value| (RETRY_AFTER, value)));
+    (StatusCode::from_u16(status).unwrap(), [(LOCATION, "/redirected")], retry_after, body)
 }

@@ -3,7 +3,7 @@
 use carteiro_model::{Role, Scope};
 use serde_json::json;
 
-use crate::harness::{Api, OPERATOR_KEY, Reply, TestApp, WORKSPACE};
+use crate::harness::{Api, OPERATOR_KEY, Reply, TestApp, WORKSPACE, text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -33,6 +33,8 @@ pub async fn every_route(app: &TestApp, event_type: &str) -> Vec<Route> {
     app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202);
     let delivery = app.newest_delivery(&endpoint).await;
     let new = json!({ "name": "New", "url": "https://hooks.test/", "events": [event_type] }).to_string().leak();
+    let since = r#"{"since":"2026-01-01T00:00:00Z"}"#;
+    let recovery = text(&app.api.send("POST", &format!("{endpoint}/recover"), since).await.expect(202)["recoveryId"]);
     let route = |kind, method, path: String, body, success| Route { kind, method, path, body, success };
     vec![
         route(Kind::Read, "GET", "/v1/webhooks".into(), "", 200),
@@ -41,6 +43,8 @@ pub async fn every_route(app: &TestApp, event_type: &str) -> Vec<Route> {
         route(Kind::Read, "GET", endpoint.clone(), "", 200),
         route(Kind::Read, "GET", format!("{endpoint}/deliveries"), "", 200),
         route(Kind::Read, "GET", delivery.clone(), "", 200),
+        route(Kind::Read, "GET", format!("{endpoint}/recoveries/{recovery}"), "", 200),
+        route(Kind::Change, "POST", format!("{endpoint}/recover"), since, 202),
         route(Kind::Change, "PATCH", endpoint.clone(), r#"{"name":"Changed"}"#, 200),
         route(Kind::Change, "POST", format!("{endpoint}/test"), "", 202),
         route(Kind::Change, "POST", format!("{endpoint}/secret/rotate"), "", 200),
@@ -184,6 +188,6 @@ async fn with_no_operator_key_its_routes_refuse_everyone() {
 async fn only_a_hash_of_a_key_is_stored() {
     let app = TestApp::start().await;
     let key = app.new_key(WORKSPACE, "admin@example.com", Role::Admin, Scope::ALL).await;
-    assert_eq!(app.collections_holding("admin@example.com").await, ["members"]);
+    assert_eq!(app.collections_holding("admin@example.com").await, ["api_keys", "members"]);
     assert_eq!(app.collections_holding(&key[3..]).await, [""; 0]);
 }

@@ -11,7 +11,7 @@ use crate::harness::TestApp;
 const LOGGED: usize = 600;
 
 #[tokio::test]
-async fn every_query_of_publishing_sending_and_the_log_uses_an_index() {
+async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() {
     let app = TestApp::start().await;
     let (receiver, endpoint) = app.endpoint_answering([204]).await;
     let events = app.operator.publish_many("link.created", LOGGED).await;
@@ -29,6 +29,12 @@ async fn every_query_of_publishing_sending_and_the_log_uses_an_index() {
     let (cursor, event) = (format!("cursor={middle}"), format!("eventId={}", events[0]));
     for query in ["", &cursor, &event, "status=failed", "status=cancelled", "status=pending"] {
         app.api.get(&format!("{endpoint}/deliveries?limit=25&{query}")).await.expect(200);
+    }
+    app.api.post(&format!("{endpoint}/recover"), json!({ "since": app.clock.now() })).await.expect(202);
+    app.deliver_due().await;
+    let (admin, page) = (app.signed_in(json!({})).await, endpoint.replace("/v1", "/settings"));
+    for path in ["/settings/webhooks", "/settings/api-keys", &format!("{page}?{cursor}&delivery={middle}")] {
+        assert_eq!(admin.0.get(path).await.status, 200);
     }
     app.database.run_command(doc! { "profile": 0 }).await.unwrap();
 

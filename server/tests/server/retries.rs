@@ -76,3 +76,16 @@ async fn no_attempt_is_made_more_than_a_day_after_the_first() {
     assert_eq!([&delivery["status"], &delivery["errorCode"]], ["failed", "retry_window_expired"]);
     assert_eq!(receiver.count(), 1);
 }
+
+#[tokio::test]
+async fn a_dns_failure_is_retried() {
+    let app = TestApp::start().await;
+    let receiver = carteiro_testkit::Receiver::start().await;
+    let endpoint = app.api.endpoint(json!({ "url": format!("https://hooks.test:{}/", receiver.port) })).await;
+    app.publish().await;
+    app.deliver_due().await;
+    app.names.set("hooks.test", &["127.0.0.1"]);
+    app.retry(&endpoint).await.unwrap();
+    let delivery = app.api.get(&app.newest_delivery(&endpoint).await).await.expect(200);
+    assert_eq!(column(delivery["history"].as_array().unwrap(), "errorCode"), [json!("dns"), Value::Null]);
+}

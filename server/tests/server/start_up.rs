@@ -14,6 +14,8 @@ async fn each_bad_setting_is_named() {
     let taken = TcpListener::bind("127.0.0.1:0").await.unwrap();
     fs::write(deployment.files.path().join("empty.pem"), "").unwrap();
     let closed = embedded::mongodb_uri(embedded::free_port().unwrap(), "carteiro") + "&serverSelectionTimeoutMS=100";
+    deployment.set("CARTEIRO_SMTP_URL", "smtp://127.0.0.1:1");
+    deployment.set("CARTEIRO_MAIL_FROM", "webhooks@example.com");
     let good = deployment.variables.clone();
     for (name, value) in [
         ("MONGODB_URI", ""),
@@ -22,6 +24,14 @@ async fn each_bad_setting_is_named() {
         ("REDIS_URL", ""),
         ("REDIS_URL", "telltale"),
         ("WEBHOOK_SECRET_KEY", "telltale"),
+        ("WEBHOOK_SECRET_KEY_PREVIOUS", "telltale"),
+        ("CARTEIRO_PUBLIC_URL", "hooks.example.com"),
+        ("CARTEIRO_PUBLIC_URL", "https://example.com/hooks"),
+        ("CARTEIRO_SMTP_URL", "imap://user:telltale@127.0.0.1"),
+        ("CARTEIRO_MAIL_FROM", ""),
+        ("CARTEIRO_MAIL_ALLOWLIST", "example.com"),
+        ("CARTEIRO_MAIL_IDEMPOTENCY_HEADER", "two words"),
+        ("CARTEIRO_TEST_SPEEDUP", "0"),
         ("PLATFORM_WEBHOOKS_ENABLED", "maybe"),
         ("CARTEIRO_ROLLOUT_PERCENT", "101"),
         ("CARTEIRO_LISTEN", "3000"),

@@ -26,8 +26,9 @@ pub fn form(back: Place, is_allowed: bool) -> AnyView {
     let typed_offset = typed_or("offset", Vec::new()).pop().and_then(|minutes| minutes.parse().ok());
     let minutes = move || typed_offset.unwrap_or_else(|| offset(desk, since));
     let label = Signal::derive(move || language.say("field-since", &[("zone", zone_name(minutes()).into())]));
-    let value =
-        Signal::derive(move || since.shifted(minutes()).to_string().chars().take("2026-10-13T12:00".len()).collect::<String>());
+    let value = Signal::derive(move || {
+        since.shifted(minutes()).to_string().chars().take("2026-10-13T12:00".len()).collect::<String>()
+    });
     view! {
         <Panel title=t!("recover-title") intent=Intent::Recover verb=t!("recover-confirm") back is_allowed>
             <p>{t!("recover-lead")}</p>

@@ -141,3 +141,32 @@ async fn a_body_that_is_endless_stalled_or_cut_short_does_not_change_the_outcome
         assert_eq!(client.post(&receiver.url()).await, (Some(200), None));
     }
 }
+
+#[tokio::test]
+async fn a_host_is_reached_when_one_of_its_addresses_refuses_or_is_silent() {
+    let receiver = Receiver::start().await;
+    let post = async |addresses: &[&str]| {
+        let client = Client::allowing("127.0.0.0/30").await;
+        client.names.set("hooks.test", addresses);
+        client.post_within(&by_name(&receiver), Duration::from_secs(10)).await
+    };
+    assert_eq!(post(&["127.0.0.2"]).await, (None, Some(ErrorCode::Connect)));
+    assert_eq!(post(&["127.0.0.2", "127.0.0.1"]).await, (Some(204), None));
+
+    // A listener whose backlog is full drops new connections without a word.
+    let silent = TcpSocket::new_v4().unwrap();
+    silent.bind(([127, 0, 0, 2], receiver.port).into()).unwrap();
+    let silent = silent.listen(0).unwrap();
+    let _filler = tokio::net::TcpStream::connect(silent.local_addr().unwrap()).await.unwrap();
+    assert_eq!(post(&["127.0.0.2", "127.0.0.1"]).await, (Some(204), None));
+}
+
+#[tokio::test]
+async fn a_pooled_connection_that_the_receiver_closed_is_replaced() {
+    let client = Client::start().await;
+    let receiver = RawReceiver::start(b"HTTP/1.1 204 No Content\r\nConnection: keep-alive\r\n\r\n", Then::Close).await;
+    for _ in 0..5 {
+        assert_eq!(client.post(&receiver.url()).await, (Some(204), None));
+    }
+    assert_eq!(receiver.heads().len(), 5);
+}

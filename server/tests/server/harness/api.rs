@@ -26,7 +26,12 @@ pub struct Reply {
 
 impl Api {
     pub fn at(address: impl Display) -> Self {
-        let client = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let client = Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .tls_certs_only([])
+            .build()
+            .unwrap();
         Self { base: format!("http://{address}"), client, headers: HeaderMap::new() }
     }
 
@@ -44,7 +49,12 @@ impl Api {
         let request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.base));
         let response = request.headers(self.headers.clone()).body(body).send().await?;
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Ok(Reply { request: format!("{method} {path}"), status, headers, text: response.text().await? })
+        Ok(Reply {
+            request: format!("{method} {path}"),
+            status,
+            headers,
+            text: String::from_utf8_lossy(&response.bytes().await?).into(),
+        })
     }
 
     pub async fn send(&self, method: &str, path: &str, body: impl Into<Body>) -> Reply {
@@ -121,6 +131,10 @@ impl Reply {
     pub fn expect(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}: {}", self.request, self.text);
         if self.text.is_empty() { Value::Null } else { serde_json::from_str(&self.text).unwrap() }
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
     /// Returns the message.

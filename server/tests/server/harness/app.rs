@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Api, Deployment, OPERATOR_KEY, WORKSPACE, text};
+use super::{Api, Deployment, Mailpit, OPERATOR_KEY, WORKSPACE, text};
 
 /// The real router and engine inside the test, on a clock that it moves. Nothing is sent until it says so.
 pub struct TestApp {
@@ -46,6 +46,13 @@ impl TestApp {
     pub async fn restart_with(mut self, name: &'static str, value: impl ToString) -> Self {
         self.deployment.set(name, value);
         Self::open(self.deployment, self.clock, self.key).await
+    }
+
+    /// Starts again, sending mail to a server of the test's own.
+    pub async fn with_mail(mut self) -> (Self, Mailpit) {
+        let mailpit = Mailpit::start().await;
+        self.set("CARTEIRO_MAIL_FROM", "Acme <webhooks@example.com>");
+        (self.restart_with("CARTEIRO_SMTP_URL", mailpit.smtp_url()).await, mailpit)
     }
 
     async fn open(deployment: Deployment, clock: Clock, key: String) -> Self {
@@ -110,6 +117,11 @@ impl TestApp {
     pub fn deliver_due(&self) -> impl Future<Output = ()> + use<> {
         let worker = self.worker.clone();
         async move { worker.drain().await.unwrap() }
+    }
+
+    /// The same, when it must fail through no fault of an endpoint. Returns why.
+    pub async fn fail_to_deliver(&self) -> String {
+        self.worker.drain().await.unwrap_err().to_string()
     }
 
     pub async fn deliver_after(&self, wait: Duration) {

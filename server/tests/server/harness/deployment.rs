@@ -74,6 +74,6 @@ impl Deployment {
                 holding.push(name);
             }
         }
-        holding
+        super::sorted(holding)
     }
 }

@@ -1,11 +1,15 @@
 mod api;
 mod app;
+mod browser;
 mod deployment;
+mod mailpit;
 mod process;
 
 pub use api::{Api, Reply};
 pub use app::TestApp;
+pub use browser::Browser;
 pub use deployment::{Deployment, OPERATOR_KEY, WORKSPACE};
+pub use mailpit::Mailpit;
 pub use process::{Process, carteiro};
 use serde_json::Value;
 

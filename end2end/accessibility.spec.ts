@@ -1,0 +1,24 @@
+import { AxeBuilder } from "@axe-core/playwright";
+
+import { expect, test } from "./harness/index.ts";
+import { furnish, tour } from "./harness/tour.ts";
+
+for (const width of [1280, 375]) {
+  test(`every page passes axe in light and dark, and fits ${width} pixels`, async ({ portal, page, workspace, receiver, refusals }) => {
+    test.slow();
+    refusals.push(404, 422);
+    await page.setViewportSize({ width, height: 800 });
+    const furnished = await furnish(workspace, receiver);
+    await portal.signIn({ locale: width === 375 ? "es" : "en" });
+    await tour(portal, furnished, async (name) => {
+      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);
+      for (const colorScheme of ["light", "dark"] as const) {
+        await page.emulateMedia({ colorScheme });
+        // Its preloading would fetch the stylesheet in a way that the page's policy forbids.
+        const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
+        const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+        expect.soft(found, `${name}, ${colorScheme}`).toEqual([]);
+      }
+    });
+  });
+}

@@ -1,0 +1,15 @@
+//! The real binary under steady publishing, while things around it die. Nothing that was acknowledged may go missing.
+
+mod ledger;
+mod mongodb;
+mod processes;
+mod redis;
+
+use crate::harness::Deployment;
+
+/// Leases of five seconds, and deadlines and sweeps to match.
+async fn hurried() -> Deployment {
+    let mut deployment = Deployment::new().await;
+    deployment.set("CARTEIRO_TEST_SPEEDUP", 4);
+    deployment
+}

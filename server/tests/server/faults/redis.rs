@@ -1,0 +1,58 @@
+use std::time::Instant;
+
+use carteiro_store::embedded;
+use carteiro_testkit::eventually;
+use redis::streams::StreamInfoGroupsReply;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::net::TcpListener;
+
+use super::{hurried, ledger::Ledger};
+
+/// Asks for something that only a worker can have done, since the stream was last wiped.
+async fn wake_ups_are_read(client: &redis::Client, stream: &str) {
+    let was_read = async || {
+        let mut redis = client.get_multiplexed_async_connection().await.unwrap();
+        let reply = redis::cmd("XINFO").arg(("GROUPS", stream)).query_async::<StreamInfoGroupsReply>(&mut redis).await;
+        reply.is_ok_and(|reply| reply.groups.iter().any(|group| group.last_delivered_id != "0-0"))
+    };
+    eventually("a worker to read a wake-up", was_read).await;
+}
+
+#[tokio::test]
+async fn deliveries_go_on_quietly_while_redis_is_flushed_killed_and_brought_back() {
+    let (mut deployment, port) = (hurried().await, embedded::free_port().unwrap());
+    let daemon = embedded::redis(deployment.files.path(), port).await.unwrap();
+    deployment.set("REDIS_URL", embedded::redis_url(port));
+    let (client, stream) =
+        (redis::Client::open(embedded::redis_url(port)).unwrap(), format!("{}:wake", deployment.namespace.name));
+    let ((api_process, api), (worker, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
+    let mut ledger = Ledger::open(api.clone()).await;
+    for _ in 0..3 {
+        redis::cmd("FLUSHALL").exec_async(&mut client.get_multiplexed_async_connection().await.unwrap()).await.unwrap();
+        ledger.goes_on(30).await;
+        wake_ups_are_read(&client, &stream).await;
+    }
+
+    let lines = || api_process.stderr().lines().count() + worker.stderr().lines().count();
+    let (lines_before, killed_at) = (lines(), Instant::now());
+    kill_process(Pid::from_raw(daemon.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+    daemon.stop().await.unwrap();
+    ledger.goes_on(200).await;
+    api.get("/readyz").await.expect(200);
+
+    // A port that hangs up on everyone shows how often it is tried.
+    let (doorway, mut knocks, opened_at) = (TcpListener::bind(("127.0.0.1", port)).await.unwrap(), 0, Instant::now());
+    tokio::select! {
+        () = async { while doorway.accept().await.is_ok() { knocks += 1 } } => {}
+        () = ledger.goes_on(400) => {}
+    }
+    drop(doorway);
+    assert!(knocks <= 10 * (opened_at.elapsed().as_secs() + 1), "{knocks} in {:?}", opened_at.elapsed());
+    assert!(lines() - lines_before <= 8 * (killed_at.elapsed().as_secs() as usize / 30 + 1), "{}", worker.stderr());
+
+    let empty = tempfile::tempdir().unwrap();
+    let daemon = embedded::redis(empty.path(), port).await.unwrap();
+    wake_ups_are_read(&client, &stream).await;
+    ledger.close().await;
+    daemon.stop().await.unwrap();
+}
