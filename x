@@ -46,14 +46,20 @@ build() {
   (cd "$root" && cargo build --locked --release --package carteiro)
 }
 
+use_browser() {
+  [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || npx playwright install chromium
+}
+
 run_tests() {
   cd "$root"
   npm ci --no-audit --no-fund
+  use_browser
   cargo fmt --all --check
   shellcheck x .ci/run
   npm run --silent lint
   npm run --silent typecheck
   cargo clippy --locked --workspace --all-targets -- --deny warnings
+  cargo clippy --locked --package carteiro-frontend --target wasm32-unknown-unknown -- --deny warnings
   cargo build --locked --workspace --all-targets
   "$target/debug/with-storage" cargo test --locked --workspace
   CARTEIRO_BINARY=$target/debug/carteiro npx playwright test

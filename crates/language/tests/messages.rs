@@ -49,7 +49,8 @@ fn the_messages_are_those_that_the_code_asks_for() {
 
     let mut needed: Vec<String> = Vec::new();
     for call in ["t!(\"", "sentence_at(\"", "say(\""] {
-        let calls = code.match_indices(call).filter(|(at, _)| !code[..*at].ends_with("forma"));
+        let is_other_macro = |at: usize| ["forma", "conca"].iter().any(|start| code[..at].ends_with(start));
+        let calls = code.match_indices(call).filter(|(at, _)| !is_other_macro(*at));
         needed.extend(calls.map(|(at, _)| code[at + call.len()..].split('"').next().unwrap().to_owned()));
     }
     needed.extend(ErrorCode::ALL.iter().flat_map(|code| [format!("error-{code}"), format!("remedy-{code}")]));
