@@ -57,6 +57,11 @@ impl Accounts {
         Self { store, profiles, gates, public_url, mailer }
     }
 
+    /// Whether this process's global gate is open.
+    pub fn is_enabled(&self) -> bool {
+        self.gates.enabled
+    }
+
     pub fn public_url(&self) -> &PublicUrl {
         &self.public_url
     }

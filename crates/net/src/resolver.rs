@@ -10,7 +10,7 @@ use hickory_resolver::{
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::time::timeout;
 
-use crate::AddressGuard;
+use crate::{AddressGuard, LocalFault};
 
 /// Well inside a request's deadline, so that a silent name server is reported as what it is.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -23,6 +23,8 @@ pub(crate) enum ResolveError {
     NoAnswer,
     #[error("the name resolves to a forbidden address")]
     Blocked,
+    #[error(transparent)]
+    Local(LocalFault),
 }
 
 #[derive(Clone)]
@@ -54,8 +56,12 @@ impl GuardedResolver {
     async fn addresses(&self, host: &str) -> Result<Vec<SocketAddr>, ResolveError> {
         // The final dot keeps the system's search domains from being tried on a customer's name.
         let absolute = format!("{}.", host.strip_suffix('.').unwrap_or(host));
-        let Ok(Ok(answer)) = timeout(DEADLINE, self.resolver.lookup_ip(absolute)).await else {
-            return Err(ResolveError::NoAnswer);
+        let answer = match timeout(DEADLINE, self.resolver.lookup_ip(absolute)).await {
+            Ok(Ok(answer)) => answer,
+            Ok(Err(NetError::Io(error))) => {
+                return Err(LocalFault::of(&error).map_or(ResolveError::NoAnswer, ResolveError::Local));
+            }
+            _ => return Err(ResolveError::NoAnswer),
         };
         // Port 0 stands for the URL's own.
         let addresses: Vec<_> = answer.iter().map(|address| SocketAddr::new(address, 0)).collect();

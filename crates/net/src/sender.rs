@@ -45,9 +45,16 @@ pub enum SetupError {
 }
 
 /// We could not make the request. It is no attempt against the endpoint.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("this machine could not open a connection: {0}")]
 pub struct LocalFault(Errno);
+
+impl LocalFault {
+    pub(crate) fn of(error: &io::Error) -> Option<Self> {
+        let is_shortage = |errno: &Errno| matches!(*errno, Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM);
+        Errno::from_io_error(error).filter(is_shortage).map(Self)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outcome {
@@ -173,13 +180,12 @@ fn classify(error: &reqwest::Error) -> Result<ErrorCode, LocalFault> {
         match cause.downcast_ref() {
             Some(ResolveError::Blocked) => return Ok(ErrorCode::BlockedAddress),
             Some(ResolveError::NoAnswer) => return Ok(ErrorCode::Dns),
+            Some(ResolveError::Local(fault)) => return Err(*fault),
             None if cause.is::<rustls::Error>() => return Ok(ErrorCode::Tls),
             None => {}
         }
-        if let Some(errno @ (Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM)) =
-            cause.downcast_ref().and_then(Errno::from_io_error)
-        {
-            return Err(LocalFault(errno));
+        if let Some(fault) = cause.downcast_ref().and_then(LocalFault::of) {
+            return Err(fault);
         }
     }
     Ok(if error.is_connect() { ErrorCode::Connect } else { ErrorCode::BadResponse })

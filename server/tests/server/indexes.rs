@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use bson::{Document, doc};
+use carteiro_model::DeliveryId;
 use futures_util::TryStreamExt;
 use serde_json::json;
 
-use crate::harness::TestApp;
+use crate::harness::{TestApp, column};
 
 const LOGGED: usize = 600;
 
@@ -45,4 +46,32 @@ async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() 
         assert!(!query.get_str("planSummary").unwrap().contains("COLLSCAN"), "{query}");
         assert!(query.get_i32("keysExamined").unwrap() < 30, "{query}");
     }
+}
+
+#[tokio::test]
+async fn a_filter_with_no_index_scans_one_window_a_page_and_offers_the_next() {
+    let app = TestApp::start().await;
+    let (_receiver, endpoint) = app.endpoint_answering([204]).await;
+    let event = app.publish().await;
+    app.deliver_due().await;
+    app.clock.advance(Duration::from_secs(1));
+    let oldest = app.collection("deliveries").find_one(doc! {}).await.unwrap().unwrap();
+    let newer = (0..20_010).map(|_| {
+        let key = [&oldest.get_binary_generic("_id").unwrap()[..16], &app.clock.new_id::<DeliveryId>().to_bytes()];
+        let mut row = oldest.clone();
+        row.extend(doc! { "_id": carteiro_store::binary(key.concat()), "type": "link.deleted" });
+        row
+    });
+    app.collection("deliveries").insert_many(newer).await.unwrap();
+
+    app.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    let pages = app.api.pages(&format!("{endpoint}/deliveries?eventType=link.created")).await;
+    app.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    assert_eq!(pages.iter().map(|page| column(page, "eventId")).collect::<Vec<_>>(), [vec![], vec![json!(event)]]);
+    let profile = app.collection("system.profile");
+    let widest = profile.find_one(doc! {}).sort(doc! { "keysExamined": -1 }).await.unwrap().unwrap();
+    assert!((20_000..20_005).contains(&widest.get_i32("keysExamined").unwrap()), "{widest}");
+
+    let page = endpoint.replace("/v1", "/settings") + "?type=link.created";
+    assert!(app.signed_in(json!({})).await.0.get(&page).await.text.contains(">Search further back</a>"));
 }

@@ -6,7 +6,6 @@ use carteiro_model::Timestamp;
 use carteiro_testkit::{Receiver, eventually};
 use carteiro_webhooks::Timing;
 use serde_json::{Value, json};
-use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::harness::{Api, Deployment, TestApp, WORKSPACE, sorted, text};
 
@@ -19,6 +18,34 @@ async fn starts(api: &Api, endpoint: &str) -> Vec<i64> {
         starts.extend(detail["history"].as_array().unwrap().iter().map(start));
     }
     sorted(starts)
+}
+
+/// No request ends while a test runs, so nothing that the hanging ones hold is ever given back.
+fn endless() -> Timing {
+    Timing { request_deadline: Duration::from_hours(1), lease: Duration::from_hours(2), ..Timing::default() }
+}
+
+#[tokio::test]
+async fn failing_endpoints_keep_to_their_budget_and_one_stray_error_does_not_join_them() {
+    let app = TestApp::start().await;
+    let (dead, (healthy, _)) = (Receiver::start().await, app.endpoint_answering([500, 204]).await);
+    dead.answer([500]);
+    for _ in 0..70 {
+        app.api.endpoint(json!({ "url": dead.url(), "events": ["link.updated"] })).await;
+    }
+    app.operator.publish_many("link.updated", 3).await;
+    app.publish().await;
+    app.deliver_due().await;
+    dead.hold(true);
+    let large = |event_type| json!({ "type": event_type, "data": { "pad": "x".repeat(250_000) } });
+    app.operator.try_publish(large("link.updated")).await.expect(202);
+    let _worker = app.spawn_worker(endless());
+    let filled = 3 * 70 + (16 << 20) / 250_200;
+    dead.wait_for(filled).await;
+
+    app.operator.try_publish(large("link.created")).await.expect(202);
+    healthy.wait_for(2).await;
+    assert_eq!(dead.count(), filled);
 }
 
 #[tokio::test]
@@ -35,11 +62,7 @@ async fn endpoints_that_hang_with_more_bytes_than_the_budget_hold_up_nobody() {
             .await
             .expect(202);
     }
-    // No request ends while this test runs, so nothing that the hanging ones hold is ever given back.
-    let timing =
-        Timing { request_deadline: Duration::from_hours(1), lease: Duration::from_hours(2), ..Timing::default() };
-    let _worker =
-        AbortOnDropHandle::new(tokio::spawn(app.services.worker(timing).unwrap().run(CancellationToken::new())));
+    let _worker = app.spawn_worker(endless());
     hanging.wait_for(40).await;
     for _ in 0..10 {
         app.operator.try_publish(json!({ "data": { "pad": "x".repeat(250_000) } })).await.expect(202);

@@ -12,6 +12,7 @@ mod idempotency;
 mod indexes;
 mod isolation;
 mod key_rotation;
+mod late_outcomes;
 mod listen;
 mod local;
 mod metrics;

@@ -139,3 +139,23 @@ async fn a_sequenced_profile_numbers_a_batch_in_its_given_order() {
     });
     assert_eq!(sorted(numbered), (1..).zip(ids).collect::<Vec<_>>());
 }
+
+#[tokio::test]
+async fn a_full_queue_refuses_more_and_stores_only_what_it_accepted() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({})).await;
+    let event = json!({ "workspaceId": "acme", "type": "link.created", "data": { "pad": "x".repeat(250_000) } });
+    let event = event.to_string();
+    let publish = || {
+        let publication = carteiro_outbox::Publication::single(serde_json::from_str(&event).unwrap(), None);
+        app.services.publisher.publish(publication.unwrap())
+    };
+    // Unconstrained, all of them are offered before the first is written.
+    let offered =
+        futures_util::future::join_all((0..7).map(|_| futures_util::future::join_all((0..30).map(|_| publish()))));
+    let outcomes = tokio::task::unconstrained(offered).await.into_iter().flatten();
+    let refused: Vec<_> = outcomes.filter_map(Result::err).map(|error| error.into_refusal().reason).collect();
+    assert_eq!(refused, vec![carteiro_model::Reason::Unavailable; 10]);
+    assert_eq!(app.count("outbox").await, 200);
+    publish().await.unwrap();
+}

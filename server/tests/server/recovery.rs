@@ -66,6 +66,23 @@ async fn it_redelivers_each_event_that_never_arrived_and_hastens_the_pending() {
 }
 
 #[tokio::test]
+async fn it_redelivers_what_outlived_its_window_behind_a_backlog() {
+    let app = TestApp::start().await;
+    let (receiver, endpoint) = app.endpoint_answering([500, 204]).await;
+    app.api.patch(&endpoint, json!({ "maxConcurrency": 1 })).await.expect(200);
+    let overdue = app.publish().await;
+    app.deliver_due().await;
+    app.clock.advance(25 * HOUR);
+    for _ in 0..20 {
+        app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202);
+    }
+    let recovery = recover(&app, &endpoint, Timestamp::EPOCH).await;
+    app.deliver_due().await;
+    assert_eq!(progress(&app, &recovery).await, json!(["completed", 1, 1, 1, 0]));
+    assert_eq!(receiver.event_ids()[21..], [overdue]);
+}
+
+#[tokio::test]
 async fn ten_thousand_deliveries_survive_a_restart_and_each_is_sent_once() {
     let app = TestApp::start().await;
     let (receiver, endpoint) = app.endpoint_answering([204]).await;

@@ -50,6 +50,18 @@ async fn an_api_process_only_accepts_and_a_worker_only_sends() {
 }
 
 #[tokio::test]
+async fn a_worker_whose_gate_is_closed_does_not_hold_up_the_others() {
+    let mut deployment = Deployment::new().await;
+    deployment.set("PLATFORM_WEBHOOKS_ENABLED", 0);
+    let _closed = deployment.serve("worker").await;
+    deployment.set("PLATFORM_WEBHOOKS_ENABLED", 1);
+    let (_server, api) = deployment.serve("all").await;
+    let (receiver, _) = subscribe(&api).await;
+    api.try_publish(json!({})).await.expect(202);
+    receiver.wait_for(1).await;
+}
+
+#[tokio::test]
 async fn wake_ups_reach_workers_through_a_consumer_group() {
     let deployment = Deployment::new().await;
     let ((_server, api), _worker) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));

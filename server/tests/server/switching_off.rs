@@ -1,7 +1,9 @@
 use std::time::Duration;
 
 use bson::doc;
-use carteiro_model::Role;
+use carteiro_model::{Role, WorkerId};
+use carteiro_testkit::eventually;
+use carteiro_webhooks::Timing;
 use serde_json::{Value, json};
 
 use crate::harness::{TestApp, WORKSPACE, column};
@@ -83,6 +85,44 @@ async fn after_an_outage_of_ours_the_endpoint_is_tried_before_it_is_judged() {
     app.publish().await;
     app.deliver_after(4 * DAY).await;
     assert_eq!((receiver.count(), reason(&app, &endpoint).await), (2, Value::Null));
+}
+
+#[tokio::test]
+async fn it_is_not_judged_while_fan_out_is_behind() {
+    let app = TestApp::start().await;
+    let (receiver, endpoint) = app.endpoint_answering([500, 204]).await;
+    attempt_one(&app).await;
+    app.publish().await;
+    app.clock.advance(4 * DAY);
+    let crashed = doc! { "holder": app.clock.new_id::<WorkerId>(), "leaseUntil": bson::DateTime::MAX };
+    app.collection("leaders").update_one(doc! {}, doc! { "$set": crashed }).await.unwrap();
+    let _worker = app.spawn_worker(Timing { linger: Duration::ZERO, ..Timing::default() });
+    let is_let_go = async || app.collection("endpoints").find_one(doc! { "holder": null }).await.unwrap().is_some();
+    eventually("its lane to come and go", async || app.count("queue").await == 0 && is_let_go().await).await;
+    assert_eq!(reason(&app, &endpoint).await, Value::Null);
+
+    app.collection("leaders").delete_one(doc! {}).await.unwrap();
+    receiver.wait_for(2).await;
+}
+
+#[tokio::test]
+async fn time_counts_again_when_a_gate_opens_between_sweeps() {
+    let app = TestApp::start().await;
+    let (_receiver, endpoint) = app.endpoint_answering([500]).await;
+    attempt_one(&app).await;
+    app.operator.put_workspace(WORKSPACE, json!({ "webhooksEnabled": false })).await.expect(200);
+    let _worker = app.spawn_worker(Timing { sweep: DAY, ..Timing::default() });
+    let endpoints = app.collection("endpoints");
+    eventually("its only sweep", async || endpoints.find_one(doc! { "heldSince": null }).await.unwrap().is_none())
+        .await;
+
+    app.operator.put_workspace(WORKSPACE, json!({ "webhooksEnabled": true })).await.expect(200);
+    app.publish().await;
+    eventually("an attempt", async || app.log(&endpoint).await.iter().filter(|row| row["attempts"] == 1).count() == 2)
+        .await;
+    app.clock.advance(3 * DAY);
+    app.publish().await;
+    eventually("it to be switched off", async || reason(&app, &endpoint).await == "failing").await;
 }
 
 #[tokio::test]

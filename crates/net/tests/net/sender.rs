@@ -115,13 +115,18 @@ async fn a_closed_port_is_a_connect_error() {
 }
 
 #[tokio::test]
-async fn silence_before_or_after_the_handshake_is_a_timeout() {
+async fn silence_after_the_handshake_is_a_timeout() {
     let (client, receiver) = (Client::start().await, Receiver::start().await);
-    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
     receiver.hold(true);
-    for url in [receiver.url(), format!("https://{}/", silent.local_addr().unwrap())] {
-        assert_eq!(client.post_within(&url, Duration::from_millis(300)).await, (None, Some(ErrorCode::Timeout)));
-    }
+    assert_eq!(client.post_within(&receiver.url(), Duration::from_millis(300)).await, (None, Some(ErrorCode::Timeout)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn silence_before_it_is_a_connect_error() {
+    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("https://{}/", silent.local_addr().unwrap());
+    let outcome = Client::start().await.post_within(&url, Duration::from_secs(10)).await;
+    assert_eq!(outcome, (None, Some(ErrorCode::Connect)));
 }
 
 #[tokio::test]

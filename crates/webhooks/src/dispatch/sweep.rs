@@ -96,7 +96,7 @@ impl Dispatch {
     }
 
     /// Stops an endpoint's open time when its gate has closed, and starts it again when the gate has opened.
-    async fn account_for_holds(&self, standings: &[Standing], now: Timestamp) -> Result<()> {
+    pub(super) async fn account_for_holds(&self, standings: &[Standing], now: Timestamp) -> Result<()> {
         let namespace = records(&self.store).namespace();
         let change = |Standing { endpoint, workspace, .. }: &Standing| {
             let update = match (endpoint.held_since, workspace.is_open) {

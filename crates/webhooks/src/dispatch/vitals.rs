@@ -38,6 +38,10 @@ impl Vitals {
         self.state.lock().current.as_ref().map_or(0, |failing| failing.in_a_row)
     }
 
+    pub fn is_unhealthy(&self) -> bool {
+        self.state.lock().current.as_ref().is_some_and(Failing::is_serious)
+    }
+
     pub fn note(&self, attempt: &Attempt, open_time: Timestamp) {
         let current = &mut self.state.lock().current;
         *current = Failing::after(current.take(), attempt, open_time);

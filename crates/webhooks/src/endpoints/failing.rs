@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// After this many failures in a row, an endpoint is only probed.
 pub(crate) const PROBED_FROM: u32 = 20;
+const SERIOUS_FROM: u32 = 3;
 
 /// Matches the enabled endpoints that have such a record.
 pub(crate) fn is_failing() -> Document {
@@ -37,6 +38,11 @@ impl Failing {
                 ..before
             },
         })
+    }
+
+    /// A stray error is not, and must not leave the endpoint waiting among those that hang.
+    pub fn is_serious(&self) -> bool {
+        self.in_a_row >= SERIOUS_FROM || self.latest.error_code == ErrorCode::Timeout
     }
 
     pub fn note_exhausted(&mut self, event: EventId, profile: &Profile) {

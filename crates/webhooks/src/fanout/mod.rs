@@ -50,6 +50,10 @@ impl FanOut {
     }
 
     pub async fn run(&self, stop: &CancellationToken) {
+        // As the leader it would hold every workspace's events, though other workers may have their gates open.
+        if !self.accounts.is_enabled() {
+            return;
+        }
         let trouble = Trouble::new("fan-out");
         let mut leadership = Leadership::new(&self.store, self.worker, self.timing);
         let mut sweep_at = Instant::now();

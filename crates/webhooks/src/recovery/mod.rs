@@ -8,7 +8,7 @@ use carteiro_accounts::Caller;
 use carteiro_model::{DeliveryId, EndpointId, Reason, Recovery, RecoveryId, RecoveryStatus, Timestamp};
 use carteiro_store::{Result, Store, Table, Transaction, idempotency::IdempotencyKey};
 use mongodb::Collection;
-pub(crate) use page::advance;
+pub(crate) use page::{Step, advance};
 use serde::{Deserialize, Serialize};
 
 use crate::{Webhooks, deliveries::RETENTION};

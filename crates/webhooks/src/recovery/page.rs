@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, DeliveryStatus, EventId, RecoveryStatus, Timestamp};
+use carteiro_model::{DeliveryId, DeliveryStatus, EventId, RecoveryStatus, Timestamp, profile::Profile};
 use carteiro_store::{Result, Store, all, insertion, to_bson};
 use mongodb::options::{Hint, ReplaceOneModel};
 use serde::Deserialize;
@@ -37,17 +37,28 @@ struct Missed {
     size: u32,
 }
 
-/// Takes the endpoint's oldest running recovery one page further. Returns whether it had one.
-pub(crate) async fn advance(store: &Store, endpoint: &EndpointRecord) -> Result<bool> {
+pub(crate) enum Step {
+    Advanced,
+    /// The queue's rows that match this will get no further attempt. They must reach the log to be redelivered.
+    CloseFirst(Document),
+    NoneRunning,
+}
+
+/// Takes the endpoint's oldest running recovery one page further.
+pub(crate) async fn advance(store: &Store, endpoint: &EndpointRecord) -> Result<Step> {
     let mut running = is_running();
     running.insert("endpointId", endpoint.id);
-    let Some(mut recovery) = rows(store).find_one(running).sort(doc! { "_id": 1 }).await? else { return Ok(false) };
+    let Some(mut recovery) = rows(store).find_one(running).sort(doc! { "_id": 1 }).await? else {
+        return Ok(Step::NoneRunning);
+    };
     let unchanged = doc! { "_id": recovery.id, "status": recovery.status, "next": recovery.next };
     let mut redeliveries = Vec::new();
     if recovery.epoch < endpoint.epoch {
         recovery.end(RecoveryStatus::Cancelled, store.clock().now());
     } else if recovery.total.is_none() {
-        recovery.hasten_page(store).await?;
+        if let Some(overdue) = recovery.hasten_page(store, endpoint).await? {
+            return Ok(Step::CloseFirst(overdue));
+        }
     } else {
         redeliveries = recovery.redeliver_page(store).await?;
     }
@@ -56,7 +67,7 @@ pub(crate) async fn advance(store: &Store, endpoint: &EndpointRecord) -> Result<
     let progress = ReplaceOneModel::builder().namespace(rows(store).namespace()).filter(unchanged);
     writes.push(progress.replacement(to_bson(&recovery)?).build().into());
     store.client().bulk_write(writes).await?;
-    Ok(true)
+    Ok(Step::Advanced)
 }
 
 impl RecoveryRow {
@@ -75,11 +86,17 @@ impl RecoveryRow {
         filter
     }
 
-    async fn hasten_page(&mut self, store: &Store) -> Result<()> {
+    /// Does nothing to a page that has overdue rows, and returns a filter for them instead.
+    async fn hasten_page(&mut self, store: &Store, endpoint: &EndpointRecord) -> Result<Option<Document>> {
         let ([keys, _], now) = (both_by_key(store), store.clock().now());
         let following = keys.find_one(doc! { "_id": self.remaining() }).sort(doc! { "_id": 1 }).skip(PENDING_PAGE);
         let following = following.projection(doc! { "_id": 1 }).await?.map(|row| row.key.delivery);
         let page = DeliveryKey::range(self.endpoint_id, self.next, following.unwrap_or(self.end_of_range()));
+        let expired = doc! { "windowStart": { "$lt": endpoint.open_time(now) - Profile::RETRY_WINDOW } };
+        let overdue = doc! { "_id": &page, "$or": [expired, { "exhausted": true }] };
+        if keys.find_one(overdue.clone()).await?.is_some() {
+            return Ok(Some(overdue));
+        }
         let waiting = doc! { "_id": page, "dueAt": { "$gt": now } };
         self.hastened += keys.update_many(waiting, doc! { "$set": { "dueAt": now } }).await?.modified_count;
         self.next = following.unwrap_or(DeliveryId::first_at(self.since));
@@ -88,7 +105,7 @@ impl RecoveryRow {
             let count = log.count_documents(self.remaining_unsuccessful()).hint(Hint::Keys(unsuccessful_order()));
             self.total = Some(count.await?);
         }
-        Ok(())
+        Ok(None)
     }
 
     async fn redeliver_page(&mut self, store: &Store) -> Result<Vec<QueueRow>> {

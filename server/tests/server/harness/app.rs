@@ -11,7 +11,7 @@ use carteiro_testkit::{Clock, Receiver};
 use carteiro_webhooks::{Timing, Worker};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::{Api, Deployment, Mailpit, OPERATOR_KEY, WORKSPACE, text};
 
@@ -119,7 +119,12 @@ impl TestApp {
         async move { worker.drain().await.unwrap() }
     }
 
-    /// The same, when it must fail through no fault of an endpoint. Returns why.
+    /// Starts a worker that runs by itself, until the handle is dropped.
+    pub fn spawn_worker(&self, timing: Timing) -> AbortOnDropHandle<()> {
+        AbortOnDropHandle::new(tokio::spawn(self.services.worker(timing).unwrap().run(CancellationToken::new())))
+    }
+
+    /// Does what is due, when that must fail through no fault of an endpoint. Returns why.
     pub async fn fail_to_deliver(&self) -> String {
         self.worker.drain().await.unwrap_err().to_string()
     }

@@ -116,7 +116,11 @@ impl Lane {
             self.read_again_from(signalled);
             let is_idle = held == 0 && self.attempts.is_empty() && self.unread_from.is_none();
             // Never while something due is untried: after an outage of ours, the endpoint may well be back.
-            if (std::mem::take(&mut self.has_new_failure) || is_idle) && self.doom().is_some() {
+            let has_new_failure = std::mem::take(&mut self.has_new_failure);
+            if (has_new_failure || is_idle) && self.doom().is_some() {
+                if !has_new_failure && self.has_untried_events().await? {
+                    return Ok(());
+                }
                 self.switch_off().await?;
             } else if signalled.is_some() || self.can_read() || self.can_send() || self.is_recovering() {
                 if !self.step().await? {
@@ -146,6 +150,7 @@ impl Lane {
             Some(Chore::Purge) => return self.purge_page().await,
             Some(Chore::Cancel) => return self.cancel_page().await,
             None if !self.standing.workspace.is_open => return Ok(false),
+            None if self.standing.endpoint.held_since.is_some() => return self.end_hold().await,
             None if self.can_read() => self.read().await?,
             None => {
                 self.send_group().await?;

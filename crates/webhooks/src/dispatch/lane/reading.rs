@@ -59,7 +59,7 @@ impl Lane {
         self.load(rows, memory).await
     }
 
-    fn unless_closed(&self, row: QueueRow) -> Option<QueueRow> {
+    pub(super) fn unless_closed(&self, row: QueueRow) -> Option<QueueRow> {
         let Some(verdict) = self.standing.verdict(&row, self.now()) else { return Some(row) };
         let ticket = self.hand.take(row.key);
         self.close(row, ticket, verdict);
@@ -85,10 +85,13 @@ impl Lane {
     async fn reserve_memory(&mut self, rows: &mut Vec<QueueRow>) -> OwnedSemaphorePermit {
         let dispatch = self.dispatch.clone();
         let budgets = &dispatch.budgets;
-        if self.is_failing() {
+        if self.vitals.is_unhealthy() {
             return budgets.failing.bytes.take(self.keep_within(rows, 0)).await;
         }
-        if let Some(memory) = budgets.spare.bytes.try_take(self.keep_within(rows, PAGE_BYTES)) {
+        // The bodies in flight are taken to be like the next one.
+        let held = self.attempts.len() * rows.first().map_or(0, |row| row.size as usize);
+        let page = self.keep_within(rows, PAGE_BYTES.min(budgets.spare.bytes.share(held) / 2));
+        if let Some(memory) = budgets.spare.bytes.try_take_share(page, held) {
             return memory;
         }
         self.throttle.shrink_to(1);

@@ -56,12 +56,11 @@ impl Lane {
 
     fn free_socket(&mut self) -> Option<OwnedSemaphorePermit> {
         let budgets = &self.dispatch.budgets;
-        let budget = match (self.is_failing(), self.attempts.is_empty()) {
-            (true, _) => &budgets.failing,
-            (false, true) => &budgets.first,
-            (false, false) => &budgets.spare,
-        };
-        self.socket.take().or_else(|| budget.sockets.try_take(1))
+        self.socket.take().or_else(|| match (self.vitals.is_unhealthy(), self.attempts.len()) {
+            (true, _) => budgets.failing.sockets.try_take(1),
+            (false, 0) => budgets.first.sockets.try_take(1),
+            (false, held) => budgets.spare.sockets.try_take_share(1, held),
+        })
     }
 
     pub(super) fn note(&mut self, ended: Result<Result<bool>, JoinError>) -> Result<()> {

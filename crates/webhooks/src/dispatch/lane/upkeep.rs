@@ -1,10 +1,19 @@
 //! What the holder of a lease does besides sending: switching off, cancelling, purging and recovering.
 
+use std::slice;
+
+use bson::{Document, doc};
 use carteiro_model::Timestamp;
-use carteiro_store::{Error, Result};
+use carteiro_outbox::OUTBOX;
+use carteiro_store::{Error, Result, all};
 
 use super::{FULL_HAND, Lane};
-use crate::{dispatch::chores, notices::Notice, recovery};
+use crate::{
+    deliveries::queue,
+    dispatch::chores,
+    notices::Notice,
+    recovery::{self, Step},
+};
 
 impl Lane {
     /// The notice that switching the endpoint off would give, if that is due.
@@ -12,6 +21,22 @@ impl Lane {
         let failing = self.vitals.failing()?;
         let reason = self.standing.doom(&failing, self.now())?;
         Some(Notice { id: self.dispatch.store.clock().new_id(), reason, failure: failing.latest })
+    }
+
+    /// Whether fan-out is behind, or has only just caught up. Switching off would drop what it has not reached.
+    pub(super) async fn has_untried_events(&self) -> Result<bool> {
+        let (store, endpoint) = (&self.dispatch.store, &self.standing.endpoint);
+        let waiting = doc! { "workspaceId": &endpoint.workspace_id };
+        if store.collection::<Document>(OUTBOX).find_one(waiting).projection(doc! { "_id": 1 }).await?.is_some() {
+            return Ok(true);
+        }
+        Ok(queue(store).find_one(doc! { "endpointId": endpoint.id, "dueAt": { "$lte": self.now() } }).await?.is_some())
+    }
+
+    /// For a gate that opened with no sweep in between. The sweep leaves an endpoint that has a lane to that lane.
+    pub(super) async fn end_hold(&mut self) -> Result<bool> {
+        self.dispatch.account_for_holds(slice::from_ref(&self.standing), self.now()).await?;
+        self.reread().await
     }
 
     pub(super) async fn switch_off(&mut self) -> Result<()> {
@@ -67,10 +92,16 @@ impl Lane {
             return Ok(());
         }
         let started = self.now();
-        if recovery::advance(&self.dispatch.store, &self.standing.endpoint).await? {
-            self.read_again_from(Some(started));
-        } else {
-            self.dispatch.recovering.lock().remove(&self.standing.endpoint.id);
+        match recovery::advance(&self.dispatch.store, &self.standing.endpoint).await? {
+            Step::Advanced => self.read_again_from(Some(started)),
+            Step::CloseFirst(overdue) => {
+                self.wind_down().await;
+                for row in all(queue(&self.dispatch.store).find(overdue)).await? {
+                    self.unless_closed(row);
+                }
+                self.hand.down_to(0).await;
+            }
+            Step::NoneRunning => _ = self.dispatch.recovering.lock().remove(&self.standing.endpoint.id),
         }
         Ok(())
     }
