@@ -115,6 +115,17 @@ test("a used link, an expired session and signing out each say so and offer the 
   await expect(portal.text("expired-title")).toBeVisible();
 });
 
+test("a double click on a link's button signs in", async ({ portal, page, workspace }) => {
+  await page.goto(await workspace.portalLink());
+  const wereStopped = await page.evaluate(() =>
+    [1, 2].map(() => !document.forms[0]?.dispatchEvent(new SubmitEvent("submit", { bubbles: true, cancelable: true }))),
+  );
+  expect(wereStopped).toEqual([false, true]);
+  await page.reload();
+  await portal.control("link-continue").dblclick();
+  await portal.ready();
+});
+
 test("a form never lands in the workspace that another tab signed in to", async ({ portal, page, context, server, receiver, refusals }) => {
   refusals.push(401);
   await portal.signIn();

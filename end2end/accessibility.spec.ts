@@ -6,12 +6,14 @@ import { furnish, tour } from "./harness/tour.ts";
 for (const width of [1280, 375]) {
   test(`every page passes axe in light and dark, and fits ${width} pixels`, async ({ portal, page, workspace, receiver, refusals }) => {
     test.slow();
-    refusals.push(404, 422);
+    refusals.push(401, 403, 404, 410, 422, "ERR_FAILED");
     await page.setViewportSize({ width, height: 800 });
     const furnished = await furnish(workspace, receiver);
     await portal.signIn({ locale: width === 375 ? "es" : "en" });
     await tour(portal, furnished, async (name) => {
       expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);
+      const clipped = await page.locator(".card.flush").evaluateAll((cards) => cards.filter((card) => card.scrollWidth > card.clientWidth).length);
+      expect.soft(clipped, name).toBe(0);
       for (const colorScheme of ["light", "dark"] as const) {
         await page.emulateMedia({ colorScheme });
         // Its preloading would fetch the stylesheet in a way that the page's policy forbids.

@@ -40,8 +40,13 @@ test("60 deliveries are paged and filtered, and Refresh shows new ones", async (
   await portal.rows.last().getByRole("link").click();
   await expect(page.locator("#body")).toContainText(newest[24] ?? "");
   await shows(newest.slice(0, 25));
+  await expect(portal.text("log-held")).toBeVisible();
   await portal.control("refresh").click();
   await expect(page.getByRole("table", { name: "Delivery log" }).locator("tbody th code").first()).toHaveText(latest);
+
+  await portal.open(endpoint, "?type=link.deleted");
+  await portal.control("redeliver", portal.rows.last()).click();
+  await shows([newest[59], newest[19], newest[39], newest[59]]);
 });
 
 test("a failure says what, why and what to do, and its mending shows with no reload", async ({ portal, page, workspace, receiver }) => {

@@ -73,6 +73,10 @@ for (const javaScriptEnabled of [true, false]) {
       await portal.control("form-create").click();
       await expect(page.locator("#headers")).toHaveAccessibleDescription(/^“HOST” é definido automaticamente/);
       await expect(page.getByLabel("Valor do cabeçalho 1")).toHaveValue("other");
+      refusals.push(413);
+      await portal.field("field-name").fill("n".repeat(70_000));
+      await portal.control("form-create").click();
+      await expect(page.getByText(javaScriptEnabled ? "no máximo 64 KiB" : "at most 64 KiB")).toBeVisible();
       expect(await workspace.endpoints()).toEqual([]);
     });
 
@@ -87,6 +91,7 @@ for (const javaScriptEnabled of [true, false]) {
       await expect(page.getByRole("link", { name: MARKUP })).toBeVisible();
       await portal.open(endpoint, `?panel=delete&type=${encodeURIComponent(MARKUP)}&delivery=${(await workspace.log(endpoint))[0]?.id}`);
       await expect(page.getByRole("heading", { level: 1 })).toHaveText(MARKUP);
+      await expect(page.locator(".lead.url")).toHaveText(receiver.url("/?a=%3Cb%3E&amp;"));
       await expect(page.locator("#body")).toContainText(`"price": 1.10, "count": 18446744073709551617, "note": ${JSON.stringify(MARKUP)}`);
       await expect(page.locator("img")).toHaveCount(0);
     });

@@ -22,6 +22,8 @@ test("no second endpoint is made before the secret is copied and acknowledged", 
   const secret = await create(portal, receiver.url());
   await expect(portal.control("endpoint-add")).toBeDisabled();
   await portal.control("search").click();
+  await portal.control("skip").press("Enter");
+  await expect(page.getByRole("main")).toBeFocused();
   await expect(portal.control("endpoint-add")).toBeDisabled();
   await portal.control("copy").click();
   await expect(portal.control("copied")).toBeVisible();
@@ -38,6 +40,8 @@ test("the secret is gone after a refresh, after Back, and after leaving and retu
     () => page.goBack().then(() => page.goForward()),
     () => portal.control("keys-title").click().then(() => portal.text("keys-none-title").waitFor()).then(() => page.goBack()),
     () => page.goto(`${portal.workspace.server.url}/sign-in`).then(() => page.goBack()),
+    // Headless Chromium has no back/forward cache, so this stands for a page that goes into one.
+    () => page.evaluate(() => dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }))),
   ]) {
     const secret = await create(portal, receiver.url());
     await leave();
@@ -64,6 +68,7 @@ test("a form whose answer was lost makes one endpoint when it is sent again", as
   await portal.control("form-create").click();
   await expect(portal.text("problem-unreachable")).toBeVisible();
   await portal.control("form-create").click();
+  await expect(portal.control("form-create")).toBeHidden();
   await expect(portal.text("reason-already-submitted")).toBeVisible();
   expect(await workspace.endpoints()).toHaveLength(1);
 });
@@ -120,6 +125,13 @@ test.describe("a profile with readable secrets and environments", () => {
     await portal.control("reveal").click();
     await expect(portal.secret).toHaveText(own);
     await portal.control("secret-hide").click();
+    await expectGone(portal, own);
+
+    await portal.control("reveal").click();
+    await portal.secret.waitFor();
+    await portal.control("delete").click();
+    await portal.control("delete-confirm").click();
+    await expect(portal.text("endpoints-none-title")).toBeVisible();
     await expectGone(portal, own);
   });
 });

@@ -116,9 +116,14 @@ impl Desk {
     /// The form stays locked until the next screen has replaced it.
     fn arrive(self, Outcome { next, notice, secret }: Outcome) {
         self.notice.set(notice);
-        if secret.is_some() {
+        if secret.is_some() || next.path != self.place.read_untracked().path {
             self.secret.set(secret);
         }
+        self.land(next);
+    }
+
+    /// Goes to `next`, taking along what the last form came to.
+    fn land(self, next: Place) {
         self.landing.set_value((next != self.place.get_untracked()).then(|| next.clone()));
         self.go(next);
     }
@@ -127,6 +132,7 @@ impl Desk {
         self.is_sending.set(false);
         match problem.status() {
             401 => start_over(),
+            _ if problem.is_repeat() => self.land(self.place.get_untracked().with("panel", "")),
             // The page offered something that is no longer so.
             403 | 404 | 409 => self.reload(),
             _ => {}

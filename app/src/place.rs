@@ -9,6 +9,9 @@ pub const ENDPOINTS: &str = "/settings/webhooks";
 pub const CATALOG: &str = "/settings/webhooks/events";
 pub const API_KEYS: &str = "/settings/api-keys";
 
+/// The parts of an endpoint's query that narrow its log.
+pub const LOG_FILTERS: [&str; 3] = ["status", "type", "event"];
+
 /// The names and values of a form or a query, in order. A name may repeat.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fields(pub Vec<(String, String)>);

@@ -30,6 +30,11 @@ impl Problem {
         }
     }
 
+    /// The form has done its job before, so it is not to be offered again.
+    pub fn is_repeat(&self) -> bool {
+        self.reason() == Some(&Reason::AlreadySubmitted)
+    }
+
     pub fn status(&self) -> u16 {
         match self {
             Self::Refused(refusal) => refusal.reason.status_and_code().0,

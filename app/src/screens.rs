@@ -1,7 +1,7 @@
 //! What each page is loaded with. All of it is written into the page, so none of it may be a secret.
 
 use carteiro_model::{
-    ApiKey, Delivery, DeliveryDetail, Endpoint, Environment, Failure, Health, Page, Recovery, Refusal, Timestamp,
+    ApiKey, Delivery, DeliveryDetail, Endpoint, Environment, Failure, Health, Page, Recovery, Refusal, Scope, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -80,4 +80,9 @@ pub struct Catalog {
     pub events: Vec<(EventChoice, String)>,
 }
 
-pub type KeyList = Page<ApiKey>;
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KeyList {
+    pub keys: Page<ApiKey>,
+    /// Those that are good for something in this workspace.
+    pub scopes: Vec<Scope>,
+}

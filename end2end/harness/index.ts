@@ -35,7 +35,8 @@ export const test = base.extend<Fixtures, { server: Server }>({
     page.on("console", (line) => {
       const refusal = /^Failed to load resource: .*(?:status of |net::)(\w+)/.exec(line.text())?.[1];
       const isExpected = refusals.some((expected) => String(expected) === refusal);
-      if (["error", "warning"].includes(line.type()) && !isExpected) complaints.push(line.text());
+      const isIdlePreload = !javaScriptEnabled && line.text().includes("was preloaded using link preload but not used");
+      if (["error", "warning"].includes(line.type()) && !isExpected && !isIdlePreload) complaints.push(line.text());
     });
     await use(new Portal(page, workspace, javaScriptEnabled));
     expect(complaints).toEqual([]);

@@ -1,29 +1,43 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 
 export const BINARY: string = process.env.CARTEIRO_BINARY ?? "target/debug/carteiro";
 
-/** A real `carteiro local`, with its own MongoDB and Redis, on a free loopback port. */
+async function freeAddress(): Promise<string> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return `127.0.0.1:${port}`;
+}
+
+/** A real `carteiro local`, with its own MongoDB, Redis and mail server, on a free loopback port. */
 export class Server {
-  readonly dir: string = mkdtempSync(join(tmpdir(), "carteiro-"));
+  private readonly dir: string = mkdtempSync(join(tmpdir(), "carteiro-"));
   url = "";
   /** What it printed on start-up. */
   welcome = "";
   readonly #child: ChildProcess;
 
-  private constructor() {
-    this.#child = spawn(BINARY, ["local", "--data-dir", this.dir], {
-      env: { PATH: process.env.PATH, CARTEIRO_LISTEN: "127.0.0.1:0", CARTEIRO_LOG: "carteiro=warn" },
+  readonly #mailpit: ChildProcess;
+
+  private constructor(smtp: string) {
+    const quietly = ["--disable-version-check", "--smtp-disable-rdns", "--database", join(this.dir, "mail.db")];
+    this.#mailpit = spawn("mailpit", ["--smtp", smtp, "--listen", `unix:${join(this.dir, "mail.sock")}:600`, ...quietly], { stdio: "ignore" });
+    const mail = { CARTEIRO_SMTP_URL: `smtp://${smtp}`, CARTEIRO_MAIL_FROM: "carteiro@example.com" };
+    this.#child = spawn(BINARY, ["local", "--data-dir", join(this.dir, "data")], {
+      env: { PATH: process.env.PATH, CARTEIRO_LISTEN: "127.0.0.1:0", CARTEIRO_LOG: "carteiro=warn", ...mail },
       stdio: ["ignore", "pipe", "inherit"],
     });
   }
 
   static async start(): Promise<Server> {
-    const server = new Server();
+    const server = new Server(await freeAddress());
     await new Promise<void>((resolve, reject) => {
       server.#child.on("error", reject).on("exit", () => reject(new Error("carteiro local ended while starting")));
       server.#child.stdout?.on("data", (chunk: Buffer) => {
@@ -36,7 +50,7 @@ export class Server {
   }
 
   file(name: string): string {
-    return readFileSync(join(this.dir, name), "utf8");
+    return readFileSync(join(this.dir, "data", name), "utf8");
   }
 
   get operatorKey(): string {
@@ -44,8 +58,9 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    this.#child.kill();
-    await once(this.#child, "exit");
+    for (const child of [this.#child, this.#mailpit]) {
+      if (child.kill()) await once(child, "exit");
+    }
     rmSync(this.dir, { recursive: true });
   }
 }

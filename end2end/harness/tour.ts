@@ -3,9 +3,9 @@
 import { expect } from "@playwright/test";
 
 import { failingFor, pastHours } from "./history.ts";
-import { LIST, type Portal } from "./portal.ts";
+import { LIST, Portal } from "./portal.ts";
 import type { Receiver } from "./receiver.ts";
-import type { Delivery, Endpoint, Workspace } from "./workspace.ts";
+import { type Delivery, type Endpoint, Workspace } from "./workspace.ts";
 
 export interface Furnished {
   failing: Endpoint;
@@ -14,6 +14,8 @@ export interface Furnished {
   off: Endpoint;
   delivery: Delivery;
 }
+
+type Look = (name: string) => Promise<void>;
 
 const LINK = '{"id":"lnk_8f2k","domain":"go.example.com","key":"launch","url":"https://example.com/launch","title":"Launch","deletedAt":null}';
 
@@ -43,7 +45,7 @@ export async function furnish(workspace: Workspace, receiver: Receiver): Promise
 const at = (endpoint: Endpoint, query = ""): string => `${LIST}/${endpoint.id}${query}`;
 
 /** Shows each page and state in turn, and calls `look` at each. It signs out at the end. */
-export async function tour(portal: Portal, furnished: Furnished, look: (name: string) => Promise<void>): Promise<void> {
+export async function tour(portal: Portal, furnished: Furnished, look: Look): Promise<void> {
   const { page, workspace } = portal;
   const { failing, healthy, paused, off, delivery } = furnished;
   const since = new Date().toISOString();
@@ -75,9 +77,49 @@ export async function tour(portal: Portal, furnished: Furnished, look: (name: st
   await expect(portal.text("reason-required")).toBeVisible();
   await look("refused");
 
-  await portal.control("sign-out").click();
-  await expect(portal.text("signed-out-title")).toBeVisible();
-  await look("signed-out");
-  await page.goto(await workspace.portalLink({ locale: portal.language }));
+  await page.route("**/api/keys", (route) => route.abort(), { times: 1 });
+  await portal.control("keys-title").click();
+  await expect(portal.text("failed-title")).toBeVisible();
+  await look("not-loaded");
+  await portal.control("try-again").click();
+  await portal.control("key-revoke").first().click();
+  await expect(portal.text("key-revoke-warning")).toBeVisible();
+  await look("revoke");
+
+  await otherWorkspace(portal, look);
+  await waysIn(portal, look);
+}
+
+/** A workspace of the other profile, whose gate is closed. */
+async function otherWorkspace({ page, workspace, language }: Portal, look: Look): Promise<void> {
+  const portal = new Portal(page, await Workspace.create(workspace.server, { profile: "userkit" }));
+  await portal.signIn({ locale: language });
+  await portal.goto(`${LIST}?panel=new`);
+  await look("userkit");
+  const closed = new Portal(page, await Workspace.create(workspace.server, { webhooksEnabled: false }));
+  await closed.signIn({ locale: language });
+  await look("closed");
+  await closed.signIn({ locale: language, role: "member" });
+  await look("not-admin");
+}
+
+async function waysIn(portal: Portal, look: Look): Promise<void> {
+  const { page, workspace, language } = portal;
+  const shows = async (title: string): Promise<void> => {
+    await expect(page.getByRole("heading", { name: portal.say(`${title}-title`) })).toBeVisible();
+    await look(title);
+  };
+  const link = await workspace.portalLink({ locale: language, returnUrl: "https://app.example.com/" });
+  await page.goto(link);
   await look("link");
+  await portal.control("link-continue").click();
+  await portal.control("sign-out").click();
+  await shows("signed-out");
+  await portal.field("field-email").fill("nobody@example.com");
+  await portal.control("sign-in-mail").click();
+  await shows("mailed");
+  for (const [title, url] of Object.entries({ spent: link, expired: LIST, "no-page": "/settings/nothing" })) {
+    await page.goto(new URL(url, link).href);
+    await shows(title);
+  }
 }

@@ -48,7 +48,7 @@ remedy-endpoint_disabled = Once the endpoint is enabled, redeliver it.
 error-unsubscribed = The endpoint no longer receives this type of event.
 remedy-unsubscribed = Redeliver it if you still want it.
 error-retry_window_expired = No attempt succeeded within 24 hours of the first.
-remedy-retry_window_expired = Mend what its attempts ran into, then redeliver it.
+remedy-retry_window_expired = Fix the problem that its attempts show, then redeliver it.
 
 ## Why an endpoint was switched off
 
@@ -63,10 +63,11 @@ reason-not-an-admin = Only the workspace’s owners and admins can do this.
 reason-webhooks-unavailable = Outgoing webhooks are not available right now, so nothing was changed.
 reason-secret-not-readable = A secret is shown only once. Rotate it to get a new one.
 reason-not-found = That no longer exists.
-reason-already-submitted = This form had already been sent, so nothing more was done. A secret is shown only once; if you missed it, replace it.
+reason-already-submitted = This form had already been sent, so nothing more was done. A secret is shown only once. If you missed it, rotate the secret or create another key.
 reason-endpoint-disabled = The endpoint is not enabled. Enable it first.
 reason-too-many-endpoints = A workspace can have at most { $max } endpoints. Delete one first.
 reason-unavailable = The service is busy or unavailable. Try again in a moment.
+reason-too-large = A form can hold at most { $limit }, so nothing was changed.
 reason-internal = Something went wrong on our side. Try again in a moment.
 reason-unknown-event-type = “{ $name }” is not an event type of this workspace.
 reason-required = Fill in this field.

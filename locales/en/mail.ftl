@@ -17,7 +17,7 @@ mail-switched-off =
     Last error ({ $code }): { $error }
     What to do: { $remedy }
 
-    Once it is mended, enable it again and redeliver what failed:
+    Once you have fixed the problem, enable the endpoint again and redeliver what failed:
     { $link }
 
     You get this message because you are an owner of { $workspace }.

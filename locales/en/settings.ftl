@@ -19,7 +19,8 @@ column-actions = Actions
 column-created = Created
 list-refused = This list cannot be shown
 list-start-again = Start again
-gate-closed = Outgoing webhooks are not available for this workspace right now. Events are kept, and go out when they are. You can still read and delete.
+list-end = There are no older matches.
+gate-closed = Outgoing webhooks are not available for this workspace right now. Events are kept, and are sent once webhooks are available again. You can still read and delete.
 
 ## When a page cannot be shown
 
@@ -36,7 +37,6 @@ no-page-title = There is no such page
 no-page = The link may be mistyped or out of date.
 refused-title = The request was refused
 refused-origin = It came from another site, so nothing was changed.
-refused-size = A form can hold at most 64 KiB, so nothing was changed.
 to-settings = Go to Settings
 
 ## Signing in
@@ -112,7 +112,7 @@ field-concurrency-hint = From 1 to { $max }. Fewer are used while the endpoint f
 field-rate-limit = Requests per second
 field-rate-limit-hint = Leave it blank for no limit.
 field-headers = Custom headers
-field-headers-hint = Sent with every request. Values are stored encrypted and never shown again. Saving makes room for more.
+field-headers-hint = Sent with every request. Values are stored encrypted and never shown again. Save to get more rows.
 field-headers-stored-hint = Leave a value blank to keep it. Clear a name to remove its header.
 header-name = Name
 header-value = Value
@@ -157,10 +157,10 @@ done-enabled = The endpoint is enabled again.
 done-deleted = The endpoint was deleted.
 done-test = A test event was queued. Its outcome is in the log below.
 done-redelivery = The event was queued again. Its outcome is in the log below.
-paused = While it is paused, this endpoint gets no events. Enable it to send a test or to redeliver.
+paused = This endpoint is paused. Its pending deliveries are cancelled, and new events are not kept for it. Enable it to send a test or to redeliver.
 failing-since = Deliveries have been failing since { $time }
-failing-next = Each delivery is retried for up to a day. Once it is mended, send a test to confirm.
-off-next = Once it is mended, enable it. You can then redeliver what failed.
+failing-next = Each delivery is retried for up to a day. Once you have fixed the problem, send a test to confirm.
+off-next = Once you have fixed the problem, enable the endpoint. You can then redeliver what failed.
 summary-title = Details
 summary-pace = Limits
 summary-secret = Signing secret
@@ -183,6 +183,7 @@ chart-end = Now
 
 log-title = Delivery log
 log-read-at = The last 30 days, as of { $time }
+log-held = Newer deliveries are hidden while one is open. Refresh to see them.
 log-opened = Opened delivery
 refresh = Refresh
 redeliver = Redeliver
@@ -220,7 +221,7 @@ attempts-title =
 attempt = Attempt { $number }: { $outcome }
 attempt-accepted = Accepted with HTTP { $status }.
 attempt-next = Next attempt: { $time }
-attempt-due = The next attempt is due now…
+attempt-due = Due, and waiting its turn.
 attempt-held = Held until webhooks are available again.
 milliseconds = { $count } ms
 
@@ -230,7 +231,7 @@ recover = Recover missed events
 recover-title = Send again what this endpoint missed?
 recover-lead = Each event whose deliveries all failed or were cancelled is sent once more, and pending deliveries are tried now.
 field-since = Events since ({ $zone })
-field-since-hint = Only events in the log can be recovered. Those that happened while the endpoint was off are not in it.
+field-since-hint = Only events in the log can be recovered. Those that happened while the endpoint was paused or switched off are not in it.
 recover-confirm = Start recovery
 recovery-title = Recovery of events since { $time }
 recovery-running = In progress.

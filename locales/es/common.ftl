@@ -39,18 +39,18 @@ error-dns = No se encontró el nombre del host.
 remedy-dns = Comprueba que la URL está bien escrita y que el nombre tiene un registro A o AAAA público.
 error-connect = No se pudo establecer la conexión.
 remedy-connect = Comprueba que tu servidor está en marcha y que su puerto está abierto a internet.
-error-tls = No se pudo crear la conexión segura.
+error-tls = No se pudo establecer la conexión segura.
 remedy-tls = Comprueba que el certificado no ha caducado, que incluye este host y que se envía con toda su cadena.
 error-blocked_address = El host apunta a una dirección privada o reservada.
 remedy-blocked_address = Todas las direcciones del host deben ser públicas. Corrige sus registros DNS o usa otra URL.
 error-bad_response = La conexión se cerró sin una respuesta HTTP válida.
-remedy-bad_response = Comprueba que tu código no se bloquea y que el proxy que tenga delante admite HTTP/1.1.
+remedy-bad_response = Comprueba que tu código no falla y que el proxy que tenga delante admite HTTP/1.1.
 error-endpoint_disabled = El endpoint se pausó o se desactivó antes de esta entrega.
-remedy-endpoint_disabled = Con el endpoint activo, reenvíala.
+remedy-endpoint_disabled = Activa el endpoint y reenvía la entrega.
 error-unsubscribed = El endpoint ya no recibe este tipo de evento.
 remedy-unsubscribed = Reenvíalo si todavía lo necesitas.
 error-retry_window_expired = Ningún intento tuvo éxito en las 24 horas siguientes al primero.
-remedy-retry_window_expired = Corrige el problema que señalan los intentos y reenvíala.
+remedy-retry_window_expired = Corrige el problema que señalan los intentos y reenvía la entrega.
 
 ## Why an endpoint was switched off
 
@@ -65,10 +65,11 @@ reason-not-an-admin = Solo los propietarios y administradores del espacio de tra
 reason-webhooks-unavailable = Los webhooks salientes no están disponibles ahora, así que no se cambió nada.
 reason-secret-not-readable = El secreto solo se muestra una vez. Rótalo para obtener uno nuevo.
 reason-not-found = Eso ya no existe.
-reason-already-submitted = Este formulario ya se había enviado, así que no se hizo nada más. El secreto solo se muestra una vez; si no lo guardaste, reemplázalo.
+reason-already-submitted = Este formulario ya se había enviado, así que no se hizo nada más. El secreto solo se muestra una vez. Si no lo guardaste, genera un secreto nuevo o crea otra clave.
 reason-endpoint-disabled = El endpoint no está activo. Actívalo primero.
 reason-too-many-endpoints = Un espacio de trabajo puede tener { $max } endpoints como máximo. Elimina uno antes.
 reason-unavailable = El servicio está ocupado o no disponible. Inténtalo de nuevo en un momento.
+reason-too-large = Un formulario puede ocupar { $limit } como máximo, así que no se cambió nada.
 reason-internal = Algo falló por nuestra parte. Inténtalo de nuevo en un momento.
 reason-unknown-event-type = «{ $name }» no es un tipo de evento de este espacio de trabajo.
 reason-required = Completa este campo.

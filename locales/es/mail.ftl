@@ -2,7 +2,7 @@
 
 mail-sign-in-subject = Tu enlace de acceso
 mail-sign-in =
-    Abre el enlace del espacio de trabajo en el que quieres entrar. Funciona una vez, durante 15 minutos.
+    Abre el enlace del espacio de trabajo en el que quieres entrar. Es de un solo uso y caduca a los 15 minutos.
 
     { $links }
 

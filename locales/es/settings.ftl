@@ -21,6 +21,7 @@ column-actions = Acciones
 column-created = Creación
 list-refused = No se puede mostrar esta lista
 list-start-again = Empezar de nuevo
+list-end = No hay resultados más antiguos.
 gate-closed = Los webhooks salientes no están disponibles ahora para este espacio de trabajo. Los eventos se guardan y se enviarán después. Aún puedes consultar y eliminar.
 
 ## When a page cannot be shown
@@ -38,7 +39,6 @@ no-page-title = Esta página no existe
 no-page = Puede que el enlace esté mal escrito o sea antiguo.
 refused-title = Se rechazó la solicitud
 refused-origin = Vino de otro sitio, así que no se cambió nada.
-refused-size = Un formulario puede ocupar 64 KiB como máximo, así que no se cambió nada.
 to-settings = Ir a Configuración
 
 ## Signing in
@@ -49,13 +49,13 @@ sign-in-no-mail = Abre la configuración de webhooks desde tu aplicación o pide
 sign-in-mail = Enviarme un enlace
 field-email = Correo electrónico
 mailed-title = Revisa tu correo
-mailed = Si esa dirección pertenece a un espacio de trabajo, un enlace va en camino. Funciona una vez, durante 15 minutos.
+mailed = Si esa dirección pertenece a un espacio de trabajo, un enlace va en camino. Es de un solo uso y caduca a los 15 minutos.
 mailed-again = Usar otra dirección
 link-title = Entrar en { $workspace }
 link-lead = Iniciarás sesión como { $email }.
 link-continue = Continuar
 spent-title = Este enlace ya no funciona
-spent = Ya se usó o ha caducado. Cada enlace funciona una vez, durante 15 minutos.
+spent = Ya se usó o ha caducado. Cada enlace es de un solo uso y caduca a los 15 minutos.
 expired-title = Tu sesión ha terminado
 expired = Una sesión dura 12 horas. Vuelve a iniciar sesión para continuar.
 signed-out-title = Has cerrado la sesión
@@ -107,7 +107,7 @@ environment-live = Eventos de tus datos reales.
 environment-test = Eventos de tus datos de prueba.
 field-events = Eventos
 field-events-hint = Elige lo que recibe este endpoint.
-field-events-optional = No marques ninguno para recibir todos los tipos, incluidos los futuros.
+field-events-optional = Si no marcas ninguno, recibirás todos los tipos, incluidos los futuros.
 event-batched = { $description } Se envía por lotes.
 field-concurrency = Solicitudes simultáneas
 field-concurrency-hint = De 1 a { $max }. Se usan menos mientras el endpoint falla.
@@ -159,9 +159,9 @@ done-enabled = El endpoint vuelve a estar activo.
 done-deleted = Se eliminó el endpoint.
 done-test = Se puso en cola un evento de prueba. Su resultado aparece abajo, en el registro.
 done-redelivery = El evento volvió a la cola. Su resultado aparece abajo, en el registro.
-paused = Mientras esté en pausa, este endpoint no recibe eventos. Actívalo para enviar una prueba o reenviar.
+paused = Este endpoint está en pausa. Las entregas pendientes se cancelan y los eventos nuevos no se guardan para él. Actívalo para enviar una prueba o reenviar.
 failing-since = Las entregas fallan desde el { $time }
-failing-next = Cada entrega se reintenta hasta un día. Cuando lo corrijas, envía una prueba para confirmarlo.
+failing-next = Cada entrega se reintenta durante un día como máximo. Cuando lo corrijas, envía una prueba para confirmarlo.
 off-next = Cuando lo corrijas, actívalo. Después podrás reenviar lo que falló.
 summary-title = Detalles
 summary-pace = Límites
@@ -185,6 +185,7 @@ chart-end = Ahora
 
 log-title = Registro de entregas
 log-read-at = Últimos 30 días, al { $time }
+log-held = Las entregas más recientes se ocultan mientras hay una abierta. Actualiza para verlas.
 log-opened = Entrega abierta
 refresh = Actualizar
 redeliver = Reenviar
@@ -220,9 +221,9 @@ attempts-title =
        *[other] { $count } intentos
     }
 attempt = Intento { $number }: { $outcome }
-attempt-accepted = Aceptada con HTTP { $status }.
+attempt-accepted = Aceptado con HTTP { $status }.
 attempt-next = Próximo intento: { $time }
-attempt-due = El próximo intento sale en un momento…
+attempt-due = Esperando su turno en la cola.
 attempt-held = Retenida hasta que los webhooks vuelvan a estar disponibles.
 milliseconds = { $count } ms
 

@@ -2,7 +2,7 @@
 
 mail-sign-in-subject = Seu link de acesso
 mail-sign-in =
-    Abra o link do workspace em que você quer entrar. Ele funciona uma vez, por 15 minutos.
+    Abra o link do workspace em que você quer entrar. Ele só pode ser usado uma vez e expira em 15 minutos.
 
     { $links }
 

@@ -70,7 +70,7 @@ pub fn Query(place: Place, class: &'static str, label: String, children: Childre
         desk.go(fields.into_iter().fold(place.clone(), |place, (name, value)| place.with(&name, value)));
     };
     view! {
-        <form method="get" action=action class=class role="search" aria-label=label on:submit=go>
+        <form method="get" action=action class=class role="search" aria-label=label autocomplete="off" on:submit=go>
             {children()}
         </form>
     }

@@ -15,8 +15,13 @@ use crate::{
 #[component]
 pub fn Frame(children: Children) -> impl IntoView {
     let (desk, viewer) = (desk(), expect_context::<Viewer>());
+    // Following the link would count as moving through the history, which takes a secret off the page.
+    let skip = |event: leptos::ev::MouseEvent| {
+        event.prevent_default();
+        focus("main");
+    };
     view! {
-        <a class="skip" href="#main" rel="external">{t!("skip")}</a>
+        <a class="skip" href="#main" rel="external" on:click=skip>{t!("skip")}</a>
         <header class="top">
             <p class="workspace">
                 <span class="mark" aria-hidden="true">{viewer.workspace_name.chars().take(1).collect::<String>()}</span>

@@ -53,7 +53,8 @@ fn listing(Page { data, next_cursor }: Page<EndpointRow>, here: &Place) -> AnyVi
         (rows, pager(here, &here.keeping(&["search"]), next_cursor, t!("page-next"))).into_any()
     } else if here.get("search").or(here.get("cursor")).is_some() {
         let show_all = link_button(Place::at(ENDPOINTS), t!("endpoints-show-all"), "button", true);
-        blank(t!("endpoints-no-match-title"), t!("endpoints-no-match"), show_all)
+        let text = if here.get("cursor").is_some() { t!("list-end") } else { t!("endpoints-no-match") };
+        blank(t!("endpoints-no-match-title"), text, show_all)
     } else {
         blank(t!("endpoints-none-title"), t!("endpoints-none"), ().into_any())
     }

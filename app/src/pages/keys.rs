@@ -19,7 +19,7 @@ use crate::{
     words::t,
 };
 
-pub fn page(Page { data, next_cursor }: KeyList) -> AnyView {
+pub fn page(KeyList { keys: Page { data, next_cursor }, scopes }: KeyList) -> AnyView {
     let (desk, here) = (desk(), sheet().place);
     let list = here.keeping(&["cursor", "back"]);
     let (is_adding, adding) = (here.get("panel") == Some("new"), list.with("panel", "new"));
@@ -27,7 +27,7 @@ pub fn page(Page { data, next_cursor }: KeyList) -> AnyView {
     let doomed = data.iter().find(|key| here.get("revoke") == Some(&key.id.to_string()));
     let panel = match doomed {
         Some(key) => revoke_form(key, list.clone()),
-        None => (is_adding && desk.secret.read().is_none()).then(|| create_form(list.clone())).into_any(),
+        None => (is_adding && desk.secret.read().is_none()).then(|| create_form(&scopes, list.clone())).into_any(),
     };
     let rows = if data.is_empty() {
         blank(t!("keys-none-title"), t!("keys-none"), ().into_any())
@@ -50,13 +50,13 @@ pub fn page(Page { data, next_cursor }: KeyList) -> AnyView {
     .into_any()
 }
 
-fn create_form(back: Place) -> AnyView {
+fn create_form(scopes: &[Scope], back: Place) -> AnyView {
     let chosen = typed_or("scopes", Vec::new());
     let checkbox = |scope: &Scope| {
         let description = t!(format!("scope-{}", scope.as_str().replace(':', "-")));
         choice("checkbox", "scopes", scope.to_string(), description, &chosen)
     };
-    let scopes: Vec<_> = Scope::ALL.iter().map(checkbox).collect();
+    let scopes: Vec<_> = scopes.iter().map(checkbox).collect();
     view! {
         <Panel title=t!("key-new-title") intent=Intent::CreateKey verb=t!("key-create") back>
             <TextField name="name" label=t!("field-name") hint=t!("key-name-hint") />

@@ -8,7 +8,7 @@ use carteiro_store::{Result, idempotency::IdempotencyKey};
 
 use super::{reads::endpoint_id, visit::Session};
 use crate::{
-    place::{API_KEYS, ENDPOINTS, Fields, Place},
+    place::{API_KEYS, ENDPOINTS, Fields, LOG_FILTERS, Place},
     problem::Problem,
     submission::{Intent, Notice, Outcome, ShownSecret, Submission},
 };
@@ -58,14 +58,17 @@ impl Session {
                 Place::of_endpoint(id()?),
                 Place::of_endpoint(id()?),
             ),
-            Intent::Test => watch(id()?, webhooks.send_test(caller, id()?, Some(&key()?)).await?, Notice::TestQueued),
+            Intent::Test => watch(
+                Place::of_endpoint(id()?),
+                webhooks.send_test(caller, id()?, Some(&key()?)).await?,
+                Notice::TestQueued,
+            ),
             Intent::Redeliver => {
                 let delivery = fields.get("delivery").and_then(|id| id.parse().ok()).ok_or_else(unreadable)?;
-                watch(
-                    id()?,
-                    webhooks.redeliver(caller, id()?, delivery, Some(&key()?)).await?,
-                    Notice::RedeliveryQueued,
-                )
+                let queued = webhooks.redeliver(caller, id()?, delivery, Some(&key()?)).await?;
+                // Someone who is working through failures keeps their place among them.
+                let query = place.keeping(&[LOG_FILTERS.as_slice(), &["cursor", "back"]].concat()).query;
+                watch(Place { query, ..Place::of_endpoint(id()?) }, queued, Notice::RedeliveryQueued)
             }
             Intent::Recover => {
                 let recovery = webhooks.recover(caller, id()?, since(fields).on("since")?, Some(&key()?)).await?;
@@ -108,8 +111,8 @@ impl Session {
     }
 }
 
-fn watch(endpoint: EndpointId, queued: Queued, notice: Notice) -> Outcome {
-    go(Place::of_endpoint(endpoint).with("delivery", queued.delivery_id), Some(notice))
+fn watch(log: Place, queued: Queued, notice: Notice) -> Outcome {
+    go(log.with("delivery", queued.delivery_id), Some(notice))
 }
 
 fn switched(enabled: bool) -> EndpointInput {

@@ -4,7 +4,7 @@ use axum::{
     http::{StatusCode, header::CONTENT_SECURITY_POLICY},
     response::{Html, IntoResponse, Response},
 };
-use carteiro_model::Locale;
+use carteiro_model::{Locale, Reason, limits};
 use leptos::prelude::*;
 
 use super::{AssetPaths, visit::Visit};
@@ -50,7 +50,7 @@ pub fn document(assets: AssetPaths, title: String, nonce: Option<String>, body: 
     }
 }
 
-/// A page with no session and no script. `page` gives its title, its text and the next step.
+/// A page with no session, which is not hydrated. `page` gives its title, its text and the next step.
 pub fn plain(visit: &Visit, status: StatusCode, page: impl FnOnce() -> (String, String, AnyView)) -> Response {
     let html = Owner::new().with(|| {
         provide_context(visit.locale());
@@ -72,7 +72,9 @@ pub fn refusal(visit: &Visit, status: StatusCode) -> Response {
         let (title, text) = match status {
             StatusCode::NOT_FOUND => (t!("no-page-title"), t!("no-page")),
             StatusCode::FORBIDDEN => (t!("refused-title"), t!("refused-origin")),
-            StatusCode::PAYLOAD_TOO_LARGE => (t!("refused-title"), t!("refused-size")),
+            StatusCode::PAYLOAD_TOO_LARGE => {
+                (t!("refused-title"), language().reason(&Reason::over_size(limits::BODY_SIZE)))
+            }
             _ => (t!("failed-title"), t!("reason-unavailable")),
         };
         (title, text, view! { <a class="button primary" href=ENDPOINTS>{t!("to-settings")}</a> }.into_any())

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::{
+    Json,
     body::{Body, to_bytes},
     extract::{Request, State},
     http::{
@@ -10,19 +11,26 @@ use axum::{
         header::{CACHE_CONTROL, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS},
     },
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
-use carteiro_model::limits;
+use carteiro_model::{Reason, limits};
 use tokio::time::timeout;
 
 use super::{Portal, document::refusal, visit::Visit};
+use crate::problem::Problem;
 
 const DEADLINE: Duration = Duration::from_secs(9);
 
 pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -> Response {
     let stranger = Visit::stranger(portal, request.headers(), request.uri());
+    let is_function = request.uri().path().starts_with("/settings/api/");
     let mut response = match admit(&stranger, request, next).await {
         Ok(response) => response,
+        Err(status) if is_function && status != StatusCode::FORBIDDEN => {
+            let is_too_large = status == StatusCode::PAYLOAD_TOO_LARGE;
+            let reason = if is_too_large { Reason::over_size(limits::BODY_SIZE) } else { Reason::Unavailable };
+            (status, Json(Problem::from(reason))).into_response()
+        }
         Err(status) => refusal(&stranger, status),
     };
     for (name, value) in [

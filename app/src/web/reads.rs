@@ -3,7 +3,7 @@
 use std::{fmt::Display, str::FromStr};
 
 use carteiro_model::{
-    DeliveryFilter, EndpointId, Environment, EventId, Page, PageRequest, Reason, Refusal,
+    DeliveryFilter, EndpointId, Environment, EventId, Page, PageRequest, Reason, Refusal, Scope,
     profile::{Aggregate, CatalogEntry, EmptySubscription, EventFacts},
 };
 use carteiro_store::Error;
@@ -133,6 +133,9 @@ impl Session {
     }
 
     pub async fn key_list(&self, place: &Place) -> Result<KeyList, Problem> {
-        Ok(self.portal.accounts.api_keys(&self.caller, page_request(place)?).await?)
+        let profile = &self.caller.workspace.profile;
+        let is_useful = |scope: &Scope| scope.covers(profile.read_scope) || scope.covers(profile.write_scope);
+        let keys = self.portal.accounts.api_keys(&self.caller, page_request(place)?).await?;
+        Ok(KeyList { keys, scopes: Scope::ALL.iter().copied().filter(is_useful).collect() })
     }
 }

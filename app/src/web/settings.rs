@@ -54,10 +54,11 @@ pub async fn take_form(Extension(visit): Extension<Visit>, uri: Uri, body: Bytes
         Ok(Outcome { next, secret, .. }) => render(visit, next, Some(Answered { secret, ..Answered::default() })).await,
         Err(problem) => {
             let status = status_of(&problem);
+            let place = if problem.is_repeat() { submission.place.with("panel", "") } else { submission.place };
             // Every other form is a lone button, with nothing typed to keep.
-            let typed = submission.place.get("panel").map(|_| submission.fields.clone());
+            let typed = place.get("panel").map(|_| submission.fields);
             let answered = Answered { problem: Some(problem), typed, secret: None };
-            (status, render(visit, submission.place, Some(answered)).await).into_response()
+            (status, render(visit, place, Some(answered)).await).into_response()
         }
     }
 }

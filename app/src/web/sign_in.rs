@@ -1,18 +1,21 @@
-//! Signing in and out. These pages have no script.
+//! Signing in and out. These pages need no script.
 
 use axum::{
     Extension,
     body::Bytes,
     extract::Path,
-    http::{StatusCode, Uri, header::SET_COOKIE},
+    http::{
+        StatusCode, Uri,
+        header::{CONTENT_SECURITY_POLICY, SET_COOKIE},
+    },
     response::{IntoResponse, Redirect, Response},
 };
 use carteiro_model::{Locale, Reason, text::Email};
 use carteiro_store::Result;
-use leptos::prelude::*;
+use leptos::{nonce::Nonce, prelude::*};
 
 use super::{
-    document::{plain, refusal},
+    document::{plain, policy, refusal},
     visit::Visit,
 };
 use crate::{
@@ -20,6 +23,10 @@ use crate::{
     place::{ENDPOINTS, Fields},
     words::{language, t},
 };
+
+/// A second click would abandon the answer that holds the session, and find the link spent.
+const SUBMIT_ONCE: &str = "let sent = -Infinity; addEventListener('submit', (event) => \
+                           event.timeStamp - sent > 5000 ? sent = event.timeStamp : event.preventDefault())";
 
 fn or_unavailable(visit: &Visit, outcome: Result<Response>) -> Response {
     outcome.unwrap_or_else(|error| {
@@ -76,11 +83,16 @@ pub async fn show_link(Extension(mut visit): Extension<Visit>, Path(token): Path
     let outcome = visit.portal.accounts.link(&token).await.map(|presented| {
         visit.presented = presented;
         let Some(bearer) = visit.bearer() else { return spent_link(&visit, is_signed_in) };
-        plain(&visit, StatusCode::OK, || {
-            let form = view! { <form method="post"><button class="button primary" autofocus>{t!("link-continue")}</button></form> };
+        let nonce = Nonce::new().to_string();
+        let page = plain(&visit, StatusCode::OK, || {
+            let form = view! {
+                <form method="post"><button class="button primary" autofocus>{t!("link-continue")}</button></form>
+                <script nonce=nonce.clone() inner_html=SUBMIT_ONCE></script>
+            };
             let title = t!("link-title", workspace = &bearer.caller.workspace.name);
             (title, t!("link-lead", email = bearer.member.email.as_str()), form.into_any())
-        })
+        });
+        ([(CONTENT_SECURITY_POLICY, policy(Some(&nonce)))], page).into_response()
     });
     or_unavailable(&visit, outcome)
 }
@@ -93,7 +105,7 @@ fn spent_link(visit: &Visit, is_signed_in: bool) -> Response {
 }
 
 pub async fn redeem_link(Extension(visit): Extension<Visit>, Path(token): Path<String>) -> Response {
-    match visit.portal.accounts.redeem_link(&token).await {
+    match visit.portal.accounts.redeem_link(&token, visit.token.as_ref()).await {
         Ok(Some(session)) => ([(SET_COOKIE, visit.portal.cookie(&session))], Redirect::to(ENDPOINTS)).into_response(),
         Ok(None) => show_link(Extension(visit), Path(token)).await,
         Err(error) => or_unavailable(&visit, Err(error)),

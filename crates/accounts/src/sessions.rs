@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use bson::doc;
+use bson::{Document, doc};
 use carteiro_model::{Secret, Timestamp};
 use carteiro_store::{Result, Transaction};
 
@@ -8,17 +8,26 @@ use crate::{Accounts, Presented, SESSIONS, SIGN_IN_LINKS, passes::Pass, token};
 
 const LIFETIME: Duration = Duration::from_hours(12);
 
+fn ended() -> Document {
+    doc! { "$set": { "validUntil": Timestamp::EPOCH } }
+}
+
 impl Accounts {
     /// Uses up a sign-in link, and returns its session's token. `None` when the link is no longer good.
-    pub async fn redeem_link(&self, link: &str) -> Result<Option<Secret>> {
+    /// The session that it `replaces` in the browser ends, since nobody could sign out of that any more.
+    pub async fn redeem_link(&self, link: &str, replaces: Option<&Secret>) -> Result<Option<Secret>> {
         let redeem = |mut transaction: Transaction| async move {
             let now = self.store.clock().now();
             let good = doc! { "_id": token::hash(link), "validUntil": { "$gt": now } };
             let links = self.passes(SIGN_IN_LINKS);
-            let spend = links.find_one_and_update(good, doc! { "$set": { "validUntil": Timestamp::EPOCH } });
+            let spend = links.find_one_and_update(good, ended());
             let Some(link) = spend.session(transaction.session()).await? else { return Ok(None) };
             let (session, token) = Pass::issue(link.grant(), now + LIFETIME);
             self.passes(SESSIONS).insert_one(session).session(transaction.session()).await?;
+            if let Some(replaced) = replaces {
+                let replaced = doc! { "_id": token::hash(replaced.expose()) };
+                self.passes(SESSIONS).update_one(replaced, ended()).session(transaction.session()).await?;
+            }
             transaction.commit().await?;
             Ok(Some(token))
         };
@@ -30,8 +39,7 @@ impl Accounts {
     }
 
     pub async fn end_session(&self, token: &str) -> Result<()> {
-        let end = doc! { "$set": { "validUntil": Timestamp::EPOCH } };
-        self.passes(SESSIONS).update_one(doc! { "_id": token::hash(token) }, end).await?;
+        self.passes(SESSIONS).update_one(doc! { "_id": token::hash(token) }, ended()).await?;
         Ok(())
     }
 }

@@ -62,6 +62,8 @@ impl Accounts {
         let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
         let return_url = text::given(input.return_url.as_deref()).map(|url| web_address(Some(url)).map(String::from));
         let return_url = &return_url.transpose().on("returnUrl")?;
+        // The answer is remembered only encrypted. A second link does no harm, and signing in must work with no key.
+        let key = key.filter(|_| self.store.vault().has_key());
         let claim = &key.map(|key| key.claim(Some(workspace), "portal link", input)).transpose()?;
         let create = |mut transaction: Transaction| async move {
             if let Some(first) = transaction.replay(claim.as_ref()).await? {
@@ -86,7 +88,8 @@ impl Accounts {
         let mut links = String::new();
         for member in &members {
             if let Some(workspace) = workspaces.get(&member.workspace_id)
-                && let Some(url) = self.store.transact(|transaction| self.rationed_link(transaction, member)).await?
+                && let Some(url) =
+                    self.store.transact(|transaction| self.rationed_link(transaction, member, asked_in)).await?
             {
                 links += &format!("{}\n{}\n\n", workspace.name, url.expose());
             }
@@ -105,14 +108,19 @@ impl Accounts {
         mailer.send(&mail).await.map_err(Error::fault)
     }
 
-    async fn rationed_link(&self, mut transaction: Transaction, member: &Member) -> Result<Option<Secret>> {
+    async fn rationed_link(
+        &self,
+        mut transaction: Transaction,
+        member: &Member,
+        locale: Locale,
+    ) -> Result<Option<Secret>> {
         transaction.lock(&member.workspace_id, "mailed links").await?;
         let (links, now) = (self.passes(SIGN_IN_LINKS), self.store.clock().now());
         let unused = doc! { "workspaceId": &member.workspace_id, "memberId": member.id, "validUntil": { "$gt": now } };
         if links.count_documents(unused).session(transaction.session()).await? >= MOST_UNUSED {
             return Ok(None);
         }
-        let (pass, url) = self.new_link(Grant::to(member), LIFETIME);
+        let (pass, url) = self.new_link(Grant { locale: Some(locale), ..Grant::to(member) }, LIFETIME);
         links.insert_one(pass).session(transaction.session()).await?;
         transaction.commit().await?;
         Ok(Some(url))

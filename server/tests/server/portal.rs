@@ -136,14 +136,32 @@ async fn a_mangled_or_oversized_form_is_refused_with_a_page() {
 }
 
 #[tokio::test]
+async fn the_key_form_offers_only_the_scopes_that_the_profile_accepts() {
+    for (profile, offered) in [("shortn", [true, true, true]), ("userkit", [false, false, true])] {
+        let app = TestApp::with_profile(profile).await;
+        let form = app.signed_in(json!({})).await.0.get(&format!("{KEYS}?panel=new")).await.text;
+        assert_eq!(
+            ["read", "write", "manage"].map(|scope| form.contains(&format!(r#"value="webhooks:{scope}""#))),
+            offered
+        );
+    }
+}
+
+#[tokio::test]
 async fn two_copies_of_a_form_at_once_make_one_endpoint_and_store_no_secret() {
     let app = TestApp::start().await;
     let admin = app.signed_in(json!({})).await;
-    let post = || admin.submit(LIST, "key=same&intent=create&name=Orders&url=https://hooks.test/&events=link.created");
+    let (form, secret) = (format!("{LIST}?panel=new"), format!("whsec_{}", "A".repeat(32)));
+    let fields =
+        format!("key=same&intent=create&name=Orders&url=https://hooks.test/&events=link.created&secret={secret}");
+    let post = || admin.submit(&form, &fields);
     let (first, second) = tokio::join!(post(), post());
     let (made, refused) = if first.status == 200 { (first, second) } else { (second, first) };
     assert_eq!((made.status, refused.status, app.count("endpoints").await), (200, 409, 1));
     assert_eq!([made.text.matches("whsec_").count(), refused.text.matches("whsec_").count()], [1, 0]);
+    assert!(!refused.text.contains("Create endpoint"));
+    let remembered = app.collection("idempotency").find_one(bson::doc! {}).await.unwrap().unwrap();
+    assert_eq!(remembered.get_binary_generic("answer").unwrap(), &[0; 0]);
     assert_eq!(app.collections_holding("whsec_").await, [""; 0]);
 }
 

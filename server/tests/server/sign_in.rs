@@ -45,11 +45,13 @@ async fn a_link_lasts_fifteen_minutes_and_a_session_twelve_hours() {
 }
 
 #[tokio::test]
-async fn a_session_ends_on_signing_out_and_with_its_membership() {
+async fn a_session_ends_on_signing_out_on_signing_in_again_and_with_its_membership() {
     let app = TestApp::start().await;
     let (one, other) = (app.signed_in(json!({})).await, app.signed_in(json!({})).await);
     assert_eq!(one.0.send("POST", "/sign-out", "").await.status, 303);
     assert_eq!([one.status().await, other.status().await], [401, 200]);
+    let (replaced, other) = (&other, other.redeem(&app.portal_link(json!({})).await).await);
+    assert_eq!([replaced.status().await, other.status().await], [401, 200]);
     app.collection("members").delete_one(bson::doc! { "email": "admin@example.com" }).await.unwrap();
     app.set_role(WORKSPACE, "admin@example.com", Role::Admin).await;
     assert_eq!(other.status().await, 401);
@@ -97,7 +99,9 @@ async fn a_portal_link_upserts_the_membership_and_checks_its_fields() {
     assert_eq!(app.count("members").await, 2);
 
     let keyed = app.operator.with("Idempotency-Key", "once");
-    assert_eq!(keyed.post(path, body.clone()).await.expect(201), keyed.post(path, body).await.expect(201));
+    assert_eq!(keyed.post(path, body.clone()).await.expect(201), keyed.post(path, body.clone()).await.expect(201));
+    let app = app.restart_with("WEBHOOK_SECRET_KEY", "").await;
+    app.operator.with("Idempotency-Key", "unsealed").post(path, body).await.expect(201);
 }
 
 #[tokio::test]
@@ -115,7 +119,8 @@ async fn asking_by_mail_answers_the_same_for_any_address() {
     assert_eq!([&mails[0].to, &mails[0].subject], ["owner@example.com", "Seu link de acesso"]);
     let links: Vec<_> = mails[0].text.lines().filter(|line| line.contains("/sign-in/")).collect();
     assert_eq!(links.len(), 2);
-    assert_eq!(app.browser().redeem(links[0]).await.status().await, 200);
+    let signed_in = app.browser().redeem(links[0]).await.0.get("/settings/webhooks").await;
+    assert!(signed_in.status == 200 && signed_in.text.contains(r#"<html lang="pt-BR""#));
 
     let mistyped = ask("owner.example.com").await;
     assert_eq!(mistyped.status, 422);

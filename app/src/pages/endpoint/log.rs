@@ -11,13 +11,11 @@ use crate::{
         time::{sentence_at, time},
     },
     desk::desk,
-    place::Place,
+    place::{LOG_FILTERS, Place},
     screens::{Choices, Found, PAGE_ROWS},
     submission::Intent,
     words::t,
 };
-
-const FILTERS: [&str; 3] = ["status", "type", "event"];
 
 pub fn log(
     rows: Result<Page<Delivery>, Refusal>,
@@ -38,12 +36,14 @@ pub fn log(
         let rows = row(opened.delivery.clone(), Some(opened), here, can_send);
         table("log apart", t!("log-opened"), columns(), vec![rows])
     });
+    let extent =
+        if here.get("from").is_some() { t!("log-held").into_any() } else { sentence_at("log-read-at", sheet.now) };
     view! {
         <section class="card flush" aria-labelledby="log-title">
             <div class="card-head">
                 <div>
                     <h2 id="log-title">{t!("log-title")}</h2>
-                    <p class="hint">{sentence_at("log-read-at", sheet.now)}</p>
+                    <p class="hint">{extent}</p>
                 </div>
                 <div class="actions">
                     {link_button(base.with("panel", "recover"), t!("recover"), "button small", can_send)}
@@ -112,7 +112,7 @@ fn listing(
     here: &Place,
     can_send: bool,
 ) -> AnyView {
-    let first = here.keeping(&FILTERS);
+    let first = here.keeping(&LOG_FILTERS);
     // A filter with no index looks only so far back for each page.
     let was_cut_short = data.len() < PAGE_ROWS && next_cursor.is_some();
     let pages =
@@ -121,9 +121,8 @@ fn listing(
         let show_all = link_button(here.keeping(&[]), t!("log-show-all"), "button", true);
         let nothing = match was_cut_short {
             true => blank(t!("log-no-match-title"), t!("log-no-match-yet"), ().into_any()),
-            false if first.query.0.is_empty() && here.get("cursor").is_none() => {
-                blank(t!("log-none-title"), t!("log-none"), ().into_any())
-            }
+            false if here.get("cursor").is_some() => blank(t!("log-no-match-title"), t!("list-end"), show_all),
+            false if first.query.0.is_empty() => blank(t!("log-none-title"), t!("log-none"), ().into_any()),
             false => blank(t!("log-no-match-title"), t!("log-no-match"), show_all),
         };
         return (nothing, pages).into_any();
@@ -143,7 +142,7 @@ fn listing(
 fn row(delivery: Delivery, opened: Option<DeliveryDetail>, here: &Place, can_send: bool) -> AnyView {
     let Delivery { id, event_id, event_type, status, attempts, http_status, error_code, created_at, .. } = delivery;
     let is_opened = opened.is_some();
-    let toggled = here.with("delivery", if is_opened { String::new() } else { id.to_string() });
+    let toggled = if is_opened { here.with("delivery", "").with("from", "") } else { here.with("delivery", id) };
     let result = view! {
         {http_status.map(|status| view! { <code>{format!("HTTP {status}")}</code> })}
         {error_code.map(|code| view! { <code class="aside">{code.as_str()}</code> })}

@@ -34,7 +34,7 @@ const LATEST_RELOAD: Duration = Duration::from_secs(15);
 
 pub fn page(detail: EndpointDetail) -> AnyView {
     let sheet = sheet();
-    if let Some(wait) = next_change(&detail, sheet.now) {
+    if let Some(wait) = next_change(&detail, sheet.now).filter(|_| sheet.is_open) {
         reload_after(wait.clamp(SOONEST_RELOAD, LATEST_RELOAD));
     }
     let EndpointDetail { endpoint, health, choices, log, opened, recovery } = detail;
@@ -77,7 +77,9 @@ fn next_change(detail: &EndpointDetail, now: Timestamp) -> Option<Duration> {
         return Some(Duration::ZERO);
     }
     let delivery = &detail.opened.as_ref()?.found.as_ref()?.delivery;
-    (delivery.status == DeliveryStatus::Pending).then(|| delivery.next_attempt_at.unwrap_or(now).since(now))
+    let due = delivery.next_attempt_at.unwrap_or(now);
+    // One that has long been waiting its turn is not about to change.
+    (delivery.status == DeliveryStatus::Pending).then(|| due.since(now).max(now.since(due) / 4))
 }
 
 fn reload_after(wait: Duration) {
