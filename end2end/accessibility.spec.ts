@@ -9,7 +9,7 @@ for (const width of [1280, 375]) {
     refusals.push(401, 403, 404, 410, 422, "ERR_FAILED");
     await page.setViewportSize({ width, height: 800 });
     const furnished = await furnish(workspace, receiver);
-    await portal.signIn({ locale: width === 375 ? "es" : "en" });
+    await portal.signIn({ locale: width === 375 ? "pt" : "en" });
     await tour(portal, furnished, async (name) => {
       expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);
       const clipped = await page.locator(".card.flush").evaluateAll((cards) => cards.filter((card) => card.scrollWidth > card.clientWidth).length);

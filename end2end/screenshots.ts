@@ -23,7 +23,7 @@ try {
     await portal.signIn();
     await portal.open(furnished.failing, `?delivery=${furnished.delivery.id}`);
     await page.evaluate(() => (document.activeElement as HTMLElement).blur());
-    await page.screenshot({ path: "docs/settings.png", fullPage: true, clip: { x: 0, y: 0, width: 1280, height: 1240 } });
+    await page.screenshot({ path: "docs/settings.png", fullPage: true, clip: { x: 0, y: 0, width: 1280, height: 1200 } });
   }
   for (const locale of folder ? LANGUAGES : []) {
     await portal.signIn({ locale });

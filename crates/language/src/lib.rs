@@ -134,7 +134,7 @@ fn grouped(locale: Locale, number: f64) -> String {
     let whole = text.find('.').unwrap_or(text.len());
     text = text.replace('.', point);
     if whole >= grouped_from {
-        (1..whole).rev().filter(|at| (whole - at) % 3 == 0).for_each(|at| text.insert(at, separator));
+        (1..whole).rev().filter(|at| (whole - at).is_multiple_of(3)).for_each(|at| text.insert(at, separator));
     }
     text
 }
