@@ -56,7 +56,7 @@ async fn a_filter_with_no_index_scans_one_window_a_page_and_offers_the_next() {
     app.deliver_due().await;
     app.clock.advance(Duration::from_secs(1));
     let oldest = app.collection("deliveries").find_one(doc! {}).await.unwrap().unwrap();
-    let newer = (0..20_010).map(|_| {
+    let newer = (0..10_010).map(|_| {
         let key = [&oldest.get_binary_generic("_id").unwrap()[..16], &app.clock.new_id::<DeliveryId>().to_bytes()];
         let mut row = oldest.clone();
         row.extend(doc! { "_id": carteiro_store::binary(key.concat()), "type": "link.deleted" });
@@ -70,7 +70,7 @@ async fn a_filter_with_no_index_scans_one_window_a_page_and_offers_the_next() {
     assert_eq!(pages.iter().map(|page| column(page, "eventId")).collect::<Vec<_>>(), [vec![], vec![json!(event)]]);
     let profile = app.collection("system.profile");
     let widest = profile.find_one(doc! {}).sort(doc! { "keysExamined": -1 }).await.unwrap().unwrap();
-    assert!((20_000..20_005).contains(&widest.get_i32("keysExamined").unwrap()), "{widest}");
+    assert!((10_000..10_005).contains(&widest.get_i32("keysExamined").unwrap()), "{widest}");
 
     let page = endpoint.replace("/v1", "/settings") + "?type=link.created";
     assert!(app.signed_in(json!({})).await.0.get(&page).await.text.contains(">Search further back</a>"));

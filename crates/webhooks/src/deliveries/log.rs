@@ -18,7 +18,7 @@ use super::{DeliveryKey, LogRow, QueueRow, both_by_key, log, queue, unsuccessful
 use crate::{Webhooks, events};
 
 /// How far back one page looks for a filter that has no index. Every index would slow every delivery.
-const WINDOW: u64 = 20_000;
+const WINDOW: u64 = 10_000;
 
 /// A row of either collection.
 pub(super) struct Entry {
