@@ -5,6 +5,9 @@ mod mongodb;
 mod processes;
 mod redis;
 
+use carteiro_store::embedded::Daemon;
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::harness::Deployment;
 
 /// Leases of five seconds, and deadlines and sweeps to match.
@@ -12,4 +15,9 @@ async fn hurried() -> Deployment {
     let mut deployment = Deployment::new().await;
     deployment.set("CARTEIRO_TEST_SPEEDUP", 4);
     deployment
+}
+
+async fn kill(daemon: Daemon) {
+    kill_process(Pid::from_raw(daemon.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+    daemon.stop().await.unwrap();
 }

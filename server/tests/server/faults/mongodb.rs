@@ -4,9 +4,8 @@ use bson::doc;
 use carteiro_store::embedded::{self, Daemon};
 use carteiro_testkit::eventually;
 use mongodb::Client;
-use rustix::process::{Pid, Signal, kill_process};
 
-use super::{hurried, ledger::Ledger};
+use super::{hurried, kill, ledger::Ledger};
 
 const SET: &str = "three";
 
@@ -68,16 +67,13 @@ async fn killing_the_primary_of_three_loses_nothing() {
 
     for _ in 0..2 {
         let at = primary(&members).await;
-        let killed = members.remove(at).daemon;
-        kill_process(Pid::from_raw(killed.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
-        killed.stop().await.unwrap();
+        kill(members.remove(at).daemon).await;
         ledger.goes_on(50).await;
         members.insert(at, Member::start(&dir, ports[at]).await);
     }
     ledger.close().await;
     for member in members {
-        kill_process(Pid::from_raw(member.daemon.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
-        member.daemon.stop().await.unwrap();
+        kill(member.daemon).await;
     }
 }
 
@@ -100,4 +96,39 @@ async fn stopping_mongodb_and_starting_it_again_loses_nothing() {
     ledger.goes_on(50).await;
     ledger.close().await;
     mongodb.stop().await.unwrap();
+}
+
+/// A write takes a millisecond, so a kill at a random moment would seldom fall inside one.
+#[tokio::test]
+async fn killing_everything_in_the_middle_of_a_write_loses_nothing() {
+    let (mut deployment, port) = (hurried().await, embedded::free_port().unwrap());
+    let mongodb = embedded::mongodb(deployment.files.path(), port).await.unwrap();
+    deployment.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+    let (server, api) = deployment.serve("all").await;
+    let mut ledger = Ledger::open(api).await;
+
+    let admin = Client::with_uri_str(embedded::mongodb_uri(port, "admin")).await.unwrap().database("admin");
+    let catches_a_write = async || {
+        admin.run_command(doc! { "fsync": 1, "lock": true }).await.unwrap();
+        for _ in 0..100 {
+            let waiting = doc! { "currentOp": 1, "command.insert": "outbox", "waitingForLock": true };
+            if !admin.run_command(waiting).await.unwrap().get_array("inprog").unwrap().is_empty() {
+                return true;
+            }
+        }
+        // The lock can also stop publishing at another step, such as the wait for the journal.
+        admin.run_command(doc! { "fsyncUnlock": 1 }).await.unwrap();
+        ledger.acknowledges(20).await;
+        false
+    };
+    eventually("a publication to wait for the lock", catches_a_write).await;
+    drop(server);
+    kill(mongodb).await;
+
+    let mongodb = embedded::mongodb(deployment.files.path(), port).await.unwrap();
+    let (_server, api) = deployment.serve("all").await;
+    ledger.publish_to(api);
+    ledger.goes_on(20).await;
+    ledger.close().await;
+    kill(mongodb).await;
 }

@@ -2,9 +2,10 @@ use bson::doc;
 use carteiro_testkit::eventually;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rustix::process::Signal;
+use serde_json::json;
 
 use super::{hurried, ledger::Ledger};
-use crate::harness::Deployment;
+use crate::harness::{Deployment, text};
 
 #[tokio::test]
 async fn killing_the_api_and_a_worker_again_and_again_loses_nothing() {
@@ -31,9 +32,14 @@ async fn killing_the_api_and_a_worker_again_and_again_loses_nothing() {
 
 #[tokio::test]
 async fn a_worker_that_was_frozen_past_its_lease_undoes_no_newer_outcome() {
+    const SLOTS: usize = 2;
     let deployment = hurried().await;
-    let ((_api, api), (frozen, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
-    let mut ledger = Ledger::open(api).await;
+    let ((api_process, api), (frozen, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
+    let mut ledger = Ledger::open(api.clone()).await;
+    for endpoint in api.list("/v1/webhooks").await {
+        let path = format!("/v1/webhooks/{}", text(&endpoint["id"]));
+        api.patch(&path, json!({ "maxConcurrency": SLOTS })).await.expect(200);
+    }
     let receiver = &ledger.receivers[0];
     receiver.hold(true);
     let before = receiver.count();
@@ -51,7 +57,8 @@ async fn a_worker_that_was_frozen_past_its_lease_undoes_no_newer_outcome() {
         || receiver.received().iter().filter(|request| request.header("Shortn-Delivery-Id") == held).count();
     eventually("the successor to send it", async || sent_again() == 2).await;
     ledger.close().await;
-    let is_drained = async || deployment.count("queue").await + deployment.count("outbox").await == 0;
+    api_process.stop().await;
+    let is_drained = async || deployment.count("outbox").await + deployment.count("queue").await == 0;
     eventually("the successor's outcomes", is_drained).await;
     let requests = ledger.receivers.each_ref().map(|receiver| receiver.count());
 
@@ -59,7 +66,10 @@ async fn a_worker_that_was_frozen_past_its_lease_undoes_no_newer_outcome() {
     frozen.line_with(&held).await;
     frozen.stop().await;
     successor.stop().await;
-    assert_eq!(ledger.receivers.each_ref().map(|receiver| receiver.count()), requests);
+    for (receiver, before) in ledger.receivers.iter().zip(requests) {
+        // A request that was still connecting when the worker froze may go out now. No other may start.
+        assert!(receiver.count() - before <= SLOTS, "{} more requests", receiver.count() - before);
+    }
     assert_eq!(deployment.count("queue").await, 0);
     for (collection, undone) in
         [("deliveries", doc! { "status": { "$ne": "succeeded" } }), ("endpoints", doc! { "failing": { "$ne": null } })]

@@ -3,10 +3,9 @@ use std::time::Instant;
 use carteiro_store::embedded;
 use carteiro_testkit::eventually;
 use redis::streams::StreamInfoGroupsReply;
-use rustix::process::{Pid, Signal, kill_process};
 use tokio::net::TcpListener;
 
-use super::{hurried, ledger::Ledger};
+use super::{hurried, kill, ledger::Ledger};
 
 /// Asks for something that only a worker can have done, since the stream was last wiped.
 async fn wake_ups_are_read(client: &redis::Client, stream: &str) {
@@ -35,8 +34,7 @@ async fn deliveries_go_on_quietly_while_redis_is_flushed_killed_and_brought_back
 
     let lines = || api_process.stderr().lines().count() + worker.stderr().lines().count();
     let (lines_before, killed_at) = (lines(), Instant::now());
-    kill_process(Pid::from_raw(daemon.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
-    daemon.stop().await.unwrap();
+    kill(daemon).await;
     ledger.goes_on(200).await;
     api.get("/readyz").await.expect(200);
 
