@@ -1,4 +1,4 @@
-//! The engine's real-time intervals. Due times and retention go by the injected clock instead.
+//! The engine's pace, in real time. Due times and retention go by the injected clock instead.
 
 use std::time::Duration;
 
@@ -16,6 +16,10 @@ pub struct Timing {
     pub linger: Duration,
     /// The least time between the attempts of an endpoint that keeps failing.
     pub probe: Duration,
+    /// How many endpoints a worker serves at once. Past that, they take turns.
+    pub lanes: usize,
+    /// How long a busy endpoint keeps its lane while others wait for one.
+    pub turn: Duration,
 }
 
 impl Default for Timing {
@@ -26,6 +30,8 @@ impl Default for Timing {
             sweep: Duration::from_secs(1),
             linger: Duration::from_secs(5),
             probe: Duration::from_secs(1),
+            lanes: 4_096,
+            turn: Duration::from_secs(10),
         }
     }
 }
@@ -33,9 +39,9 @@ impl Default for Timing {
 impl Timing {
     /// Every interval at a fraction of its length, so that a test of faults need not wait for leases.
     pub fn shortened(self, times: u32) -> Self {
-        let [request_deadline, lease, sweep, linger, probe] =
-            [self.request_deadline, self.lease, self.sweep, self.linger, self.probe].map(|interval| interval / times);
-        Self { request_deadline, lease, sweep, linger, probe }
+        let intervals = [self.request_deadline, self.lease, self.sweep, self.linger, self.probe, self.turn];
+        let [request_deadline, lease, sweep, linger, probe, turn] = intervals.map(|interval| interval / times);
+        Self { request_deadline, lease, sweep, linger, probe, turn, ..self }
     }
 
     pub(crate) fn renewal(&self) -> Duration {

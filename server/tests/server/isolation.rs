@@ -72,6 +72,27 @@ async fn endpoints_that_hang_with_more_bytes_than_the_budget_hold_up_nobody() {
 }
 
 #[tokio::test]
+async fn with_every_lane_taken_an_endpoint_gives_way_when_it_fails_or_has_had_its_turn() {
+    for (status, turn) in [(500, Duration::from_hours(1)), (204, Duration::from_millis(100))] {
+        let app = TestApp::start().await;
+        let (busy, (newcomer, _)) = (Receiver::start().await, app.endpoint_answering([204]).await);
+        busy.answer([status]);
+        for _ in 0..2 {
+            app.api.endpoint(json!({ "url": busy.url(), "events": ["link.updated"], "rateLimit": 1 })).await;
+        }
+        app.operator.publish_many("link.updated", 1_000).await;
+        let _worker = app.spawn_worker(Timing { lanes: 2, turn, linger: Duration::ZERO, ..Timing::default() });
+        busy.wait_for(2).await;
+
+        app.publish().await;
+        newcomer.wait_for(1).await;
+        let so_far = busy.count();
+        assert!(so_far < 1_000, "the newcomer waited for a whole backlog");
+        busy.wait_for(so_far + 2).await;
+    }
+}
+
+#[tokio::test]
 async fn after_twenty_failures_the_oldest_and_newest_are_probed_in_turn() {
     let app = TestApp::start().await;
     let (receiver, endpoint) = app.endpoint_answering([500]).await;

@@ -8,8 +8,6 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::MOST_LANES;
-
 const MIB: usize = 1024 * 1024;
 
 pub(super) struct Pool(Arc<Semaphore>);
@@ -47,11 +45,11 @@ pub(super) struct Budgets {
     pub failing: Budget,
 }
 
-impl Default for Budgets {
-    fn default() -> Self {
+impl Budgets {
+    pub fn new(lanes: usize) -> Self {
         let pool = |size| Pool(Semaphore::new(size).into());
         let budget = |sockets, bytes| Budget { sockets: pool(sockets), bytes: pool(bytes) };
-        Self { first: budget(MOST_LANES, 32 * MIB), spare: budget(2_048, 32 * MIB), failing: budget(1_024, 16 * MIB) }
+        Self { first: budget(lanes, 32 * MIB), spare: budget(2_048, 32 * MIB), failing: budget(1_024, 16 * MIB) }
     }
 }
 
@@ -61,7 +59,7 @@ mod tests {
 
     #[test]
     fn lanes_that_never_give_back_leave_a_newcomer_its_share() {
-        let pool = Budgets::default().spare.sockets;
+        let pool = Budgets::new(1).spare.sockets;
         let take = |held: &mut Vec<_>| held.extend(pool.try_take_share(1, held.len()));
         let mut slow: [Vec<_>; 16] = Default::default();
         (0..256).for_each(|_| slow.iter_mut().for_each(take));

@@ -48,7 +48,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Meters, Timing, events::Bodies};
 
-const MOST_LANES: usize = 4_096;
 const CLAIMS_AT_ONCE: usize = 500;
 
 pub(crate) struct Dispatch {
@@ -124,7 +123,7 @@ impl Dispatch {
             recorder: Recorder::spawn(store.clone(), meters.clone()),
             meters,
             recovering: Mutex::default(),
-            budgets: Budgets::default(),
+            budgets: Budgets::new(timing.lanes),
             board: Mutex::default(),
             board_changed: Notify::new(),
             crowded: AtomicBool::new(false),
@@ -203,7 +202,7 @@ impl Dispatch {
     /// Lets go of ended lanes' endpoints, and starts lanes for wanted ones.
     async fn tend(self: &Arc<Self>, lanes: &mut Lanes, stop: &CancellationToken) -> Result<()> {
         leases::release(self, std::mem::take(&mut lanes.to_release)).await?;
-        let room = MOST_LANES - lanes.tasks.len();
+        let room = self.timing.lanes - lanes.tasks.len();
         let wanted = {
             let mut board = self.board.lock();
             let wanted = board.take_wanted(if stop.is_cancelled() { 0 } else { room.min(CLAIMS_AT_ONCE) });

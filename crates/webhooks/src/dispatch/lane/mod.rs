@@ -7,7 +7,6 @@ mod upkeep;
 use std::{
     collections::VecDeque,
     sync::{Arc, atomic::Ordering},
-    time::Duration,
 };
 
 use carteiro_model::{DeliveryStatus, Timestamp, profile::TEST_EVENT};
@@ -36,8 +35,6 @@ use crate::{
 
 /// A lane reads no more while it has this many deliveries unrecorded.
 const FULL_HAND: usize = 1_024;
-/// How long a busy lane keeps its place while other endpoints wait for one.
-const TURN: Duration = Duration::from_secs(10);
 
 pub(super) struct Lane {
     dispatch: Arc<Dispatch>,
@@ -107,7 +104,8 @@ impl Lane {
                 self.note(ended)?;
             }
             let is_crowded = self.dispatch.crowded.load(Ordering::Relaxed);
-            if self.stop.is_cancelled() || (is_crowded && (self.has_new_failure || started.elapsed() > TURN)) {
+            let has_had_its_turn = self.has_new_failure || started.elapsed() > self.dispatch.timing.turn;
+            if self.stop.is_cancelled() || (is_crowded && has_had_its_turn) {
                 return Ok(());
             }
             // Read once and before the checks: the recorder can shrink it at any moment, and `wait` must notice that.
