@@ -57,7 +57,7 @@ impl Accounts {
         Self { store, profiles, gates, public_url, mailer }
     }
 
-    /// Whether this process's global gate is open.
+    /// Whether this process has its global gate open and an encryption key.
     pub fn is_enabled(&self) -> bool {
         self.gates.enabled
     }

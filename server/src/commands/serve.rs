@@ -66,7 +66,7 @@ pub fn start(
 ) -> Result<impl Future<Output = Result<()>>> {
     rlimit::increase_nofile_limit(u64::MAX)?;
     let worker = (role != Role::Api).then(|| services.worker(services.settings.timing)).transpose()?;
-    if !services.settings.gates.enabled || !services.store.vault().has_key() {
+    if !services.accounts.is_enabled() {
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
     }
     tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
