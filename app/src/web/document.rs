@@ -66,16 +66,19 @@ pub fn plain(visit: &Visit, status: StatusCode, page: impl FnOnce() -> (String, 
     (status, [(CONTENT_SECURITY_POLICY, policy(None))], Html(html)).into_response()
 }
 
+/// Why a request from our own pages went unanswered.
+pub fn reason_for(status: StatusCode) -> Reason {
+    if status == StatusCode::PAYLOAD_TOO_LARGE { Reason::over_size(limits::BODY_SIZE) } else { Reason::Unavailable }
+}
+
 /// For a request that reached no page.
 pub fn refusal(visit: &Visit, status: StatusCode) -> Response {
     plain(visit, status, || {
         let (title, text) = match status {
             StatusCode::NOT_FOUND => (t!("no-page-title"), t!("no-page")),
             StatusCode::FORBIDDEN => (t!("refused-title"), t!("refused-origin")),
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                (t!("refused-title"), language().reason(&Reason::over_size(limits::BODY_SIZE)))
-            }
-            _ => (t!("failed-title"), t!("reason-unavailable")),
+            StatusCode::PAYLOAD_TOO_LARGE => (t!("refused-title"), language().reason(&reason_for(status))),
+            _ => (t!("failed-title"), language().reason(&reason_for(status))),
         };
         (title, text, view! { <a class="button primary" href=ENDPOINTS>{t!("to-settings")}</a> }.into_any())
     })

@@ -13,10 +13,14 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use carteiro_model::{Reason, limits};
+use carteiro_model::limits;
 use tokio::time::timeout;
 
-use super::{Portal, document::refusal, visit::Visit};
+use super::{
+    Portal,
+    document::{reason_for, refusal},
+    visit::Visit,
+};
 use crate::problem::Problem;
 
 const DEADLINE: Duration = Duration::from_secs(9);
@@ -27,9 +31,7 @@ pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -
     let mut response = match admit(&stranger, request, next).await {
         Ok(response) => response,
         Err(status) if is_function && status != StatusCode::FORBIDDEN => {
-            let is_too_large = status == StatusCode::PAYLOAD_TOO_LARGE;
-            let reason = if is_too_large { Reason::over_size(limits::BODY_SIZE) } else { Reason::Unavailable };
-            (status, Json(Problem::from(reason))).into_response()
+            (status, Json(Problem::from(reason_for(status)))).into_response()
         }
         Err(status) => refusal(&stranger, status),
     };
