@@ -11,6 +11,8 @@ pub const API_KEYS: &str = "/settings/api-keys";
 
 /// The parts of an endpoint's query that narrow its log.
 pub const LOG_FILTERS: [&str; 3] = ["status", "type", "event"];
+/// The parts of a query that say which page of a list is shown.
+pub const PAGING: [&str; 2] = ["cursor", "back"];
 
 /// The names and values of a form or a query, in order. A name may repeat.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ use crate::{
         time::time,
     },
     desk::desk,
-    place::Place,
+    place::{PAGING, Place},
     screens::KeyList,
     submission::Intent,
     words::t,
@@ -21,7 +21,7 @@ use crate::{
 
 pub fn page(KeyList { keys: Page { data, next_cursor }, scopes }: KeyList) -> AnyView {
     let (desk, here) = (desk(), sheet().place);
-    let list = here.keeping(&["cursor", "back"]);
+    let list = here.keeping(&PAGING);
     let (is_adding, adding) = (here.get("panel") == Some("new"), list.with("panel", "new"));
     let add = move || link_button(adding.clone(), t!("key-add"), "button primary", desk.secret.read().is_none());
     let doomed = data.iter().find(|key| here.get("revoke") == Some(&key.id.to_string()));

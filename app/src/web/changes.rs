@@ -8,7 +8,7 @@ use carteiro_store::{Result, idempotency::IdempotencyKey};
 
 use super::{reads::endpoint_id, visit::Session};
 use crate::{
-    place::{API_KEYS, ENDPOINTS, Fields, LOG_FILTERS, Place},
+    place::{API_KEYS, ENDPOINTS, Fields, LOG_FILTERS, PAGING, Place},
     problem::Problem,
     submission::{Intent, Notice, Outcome, ShownSecret, Submission},
 };
@@ -67,7 +67,7 @@ impl Session {
                 let delivery = fields.get("delivery").and_then(|id| id.parse().ok()).ok_or_else(unreadable)?;
                 let queued = webhooks.redeliver(caller, id()?, delivery, Some(&key()?)).await?;
                 // Someone who is working through failures keeps their place among them.
-                let query = place.keeping(&[LOG_FILTERS.as_slice(), &["cursor", "back"]].concat()).query;
+                let query = place.keeping(&[LOG_FILTERS.as_slice(), &PAGING].concat()).query;
                 watch(Place { query, ..Place::of_endpoint(id()?) }, queued, Notice::RedeliveryQueued)
             }
             Intent::Recover => {
