@@ -111,9 +111,7 @@ async fn without_redis_it_is_ready_and_delivers() {
 #[tokio::test]
 async fn while_mongodb_is_frozen_or_down_publishing_is_unavailable() {
     let mut deployment = Deployment::new().await;
-    let port = embedded::free_port().unwrap();
-    let mongodb = embedded::mongodb(deployment.files.path(), port).await.unwrap();
-    deployment.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+    let (mongodb, _) = deployment.use_own_mongodb().await;
     let (_server, api) = deployment.serve("all").await;
     let _receiver = subscribe(&api).await;
     let process = rustix::process::Pid::from_raw(mongodb.process_id().unwrap() as i32).unwrap();

@@ -79,9 +79,8 @@ async fn killing_the_primary_of_three_loses_nothing() {
 
 #[tokio::test]
 async fn stopping_mongodb_and_starting_it_again_loses_nothing() {
-    let (mut deployment, port) = (hurried().await, embedded::free_port().unwrap());
-    let mongodb = embedded::mongodb(deployment.files.path(), port).await.unwrap();
-    deployment.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+    let mut deployment = hurried().await;
+    let (mongodb, port) = deployment.use_own_mongodb().await;
     let (_server, api) = deployment.serve("all").await;
     let mut ledger = Ledger::open(api.clone()).await;
 
@@ -101,9 +100,8 @@ async fn stopping_mongodb_and_starting_it_again_loses_nothing() {
 /// A write takes a millisecond, so a kill at a random moment would seldom fall inside one.
 #[tokio::test]
 async fn killing_everything_in_the_middle_of_a_write_loses_nothing() {
-    let (mut deployment, port) = (hurried().await, embedded::free_port().unwrap());
-    let mongodb = embedded::mongodb(deployment.files.path(), port).await.unwrap();
-    deployment.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+    let mut deployment = hurried().await;
+    let (mongodb, port) = deployment.use_own_mongodb().await;
     let (server, api) = deployment.serve("all").await;
     let mut ledger = Ledger::open(api).await;
 

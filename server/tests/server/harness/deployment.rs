@@ -1,6 +1,7 @@
 use std::{collections::BTreeMap, fs};
 
 use bson::{Document, RawDocumentBuf, doc};
+use carteiro_store::embedded::{self, Daemon};
 use carteiro_testkit::{NameServer, Namespace, authority};
 use futures_util::TryStreamExt;
 use mongodb::{Collection, Database};
@@ -54,6 +55,14 @@ impl Deployment {
         let server = self.run(&["serve", "--role", role]);
         let api = Api::at(server.address().await).with_key(OPERATOR_KEY).with("Carteiro-Workspace", WORKSPACE);
         (server, api)
+    }
+
+    /// Moves to a MongoDB that the test may stop. Returns it and its port.
+    pub async fn use_own_mongodb(&mut self) -> (Daemon, u16) {
+        let port = embedded::free_port().unwrap();
+        let mongodb = embedded::mongodb(self.files.path(), port).await.unwrap();
+        self.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+        (mongodb, port)
     }
 
     pub fn collection(&self, name: &str) -> Collection<Document> {
