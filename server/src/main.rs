@@ -1,4 +1,4 @@
-use std::process::ExitCode;
+use std::process;
 
 use carteiro::commands::Cli;
 use clap::Parser;
@@ -7,12 +7,11 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
-async fn main() -> ExitCode {
-    match Cli::parse().run().await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("carteiro: {}", format!("{error:#}").replace('\n', " "));
-            ExitCode::FAILURE
-        }
+async fn main() {
+    let outcome = Cli::parse().run().await;
+    if let Err(error) = &outcome {
+        eprintln!("carteiro: {}", format!("{error:#}").replace('\n', " "));
     }
+    // Returning would drop the runtime's tasks in any order, and the MongoDB driver's panic when they lose each other.
+    process::exit(outcome.is_err().into());
 }

@@ -64,18 +64,20 @@ async fn a_worker_whose_gate_is_closed_does_not_hold_up_the_others() {
 #[tokio::test]
 async fn wake_ups_reach_workers_through_a_consumer_group() {
     let deployment = Deployment::new().await;
-    let ((_server, api), _worker) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
+    let ((_server, api), (worker, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
     let _receiver = subscribe(&api).await;
-    api.try_publish(json!({})).await.expect(202);
 
     let redis = redis::Client::open(deployment.namespace.redis_url.as_str()).unwrap();
     let mut redis = redis.get_multiplexed_async_connection().await.unwrap();
     let groups = redis::cmd("XINFO").arg(("GROUPS", format!("{}:wake", deployment.namespace.name))).clone();
     let was_read = async || {
+        // Any one wake-up may be dropped.
+        api.try_publish(json!({})).await.expect(202);
         let reply = groups.query_async::<redis::streams::StreamInfoGroupsReply>(&mut redis).await;
         reply.is_ok_and(|reply| reply.groups.iter().any(|group| group.last_delivered_id != "0-0"))
     };
     eventually("a worker to read the wake-up", was_read).await;
+    worker.stop().await;
 }
 
 #[tokio::test]

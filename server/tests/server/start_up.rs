@@ -4,6 +4,7 @@ use std::fs;
 
 use bson::doc;
 use carteiro_store::embedded;
+use futures_util::{StreamExt, stream};
 use tokio::net::TcpListener;
 
 use crate::harness::Deployment;
@@ -57,8 +58,11 @@ async fn a_standalone_mongodb_is_reported_as_such() {
     let port = embedded::free_port().unwrap();
     let mongodb = embedded::standalone_or_member(deployment.files.path(), port, &[]).await.unwrap();
     deployment.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
-    let complaint = deployment.run(&["serve"]).complaint().await;
-    assert!(complaint.contains("standalone") && complaint.contains("--replSet"), "{complaint}");
+    // Many times, since it exits while the driver's tasks are busy, and they must never add a line of their own.
+    let complaints = stream::iter(0..200).map(|_| deployment.run(&["serve"]).complaint()).buffer_unordered(4);
+    for complaint in complaints.collect::<Vec<_>>().await {
+        assert!(complaint.contains("standalone") && complaint.contains("--replSet"), "{complaint}");
+    }
     mongodb.stop().await.unwrap();
 }
 
