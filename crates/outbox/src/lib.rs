@@ -41,49 +41,38 @@ pub struct Outbox {
     profiles: Profiles,
 }
 
-/// Events that were written in a transaction which is still open.
-#[must_use = "announce it after the commit, or its events wait for the next sweep"]
-pub struct Recorded(Option<Wake>);
-
 impl Outbox {
     pub fn new(store: Store, profiles: Profiles) -> Self {
         Self { store, profiles }
     }
 
     /// Writes `events`, which belong to workspaces of `profile`, in their given order.
-    pub async fn record(
-        &self,
-        transaction: &mut Transaction,
-        profile: &Profile,
-        events: &[NewEvent],
-    ) -> Result<Recorded> {
+    pub async fn record(&self, transaction: &mut Transaction, profile: &Profile, events: &[NewEvent]) -> Result<()> {
         events.iter().try_for_each(|event| event.check(profile))?;
         let session = transaction.session();
         let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events)).await?;
         let wanted = events.iter().filter(|event| subscribers.of(event, profile).next().is_some());
         let rows: Vec<_> = wanted.map(|event| (self.store.clock().new_id(), event)).collect();
         let floor = floor(session);
-        self.insert(session, &rows, floor).await
-    }
-
-    pub fn announce(&self, recorded: Recorded) {
-        if let Some(wake) = recorded.0 {
-            self.store.wakeups().announce(wake);
+        if let Some(wake) = self.insert(session, &rows, floor).await? {
+            transaction.announce(wake);
         }
+        Ok(())
     }
 
+    /// Returns what to announce once the rows have committed.
     async fn insert(
         &self,
         session: &mut ClientSession,
         rows: &[(EventId, &NewEvent)],
         floor: Stamp,
-    ) -> Result<Recorded> {
+    ) -> Result<Option<Wake>> {
         if rows.is_empty() {
-            return Ok(Recorded(None));
+            return Ok(None);
         }
         let outbox = self.store.collection::<Row<'_>>(OUTBOX);
         outbox.insert_many(rows.iter().map(|&(id, event)| Row::new(id, event))).session(session).await?;
-        Ok(Recorded(Some(Wake::Outbox { workspaces: workspaces_of(rows.iter().map(|row| row.1)), floor })))
+        Ok(Some(Wake::Outbox { workspaces: workspaces_of(rows.iter().map(|row| row.1)), floor }))
     }
 }
 

@@ -12,7 +12,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::{Result, Store};
+use crate::{Result, Store, wakeups::Wake};
 
 pub(crate) const LOCKS: &str = "locks";
 
@@ -23,6 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(8);
 pub struct Transaction {
     session: OwnedMutexGuard<ClientSession>,
     pub(crate) store: Store,
+    wakes: Vec<Wake>,
 }
 
 impl Store {
@@ -61,7 +62,7 @@ impl Store {
     pub async fn transaction(&self) -> Result<Transaction> {
         let mut session = Arc::new(Mutex::new(self.client().start_session().await?)).lock_owned().await;
         begin(&mut session).await?;
-        Ok(Transaction { session, store: self.clone() })
+        Ok(Transaction { session, store: self.clone(), wakes: Vec::new() })
     }
 }
 
@@ -81,8 +82,15 @@ impl Transaction {
         Ok(())
     }
 
+    /// Tells the workers about new work once it has committed.
+    pub fn announce(&mut self, wake: Wake) {
+        self.wakes.push(wake);
+    }
+
     pub async fn commit(mut self) -> Result<()> {
-        commit(&mut self.session).await
+        commit(&mut self.session).await?;
+        self.wakes.into_iter().for_each(|wake| self.store.wakeups().announce(wake));
+        Ok(())
     }
 }
 

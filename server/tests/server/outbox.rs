@@ -19,14 +19,13 @@ async fn an_event_is_sent_only_if_its_transaction_commits() {
     let profile = app.services.accounts.profiles().get("shortn").unwrap();
 
     let mut aborted = store.transaction().await.unwrap();
-    drop(outbox.record(&mut aborted, profile, &[event(1)]).await.unwrap());
+    outbox.record(&mut aborted, profile, &[event(1)]).await.unwrap();
     let mut slow = store.transaction().await.unwrap();
-    let recorded = outbox.record(&mut slow, profile, &[event(2)]).await.unwrap();
+    outbox.record(&mut slow, profile, &[event(2)]).await.unwrap();
     app.operator.try_publish(json!({ "data": { "number": 3 } })).await.expect(202);
     app.deliver_due().await;
     drop(aborted);
     slow.commit().await.unwrap();
-    outbox.announce(recorded);
     app.deliver_due().await;
 
     let numbers: Vec<_> = receiver.received().iter().map(|request| request.json()["data"]["number"].clone()).collect();

@@ -81,7 +81,8 @@ fn plan(outbox: &Outbox, audience: &Audience, publication: &Publication) -> Resu
 async fn commit_plain(outbox: &Outbox, session: &mut ClientSession, group: Vec<Accepted>, floor: Stamp) {
     let events = group.iter().flat_map(|accepted| accepted.plans.iter().zip(&accepted.waiting.publication.events));
     let rows: Vec<_> = events.filter_map(|(plan, event)| plan.row(event)).collect();
-    let outcome = outbox.insert(session, &rows, floor).await.map(|recorded| outbox.announce(recorded));
+    let inserted = outbox.insert(session, &rows, floor).await;
+    let outcome = inserted.map(|wake| wake.into_iter().for_each(|wake| outbox.store.wakeups().announce(wake)));
     for mut accepted in group {
         let ids = accepted.plans.drain(..).map(|plan| plan.shown_id).collect();
         accepted.answer(outcome.clone().map(|()| ids));

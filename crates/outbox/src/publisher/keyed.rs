@@ -37,9 +37,10 @@ async fn write(outbox: &Outbox, mut transaction: Transaction, group: &[Accepted]
     let mut rows = Vec::new();
     let answers = group.iter().map(|accepted| settle(accepted, &mut memory, &mut rows)).collect();
     memory.write(&mut transaction).await?;
-    let recorded = outbox.insert(transaction.session(), &rows, floor).await?;
+    if let Some(wake) = outbox.insert(transaction.session(), &rows, floor).await? {
+        transaction.announce(wake);
+    }
     transaction.commit().await?;
-    outbox.announce(recorded);
     Ok(answers)
 }
 

@@ -106,8 +106,7 @@ impl Webhooks {
         let row = QueueRow { key, manual: true, ..QueueRow::automatic(event, endpoint.id, endpoint.epoch, AT_ONCE) };
         queue(&self.store).insert_one(row).session(transaction.session()).await?;
         let queued = Queued { delivery_id: key.delivery, event_id: caller.workspace.profile.show_event_id(event.id) };
-        let queued = transaction.commit_answer(claim, queued).await?;
-        self.store.wakeups().announce(Wake::Queue { endpoints: vec![endpoint.id], floor: AT_ONCE });
-        Ok(queued)
+        transaction.announce(Wake::Queue { endpoints: vec![endpoint.id], floor: AT_ONCE });
+        transaction.commit_answer(claim, queued).await
     }
 }
