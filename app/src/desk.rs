@@ -107,6 +107,7 @@ impl Desk {
         spawn_local(async move {
             let answer = doors::submit(Submission { place, fields }).await;
             match answer {
+                Ok(outcome) if outcome.notice == Some(Notice::Left) => _ = window().location().assign(&outcome.url()),
                 Ok(outcome) => self.arrive(outcome),
                 Err(problem) => self.refuse(problem),
             }

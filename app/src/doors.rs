@@ -9,7 +9,7 @@ use crate::web::{answer, session};
 use crate::{
     place::Place,
     problem::Problem,
-    screens::{Catalog, EndpointDetail, EndpointList, KeyList, Screen},
+    screens::{Catalog, EndpointDetail, EndpointList, KeyList, MemberList, Screen},
     submission::{Outcome, Submission},
 };
 
@@ -42,6 +42,12 @@ pub async fn show_catalog(ask: Ask) -> Result<Screen<Catalog>, Problem> {
 pub async fn list_keys(ask: Ask) -> Result<Screen<KeyList>, Problem> {
     let session = session(ask.workspace.as_str())?;
     answer(session.key_list(&ask.place).await.map(|content| session.screen(ask.place, content)))
+}
+
+#[server(input = Json, prefix = "/settings/api", endpoint = "members")]
+pub async fn list_members(ask: Ask) -> Result<Screen<MemberList>, Problem> {
+    let session = session(ask.workspace.as_str())?;
+    answer(session.member_list(&ask.place).await.map(|content| session.screen(ask.place, content)))
 }
 
 #[server(input = Json, prefix = "/settings/api", endpoint = "submit")]

@@ -7,6 +7,7 @@
 mod components;
 mod desk;
 mod doors;
+mod page_data;
 mod pages;
 mod place;
 mod problem;

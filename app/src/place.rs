@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 pub const ENDPOINTS: &str = "/settings/webhooks";
 pub const CATALOG: &str = "/settings/webhooks/events";
 pub const API_KEYS: &str = "/settings/api-keys";
+pub const MEMBERS: &str = "/settings/members";
 
 /// The parts of an endpoint's query that narrow its log.
 pub const LOG_FILTERS: [&str; 3] = ["status", "type", "event"];
 /// The parts of a query that say which page of a list is shown.
 pub const PAGING: [&str; 2] = ["cursor", "back"];
+/// The Members page has two lists, so its query also says which one the cursor is of.
+pub const MEMBER_PAGING: [&str; 3] = ["list", "cursor", "back"];
 
 /// The names and values of a form or a query, in order. A name may repeat.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +50,7 @@ pub enum Section {
     Endpoint,
     Catalog,
     ApiKeys,
+    Members,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +77,7 @@ impl Place {
             ENDPOINTS => Section::Endpoints,
             CATALOG => Section::Catalog,
             API_KEYS => Section::ApiKeys,
+            MEMBERS => Section::Members,
             _ => Section::Endpoint,
         }
     }
@@ -101,6 +106,7 @@ impl Place {
             Section::Endpoint => "endpoint-title",
             Section::Catalog => "catalog-title",
             Section::ApiKeys => "keys-title",
+            Section::Members => "members-title",
         }
     }
 }

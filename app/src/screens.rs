@@ -1,7 +1,8 @@
 //! What each page is loaded with. All of it is written into the page, so none of it may be a secret.
 
 use carteiro_model::{
-    ApiKey, Delivery, DeliveryDetail, Endpoint, Environment, Failure, Health, Page, Recovery, Refusal, Scope, Timestamp,
+    ApiKey, Delivery, DeliveryDetail, Endpoint, Environment, Failure, Health, Invitation, Membership, Page, Recovery,
+    Refusal, Scope, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -85,4 +86,12 @@ pub struct KeyList {
     pub keys: Page<ApiKey>,
     /// Those that are good for something in this workspace.
     pub scopes: Vec<Scope>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MemberList {
+    pub own: Membership,
+    pub members: Page<Membership>,
+    /// Empty for someone who may not see them.
+    pub invitations: Page<Invitation>,
 }

@@ -39,6 +39,11 @@ named! {
         Recover = "recover",
         CreateKey = "create-key",
         RevokeKey = "revoke-key",
+        Invite = "invite",
+        RevokeInvitation = "revoke-invitation",
+        ChangeRole = "change-role",
+        RemoveMember = "remove-member",
+        Leave = "leave",
         ChooseLanguage = "language",
     }
 }
@@ -53,6 +58,10 @@ named! {
         TestQueued = "done-test",
         RedeliveryQueued = "done-redelivery",
         KeyRevoked = "done-key-revoked",
+        InvitationRevoked = "done-invitation-revoked",
+        RoleChanged = "done-role-changed",
+        MemberRemoved = "done-member-removed",
+        Left = "done-left",
     }
 }
 
@@ -70,13 +79,29 @@ pub struct Outcome {
     pub secret: Option<ShownSecret>,
 }
 
+impl Outcome {
+    /// Where a browser goes to load the next page whole.
+    pub fn url(&self) -> String {
+        self.next.with("done", self.notice.map_or("", Notice::name)).to_string()
+    }
+}
+
+/// What the reader should know about a secret that they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Advice {
+    ShownOnce,
+    CanBeReadAgain,
+    AlsoMailed,
+    PassItOn,
+}
+
 /// It exists only in the answer to the form that made it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ShownSecret {
     pub value: Secret,
     /// The form that gave it.
     pub from: Intent,
-    pub can_be_read_again: bool,
+    pub advice: Advice,
     /// Where to go once it has been saved.
     pub then: Place,
 }

@@ -60,6 +60,10 @@ off-gone = Switched off: the endpoint said that it is gone for good
 
 reason-other = That could not be done. Reload the page and try again.
 reason-not-an-admin = Only the workspace’s owners and admins can do this.
+reason-not-an-owner = Only an owner can make, change or remove an owner.
+reason-last-owner = A workspace must keep at least one owner. Make someone else an owner first.
+reason-already-a-member = This person is already a member.
+reason-too-many-invitations = A workspace can have at most { $max } open invitations. Revoke one first.
 reason-webhooks-unavailable = Outgoing webhooks are not available right now, so nothing was changed.
 reason-secret-not-readable = A secret is shown only once. Rotate it to get a new one.
 reason-not-found = That no longer exists.

@@ -21,3 +21,13 @@ mail-switched-off =
     { $link }
 
     You get this message because you are an owner of { $workspace }.
+
+mail-invitation-subject = You are invited to { $workspace }
+mail-invitation =
+    You are invited to join { $workspace }, with the role { $role }.
+
+    Open this link to accept and sign in. It works once, within 7 days.
+
+    { $link }
+
+    If you were not expecting this, you can ignore it.

@@ -274,6 +274,8 @@ field-scopes = Scopes
 scope-webhooks-read = Read endpoints and their delivery logs.
 scope-webhooks-write = Create, change and delete endpoints, and request deliveries.
 scope-webhooks-manage = Read and change everything about webhooks.
+scope-members-write = See, invite, change and remove members.
+scope-contacts-write = Read, create, identify, sign in and merge contacts.
 column-key = Key
 column-creator = Created by
 key-unnamed = Unnamed key
@@ -284,3 +286,50 @@ key-revoke-title = Revoke the key that ends in { $hint }?
 key-revoke-warning = Whatever uses it is refused from now on. This cannot be undone.
 key-revoke-confirm = Revoke key
 done-key-revoked = The key was revoked.
+
+## Members
+
+members-title = Members
+members-lead = The people who can sign in to this workspace. Owners and admins manage its webhooks.
+member-you = You
+column-joined = Joined
+column-expires = Expires
+field-role = Role
+role-member = Member
+role-admin = Admin
+role-owner = Owner
+role-member-may = Sees who belongs, and no webhook settings.
+role-admin-may = Manages webhooks, API keys, members and other admins.
+role-owner-may = Also manages owners, and is emailed when an endpoint is switched off.
+role-change = Change role
+role-change-title = Change the role of { $email }
+done-role-changed = The role was saved.
+member-remove = Remove
+member-remove-title = Remove { $email }?
+member-remove-warning = They are signed out at once. The API keys and open invitations that they made stop working.
+member-remove-confirm = Remove member
+done-member-removed = The member was removed.
+leave = Leave
+leave-title = Leave { $workspace }?
+leave-warning = You are signed out, and need a new invitation to come back. The API keys and open invitations that you made stop working.
+leave-confirm = Leave workspace
+left-title = You have left the workspace
+done-left = To come back, ask one of its owners or admins for an invitation.
+
+## Invitations
+
+invite = Invite someone
+invite-title = New invitation
+invite-language = Language of the invitation
+invite-confirm = Create invitation
+invited-title = Invitation created
+invited-mailed = We are emailing them this link, and you can also send it yourself. It works once, within 7 days, and is not shown again.
+invited-not-mailed = No email is sent, so send them this link yourself. It works once, within 7 days, and is not shown again.
+invited-done = Done
+invitations-title = Open invitations
+invitation-revoke = Revoke
+done-invitation-revoked = The invitation was revoked.
+invitation-title = Join { $workspace }
+invitation-lead = You will be signed in as { $email }, with the role { $role }.
+invitation-accept = Accept invitation
+invitation-spent = The invitation has been accepted, withdrawn or replaced, or its 7 days have passed. If you are not a member yet, ask for a new one.

@@ -62,6 +62,10 @@ off-gone = Desactivado: el endpoint indicó que ya no existe
 
 reason-other = No se pudo hacer. Recarga la página e inténtalo de nuevo.
 reason-not-an-admin = Solo los propietarios y administradores del espacio de trabajo pueden hacerlo.
+reason-not-an-owner = Solo un propietario puede nombrar, cambiar o quitar propietarios.
+reason-last-owner = El espacio de trabajo debe tener al menos un propietario. Haz propietaria a otra persona antes.
+reason-already-a-member = Esta persona ya es miembro.
+reason-too-many-invitations = Un espacio de trabajo puede tener { $max } invitaciones pendientes como máximo. Revoca una antes.
 reason-webhooks-unavailable = Los webhooks salientes no están disponibles ahora, así que no se cambió nada.
 reason-secret-not-readable = El secreto solo se muestra una vez. Rótalo para obtener uno nuevo.
 reason-not-found = Eso ya no existe.

@@ -23,3 +23,13 @@ mail-switched-off =
     { $link }
 
     Recibes este mensaje porque eres propietario de { $workspace }.
+
+mail-invitation-subject = Tienes una invitación a { $workspace }
+mail-invitation =
+    Tienes una invitación para unirte a { $workspace }, con el rol { $role }.
+
+    Abre este enlace para aceptarla e iniciar sesión. Es de un solo uso y caduca a los 7 días.
+
+    { $link }
+
+    Si no la esperabas, puedes ignorar este mensaje.

@@ -276,6 +276,8 @@ field-scopes = Permisos
 scope-webhooks-read = Consultar los endpoints y sus registros de entregas.
 scope-webhooks-write = Crear, cambiar y eliminar endpoints, y solicitar entregas.
 scope-webhooks-manage = Consultar y cambiar todo lo relativo a los webhooks.
+scope-members-write = Consultar, invitar, cambiar y quitar miembros.
+scope-contacts-write = Consultar, crear, identificar y combinar contactos, y registrar sus inicios de sesión.
 column-key = Clave
 column-creator = Creada por
 key-unnamed = Clave sin nombre
@@ -286,3 +288,50 @@ key-revoke-title = ¿Revocar la clave que termina en { $hint }?
 key-revoke-warning = Se rechazará todo lo que la use a partir de ahora. No se puede deshacer.
 key-revoke-confirm = Revocar clave
 done-key-revoked = Se revocó la clave.
+
+## Members
+
+members-title = Miembros
+members-lead = Las personas que pueden entrar en este espacio de trabajo. Los propietarios y administradores gestionan sus webhooks.
+member-you = Tú
+column-joined = Se unió
+column-expires = Caduca
+field-role = Rol
+role-member = Miembro
+role-admin = Administrador
+role-owner = Propietario
+role-member-may = Ve quién participa, pero no la configuración de webhooks.
+role-admin-may = Gestiona los webhooks, las claves de API, los miembros y otros administradores.
+role-owner-may = También gestiona a los propietarios y recibe un correo cuando se desactiva un endpoint.
+role-change = Cambiar rol
+role-change-title = Cambiar el rol de { $email }
+done-role-changed = Se guardó el rol.
+member-remove = Quitar
+member-remove-title = ¿Quitar a { $email }?
+member-remove-warning = Su sesión se cierra al instante. Las claves de API y las invitaciones pendientes que creó dejan de funcionar.
+member-remove-confirm = Quitar miembro
+done-member-removed = Se quitó al miembro.
+leave = Abandonar
+leave-title = ¿Abandonar { $workspace }?
+leave-warning = Tu sesión se cierra y necesitarás una invitación nueva para volver. Las claves de API y las invitaciones pendientes que creaste dejan de funcionar.
+leave-confirm = Abandonar el espacio
+left-title = Has abandonado el espacio de trabajo
+done-left = Para volver, pide una invitación a un propietario o administrador.
+
+## Invitations
+
+invite = Invitar a alguien
+invite-title = Nueva invitación
+invite-language = Idioma de la invitación
+invite-confirm = Crear invitación
+invited-title = Invitación creada
+invited-mailed = Le estamos enviando este enlace por correo, y también puedes pasárselo tú. Es de un solo uso, caduca a los 7 días y no se volverá a mostrar.
+invited-not-mailed = No se envía ningún correo, así que pásale tú este enlace. Es de un solo uso, caduca a los 7 días y no se volverá a mostrar.
+invited-done = Listo
+invitations-title = Invitaciones pendientes
+invitation-revoke = Revocar
+done-invitation-revoked = Se revocó la invitación.
+invitation-title = Unirse a { $workspace }
+invitation-lead = Iniciarás sesión como { $email }, con el rol { $role }.
+invitation-accept = Aceptar invitación
+invitation-spent = La invitación ya se aceptó, se revocó o se sustituyó, o han pasado sus 7 días. Si aún no eres miembro, pide una nueva.

@@ -62,6 +62,10 @@ off-gone = Desativado: o endpoint informou que não existe mais
 
 reason-other = Não foi possível fazer isso. Recarregue a página e tente de novo.
 reason-not-an-admin = Somente proprietários e administradores do workspace podem fazer isso.
+reason-not-an-owner = Somente um proprietário pode nomear, alterar ou remover proprietários.
+reason-last-owner = O workspace precisa ter pelo menos um proprietário. Torne outra pessoa proprietária antes.
+reason-already-a-member = Esta pessoa já é membro.
+reason-too-many-invitations = Um workspace pode ter no máximo { $max } convites pendentes. Revogue um antes.
 reason-webhooks-unavailable = Os webhooks de saída estão indisponíveis no momento, então nada foi alterado.
 reason-secret-not-readable = O segredo é exibido uma única vez. Troque-o para obter um novo.
 reason-not-found = Isso não existe mais.

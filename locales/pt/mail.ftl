@@ -23,3 +23,13 @@ mail-switched-off =
     { $link }
 
     Você recebe esta mensagem por ser proprietário de { $workspace }.
+
+mail-invitation-subject = Você recebeu um convite para { $workspace }
+mail-invitation =
+    Você recebeu um convite para participar de { $workspace }, com o papel { $role }.
+
+    Abra este link para aceitar e entrar. Ele só pode ser usado uma vez e expira em 7 dias.
+
+    { $link }
+
+    Se você não esperava este convite, pode ignorar esta mensagem.

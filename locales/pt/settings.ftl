@@ -276,6 +276,8 @@ field-scopes = Escopos
 scope-webhooks-read = Consultar endpoints e seus históricos de entregas.
 scope-webhooks-write = Criar, alterar e excluir endpoints e solicitar entregas.
 scope-webhooks-manage = Consultar e alterar tudo sobre webhooks.
+scope-members-write = Consultar, convidar, alterar e remover membros.
+scope-contacts-write = Consultar, criar, identificar e mesclar contatos e registrar seus logins.
 column-key = Chave
 column-creator = Criada por
 key-unnamed = Chave sem nome
@@ -286,3 +288,50 @@ key-revoke-title = Revogar a chave terminada em { $hint }?
 key-revoke-warning = As requisições feitas com ela passarão a ser recusadas. Não é possível desfazer.
 key-revoke-confirm = Revogar chave
 done-key-revoked = A chave foi revogada.
+
+## Members
+
+members-title = Membros
+members-lead = As pessoas que podem entrar neste workspace. Proprietários e administradores gerenciam os webhooks.
+member-you = Você
+column-joined = Entrou em
+column-expires = Expira em
+field-role = Papel
+role-member = Membro
+role-admin = Administrador
+role-owner = Proprietário
+role-member-may = Vê quem participa, mas não as configurações de webhooks.
+role-admin-may = Gerencia webhooks, chaves de API, membros e outros administradores.
+role-owner-may = Também gerencia proprietários e recebe um e-mail quando um endpoint é desativado.
+role-change = Alterar papel
+role-change-title = Alterar o papel de { $email }
+done-role-changed = O papel foi salvo.
+member-remove = Remover
+member-remove-title = Remover { $email }?
+member-remove-warning = A sessão dessa pessoa é encerrada na hora. As chaves de API e os convites pendentes que ela criou deixam de funcionar.
+member-remove-confirm = Remover membro
+done-member-removed = O membro foi removido.
+leave = Deixar o workspace
+leave-title = Deixar { $workspace }?
+leave-warning = Sua sessão é encerrada, e você precisará de um novo convite para voltar. As chaves de API e os convites pendentes que você criou deixam de funcionar.
+leave-confirm = Deixar agora
+left-title = Você deixou o workspace
+done-left = Para voltar, peça um convite a um proprietário ou administrador.
+
+## Invitations
+
+invite = Convidar alguém
+invite-title = Novo convite
+invite-language = Idioma do convite
+invite-confirm = Criar convite
+invited-title = Convite criado
+invited-mailed = Estamos enviando este link por e-mail, e você também pode repassá-lo. Ele só pode ser usado uma vez, expira em 7 dias e não será exibido de novo.
+invited-not-mailed = Nenhum e-mail é enviado, então repasse este link à pessoa. Ele só pode ser usado uma vez, expira em 7 dias e não será exibido de novo.
+invited-done = Concluir
+invitations-title = Convites pendentes
+invitation-revoke = Revogar
+done-invitation-revoked = O convite foi revogado.
+invitation-title = Participar de { $workspace }
+invitation-lead = Você vai entrar como { $email }, com o papel { $role }.
+invitation-accept = Aceitar convite
+invitation-spent = O convite já foi aceito, revogado ou substituído, ou seus 7 dias passaram. Se você ainda não é membro, peça um novo.

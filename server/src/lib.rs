@@ -3,6 +3,7 @@
 pub mod commands;
 mod logging;
 mod portal;
+mod provisioning;
 pub mod rest;
 pub mod services;
 pub mod settings;

@@ -29,6 +29,7 @@ pub fn routes(services: &Services) -> Router {
     let portal = Portal {
         accounts: services.accounts.clone(),
         webhooks: services.webhooks.clone(),
+        sources: services.settings.sources.clone(),
         clock: services.store.clock().clone(),
         assets: AssetPaths { script: SCRIPT.path, wasm: WASM.path, style: STYLE.path, icon: ICON.path },
     };

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use carteiro_accounts::Accounts;
+use carteiro_contacts::Contacts;
 use carteiro_model::profile::Profiles;
 use carteiro_net::Sender;
 use carteiro_outbox::{Outbox, Publisher};
@@ -18,12 +19,18 @@ pub struct Services {
     pub outbox: Outbox,
     pub publisher: Publisher,
     pub webhooks: Webhooks,
+    pub contacts: Contacts,
     pub meters: Arc<Meters>,
 }
 
 impl Services {
     pub async fn open(settings: Settings, clock: Clock) -> Result<Arc<Self>> {
-        let tables = [carteiro_outbox::tables(), carteiro_accounts::tables(), carteiro_webhooks::tables()];
+        let tables = [
+            carteiro_outbox::tables(),
+            carteiro_accounts::tables(),
+            carteiro_webhooks::tables(),
+            carteiro_contacts::tables(),
+        ];
         let store = Store::open(settings.store.clone(), clock, tables.into_iter().flatten().collect()).await?;
         let profiles = Profiles::built_in();
         let outbox = Outbox::new(store.clone(), profiles.clone());
@@ -38,6 +45,7 @@ impl Services {
             meters: Arc::default(),
             publisher: Publisher::spawn(outbox.clone()),
             webhooks: Webhooks::new(store.clone(), settings.net.guard.clone()),
+            contacts: Contacts::new(store.clone(), outbox.clone()),
             outbox,
             store,
             settings,

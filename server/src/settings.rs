@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use carteiro_accounts::Gates;
-use carteiro_model::{Secret, text};
+use carteiro_model::{Secret, Source, text};
 use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, PublicUrl};
 use carteiro_store::StoreSettings;
 use carteiro_webhooks::Timing;
@@ -74,6 +74,7 @@ pub struct Settings {
     pub operator_key: Option<Secret>,
     pub publish_key: Option<Secret>,
     pub metrics_key: Option<Secret>,
+    pub sources: Vec<Source>,
     pub public_url: PublicUrl,
     pub mailer: Option<Mailer>,
     pub timing: Timing,
@@ -88,6 +89,8 @@ impl Settings {
             operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
             publish_key: variables.get("CARTEIRO_PUBLISH_KEY").map(Secret::new),
             metrics_key: variables.get("CARTEIRO_METRICS_KEY").map(Secret::new),
+            sources: variables
+                .list("CARTEIRO_SOURCES", "list links or contacts between commas", |name| name.parse().ok())?,
             public_url: public_url(variables)?,
             mailer: mailer(variables)?,
             timing: timing(variables)?,

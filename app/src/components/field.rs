@@ -100,11 +100,23 @@ pub fn choice(
     description: String,
     chosen: &[String],
 ) -> AnyView {
+    let label = view! { <code>{value.clone()}</code> }.into_any();
+    labelled_choice(kind, name, value, label, description, chosen)
+}
+
+pub fn labelled_choice(
+    kind: &'static str,
+    name: &'static str,
+    value: String,
+    label: AnyView,
+    description: String,
+    chosen: &[String],
+) -> AnyView {
     let is_chosen = chosen.contains(&value);
     view! {
         <label class="choice">
-            <input type=kind name=name value=value.clone() checked=is_chosen />
-            <code>{value}</code>
+            <input type=kind name=name value=value checked=is_chosen />
+            {label}
             <span>{description}</span>
         </label>
     }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::{form::Hidden, loading::focus};
 use crate::{
     desk::desk,
-    place::{API_KEYS, CATALOG, ENDPOINTS, Section},
+    place::{API_KEYS, CATALOG, ENDPOINTS, MEMBERS, Section},
     submission::Intent,
     viewer::Viewer,
     words::t,
@@ -37,7 +37,7 @@ pub fn Frame(children: Children) -> impl IntoView {
             </div>
         </header>
         <div class="layout">
-            {viewer.manages_webhooks.then(sections)}
+            {sections(viewer.manages_webhooks)}
             <main id="main" tabindex="-1" class:live=move || desk.is_live.get()>{messages()} {children()}</main>
         </div>
     }
@@ -69,18 +69,23 @@ fn languages(viewer: &Viewer) -> AnyView {
     .into_any()
 }
 
-fn sections() -> AnyView {
+fn sections(manages_webhooks: bool) -> AnyView {
     let desk = desk();
-    let link = move |path: &'static str, label: String, sections: &'static [Section]| {
+    let all: [(_, _, &[Section]); 4] = [
+        (ENDPOINTS, "endpoints-title", &[Section::Endpoints, Section::Endpoint]),
+        (CATALOG, "catalog-title", &[Section::Catalog]),
+        (API_KEYS, "keys-title", &[Section::ApiKeys]),
+        (MEMBERS, "members-title", &[Section::Members]),
+    ];
+    let offered = all.into_iter().filter(|(path, ..)| manages_webhooks || *path == MEMBERS);
+    let links = offered.map(|(path, label, sections)| {
         let current = move || sections.contains(&desk.place.read().section()).then_some("page");
-        view! { <a href=path aria-current=current>{label}</a> }
-    };
+        view! { <a href=path aria-current=current>{t!(label)}</a> }.into_any()
+    });
     view! {
         <nav class="sections" aria-labelledby="sections-title">
             <p id="sections-title">{t!("settings")}</p>
-            {link(ENDPOINTS, t!("endpoints-title"), &[Section::Endpoints, Section::Endpoint])}
-            {link(CATALOG, t!("catalog-title"), &[Section::Catalog])}
-            {link(API_KEYS, t!("keys-title"), &[Section::ApiKeys])}
+            {links.collect_view()}
         </nav>
     }
     .into_any()

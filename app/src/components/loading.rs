@@ -10,6 +10,7 @@ use super::form::link_button;
 use crate::{
     desk::{Desk, desk, start_over},
     doors::Ask,
+    page_data::PageData,
     place::{ENDPOINTS, Place},
     problem::Problem,
     screens::Screen,
@@ -29,12 +30,13 @@ where
         let now = desk.place.get();
         last.filter(|last| last.section() != now.section()).cloned().unwrap_or(now)
     });
-    let loaded = Resource::new(
+    let loaded = Resource::<_, PageData>::new_with_options(
         move || (place.get(), desk.reloads.get()),
         move |(place, _)| {
             let loading = load(Ask { workspace: workspace.clone(), place: place.clone() });
             async move { (place, loading.await) }
         },
+        false,
     );
     let shown = RwSignal::new(None::<Place>);
     let was_navigated_to = desk.is_live.get_untracked();

@@ -3,6 +3,7 @@ mod endpoint;
 mod endpoint_form;
 mod endpoints;
 mod keys;
+mod members;
 
 use carteiro_model::{DisabledReason, Endpoint, Failure};
 use leptos::prelude::*;
@@ -15,6 +16,7 @@ use crate::{
     components::{form::sheet, frame::Frame, listing::badge, loading::screen},
     desk::{Desk, desk},
     doors,
+    page_data::PageData,
     submission::Notice,
     viewer::Viewer,
     words::t,
@@ -23,7 +25,8 @@ use crate::{
 #[component]
 pub fn App() -> impl IntoView {
     // The server has these in its context, and hands them to the browser in the page.
-    let (viewer, notice) = SharedValue::new(|| (expect_context::<Viewer>(), use_context::<Notice>())).into_inner();
+    let handed = || (expect_context::<Viewer>(), use_context::<Notice>());
+    let (viewer, notice) = SharedValue::<_, PageData>::new_with_encoding(handed).into_inner();
     provide_context(viewer.locale);
     provide_context(viewer);
     view! { <Router>{pages(notice)}</Router> }
@@ -40,6 +43,7 @@ fn pages(notice: Option<Notice>) -> AnyView {
                 <Route path=path!("/settings/webhooks/events") view=|| screen(doors::show_catalog, catalog::page) />
                 <Route path=path!("/settings/webhooks/:id") view=|| screen(doors::show_endpoint, endpoint::page) />
                 <Route path=path!("/settings/api-keys") view=|| screen(doors::list_keys, keys::page) />
+                <Route path=path!("/settings/members") view=|| screen(doors::list_members, members::page) />
             </FlatRoutes>
         </Frame>
     }

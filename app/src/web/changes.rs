@@ -1,16 +1,16 @@
 //! Carries out what a form asks for.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, str::FromStr, time::Duration};
 
-use carteiro_accounts::ApiKeyInput;
+use carteiro_accounts::{ApiKeyInput, InvitationInput};
 use carteiro_model::{EndpointId, EndpointInput, OnField, Queued, Reason, Refusal, Secret, Timestamp, limits};
 use carteiro_store::{Result, idempotency::IdempotencyKey};
 
 use super::{reads::endpoint_id, visit::Session};
 use crate::{
-    place::{API_KEYS, ENDPOINTS, Fields, LOG_FILTERS, PAGING, Place},
+    place::{API_KEYS, ENDPOINTS, Fields, LOG_FILTERS, MEMBER_PAGING, MEMBERS, PAGING, Place},
     problem::Problem,
-    submission::{Intent, Notice, Outcome, ShownSecret, Submission},
+    submission::{Advice, Intent, Notice, Outcome, ShownSecret, Submission},
 };
 
 /// The deliveries that switching off cancelled can be this much older than that.
@@ -20,9 +20,17 @@ fn go(next: Place, notice: Option<Notice>) -> Outcome {
     Outcome { next, notice, secret: None }
 }
 
+fn unreadable() -> Reason {
+    Reason::Unreadable { detail: "the form is incomplete".into() }
+}
+
+/// The id in a hidden field.
+fn hidden<Id: FromStr>(fields: &Fields, name: &str) -> Result<Id, Reason> {
+    fields.get(name).and_then(|id| id.parse().ok()).ok_or_else(unreadable)
+}
+
 impl Session {
     pub async fn carry_out(&self, Submission { place, fields }: &Submission) -> Result<Outcome, Problem> {
-        let unreadable = || Reason::Unreadable { detail: "the form is incomplete".into() };
         let intent = fields.get("intent").and_then(Intent::named).ok_or_else(unreadable)?;
         let key = || IdempotencyKey::parse(fields.get("key").unwrap_or_default()).map_err(|_| unreadable());
         let (accounts, webhooks, caller) = (&self.portal.accounts, &self.portal.webhooks, &self.caller);
@@ -64,8 +72,7 @@ impl Session {
                 Notice::TestQueued,
             ),
             Intent::Redeliver => {
-                let delivery = fields.get("delivery").and_then(|id| id.parse().ok()).ok_or_else(unreadable)?;
-                let queued = webhooks.redeliver(caller, id()?, delivery, Some(&key()?)).await?;
+                let queued = webhooks.redeliver(caller, id()?, hidden(fields, "delivery")?, Some(&key()?)).await?;
                 // Someone who is working through failures keeps their place among them.
                 let query = place.keeping(&[LOG_FILTERS.as_slice(), &PAGING].concat()).query;
                 watch(Place { query, ..Place::of_endpoint(id()?) }, queued, Notice::RedeliveryQueued)
@@ -83,10 +90,32 @@ impl Session {
                 self.show_secret(intent, created.key, Place::at(API_KEYS), Place::at(API_KEYS))
             }
             Intent::RevokeKey => {
-                accounts
-                    .revoke_api_key(caller, fields.get("id").and_then(|id| id.parse().ok()).ok_or_else(unreadable)?)
-                    .await?;
+                accounts.revoke_api_key(caller, hidden(fields, "id")?).await?;
                 go(Place::at(API_KEYS), Some(Notice::KeyRevoked))
+            }
+            Intent::Invite => {
+                let [email, role, locale] = ["email", "role", "locale"].map(|name| fields.get(name).map(str::to_owned));
+                let invited = accounts.invite(caller, &InvitationInput { email, role, locale }, Some(&key()?)).await?;
+                self.show_secret(intent, invited.url, Place::at(MEMBERS), Place::at(MEMBERS))
+            }
+            Intent::RevokeInvitation => {
+                accounts.revoke_invitation(caller, hidden(fields, "id")?).await?;
+                go(Place::at(MEMBERS), Some(Notice::InvitationRevoked))
+            }
+            Intent::ChangeRole => {
+                accounts.change_role(caller, hidden(fields, "id")?, fields.get("role")).await?;
+                go(
+                    Place { query: place.keeping(&MEMBER_PAGING).query, ..Place::at(MEMBERS) },
+                    Some(Notice::RoleChanged),
+                )
+            }
+            Intent::RemoveMember => {
+                accounts.remove_member(caller, hidden(fields, "id")?).await?;
+                go(Place::at(MEMBERS), Some(Notice::MemberRemoved))
+            }
+            Intent::Leave => {
+                accounts.remove_member(caller, self.member.id).await?;
+                go(Place::at("/sign-in").with("lang", self.locale), Some(Notice::Left))
             }
             Intent::ChooseLanguage => {
                 accounts.choose_locale(&self.member, fields.get("locale").unwrap_or_default().parse()?).await?;
@@ -96,8 +125,13 @@ impl Session {
     }
 
     fn show_secret(&self, from: Intent, value: Secret, next: Place, then: Place) -> Outcome {
-        let can_be_read_again = from != Intent::CreateKey && self.caller.workspace.profile.secret_readable;
-        Outcome { next, notice: None, secret: Some(ShownSecret { value, from, can_be_read_again, then }) }
+        let advice = match from {
+            Intent::Invite if self.portal.accounts.mailer().is_some() => Advice::AlsoMailed,
+            Intent::Invite => Advice::PassItOn,
+            _ if from != Intent::CreateKey && self.caller.workspace.profile.secret_readable => Advice::CanBeReadAgain,
+            _ => Advice::ShownOnce,
+        };
+        Outcome { next, notice: None, secret: Some(ShownSecret { value, from, advice, then }) }
     }
 
     /// Goes on to offer a recovery, from early enough to cover what switching off cancelled.

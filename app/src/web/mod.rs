@@ -3,6 +3,7 @@
 mod changes;
 mod document;
 mod guard;
+mod invitation;
 mod reads;
 mod settings;
 mod sign_in;
@@ -14,11 +15,12 @@ use axum::{
     routing::{get, post},
 };
 use carteiro_accounts::Accounts;
+use carteiro_model::Source;
 use carteiro_store::Clock;
 use carteiro_webhooks::Webhooks;
 pub(crate) use visit::{answer, session};
 
-use crate::place::{API_KEYS, ENDPOINTS};
+use crate::place::{API_KEYS, ENDPOINTS, MEMBERS};
 
 #[derive(Clone, Copy)]
 pub struct AssetPaths {
@@ -32,6 +34,8 @@ pub struct AssetPaths {
 pub struct Portal {
     pub accounts: Accounts,
     pub webhooks: Webhooks,
+    /// Those that are turned on.
+    pub sources: Vec<Source>,
     pub clock: Clock,
     pub assets: AssetPaths,
 }
@@ -50,10 +54,12 @@ impl Portal {
             .route(ENDPOINTS, page())
             .route("/settings/webhooks/{endpoint}", page())
             .route(API_KEYS, page())
+            .route(MEMBERS, page())
             .route("/settings/api/{function}", post(settings::call_function))
             .route("/settings/{*rest}", get(settings::not_found))
             .route("/sign-in", get(sign_in::ask_for_address).post(sign_in::mail_links))
             .route("/sign-in/{token}", get(sign_in::show_link).post(sign_in::redeem_link))
+            .route("/invitations/{token}", get(invitation::show).post(invitation::accept))
             .route("/sign-out", post(sign_in::sign_out))
             .route_layer(middleware::from_fn_with_state(self, guard::guard))
     }

@@ -3,7 +3,7 @@
 use std::{fmt::Display, str::FromStr};
 
 use carteiro_model::{
-    DeliveryFilter, EndpointId, Environment, EventId, Page, PageRequest, Reason, Refusal, Scope,
+    DeliveryFilter, EndpointId, Environment, EventId, Page, PageRequest, Reason, Refusal, Role, Scope, Source,
     profile::{Aggregate, CatalogEntry, EmptySubscription, EventFacts},
 };
 use carteiro_store::Error;
@@ -13,8 +13,8 @@ use crate::{
     place::Place,
     problem::Problem,
     screens::{
-        Catalog, Choices, EndpointDetail, EndpointList, EndpointRow, EventChoice, Found, KeyList, PAGE_ROWS, Screen,
-        Sheet,
+        Catalog, Choices, EndpointDetail, EndpointList, EndpointRow, EventChoice, Found, KeyList, MemberList,
+        PAGE_ROWS, Screen, Sheet,
     },
 };
 
@@ -134,8 +134,25 @@ impl Session {
 
     pub async fn key_list(&self, place: &Place) -> Result<KeyList, Problem> {
         let profile = &self.caller.workspace.profile;
-        let is_useful = |scope: &Scope| scope.covers(profile.read_scope) || scope.covers(profile.write_scope);
+        let is_useful = |scope: &Scope| match scope {
+            Scope::MembersWrite => true,
+            Scope::ContactsWrite => {
+                self.portal.sources.contains(&Source::Contacts) && carteiro_contacts::suits(profile)
+            }
+            _ => scope.covers(profile.read_scope) || scope.covers(profile.write_scope),
+        };
         let keys = self.portal.accounts.api_keys(&self.caller, page_request(place)?).await?;
         Ok(KeyList { keys, scopes: Scope::ALL.iter().copied().filter(is_useful).collect() })
+    }
+
+    pub async fn member_list(&self, place: &Place) -> Result<MemberList, Problem> {
+        let (accounts, caller, start) = (&self.portal.accounts, &self.caller, place.keeping(&[]));
+        let (of_members, of_invitations) = if place.get("list").is_none() { (place, &start) } else { (&start, place) };
+        let invitations = match self.member.role.governs(Role::Member) {
+            true => accounts.invitations(caller, page_request(of_invitations)?).await?,
+            false => Page { data: Vec::new(), next_cursor: None },
+        };
+        let members = accounts.memberships(caller, page_request(of_members)?).await?;
+        Ok(MemberList { own: self.member.clone().view(), members, invitations })
     }
 }

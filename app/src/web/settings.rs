@@ -48,9 +48,7 @@ pub async fn take_form(Extension(visit): Extension<Visit>, uri: Uri, body: Bytes
         Err(problem) => Err(problem),
     };
     match outcome {
-        Ok(Outcome { next, notice, secret: None }) => {
-            Redirect::to(&next.with("done", notice.map_or("", Notice::name)).to_string()).into_response()
-        }
+        Ok(outcome @ Outcome { secret: None, .. }) => Redirect::to(&outcome.url()).into_response(),
         Ok(Outcome { next, secret, .. }) => render(visit, next, Some(Answered { secret, ..Answered::default() })).await,
         Err(problem) => {
             let status = status_of(&problem);

@@ -28,7 +28,7 @@ use crate::{
 const SUBMIT_ONCE: &str = "let sent = -Infinity; addEventListener('submit', (event) => \
                            event.timeStamp - sent > 5000 ? sent = event.timeStamp : event.preventDefault())";
 
-fn or_unavailable(visit: &Visit, outcome: Result<Response>) -> Response {
+pub fn or_unavailable(visit: &Visit, outcome: Result<Response>) -> Response {
     outcome.unwrap_or_else(|error| {
         error.into_refusal();
         refusal(visit, StatusCode::SERVICE_UNAVAILABLE)
@@ -49,6 +49,7 @@ pub async fn ask_for_address(Extension(visit): Extension<Visit>, uri: Uri) -> Re
         Some("mailed") => {
             (t!("mailed-title"), t!("mailed"), view! { <a href=sign_in_path()>{t!("mailed-again")}</a> }.into_any())
         }
+        Some("done-left") => (t!("left-title"), t!("done-left"), ways_in(&visit, "", None)),
         Some("signed-out") => (t!("signed-out-title"), t!("signed-out"), ways_in(&visit, "", None)),
         _ => (t!("sign-in-title"), t!("sign-in-lead"), ways_in(&visit, "", None)),
     })
@@ -77,30 +78,38 @@ pub async fn mail_links(Extension(visit): Extension<Visit>, body: Bytes) -> Resp
     }
 }
 
-/// Only shows a button, since mail scanners open links too.
 pub async fn show_link(Extension(mut visit): Extension<Visit>, Path(token): Path<String>) -> Response {
     let is_signed_in = visit.bearer().is_some();
     let outcome = visit.portal.accounts.link(&token).await.map(|presented| {
         visit.presented = presented;
-        let Some(bearer) = visit.bearer() else { return spent_link(&visit, is_signed_in) };
-        let nonce = Nonce::new().to_string();
-        let page = plain(&visit, StatusCode::OK, || {
-            let form = view! {
-                <form method="post"><button class="button primary" autofocus>{t!("link-continue")}</button></form>
-                <script nonce=nonce.clone() inner_html=SUBMIT_ONCE></script>
-            };
+        let Some(bearer) = visit.bearer() else { return spent_link(&visit, is_signed_in, "spent") };
+        link_page(&visit, || {
             let title = t!("link-title", workspace = &bearer.caller.workspace.name);
-            (title, t!("link-lead", email = bearer.member.email.as_str()), form.into_any())
-        });
-        ([(CONTENT_SECURITY_POLICY, policy(Some(&nonce)))], page).into_response()
+            (title, t!("link-lead", email = bearer.member.email.as_str()), t!("link-continue"))
+        })
     });
     or_unavailable(&visit, outcome)
 }
 
-fn spent_link(visit: &Visit, is_signed_in: bool) -> Response {
+/// Only shows a button, since mail scanners open links too. `words` gives its title, its text and the button's label.
+pub fn link_page(visit: &Visit, words: impl FnOnce() -> (String, String, String)) -> Response {
+    let nonce = Nonce::new().to_string();
+    let page = plain(visit, StatusCode::OK, || {
+        let (title, text, verb) = words();
+        let form = view! {
+            <form method="post"><button class="button primary" autofocus>{verb}</button></form>
+            <script nonce=nonce.clone() inner_html=SUBMIT_ONCE></script>
+        };
+        (title, text, form.into_any())
+    });
+    ([(CONTENT_SECURITY_POLICY, policy(Some(&nonce)))], page).into_response()
+}
+
+/// `why` is the id of a message.
+pub fn spent_link(visit: &Visit, is_signed_in: bool, why: &str) -> Response {
     plain(visit, StatusCode::GONE, || {
         let go_on = is_signed_in.then(|| view! { <a class="button primary" href=ENDPOINTS>{t!("to-settings")}</a> });
-        (t!("spent-title"), t!("spent"), (go_on, ways_in(visit, "", None)).into_any())
+        (t!("spent-title"), t!(why), (go_on, ways_in(visit, "", None)).into_any())
     })
 }
 

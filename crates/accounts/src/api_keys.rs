@@ -3,7 +3,7 @@ use carteiro_model::{
     ApiKey, ApiKeyId, MemberId, OnField, Page, PageRequest, Reason, Scope, Secret, WorkspaceId,
     text::{self, Email},
 };
-use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey};
+use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey, newest_first};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
@@ -93,10 +93,9 @@ impl Accounts {
 
     pub async fn api_keys(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Page<ApiKey>> {
         caller.require_admin()?;
-        let older =
-            doc! { "workspaceId": &caller.workspace.id, "_id": { "$lt": page.before.unwrap_or(ApiKeyId::MAX) } };
-        let records = all(self.api_key_records().find(older).sort(doc! { "_id": -1 }).limit(page.probe())).await?;
-        let creators: Vec<_> = records.iter().map(|record| record.creator_id).collect();
+        let ours = doc! { "workspaceId": &caller.workspace.id };
+        let records = newest_first(&self.api_key_records(), ours, page, |record| record.id).await?;
+        let creators: Vec<_> = records.data.iter().map(|record| record.creator_id).collect();
         let creators = all(self.members().find(doc! { "_id": { "$in": creators } })).await?;
         let view = |record: ApiKeyRecord| ApiKey {
             works: creators.iter().any(|creator| creator.id == record.creator_id && creator.role.manages_webhooks()),
@@ -107,7 +106,7 @@ impl Accounts {
             scopes: record.scopes,
             creator_email: record.creator_email,
         };
-        Ok(page.page(records.into_iter().map(view).collect(), |key| key.id))
+        Ok(records.map(view))
     }
 
     pub async fn revoke_api_key(&self, caller: &Caller, id: ApiKeyId) -> Result<()> {
@@ -122,6 +121,7 @@ impl Accounts {
         let record = record.ok_or(Reason::Unauthorized)?;
         let creator = self.members().find_one(doc! { "_id": record.creator_id }).await?;
         let workspace = self.workspace(&record.workspace_id).await?;
-        Ok(Caller { workspace, role: creator.map(|creator| creator.role), scopes: record.scopes })
+        let role = creator.map(|creator| creator.role);
+        Ok(Caller { workspace, member: Some(record.creator_id), role, scopes: record.scopes, is_signed_in: false })
     }
 }

@@ -1,4 +1,4 @@
-use carteiro_model::{Reason, Role, Scope, WorkspaceId};
+use carteiro_model::{MemberId, Reason, Role, Scope, WorkspaceId};
 use carteiro_store::Result;
 
 use crate::{Accounts, Workspace};
@@ -7,12 +7,20 @@ use crate::{Accounts, Workspace};
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub workspace: Workspace,
+    /// Who is signed in, or made the key. The operator is nobody.
+    pub(crate) member: Option<MemberId>,
     /// `None` once the member has been removed.
     pub(crate) role: Option<Role>,
     pub(crate) scopes: Vec<Scope>,
+    /// A key is good for nothing unless its creator is an owner or admin, but any member can sign in.
+    pub(crate) is_signed_in: bool,
 }
 
 impl Caller {
+    pub(crate) fn operator(workspace: Workspace) -> Self {
+        Self { workspace, member: None, role: Some(Role::Owner), scopes: Scope::ALL.into(), is_signed_in: false }
+    }
+
     pub fn may_read_webhooks(&self) -> Result<(), Reason> {
         self.require(self.workspace.profile.read_scope)
     }
@@ -25,6 +33,11 @@ impl Caller {
     pub fn may_change_webhooks(&self) -> Result<(), Reason> {
         self.require(self.workspace.profile.write_scope)?;
         if self.workspace.is_open { Ok(()) } else { Err(Reason::WebhooksUnavailable) }
+    }
+
+    /// Anyone who is signed in may see who else belongs, and leave.
+    pub(crate) fn may_see_members(&self) -> Result<(), Reason> {
+        if self.is_signed_in { Ok(()) } else { self.require(Scope::MembersWrite) }
     }
 
     pub fn require(&self, scope: Scope) -> Result<(), Reason> {
@@ -40,6 +53,6 @@ impl Caller {
 impl Accounts {
     /// For whoever has already proven to be the operator.
     pub async fn operator_in(&self, workspace: &WorkspaceId) -> Result<Caller> {
-        Ok(Caller { workspace: self.workspace(workspace).await?, role: Some(Role::Owner), scopes: Scope::ALL.into() })
+        Ok(Caller::operator(self.workspace(workspace).await?))
     }
 }

@@ -1,11 +1,13 @@
-//! Workspaces, their members, sessions and API keys, and the gates that decide whether a workspace may send webhooks.
+//! Workspaces, their members, invitations, sessions and API keys, and the gates that decide whether a workspace may send webhooks.
 //!
 //! A [`Caller`] is someone proven to belong to one workspace. Operations take one, so none can forget to ask whose
 //! data it is reading.
 
 mod api_keys;
 mod caller;
+mod events;
 mod gates;
+mod invitations;
 mod members;
 mod passes;
 mod sessions;
@@ -18,15 +20,17 @@ use bson::doc;
 pub use caller::Caller;
 use carteiro_model::profile::Profiles;
 use carteiro_net::{Mailer, PublicUrl};
-use carteiro_outbox::WORKSPACES;
+use carteiro_outbox::{Outbox, WORKSPACES};
 use carteiro_store::{Store, Table};
 pub use gates::Gates;
+pub use invitations::{InvitationInput, Invited, Offer};
 pub use members::Member;
 pub use passes::{Bearer, Presented};
 pub use sign_in::PortalLinkInput;
 pub use workspaces::{Provisioned, Workspace, WorkspaceInput, WorkspaceView};
 
 const MEMBERS: &str = "members";
+const INVITATIONS: &str = "invitations";
 const API_KEYS: &str = "api_keys";
 const SIGN_IN_LINKS: &str = "sign_in_links";
 const SESSIONS: &str = "sessions";
@@ -34,7 +38,11 @@ const SESSIONS: &str = "sessions";
 pub fn tables() -> Vec<Table> {
     vec![
         Table::new(WORKSPACES),
-        Table::new(MEMBERS).unique(doc! { "workspaceId": 1, "email": 1 }).index(doc! { "email": 1 }),
+        Table::new(MEMBERS)
+            .unique(doc! { "workspaceId": 1, "email": 1 })
+            .index(doc! { "workspaceId": 1, "_id": 1 })
+            .index(doc! { "email": 1 }),
+        Table::new(INVITATIONS).unique(doc! { "hash": 1 }).unique(doc! { "workspaceId": 1, "email": 1 }).expiring(),
         Table::new(API_KEYS).unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
         passes::table(SIGN_IN_LINKS),
         passes::table(SESSIONS),
@@ -44,6 +52,7 @@ pub fn tables() -> Vec<Table> {
 #[derive(Clone)]
 pub struct Accounts {
     store: Store,
+    outbox: Outbox,
     profiles: Profiles,
     gates: Gates,
     public_url: PublicUrl,
@@ -54,7 +63,7 @@ impl Accounts {
     pub fn new(store: Store, profiles: Profiles, gates: Gates, public_url: PublicUrl, mailer: Option<Mailer>) -> Self {
         // Without the key, no secret can be made or used.
         let gates = Gates { enabled: gates.enabled && store.vault().has_key(), ..gates };
-        Self { store, profiles, gates, public_url, mailer }
+        Self { outbox: Outbox::new(store.clone(), profiles.clone()), store, profiles, gates, public_url, mailer }
     }
 
     /// Whether this process has its global gate open and an encryption key.

@@ -90,7 +90,13 @@ impl Accounts {
         let locale = member.as_ref().and_then(|member| member.chosen_locale).or(pass.locale);
         let bearer = member.zip(workspace).filter(|_| pass.valid_until > self.store.clock().now());
         let bearer = bearer.map(|(member, workspace)| Bearer {
-            caller: Caller { workspace, role: Some(member.role), scopes: Scope::ALL.into() },
+            caller: Caller {
+                workspace,
+                member: Some(member.id),
+                role: Some(member.role),
+                scopes: Scope::ALL.into(),
+                is_signed_in: true,
+            },
             member,
         });
         Ok(Some(Presented { bearer, locale, return_url: pass.return_url }))

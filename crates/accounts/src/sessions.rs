@@ -4,7 +4,11 @@ use bson::{Document, doc};
 use carteiro_model::{Secret, Timestamp};
 use carteiro_store::{Result, Transaction};
 
-use crate::{Accounts, Presented, SESSIONS, SIGN_IN_LINKS, passes::Pass, token};
+use crate::{
+    Accounts, Presented, SESSIONS, SIGN_IN_LINKS,
+    passes::{Grant, Pass},
+    token,
+};
 
 const LIFETIME: Duration = Duration::from_hours(12);
 
@@ -14,24 +18,33 @@ fn ended() -> Document {
 
 impl Accounts {
     /// Uses up a sign-in link, and returns its session's token. `None` when the link is no longer good.
-    /// The session that it `replaces` in the browser ends, since nobody could sign out of that any more.
     pub async fn redeem_link(&self, link: &str, replaces: Option<&Secret>) -> Result<Option<Secret>> {
         let redeem = |mut transaction: Transaction| async move {
-            let now = self.store.clock().now();
-            let good = doc! { "_id": token::hash(link), "validUntil": { "$gt": now } };
+            let good = doc! { "_id": token::hash(link), "validUntil": { "$gt": self.store.clock().now() } };
             let links = self.passes(SIGN_IN_LINKS);
             let spend = links.find_one_and_update(good, ended());
             let Some(link) = spend.session(transaction.session()).await? else { return Ok(None) };
-            let (session, token) = Pass::issue(link.grant(), now + LIFETIME);
-            self.passes(SESSIONS).insert_one(session).session(transaction.session()).await?;
-            if let Some(replaced) = replaces {
-                let replaced = doc! { "_id": token::hash(replaced.expose()) };
-                self.passes(SESSIONS).update_one(replaced, ended()).session(transaction.session()).await?;
-            }
+            let token = self.start_session(&mut transaction, link.grant(), replaces).await?;
             transaction.commit().await?;
             Ok(Some(token))
         };
         self.store.transact(redeem).await
+    }
+
+    /// The session that it `replaces` in the browser ends, since nobody could sign out of that any more.
+    pub(crate) async fn start_session(
+        &self,
+        transaction: &mut Transaction,
+        grant: Grant,
+        replaces: Option<&Secret>,
+    ) -> Result<Secret> {
+        let (session, token) = Pass::issue(grant, self.store.clock().now() + LIFETIME);
+        self.passes(SESSIONS).insert_one(session).session(transaction.session()).await?;
+        if let Some(replaced) = replaces {
+            let replaced = doc! { "_id": token::hash(replaced.expose()) };
+            self.passes(SESSIONS).update_one(replaced, ended()).session(transaction.session()).await?;
+        }
+        Ok(token)
     }
 
     pub async fn session(&self, token: &str) -> Result<Option<Presented>> {

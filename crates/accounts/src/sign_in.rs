@@ -5,11 +5,14 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_language::Language;
 use carteiro_model::{
-    Locale, NoticeId, OnField, Reason, Role, Secret, WorkspaceId,
+    Locale, NoticeId, OnField, Role, Secret, WorkspaceId,
     text::{self, Email},
 };
 use carteiro_net::{Mail, web_address};
-use carteiro_store::{Error, Result, Transaction, all, idempotency::IdempotencyKey};
+use carteiro_store::{
+    Error, Result, Transaction, all,
+    idempotency::{Claim, IdempotencyKey},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -56,15 +59,13 @@ impl Accounts {
         input: &PortalLinkInput,
         key: Option<&IdempotencyKey>,
     ) -> Result<Secret> {
-        self.workspace(workspace).await?;
+        let workspace = &self.workspace(workspace).await?;
         let email = &Email::parse(input.email.as_deref()).on("email")?;
-        let role: Role = input.role.as_deref().ok_or(Reason::Required).and_then(str::parse).on("role")?;
+        let role = Role::parse(input.role.as_deref()).on("role")?;
         let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
         let return_url = text::given(input.return_url.as_deref()).map(|url| web_address(Some(url)).map(String::from));
         let return_url = &return_url.transpose().on("returnUrl")?;
-        // The answer is remembered only encrypted. A second link does no harm, and signing in must work with no key.
-        let key = key.filter(|_| self.store.vault().has_key());
-        let claim = &key.map(|key| key.claim(Some(workspace), "portal link", input)).transpose()?;
+        let claim = &self.claim_for_link(key, &workspace.id, "portal link", input)?;
         let create = |mut transaction: Transaction| async move {
             if let Some(first) = transaction.replay(claim.as_ref()).await? {
                 return Ok(first);
@@ -76,6 +77,19 @@ impl Accounts {
             transaction.commit_answer(claim.as_ref(), url).await
         };
         self.store.transact(create).await
+    }
+
+    /// A link is remembered only encrypted. A second one does no harm, and signing in must work with no encryption key.
+    pub(crate) fn claim_for_link(
+        &self,
+        key: Option<&IdempotencyKey>,
+        workspace: &WorkspaceId,
+        operation: &str,
+        request: &impl Serialize,
+    ) -> Result<Option<Claim>> {
+        key.filter(|_| self.store.vault().has_key())
+            .map(|key| key.claim(Some(workspace), operation, request))
+            .transpose()
     }
 
     /// Mails a link for each workspace that `email` belongs to, if any. `asked_in` is the language of the page.

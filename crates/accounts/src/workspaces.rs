@@ -2,7 +2,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use bson::doc;
 use carteiro_model::{
-    Locale, OnField, Reason, Role, Timestamp, WorkspaceId,
+    EndpointInput, Locale, OnField, Reason, Role, Timestamp, WorkspaceId,
     profile::{DEFAULT_PROFILE, Profile},
     text::{self, Email},
 };
@@ -11,7 +11,7 @@ use carteiro_store::{Result, Transaction, all};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Accounts, Member};
+use crate::{Accounts, Caller, Member, events::Change};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +21,7 @@ struct WorkspaceRecord {
     name: String,
     profile: String,
     webhooks_enabled: bool,
+    contact_limit: Option<u32>,
     created_at: Timestamp,
 }
 
@@ -31,10 +32,12 @@ pub struct Workspace {
     pub profile: Arc<Profile>,
     /// Whether every gate lets it send webhooks.
     pub is_open: bool,
+    /// How many live contacts it is expected to sign in each month.
+    pub contact_limit: Option<u32>,
 }
 
 /// A workspace's fields as the operator sent them, still unchecked.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WorkspaceInput {
     pub name: Option<String>,
@@ -42,10 +45,13 @@ pub struct WorkspaceInput {
     pub owner_email: Option<String>,
     pub owner_locale: Option<String>,
     pub webhooks_enabled: Option<bool>,
+    pub contact_limit: Option<i64>,
+    /// Not read here: whoever composes a workspace with its endpoints registers them.
+    pub endpoints: Option<Vec<EndpointInput>>,
 }
 
 /// A workspace as the operator sees it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkspaceView {
     pub id: WorkspaceId,
@@ -54,12 +60,15 @@ pub struct WorkspaceView {
     pub owner_email: Email,
     pub owner_locale: Locale,
     pub webhooks_enabled: bool,
+    pub contact_limit: Option<u32>,
     pub created_at: Timestamp,
 }
 
 pub struct Provisioned {
     pub workspace: WorkspaceView,
     pub owner: Member,
+    /// The operator, acting in it.
+    pub caller: Caller,
     pub is_new: bool,
 }
 
@@ -79,41 +88,51 @@ impl Accounts {
     ) -> Result<HashMap<WorkspaceId, Workspace>> {
         let filter = doc! { "_id": { "$in": ids.into_iter().cloned().collect::<Vec<_>>() } };
         let records = all(self.workspace_records().find(filter).batch_size(10_000)).await?;
-        let workspaces = records.into_iter().filter_map(|record| {
-            let profile = self.profiles.get(&record.profile).ok()?.clone();
-            let is_open = self.gates.admit(&record.id, &profile, record.webhooks_enabled);
-            Some((record.id.clone(), Workspace { id: record.id, name: record.name, profile, is_open }))
-        });
-        Ok(workspaces.collect())
+        Ok(records.iter().filter_map(|record| Some((record.id.clone(), self.opened(record).ok()?))).collect())
     }
 
-    /// Creates the workspace, and refuses an id that is taken.
+    fn opened(&self, record: &WorkspaceRecord) -> Result<Workspace, Reason> {
+        let profile = self.profiles.get(&record.profile)?.clone();
+        Ok(Workspace {
+            id: record.id.clone(),
+            name: record.name.clone(),
+            is_open: self.gates.admit(&record.id, &profile, record.webhooks_enabled),
+            contact_limit: record.contact_limit,
+            profile,
+        })
+    }
+
+    /// Creates the workspace, and refuses an id that is taken. It has no endpoint to hear of that.
     pub async fn create_workspace(&self, id: &WorkspaceId, input: &WorkspaceInput) -> Result<Provisioned> {
-        self.store.transact(|transaction| self.provision(transaction, id, input, false)).await
+        let create = |mut transaction: Transaction| async move {
+            if self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?.is_some() {
+                return Err(Reason::Taken.on("id").into());
+            }
+            let created = self.write_workspace(&mut transaction, id, input).await?;
+            transaction.commit().await?;
+            Ok(created)
+        };
+        self.store.transact(create).await
     }
 
     /// Creates or updates the workspace. The named owner joins any that it has.
-    pub async fn put_workspace(&self, id: &WorkspaceId, input: &WorkspaceInput) -> Result<Provisioned> {
-        self.store.transact(|transaction| self.provision(transaction, id, input, true)).await
-    }
-
-    async fn provision(
+    pub async fn write_workspace(
         &self,
-        mut transaction: Transaction,
+        transaction: &mut Transaction,
         id: &WorkspaceId,
         input: &WorkspaceInput,
-        may_exist: bool,
     ) -> Result<Provisioned> {
         let name = text::name(input.name.as_deref()).on("name")?;
         let named_profile =
             input.profile.as_ref().map(|name| self.profiles.get(name.trim())).transpose().on("profile")?;
         let email = Email::parse(input.owner_email.as_deref()).on("ownerEmail")?;
         let locale = input.owner_locale.as_deref().map(Locale::from_tag).transpose().on("ownerLocale")?;
+        let contact_limit =
+            input.contact_limit.map(|limit| text::number_up_to(limit, u32::MAX)).transpose().on("contactLimit")?;
 
         let known = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
         let is_new = known.is_none();
         let (profile, created_at) = match (known, named_profile) {
-            (Some(_), _) if !may_exist => return Err(Reason::Taken.on("id").into()),
             (Some(known), Some(named)) if named.name != known.profile => {
                 return Err(Reason::ProfileFixed { current: known.profile }.on("profile").into());
             }
@@ -121,16 +140,29 @@ impl Accounts {
             (None, named) => (named.map_or(DEFAULT_PROFILE, |named| &named.name).into(), self.store.clock().now()),
         };
         let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
-        let record = WorkspaceRecord { id: id.clone(), name, profile, webhooks_enabled, created_at };
+        let record = WorkspaceRecord { id: id.clone(), name, profile, webhooks_enabled, contact_limit, created_at };
         let records = self.workspace_records();
         records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
-        let owner = self.write_member(&mut transaction, id, &email, Role::Owner, locale).await?;
-        transaction.commit().await?;
+        let caller = Caller::operator(self.opened(&record).on("profile")?);
+        let owner = self.write_member(transaction, &caller.workspace, &email, Role::Owner, locale).await?;
 
         let WorkspaceRecord { id, name, profile, .. } = record;
         let owner_locale = owner.locale.unwrap_or_default();
-        let workspace =
-            WorkspaceView { id, name, profile, owner_email: email, owner_locale, webhooks_enabled, created_at };
-        Ok(Provisioned { workspace, owner, is_new })
+        let workspace = WorkspaceView {
+            id,
+            name,
+            profile,
+            owner_email: email,
+            owner_locale,
+            webhooks_enabled,
+            contact_limit,
+            created_at,
+        };
+        Ok(Provisioned { workspace, owner, caller, is_new })
+    }
+
+    /// For the transaction that creates the workspace, once that has written the endpoints which are to hear of it.
+    pub async fn record_creation(&self, transaction: &mut Transaction, workspace: &Workspace) -> Result<()> {
+        self.record(transaction, workspace, Change::Created).await
     }
 }

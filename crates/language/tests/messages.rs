@@ -7,7 +7,9 @@ use std::{
 };
 
 use carteiro_language::{Language, sources};
-use carteiro_model::{DeliveryStatus, DisabledReason, Environment, ErrorCode, Locale, Reason, RecoveryStatus, Scope};
+use carteiro_model::{
+    DeliveryStatus, DisabledReason, Environment, ErrorCode, Locale, Reason, RecoveryStatus, Role, Scope,
+};
 use fluent_syntax::{ast::Entry, parser, serializer};
 
 /// Each message's id, and the variables that it uses.
@@ -58,6 +60,7 @@ fn the_messages_are_those_that_the_code_asks_for() {
     needed.extend(RecoveryStatus::ALL.iter().map(|status| format!("recovery-{status}")));
     needed.extend(Environment::ALL.iter().map(|environment| format!("environment-{environment}")));
     needed.extend(Scope::ALL.iter().map(|scope| format!("scope-{}", scope.as_str().replace(':', "-"))));
+    needed.extend(Role::ALL.iter().flat_map(|role| [format!("role-{role}"), format!("role-{role}-may")]));
     needed.extend(DisabledReason::ALL[1..].iter().map(|reason| format!("off-{reason}")));
 
     let known = messages(Locale::English);

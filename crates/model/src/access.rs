@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiKeyId, Timestamp, choice::choice, text::Email};
+use crate::{ApiKeyId, InvitationId, MemberId, Timestamp, choice::choice, text::Email};
 
 choice! {
     /// Ordered by power.
@@ -14,8 +14,17 @@ choice! {
 }
 
 impl Role {
+    pub fn parse(text: Option<&str>) -> Result<Self, crate::Reason> {
+        text.ok_or(crate::Reason::Required)?.parse()
+    }
+
     pub fn manages_webhooks(self) -> bool {
         self >= Self::Admin
+    }
+
+    /// Whether it may grant the `other` role, and change or remove those who have that one.
+    pub fn governs(self, other: Self) -> bool {
+        self >= Self::Admin && self >= other
     }
 }
 
@@ -24,6 +33,8 @@ choice! {
         WebhooksRead = "webhooks:read",
         WebhooksWrite = "webhooks:write",
         WebhooksManage = "webhooks:manage",
+        MembersWrite = "members:write",
+        ContactsWrite = "contacts:write",
     }
 }
 
@@ -31,6 +42,25 @@ impl Scope {
     pub fn covers(self, needed: Self) -> bool {
         self == needed || (self == Self::WebhooksManage && matches!(needed, Self::WebhooksRead | Self::WebhooksWrite))
     }
+}
+
+/// A member as their workspace sees them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Membership {
+    pub id: MemberId,
+    pub email: Email,
+    pub role: Role,
+    pub created_at: Timestamp,
+}
+
+/// One that has not been accepted yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invitation {
+    pub id: InvitationId,
+    pub email: Email,
+    pub role: Role,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
 }
 
 /// A key as its workspace sees it.

@@ -102,6 +102,13 @@ id!(
     "evt_"
 );
 id!(MemberId, "mem_");
+id!(InvitationId, "inv_");
+id!(ContactId, "con_");
+id!(
+    /// One sign-in of a contact.
+    SessionId,
+    "ses_"
+);
 id!(ApiKeyId, "key_");
 id!(RecoveryId, "rec_");
 id!(NoticeId, "ntc_");

@@ -14,15 +14,20 @@ mod page;
 pub mod profile;
 mod recovery;
 mod refusal;
+mod source;
 pub mod text;
 mod timestamp;
 
-pub use access::{ApiKey, Locale, Role, Scope};
+pub use access::{ApiKey, Invitation, Locale, Membership, Role, Scope};
 pub use delivery::{Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, Queued};
 pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
 pub use health::{Failure, Health, Hour};
-pub use ids::{ApiKeyId, DeliveryId, EndpointId, EventId, MemberId, NoticeId, RecoveryId, WorkerId, WorkspaceId};
+pub use ids::{
+    ApiKeyId, ContactId, DeliveryId, EndpointId, EventId, InvitationId, MemberId, NoticeId, RecoveryId, SessionId,
+    WorkerId, WorkspaceId,
+};
 pub use page::{Page, PageRequest};
 pub use recovery::{Recovery, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal};
+pub use source::Source;
 pub use timestamp::Timestamp;

@@ -9,6 +9,7 @@ pub const BODY_SIZE: usize = 64 * 1024;
 pub const NAME_LENGTH: usize = 200;
 pub const URL_LENGTH: usize = 2_048;
 pub const SEARCH_LENGTH: usize = 200;
+pub const USER_AGENT_LENGTH: usize = 2_048;
 pub const IDEMPOTENCY_KEY_LENGTH: usize = 256;
 
 pub const ENDPOINTS: usize = 100;
@@ -17,6 +18,8 @@ pub const HEADER_LENGTH: usize = 2_048;
 pub const DEFAULT_CONCURRENCY: u32 = 32;
 pub const CONCURRENCY: u32 = 256;
 pub const RATE_LIMIT: u32 = 100_000;
+
+pub const INVITATIONS: usize = 1_000;
 
 pub const DEFAULT_PAGE: u32 = 50;
 pub const PAGE: u32 = 200;

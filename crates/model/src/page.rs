@@ -12,6 +12,12 @@ pub struct Page<T> {
     pub next_cursor: Option<String>,
 }
 
+impl<T> Page<T> {
+    pub fn map<View>(self, view: impl FnMut(T) -> View) -> Page<View> {
+        Page { data: self.data.into_iter().map(view).collect(), next_cursor: self.next_cursor }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct PageRequest<Id> {
     /// Only rows older than this one.

@@ -18,6 +18,10 @@ pub enum Reason {
     MissingScope { scope: Scope },
     #[error("Only an owner or admin of the workspace, or a key whose creator still is one, may do this")]
     NotAnAdmin,
+    #[error("Only an owner, or an owner's key, may make, change or remove an owner")]
+    NotAnOwner,
+    #[error("This workspace's profile does not have the events of this source, so it cannot use these routes")]
+    SourceNotInProfile,
     #[error("This route needs the operator key")]
     NotTheOperator,
     #[error("Outgoing webhooks are not available for this workspace; reading and deleting still work")]
@@ -38,6 +42,18 @@ pub enum Reason {
     TooManyEndpoints { max: usize },
     #[error("A workspace must keep at least one owner")]
     LastOwner,
+    #[error("A workspace can have at most {max} open invitations; revoke one first")]
+    TooManyInvitations { max: usize },
+    #[error("already belongs to a member of this workspace")]
+    AlreadyAMember,
+    #[error("can be given only when the workspace is created; register more through /v1/webhooks")]
+    OnlyAtCreation,
+    #[error("The contact is still a visitor; identify it first")]
+    StillAVisitor,
+    #[error("is not the address with which this contact was identified")]
+    IdentifiedOtherwise,
+    #[error("The contact was merged into {into}; use that one")]
+    Merged { into: String },
     #[error("is already taken")]
     Taken,
     #[error("is fixed at creation, and this workspace has {current}")]
@@ -79,6 +95,12 @@ pub enum Reason {
     BadCursor,
     #[error("must be an RFC 3339 time, such as 2026-10-13T12:00:00Z")]
     BadTime,
+    #[error("must be an IPv4 or IPv6 address")]
+    BadIpAddress,
+    #[error("must be another contact")]
+    SameContact,
+    #[error("must be a contact of the same environment")]
+    OtherEnvironment,
     #[error("must be an email address")]
     BadEmail,
     #[error("must be a URL such as https://example.com/webhooks")]
@@ -131,15 +153,26 @@ impl Reason {
         match self {
             Self::Unreadable { .. } => (400, "unreadable_request"),
             Self::Unauthorized => (401, "unauthorized"),
-            Self::MissingScope { .. } | Self::NotAnAdmin | Self::NotTheOperator => (403, "forbidden"),
+            Self::MissingScope { .. }
+            | Self::NotAnAdmin
+            | Self::NotAnOwner
+            | Self::NotTheOperator
+            | Self::SourceNotInProfile => (403, "forbidden"),
             Self::WebhooksUnavailable => (403, "webhooks_unavailable"),
             Self::SecretNotReadable => (403, "secret_not_readable"),
             Self::NotFound { .. } => (404, "not_found"),
             Self::MethodNotAllowed => (405, "method_not_allowed"),
             Self::IdempotencyConflict | Self::AlreadySubmitted => (409, "idempotency_conflict"),
             Self::EndpointDisabled => (409, "endpoint_disabled"),
-            Self::TooManyEndpoints { .. } => (409, "limit_reached"),
-            Self::LastOwner | Self::Taken | Self::ProfileFixed { .. } => (409, "conflict"),
+            Self::TooManyEndpoints { .. } | Self::TooManyInvitations { .. } => (409, "limit_reached"),
+            Self::LastOwner
+            | Self::Taken
+            | Self::ProfileFixed { .. }
+            | Self::AlreadyAMember
+            | Self::OnlyAtCreation
+            | Self::StillAVisitor
+            | Self::IdentifiedOtherwise
+            | Self::Merged { .. } => (409, "conflict"),
             Self::TooLarge { .. } => (413, "too_large"),
             Self::Internal => (500, "internal"),
             Self::Unavailable => (503, "unavailable"),

@@ -40,6 +40,10 @@ impl EndpointUrl {
         self.0.as_str()
     }
 
+    pub fn host(&self) -> &str {
+        self.0.host_str().unwrap_or_default()
+    }
+
     pub fn same_origin(&self, other: &Self) -> bool {
         self.0.origin() == other.0.origin()
     }

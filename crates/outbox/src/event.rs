@@ -8,7 +8,7 @@ use carteiro_model::{
     text,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 /// An event's fields as someone sent them, still unchecked.
 #[derive(Debug, Default, Deserialize)]
@@ -35,6 +35,22 @@ pub struct NewEvent {
 }
 
 impl NewEvent {
+    /// An event of our own making, with no environment.
+    pub fn about(
+        workspace: &WorkspaceId,
+        event_type: &str,
+        aggregate: Aggregate,
+        data: &impl Serialize,
+    ) -> carteiro_store::Result<Self> {
+        Ok(Self {
+            workspace: workspace.clone(),
+            event_type: event_type.into(),
+            data: to_raw_value(data).map_err(carteiro_store::Error::fault)?,
+            environment: None,
+            aggregate: Some(aggregate),
+        })
+    }
+
     /// The checks that need no profile.
     pub fn parse(input: EventInput) -> Result<Self, Refusal> {
         let workspace = input.workspace_id.ok_or(Reason::Required).and_then(|id| id.parse()).on("workspaceId")?;

@@ -44,6 +44,7 @@ impl IdempotencyKey {
             fingerprint: digest(serde_json::to_vec(&(&self.text, request)))?.into(),
             workspace: workspace.cloned(),
             replays: self.replays,
+            is_secret: true,
         })
     }
 }
@@ -54,6 +55,14 @@ pub struct Claim {
     fingerprint: [u8; 32],
     workspace: Option<WorkspaceId>,
     replays: bool,
+    is_secret: bool,
+}
+
+impl Claim {
+    /// For an answer that holds no secret, and so can be remembered by a server with no encryption key.
+    pub fn in_the_clear(self) -> Self {
+        Self { is_secret: false, ..self }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -130,14 +139,22 @@ impl Transaction {
     pub async fn replay<T: DeserializeOwned>(&mut self, claim: Option<&Claim>) -> Result<Option<T>> {
         let Some(claim) = claim else { return Ok(None) };
         let memory = Memory::read(self, &[claim]).await?;
-        memory.recall(claim)?.map(|answer| self.store.vault().open(&Sealed(answer.into()), &claim.id)).transpose()
+        let open = |answer: &[u8]| match claim.is_secret {
+            true => self.store.vault().open(&Sealed(answer.into()), &claim.id),
+            false => serde_json::from_slice(answer).map_err(Error::fault),
+        };
+        memory.recall(claim)?.map(open).transpose()
     }
 
-    /// Commits, remembering the answer. It is encrypted, since it may hold a secret.
+    /// Commits, remembering the answer. It is encrypted, unless the claim is [in the clear](Claim::in_the_clear).
     pub async fn commit_answer<T: Serialize>(mut self, claim: Option<&Claim>, answer: T) -> Result<T> {
         if let Some(claim) = claim {
             let mut memory = Memory::read(&mut self, &[claim]).await?;
-            let kept = if claim.replays { self.store.vault().seal(&answer, &claim.id)?.0 } else { Vec::new() };
+            let kept = match claim {
+                Claim { replays: false, .. } => Vec::new(),
+                Claim { is_secret: true, .. } => self.store.vault().seal(&answer, &claim.id)?.0,
+                _ => serde_json::to_vec(&answer).map_err(Error::fault)?,
+            };
             memory.remember(claim, kept);
             memory.write(&mut self).await?;
         }

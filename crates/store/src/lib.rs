@@ -25,7 +25,7 @@ use mongodb::{
     Client, Collection, Database,
     options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
 };
-pub use records::{Stamp, all, binary, insertion, to_bson};
+pub use records::{Stamp, all, binary, insertion, newest_first, to_bson};
 pub use schema::{FORMAT_VERSION, Table};
 pub use transaction::{Transaction, begin, commit};
 pub use trouble::Trouble;

@@ -1,6 +1,9 @@
 //! Moving typed rows in and out of the driver.
 
-use bson::{Binary, Bson, Document, spec::BinarySubtype};
+use std::{fmt::Display, str::FromStr};
+
+use bson::{Binary, Bson, Document, doc, spec::BinarySubtype};
+use carteiro_model::{Page, PageRequest};
 use futures_util::TryStreamExt;
 use mongodb::{
     Collection, Cursor,
@@ -38,4 +41,15 @@ pub fn to_bson(row: &impl Serialize) -> Result<Document> {
 /// An insert for a bulk write, which can span collections in one round trip.
 pub fn insertion<T: Serialize + Send + Sync>(collection: &Collection<T>, row: &T) -> Result<WriteModel> {
     Ok(InsertOneModel::builder().namespace(collection.namespace()).document(to_bson(row)?).build().into())
+}
+
+/// One page of the rows that match `filter`, newest first by their `_id`.
+pub async fn newest_first<Row: DeserializeOwned + Send + Sync, Id: Into<Bson> + Copy + FromStr + Display>(
+    rows: &Collection<Row>,
+    mut filter: Document,
+    page: PageRequest<Id>,
+    id: impl Fn(&Row) -> Id,
+) -> Result<Page<Row>> {
+    filter.extend(page.before.map(|before| ("_id".to_owned(), doc! { "$lt": before }.into())));
+    Ok(page.page(all(rows.find(filter).sort(doc! { "_id": -1 }).limit(page.probe())).await?, id))
 }

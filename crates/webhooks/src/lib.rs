@@ -21,7 +21,7 @@ use carteiro_accounts::Caller;
 use carteiro_model::{Locale, profile::CatalogEntry};
 use carteiro_net::AddressGuard;
 use carteiro_store::{Result, Store, Table};
-pub use endpoints::{Reencrypted, take_hold};
+pub use endpoints::{Reencrypted, named_after_host, take_hold};
 pub use metrics::{Meters, register_backlog};
 pub use pacing::Timing;
 pub use worker::Worker;

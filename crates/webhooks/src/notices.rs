@@ -1,22 +1,31 @@
 //! Tells a workspace's owners that an endpoint was switched off.
 //!
 //! A *notice* is added to the endpoint's document by the write that switches it off. It then becomes one row of `mails`
-//! for each owner, whose content never changes, so that a retry is the same mail under the same idempotency key.
+//! for each owner, whose content never changes, so that a retry is the same mail under the same idempotency key. It is
+//! also recorded as an event, which is delivered to nobody.
 
 use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_accounts::{Accounts, Member};
+use carteiro_accounts::{Accounts, Member, Workspace};
 use carteiro_language::Language;
-use carteiro_model::{DisabledReason, EndpointId, Failure, NoticeId, Timestamp, WorkspaceId};
+use carteiro_model::{
+    DisabledReason, EndpointId, EventId, Failure, NoticeId, Timestamp, WorkspaceId,
+    profile::{Aggregate, EventFacts},
+};
 use carteiro_net::Mail;
 use carteiro_store::{Error, Result, Store, Table, all, to_bson};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use serde_json::{json, value::to_raw_value};
 use tokio_util::sync::CancellationToken;
 
-use crate::endpoints::records;
+use crate::{
+    endpoints::records,
+    events::{self, EventRow},
+};
 
+const SWITCHED_OFF_EVENT: &str = "webhook.endpoint_disabled";
 const MAILS: &str = "mails";
 const RETRY_AFTER: Duration = Duration::from_mins(5);
 const TRIED_FOR: Duration = Duration::from_hours(30 * 24);
@@ -81,6 +90,7 @@ impl Notifier {
     async fn address(&self, endpoint: &SwitchedOff, notice: &Notice) -> Result<()> {
         let now = self.store.clock().now();
         for workspace in self.accounts.workspaces([&endpoint.workspace_id]).await?.into_values() {
+            self.record_event(endpoint.id, notice, &workspace).await?;
             for owner in self.accounts.owners(&workspace.id).await? {
                 let mail = self.compose(endpoint, notice, &workspace.name, owner);
                 let same_mail = doc! { "_id": &mail.key };
@@ -91,6 +101,24 @@ impl Notifier {
         }
         let addressed = doc! { "$pull": { "notices": { "id": notice.id } } };
         records(&self.store).update_one(doc! { "_id": endpoint.id }, addressed).await?;
+        Ok(())
+    }
+
+    /// It skips the outbox, so no subscription can match it. It has the notice's id, so a repeat adds nothing.
+    async fn record_event(&self, endpoint: EndpointId, notice: &Notice, workspace: &Workspace) -> Result<()> {
+        let id = EventId::from_bytes(notice.id.to_bytes());
+        let facts = EventFacts {
+            id,
+            event_type: SWITCHED_OFF_EVENT,
+            time: id.created_at(),
+            workspace: &workspace.id,
+            sequence: None,
+            environment: None,
+            aggregate: Some(&Aggregate::new("webhook_endpoint", endpoint)),
+            data: &to_raw_value(&json!({ "reason": notice.reason })).map_err(Error::fault)?,
+        };
+        let row = EventRow::new(&workspace.profile, facts, Vec::new());
+        events::rows(&self.store).replace_one(doc! { "_id": id }, row).upsert(true).await?;
         Ok(())
     }
 

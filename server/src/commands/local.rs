@@ -87,6 +87,7 @@ impl Local {
             ("PLATFORM_WEBHOOKS_ENABLED", "1".into()),
             ("WEBHOOK_SECRET_KEY", given_key.map_or_else(random, str::to_owned)),
             ("CARTEIRO_OPERATOR_KEY", format!("op_{}", &random()[..32])),
+            ("CARTEIRO_SOURCES", "contacts".into()),
             ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.0/8,::1/128".into()),
             (LISTEN_SECRET, carteiro_webhooks::signing::generate_secret().expose().into()),
         ] {

@@ -2,6 +2,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
+use carteiro_model::Source;
 use carteiro_store::Clock;
 use clap::{Args, ValueEnum};
 use tokio::{net::TcpListener, time::sleep};
@@ -68,6 +69,9 @@ pub fn start(
     let worker = (role != Role::Api).then(|| services.worker(services.settings.timing)).transpose()?;
     if !services.accounts.is_enabled() {
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
+    }
+    if services.settings.sources.contains(&Source::Links) {
+        tracing::warn!("CARTEIRO_SOURCES names links, which this release does not serve");
     }
     tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
 

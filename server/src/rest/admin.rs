@@ -6,7 +6,7 @@ use axum::{
     http::StatusCode,
     routing::{post, put},
 };
-use carteiro_accounts::{PortalLinkInput, WorkspaceInput, WorkspaceView};
+use carteiro_accounts::{PortalLinkInput, WorkspaceInput};
 use carteiro_model::WorkspaceId;
 use serde_json::{Value, json};
 
@@ -15,6 +15,7 @@ use super::{
     auth::Operator,
     input::{Id, Idempotency, JsonBody},
 };
+use crate::provisioning::Provision;
 
 pub fn routes() -> Router<Shared> {
     Router::new()
@@ -26,15 +27,11 @@ async fn put_workspace(
     State(services): State<Shared>,
     _: Operator,
     Id(id): Id<WorkspaceId>,
+    Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<WorkspaceInput>,
-) -> ApiResult<(StatusCode, Json<WorkspaceView>)> {
-    let provisioned = services.accounts.put_workspace(&id, &input).await?;
-    if provisioned.is_new {
-        return Ok((StatusCode::CREATED, Json(provisioned.workspace)));
-    }
-    // Its gate may just have closed.
-    carteiro_webhooks::take_hold().await;
-    Ok((StatusCode::OK, Json(provisioned.workspace)))
+) -> ApiResult<(StatusCode, Json<Provision>)> {
+    let (is_new, provision) = services.put_workspace(&id, &input, key.as_ref()).await?;
+    Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(provision)))
 }
 
 async fn create_portal_link(

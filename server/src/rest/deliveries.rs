@@ -1,10 +1,7 @@
-use axum::{
-    Json, Router,
-    extract::State,
-    http::StatusCode,
-    routing::{get, post},
+use axum::{Json, extract::State, http::StatusCode};
+use carteiro_model::{
+    Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, EndpointId, Page, PageRequest, Queued, text,
 };
-use carteiro_model::{Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, EndpointId, Page, PageRequest, Queued};
 use serde::Deserialize;
 
 use super::{
@@ -13,17 +10,9 @@ use super::{
     input::{Id, Idempotency, JsonBody, NoFields, Query},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/webhooks/{endpoint}/test", post(send_test))
-        .route("/v1/webhooks/{endpoint}/deliveries", get(list))
-        .route("/v1/webhooks/{endpoint}/deliveries/{delivery}", get(read))
-        .route("/v1/webhooks/{endpoint}/deliveries/{delivery}/redeliver", post(redeliver))
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct LogQuery {
+pub struct LogQuery {
     cursor: Option<String>,
     limit: Option<String>,
     status: Option<String>,
@@ -31,7 +20,7 @@ struct LogQuery {
     event_id: Option<String>,
 }
 
-async fn list(
+pub async fn list(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,
@@ -43,7 +32,18 @@ async fn list(
     Ok(Json(services.webhooks.deliveries(&caller, endpoint, &filter, page).await?))
 }
 
-async fn read(
+/// The same list, in pages of a hundred unless it is asked for another size.
+pub async fn last_hundred(
+    services: State<Shared>,
+    caller: InWorkspace,
+    endpoint: Id<EndpointId>,
+    Query(query): Query<LogQuery>,
+) -> ApiResult<Json<Page<Delivery>>> {
+    let limit = Some(text::given(query.limit.as_deref()).unwrap_or("100").into());
+    list(services, caller, endpoint, Query(LogQuery { limit, ..query })).await
+}
+
+pub async fn read(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,
@@ -52,7 +52,7 @@ async fn read(
     Ok(Json(services.webhooks.delivery(&caller, endpoint, delivery).await?))
 }
 
-async fn send_test(
+pub async fn send_test(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,
@@ -62,7 +62,7 @@ async fn send_test(
     Ok((StatusCode::ACCEPTED, Json(services.webhooks.send_test(&caller, endpoint, key.as_ref()).await?)))
 }
 
-async fn redeliver(
+pub async fn redeliver(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,

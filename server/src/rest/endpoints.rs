@@ -1,9 +1,4 @@
-use axum::{
-    Json, Router,
-    extract::State,
-    http::StatusCode,
-    routing::{get, post},
-};
+use axum::{Json, extract::State, http::StatusCode};
 use carteiro_model::{
     CreatedEndpoint, Endpoint, EndpointId, EndpointInput, Locale, Page, PageRequest, Secret, profile::CatalogEntry,
 };
@@ -15,24 +10,15 @@ use super::{
     input::{Id, Idempotency, JsonBody, Query},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/webhooks", get(list).post(create))
-        .route("/v1/webhooks/events", get(catalog))
-        .route("/v1/webhooks/{endpoint}", get(read).patch(update).delete(delete))
-        .route("/v1/webhooks/{endpoint}/secret", get(read_secret))
-        .route("/v1/webhooks/{endpoint}/secret/rotate", post(rotate_secret))
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ListQuery {
+pub struct ListQuery {
     cursor: Option<String>,
     limit: Option<String>,
     search: Option<String>,
 }
 
-async fn list(
+pub async fn list(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Query(query): Query<ListQuery>,
@@ -41,7 +27,7 @@ async fn list(
     Ok(Json(services.webhooks.endpoints(&caller, query.search.as_deref(), page).await?))
 }
 
-async fn create(
+pub async fn create(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
@@ -50,7 +36,16 @@ async fn create(
     Ok((StatusCode::CREATED, Json(services.webhooks.create_endpoint(&caller, &input, key.as_ref()).await?)))
 }
 
-async fn read(
+pub async fn create_with_optional_name(
+    services: State<Shared>,
+    caller: InWorkspace,
+    key: Idempotency,
+    JsonBody(input): JsonBody<EndpointInput>,
+) -> ApiResult<(StatusCode, Json<CreatedEndpoint>)> {
+    create(services, caller, key, JsonBody(carteiro_webhooks::named_after_host(input))).await
+}
+
+pub async fn read(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
@@ -58,7 +53,7 @@ async fn read(
     Ok(Json(services.webhooks.endpoint(&caller, id).await?))
 }
 
-async fn update(
+pub async fn update(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
@@ -67,7 +62,7 @@ async fn update(
     Ok(Json(services.webhooks.update_endpoint(&caller, id, &input).await?))
 }
 
-async fn delete(
+pub async fn delete(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
@@ -76,7 +71,7 @@ async fn delete(
     Ok(StatusCode::NO_CONTENT)
 }
 
-async fn catalog(
+pub async fn catalog(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
 ) -> ApiResult<Json<Page<CatalogEntry>>> {
@@ -85,11 +80,11 @@ async fn catalog(
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct SecretBody {
+pub struct SecretBody {
     secret: Option<Secret>,
 }
 
-async fn read_secret(
+pub async fn read_secret(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
@@ -97,7 +92,7 @@ async fn read_secret(
     Ok(Json(SecretBody { secret: Some(services.webhooks.secret(&caller, id).await?) }))
 }
 
-async fn rotate_secret(
+pub async fn rotate_secret(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,

@@ -1,7 +1,7 @@
 //! The one place where an error becomes a response.
 
 use axum::{
-    Json,
+    Extension, Json,
     http::{
         HeaderValue, StatusCode,
         header::{RETRY_AFTER, WWW_AUTHENTICATE},
@@ -51,8 +51,9 @@ impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let (status, code) = self.0.reason.status_and_code();
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let error = Detail { code, message: self.0.to_string(), field: self.0.field };
-        let mut response = (status, Json(Body { error })).into_response();
+        let error = Detail { code, message: self.0.to_string(), field: self.0.field.clone() };
+        // The refusal goes along, for a family of routes that spells its field another way.
+        let mut response = (status, Extension(self.0), Json(Body { error })).into_response();
         match status {
             StatusCode::UNAUTHORIZED => {
                 response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))

@@ -7,16 +7,20 @@ use axum::{
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::request::Parts,
 };
-use carteiro_model::{DeliveryId, EndpointId, OnField, Reason, RecoveryId, Refusal, limits};
+use carteiro_model::{
+    ContactId, DeliveryId, EndpointId, InvitationId, MemberId, OnField, PageRequest, Reason, RecoveryId, Refusal,
+    limits,
+};
 use carteiro_store::idempotency::IdempotencyKey;
 use http_body_util::BodyExt;
 use serde::{
     Deserialize,
-    de::{DeserializeOwned, IgnoredAny},
+    de::{DeserializeOwned, IgnoredAny, value::MapDeserializer},
 };
+use serde_json::Value;
 use tokio::time::timeout;
 
-use super::{ApiError, ApiResult};
+use super::{ApiError, ApiResult, spelling::Spelling};
 
 const UPLOAD_TIME: Duration = Duration::from_secs(60);
 const DISCARD_TIME: Duration = Duration::from_secs(2);
@@ -72,9 +76,10 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        let spelling = Spelling::of(request.extensions());
         let text = read_text(request.into_body(), limits::BODY_SIZE).await?;
         let text = text.ok_or_else(|| Reason::over_size(limits::BODY_SIZE))?;
-        Ok(Self(parse_object(if text.is_empty() { "{}" } else { &text })?))
+        Ok(Self(parse_object(&spelling.object(if text.is_empty() { "{}" } else { &text }))?))
     }
 }
 
@@ -89,7 +94,27 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        Ok(Self(serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs)).map_err(refusal)?))
+        let spelling = Spelling::of(&parts.extensions);
+        let pairs = pairs.map(|(name, value)| (spelling.name(&name).to_owned(), Value::from(value)));
+        Ok(Self(serde_path_to_error::deserialize(MapDeserializer::new(pairs)).map_err(refusal)?))
+    }
+}
+
+/// The page of a list that takes no filter.
+pub struct Paging<Id>(pub PageRequest<Id>);
+
+impl<Id: FromStr + Display, S: Sync> FromRequestParts<S> for Paging<Id> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Fields {
+            cursor: Option<String>,
+            limit: Option<String>,
+        }
+        let Query(Fields { cursor, limit }) = Query::from_request_parts(parts, state).await?;
+        Ok(Self(PageRequest::parse(cursor.as_deref(), limit.as_deref())?))
     }
 }
 
@@ -125,6 +150,18 @@ impl PathId for DeliveryId {
 
 impl PathId for RecoveryId {
     const NAME: &str = "recovery";
+}
+
+impl PathId for MemberId {
+    const NAME: &str = "member";
+}
+
+impl PathId for InvitationId {
+    const NAME: &str = "invitation";
+}
+
+impl PathId for ContactId {
+    const NAME: &str = "contact";
 }
 
 impl PathId for carteiro_model::WorkspaceId {

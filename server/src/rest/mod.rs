@@ -2,14 +2,18 @@
 
 mod admin;
 mod auth;
+mod contacts;
 mod deliveries;
 mod endpoints;
 mod error;
 mod events;
 mod health;
 mod input;
+mod members;
 mod metrics;
 mod recoveries;
+mod spelling;
+mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
@@ -19,7 +23,7 @@ use axum::{
     middleware::{self, Next},
     response::Response,
 };
-use carteiro_model::Reason;
+use carteiro_model::{Reason, Source};
 use carteiro_store::Error;
 use error::{ApiError, ApiResult};
 use tokio::time::timeout;
@@ -33,11 +37,10 @@ const DEADLINE: Duration = Duration::from_secs(8);
 
 /// Everything that the API role serves.
 pub fn router(services: Shared) -> Router {
-    let managed = Router::new()
-        .merge(endpoints::routes())
-        .merge(deliveries::routes())
-        .merge(recoveries::routes())
-        .merge(admin::routes());
+    let mut managed = webhooks::routes().merge(members::routes()).merge(admin::routes());
+    if services.settings.sources.contains(&Source::Contacts) {
+        managed = managed.merge(contacts::routes());
+    }
     let rest = finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services.clone());
     rest.merge(portal::routes(&services))
 }

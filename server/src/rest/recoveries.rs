@@ -1,9 +1,4 @@
-use axum::{
-    Json, Router,
-    extract::State,
-    http::StatusCode,
-    routing::{get, post},
-};
+use axum::{Json, extract::State, http::StatusCode};
 use carteiro_model::{EndpointId, OnField, Reason, Recovery, RecoveryId, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,19 +9,13 @@ use super::{
     input::{Id, Idempotency, JsonBody},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/webhooks/{endpoint}/recover", post(recover))
-        .route("/v1/webhooks/{endpoint}/recoveries/{recovery}", get(read))
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct RecoverBody {
+pub struct RecoverBody {
     since: Option<String>,
 }
 
-async fn recover(
+pub async fn recover(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,
@@ -38,7 +27,7 @@ async fn recover(
     Ok((StatusCode::ACCEPTED, Json(json!({ "recoveryId": id }))))
 }
 
-async fn read(
+pub async fn read(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,

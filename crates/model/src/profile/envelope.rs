@@ -37,6 +37,12 @@ pub struct Aggregate {
     pub id: String,
 }
 
+impl Aggregate {
+    pub fn new(kind: &str, id: impl ToString) -> Self {
+        Self { kind: kind.into(), id: id.to_string() }
+    }
+}
+
 /// Everything that a body can say about an event.
 #[derive(Clone, Copy)]
 pub struct EventFacts<'a> {

@@ -1,9 +1,21 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, OnField, Reason, Secret, limits};
+use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, OnField, Reason, Secret, limits, text};
+use carteiro_net::EndpointUrl;
 use carteiro_store::{Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
 use super::{EndpointRecord, owned_by, records};
 use crate::{Webhooks, signing};
+
+/// For the routes on which an endpoint's name may be left out.
+pub fn named_after_host(mut input: EndpointInput) -> EndpointInput {
+    if text::given(input.name.as_deref()).is_none() {
+        let url = EndpointUrl::parse(input.url.as_deref().unwrap_or_default());
+        // With no host, any name will do: it is the URL that will be refused.
+        let host = url.as_ref().map_or("endpoint", EndpointUrl::host);
+        input.name = Some(host.chars().take(limits::NAME_LENGTH).collect());
+    }
+    input
+}
 
 impl Webhooks {
     pub async fn create_endpoint(
@@ -13,24 +25,34 @@ impl Webhooks {
         key: Option<&IdempotencyKey>,
     ) -> Result<CreatedEndpoint> {
         caller.may_change_webhooks()?;
-        let workspace = &caller.workspace.id;
-        let claim = &key.map(|key| key.claim(Some(workspace), "create endpoint", input)).transpose()?;
-        let (record, secret) = &self.new_record(caller, input)?;
+        let claim = &key.map(|key| key.claim(Some(&caller.workspace.id), "create endpoint", input)).transpose()?;
         let create = |mut transaction: Transaction| async move {
             if let Some(first) = transaction.replay(claim.as_ref()).await? {
                 return Ok(first);
             }
-            transaction.lock(workspace, "endpoints").await?;
-            let records = records(&self.store);
-            let count = records.count_documents(owned_by(caller)).session(transaction.session()).await?;
-            if count >= limits::ENDPOINTS as u64 {
-                return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
-            }
-            records.insert_one(record).session(transaction.session()).await?;
-            let created = CreatedEndpoint { endpoint: record.clone().view(), secret: secret.clone() };
+            let created = self.write_endpoint(&mut transaction, caller, input).await?;
             transaction.commit_answer(claim.as_ref(), created).await
         };
         self.store.transact(create).await
+    }
+
+    /// Creates an endpoint as part of a larger change. It hears the events that the transaction records after it.
+    pub async fn write_endpoint(
+        &self,
+        transaction: &mut Transaction,
+        caller: &Caller,
+        input: &EndpointInput,
+    ) -> Result<CreatedEndpoint> {
+        caller.may_change_webhooks()?;
+        let (record, secret) = self.new_record(caller, input)?;
+        transaction.lock(&caller.workspace.id, "endpoints").await?;
+        let records = records(&self.store);
+        let count = records.count_documents(owned_by(caller)).session(transaction.session()).await?;
+        if count >= limits::ENDPOINTS as u64 {
+            return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
+        }
+        records.insert_one(&record).session(transaction.session()).await?;
+        Ok(CreatedEndpoint { endpoint: record.view(), secret })
     }
 
     fn new_record(&self, caller: &Caller, input: &EndpointInput) -> Result<(EndpointRecord, Secret)> {

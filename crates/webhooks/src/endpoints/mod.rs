@@ -20,6 +20,7 @@ use carteiro_model::{
 };
 use carteiro_outbox::ENDPOINTS;
 use carteiro_store::{Result, Sealed, Stamp, Store, Table, Vault};
+pub use create::named_after_host;
 pub(crate) use failing::{Failing, PROBED_FROM, is_failing};
 use mongodb::Collection;
 pub use reencrypt::Reencrypted;

@@ -1,7 +1,8 @@
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, limits, text};
-use carteiro_store::{Result, all};
+use carteiro_net::EndpointUrl;
+use carteiro_store::{Result, newest_first};
 
 use super::{EndpointRecord, owned_by, records};
 use crate::Webhooks;
@@ -10,6 +11,15 @@ impl Webhooks {
     pub async fn endpoint(&self, caller: &Caller, id: EndpointId) -> Result<Endpoint> {
         caller.may_read_webhooks()?;
         Ok(self.owned_endpoint(caller, id).await?.view())
+    }
+
+    /// Whether the workspace has an endpoint at this URL, in any spelling of it.
+    pub async fn is_registered(&self, caller: &Caller, url: &str) -> Result<bool> {
+        caller.may_read_webhooks()?;
+        let Ok(url) = EndpointUrl::parse(url) else { return Ok(false) };
+        let mut filter = owned_by(caller);
+        filter.insert("url", url.as_str());
+        Ok(records(&self.store).find_one(filter).await?.is_some())
     }
 
     /// `search` matches part of a name or URL, literally and in any letter case.
@@ -21,13 +31,11 @@ impl Webhooks {
     ) -> Result<Page<Endpoint>> {
         caller.may_read_webhooks()?;
         let mut filter = owned_by(caller);
-        filter.insert("_id", doc! { "$lt": page.before.unwrap_or(EndpointId::MAX) });
         if let Some(search) = text::given(search) {
             let literal = regex_syntax::escape(text::line(search, limits::SEARCH_LENGTH).on("search")?);
             let contains = doc! { "$regex": literal, "$options": "i" };
             filter.insert("$or", vec![doc! { "name": &contains }, doc! { "url": &contains }]);
         }
-        let found = all(records(&self.store).find(filter).sort(doc! { "_id": -1 }).limit(page.probe())).await?;
-        Ok(page.page(found.into_iter().map(EndpointRecord::view).collect(), |endpoint| endpoint.id))
+        Ok(newest_first(&records(&self.store), filter, page, |record| record.id).await?.map(EndpointRecord::view))
     }
 }

@@ -1,0 +1,40 @@
+//! The events of an organization, which is what their catalog calls a workspace. They have no environment.
+
+use carteiro_model::{InvitationId, MemberId, profile::Aggregate};
+use carteiro_outbox::NewEvent;
+use carteiro_store::{Result, Transaction};
+use serde_json::json;
+
+use crate::{Accounts, Workspace};
+
+pub(crate) enum Change {
+    Created,
+    Invited(InvitationId),
+    RoleChanged(MemberId),
+    Removed { member: MemberId, by_themselves: bool },
+}
+
+impl Accounts {
+    /// A workspace whose catalog lacks the type makes the same change, with no event.
+    pub(crate) async fn record(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        change: Change,
+    ) -> Result<()> {
+        let (event_type, aggregate, data) = match change {
+            Change::Created => ("organization.created", Aggregate::new("organization", &workspace.id), json!({})),
+            Change::Invited(id) => ("member.invited", Aggregate::new("invitation", id), json!({})),
+            Change::RoleChanged(id) => ("member.role_changed", Aggregate::new("membership", id), json!({})),
+            Change::Removed { member, by_themselves } => {
+                let reason = if by_themselves { "left" } else { "removed" };
+                ("member.removed", Aggregate::new("membership", member), json!({ "reason": reason }))
+            }
+        };
+        if !workspace.profile.events.contains_key(event_type) {
+            return Ok(());
+        }
+        let event = NewEvent::about(&workspace.id, event_type, aggregate, &data)?;
+        self.outbox.record(transaction, &workspace.profile, &[event]).await
+    }
+}

@@ -1,0 +1,79 @@
+//! An invitation offers one address one role. Its link works once, and makes the membership and signs it in.
+
+mod accept;
+mod invite;
+
+pub use accept::Offer;
+use bson::{Bson, Document, doc};
+use carteiro_model::{
+    Invitation, InvitationId, Locale, MemberId, Page, PageRequest, Reason, Role, Scope, Timestamp, WorkspaceId,
+    text::Email,
+};
+use carteiro_store::{Result, Transaction, newest_first};
+pub use invite::{InvitationInput, Invited};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::{Accounts, Caller, INVITATIONS, members::LOCK};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct InvitationRecord {
+    #[serde(rename = "_id")]
+    id: InvitationId,
+    workspace_id: WorkspaceId,
+    email: Email,
+    role: Role,
+    locale: Option<Locale>,
+    /// `None` for the operator.
+    inviter_id: Option<MemberId>,
+    hash: Bson,
+    expires_at: Timestamp,
+}
+
+impl InvitationRecord {
+    fn view(self) -> Invitation {
+        let Self { id, email, role, expires_at, .. } = self;
+        Invitation { id, email, role, created_at: id.created_at(), expires_at }
+    }
+}
+
+fn not_found() -> Reason {
+    Reason::not_found("invitation")
+}
+
+impl Accounts {
+    pub(crate) fn invitation_records(&self) -> Collection<InvitationRecord> {
+        self.store.collection(INVITATIONS)
+    }
+
+    /// Narrows `filter` to the invitations that have not expired.
+    fn still_open(&self, mut filter: Document) -> Document {
+        filter.insert("expiresAt", doc! { "$gt": self.store.clock().now() });
+        filter
+    }
+
+    pub async fn invitations(&self, caller: &Caller, page: PageRequest<InvitationId>) -> Result<Page<Invitation>> {
+        caller.require(Scope::MembersWrite)?;
+        let ours = self.still_open(doc! { "workspaceId": &caller.workspace.id });
+        Ok(newest_first(&self.invitation_records(), ours, page, |record| record.id).await?.map(InvitationRecord::view))
+    }
+
+    pub async fn invitation(&self, caller: &Caller, id: InvitationId) -> Result<Invitation> {
+        caller.require(Scope::MembersWrite)?;
+        let ours = self.still_open(doc! { "_id": id, "workspaceId": &caller.workspace.id });
+        Ok(self.invitation_records().find_one(ours).await?.ok_or_else(not_found)?.view())
+    }
+
+    pub async fn revoke_invitation(&self, caller: &Caller, id: InvitationId) -> Result<()> {
+        caller.require(Scope::MembersWrite)?;
+        let revoke = |mut transaction: Transaction| async move {
+            transaction.lock(&caller.workspace.id, LOCK).await?;
+            let ours = self.still_open(doc! { "_id": id, "workspaceId": &caller.workspace.id });
+            let revoked = self.invitation_records().find_one_and_delete(ours).session(transaction.session()).await?;
+            self.check_governs(&mut transaction, caller, revoked.ok_or_else(not_found)?.role).await?;
+            transaction.commit().await
+        };
+        self.store.transact(revoke).await
+    }
+}

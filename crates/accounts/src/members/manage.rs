@@ -1,0 +1,74 @@
+//! What a workspace's own people can do about its members.
+
+use bson::{Document, doc};
+use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, Reason, Role, Scope};
+use carteiro_store::{Result, Transaction, newest_first};
+
+use super::{LOCK, Member};
+use crate::{Accounts, Caller, events::Change};
+
+fn one_of(caller: &Caller, id: MemberId) -> Document {
+    doc! { "_id": id, "workspaceId": &caller.workspace.id }
+}
+
+fn not_found() -> Reason {
+    Reason::not_found("member")
+}
+
+impl Accounts {
+    pub async fn memberships(&self, caller: &Caller, page: PageRequest<MemberId>) -> Result<Page<Membership>> {
+        caller.may_see_members()?;
+        let ours = doc! { "workspaceId": &caller.workspace.id };
+        Ok(newest_first(&self.members(), ours, page, |member| member.id).await?.map(Member::view))
+    }
+
+    pub async fn membership(&self, caller: &Caller, id: MemberId) -> Result<Membership> {
+        caller.may_see_members()?;
+        Ok(self.members().find_one(one_of(caller, id)).await?.ok_or_else(not_found)?.view())
+    }
+
+    pub async fn change_role(&self, caller: &Caller, id: MemberId, role: Option<&str>) -> Result<Membership> {
+        caller.require(Scope::MembersWrite)?;
+        let role = Role::parse(role).on("role")?;
+        let change = |mut transaction: Transaction| async move {
+            let member = self.locked_member(&mut transaction, caller, id).await?;
+            self.check_governs(&mut transaction, caller, role.max(member.role)).await?;
+            let changed = self.write_member(&mut transaction, &caller.workspace, &member.email, role, None).await?;
+            transaction.commit().await?;
+            Ok(changed.view())
+        };
+        self.store.transact(change).await
+    }
+
+    /// Whoever removes their own membership has left. Either way its sessions, links and keys stop working.
+    pub async fn remove_member(&self, caller: &Caller, id: MemberId) -> Result<()> {
+        caller.may_see_members()?;
+        let by_themselves = caller.member == Some(id);
+        let remove = |mut transaction: Transaction| async move {
+            let member = self.locked_member(&mut transaction, caller, id).await?;
+            if !by_themselves {
+                self.check_governs(&mut transaction, caller, member.role).await?;
+            }
+            self.give_up_role(&mut transaction, &member, None).await?;
+            self.members().delete_one(doc! { "_id": id }).session(transaction.session()).await?;
+            self.record(&mut transaction, &caller.workspace, Change::Removed { member: id, by_themselves }).await?;
+            transaction.commit().await
+        };
+        self.store.transact(remove).await
+    }
+
+    async fn locked_member(&self, transaction: &mut Transaction, caller: &Caller, id: MemberId) -> Result<Member> {
+        transaction.lock(&caller.workspace.id, LOCK).await?;
+        Ok(self.members().find_one(one_of(caller, id)).session(transaction.session()).await?.ok_or_else(not_found)?)
+    }
+
+    /// Reads the caller's role again under the lock, so that two members cannot each remove the other.
+    pub(crate) async fn check_governs(&self, transaction: &mut Transaction, caller: &Caller, role: Role) -> Result<()> {
+        let Some(id) = caller.member else { return Ok(()) };
+        match self.members().find_one(doc! { "_id": id }).session(transaction.session()).await?.map(|own| own.role) {
+            Some(own) if own.governs(role) => Ok(()),
+            Some(Role::Admin) => Err(Reason::NotAnOwner.into()),
+            _ => Err(Reason::NotAnAdmin.into()),
+        }
+    }
+}

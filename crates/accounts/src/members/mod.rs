@@ -1,0 +1,125 @@
+//! Who belongs to a workspace. Every change takes the workspace's lock on members, and commits with its event.
+
+mod manage;
+
+use bson::{Document, doc};
+use carteiro_model::{Locale, MemberId, Membership, Reason, Role, WorkspaceId, text::Email};
+use carteiro_store::{Result, Transaction, all};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::{Accounts, MEMBERS, Workspace, events::Change};
+
+/// Without it, two owners who step down at once would each see the other as remaining.
+pub(crate) const LOCK: &str = "members";
+
+/// One person's place in one workspace.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Member {
+    #[serde(rename = "_id")]
+    pub id: MemberId,
+    pub workspace_id: WorkspaceId,
+    pub email: Email,
+    pub role: Role,
+    /// The language that the operator's application gave for them.
+    pub locale: Option<Locale>,
+    /// The language that they picked themselves.
+    pub chosen_locale: Option<Locale>,
+}
+
+impl Member {
+    pub fn mail_locale(&self) -> Locale {
+        self.chosen_locale.or(self.locale).unwrap_or_default()
+    }
+
+    pub fn view(self) -> Membership {
+        Membership { id: self.id, email: self.email, role: self.role, created_at: self.id.created_at() }
+    }
+}
+
+/// Matches someone's membership, or their invitation.
+pub(crate) fn person(workspace: &WorkspaceId, email: &Email) -> Document {
+    doc! { "workspaceId": workspace, "email": email.as_str() }
+}
+
+impl Accounts {
+    pub(crate) fn members(&self) -> Collection<Member> {
+        self.store.collection(MEMBERS)
+    }
+
+    pub async fn member(&self, workspace: &WorkspaceId, email: &Email) -> Result<Member> {
+        let found = self.members().find_one(person(workspace, email)).await?;
+        Ok(found.ok_or_else(|| Reason::not_found("member"))?)
+    }
+
+    pub async fn owners(&self, workspace: &WorkspaceId) -> Result<Vec<Member>> {
+        all(self.members().find(doc! { "workspaceId": workspace, "role": Role::Owner })).await
+    }
+
+    pub async fn choose_locale(&self, member: &Member, locale: Locale) -> Result<()> {
+        self.members().update_one(doc! { "_id": member.id }, doc! { "$set": { "chosenLocale": locale } }).await?;
+        Ok(())
+    }
+
+    /// Adds a member or changes their role. With no `locale`, theirs stays as it is.
+    pub async fn set_member(
+        &self,
+        workspace: &WorkspaceId,
+        email: &Email,
+        role: Role,
+        locale: Option<Locale>,
+    ) -> Result<Member> {
+        let workspace = &self.workspace(workspace).await?;
+        let set = |mut transaction: Transaction| async move {
+            let member = self.write_member(&mut transaction, workspace, email, role, locale).await?;
+            transaction.commit().await?;
+            Ok(member)
+        };
+        self.store.transact(set).await
+    }
+
+    pub(crate) async fn write_member(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        email: &Email,
+        role: Role,
+        locale: Option<Locale>,
+    ) -> Result<Member> {
+        transaction.lock(&workspace.id, LOCK).await?;
+        let (members, same_person) = (self.members(), person(&workspace.id, email));
+        let member = match members.find_one(same_person.clone()).session(transaction.session()).await? {
+            Some(known) => {
+                if role != known.role {
+                    self.give_up_role(transaction, &known, Some(role)).await?;
+                    self.record(transaction, workspace, Change::RoleChanged(known.id)).await?;
+                }
+                Member { role, locale: locale.or(known.locale), ..known }
+            }
+            None => {
+                // An invitation that stayed would let them back in after a removal.
+                self.invitation_records().delete_one(same_person.clone()).session(transaction.session()).await?;
+                let (id, workspace_id) = (self.store.clock().new_id(), workspace.id.clone());
+                Member { id, workspace_id, email: email.clone(), role, locale, chosen_locale: None }
+            }
+        };
+        members.replace_one(same_person, &member).upsert(true).session(transaction.session()).await?;
+        Ok(member)
+    }
+
+    /// Refuses to lose the last owner, and withdraws the invitations that the member could no longer make.
+    async fn give_up_role(&self, transaction: &mut Transaction, member: &Member, next: Option<Role>) -> Result<()> {
+        let owners = doc! { "workspaceId": &member.workspace_id, "role": Role::Owner };
+        if member.role == Role::Owner
+            && self.members().count_documents(owners).session(transaction.session()).await? == 1
+        {
+            return Err(Reason::LastOwner.into());
+        }
+        let beyond: Vec<_> =
+            Role::ALL.iter().copied().filter(|role| !next.is_some_and(|next| next.governs(*role))).collect();
+        let theirs = doc! { "workspaceId": &member.workspace_id, "inviterId": member.id, "role": { "$in": beyond } };
+        self.invitation_records().delete_many(theirs).session(transaction.session()).await?;
+        Ok(())
+    }
+}

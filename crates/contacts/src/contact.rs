@@ -1,0 +1,152 @@
+//! Creating, reading and saving a contact.
+
+use bson::{Document, doc};
+use carteiro_accounts::Caller;
+use carteiro_model::{
+    ContactId, Environment, OnField, Page, PageRequest, Reason, Timestamp, WorkspaceId,
+    profile::Aggregate,
+    text::{self, Email},
+};
+use carteiro_outbox::NewEvent;
+use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey, newest_first};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::{CONTACTS, Contacts, admit};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ContactRecord {
+    #[serde(rename = "_id")]
+    pub id: ContactId,
+    pub workspace_id: WorkspaceId,
+    pub environment: Environment,
+    /// A visitor has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub email: Option<Email>,
+    pub merged_into: Option<ContactId>,
+    pub last_signed_in_at: Option<Timestamp>,
+    /// Counts its changes. MongoDB skips a write that changes nothing, and that would conflict with no other.
+    pub revision: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Contact {
+    pub id: ContactId,
+    pub environment: Environment,
+    pub email: Option<Email>,
+    pub merged_into: Option<ContactId>,
+    pub last_signed_in_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+}
+
+impl ContactRecord {
+    pub fn view(self) -> Contact {
+        let Self { id, environment, email, merged_into, last_signed_in_at, .. } = self;
+        Contact { id, environment, email, merged_into, last_signed_in_at, created_at: id.created_at() }
+    }
+
+    /// One that was merged can still be read, but no longer changes.
+    pub fn check_not_merged(&self) -> Result<(), Reason> {
+        self.merged_into.map_or(Ok(()), |into| Err(Reason::Merged { into: into.to_string() }))
+    }
+
+    pub fn event(&self, event_type: &str, data: &impl Serialize) -> Result<NewEvent> {
+        let event = NewEvent::about(&self.workspace_id, event_type, Aggregate::new("contact", self.id), data)?;
+        Ok(NewEvent { environment: Some(self.environment), ..event })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ContactInput {
+    environment: Option<String>,
+}
+
+/// As someone sent it, still unchecked.
+pub struct ContactFilter {
+    pub environment: Option<String>,
+    pub email: Option<String>,
+}
+
+fn one_of(caller: &Caller, id: ContactId) -> Document {
+    doc! { "_id": id, "workspaceId": &caller.workspace.id }
+}
+
+pub(crate) fn not_found() -> Reason {
+    Reason::not_found("contact")
+}
+
+impl Contacts {
+    fn records(&self) -> Collection<ContactRecord> {
+        self.store.collection(CONTACTS)
+    }
+
+    /// Makes a visitor, which is no event.
+    pub async fn create(&self, caller: &Caller, input: &ContactInput, key: Option<&IdempotencyKey>) -> Result<Contact> {
+        admit(caller)?;
+        let workspace = &caller.workspace;
+        let environment = input.environment.as_ref().map(|name| workspace.profile.environment(name)).transpose();
+        let environment = environment.on("environment")?.unwrap_or_default();
+        let claim = key.map(|key| key.claim(Some(&workspace.id), "create contact", input)).transpose()?;
+        let claim = &claim.map(|claim| claim.in_the_clear());
+        let create = |mut transaction: Transaction| async move {
+            if let Some(first) = transaction.replay(claim.as_ref()).await? {
+                return Ok(first);
+            }
+            let visitor = ContactRecord {
+                id: self.store.clock().new_id(),
+                workspace_id: workspace.id.clone(),
+                environment,
+                email: None,
+                merged_into: None,
+                last_signed_in_at: None,
+                revision: 0,
+            };
+            self.records().insert_one(&visitor).session(transaction.session()).await?;
+            transaction.commit_answer(claim.as_ref(), visitor.view()).await
+        };
+        self.store.transact(create).await
+    }
+
+    pub async fn read(&self, caller: &Caller, id: ContactId) -> Result<Contact> {
+        admit(caller)?;
+        Ok(self.records().find_one(one_of(caller, id)).await?.ok_or_else(not_found)?.view())
+    }
+
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        filter: &ContactFilter,
+        page: PageRequest<ContactId>,
+    ) -> Result<Page<Contact>> {
+        admit(caller)?;
+        let profile = &caller.workspace.profile;
+        // Naming each environment lets one index serve the list with that filter and without.
+        let environments = match text::given(filter.environment.as_deref()) {
+            Some(name) => vec![profile.environment(name).on("environment")?],
+            None => Environment::ALL.into(),
+        };
+        let mut query = doc! { "workspaceId": &caller.workspace.id, "environment": { "$in": environments } };
+        if let Some(email) = text::given(filter.email.as_deref()) {
+            query.insert("email", Email::parse(Some(email)).on("email")?.as_str());
+        }
+        Ok(newest_first(&self.records(), query, page, |record| record.id).await?.map(ContactRecord::view))
+    }
+
+    pub(crate) async fn load(
+        &self,
+        transaction: &mut Transaction,
+        caller: &Caller,
+        id: ContactId,
+    ) -> Result<Option<ContactRecord>> {
+        Ok(self.records().find_one(one_of(caller, id)).session(transaction.session()).await?)
+    }
+
+    /// Conflicts with any other change since [`Contacts::load`], and the transaction then runs again.
+    pub(crate) async fn save(&self, transaction: &mut Transaction, contact: &mut ContactRecord) -> Result<()> {
+        contact.revision += 1;
+        self.records().replace_one(doc! { "_id": contact.id }, &*contact).session(transaction.session()).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,36 @@
+use carteiro_accounts::Caller;
+use carteiro_model::{ContactId, OnField, Reason, text::Email};
+use carteiro_store::{Result, Transaction};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{Contact, Contacts, IDENTIFIED, admit, contact::not_found};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Identity {
+    email: Option<String>,
+}
+
+impl Contacts {
+    /// Gives a visitor its address. Doing it again with the same one changes nothing.
+    pub async fn identify(&self, caller: &Caller, id: ContactId, identity: &Identity) -> Result<Contact> {
+        admit(caller)?;
+        let email = &Email::parse(identity.email.as_deref()).on("email")?;
+        let identify = |mut transaction: Transaction| async move {
+            let mut contact = self.load(&mut transaction, caller, id).await?.ok_or_else(not_found)?;
+            contact.check_not_merged()?;
+            match &contact.email {
+                Some(known) if known == email => return Ok(contact.view()),
+                Some(_) => return Err(Reason::IdentifiedOtherwise.on("email").into()),
+                None => contact.email = Some(email.clone()),
+            }
+            self.save(&mut transaction, &mut contact).await?;
+            let event = contact.event(IDENTIFIED, &json!({}))?;
+            self.outbox.record(&mut transaction, &caller.workspace.profile, &[event]).await?;
+            transaction.commit().await?;
+            Ok(contact.view())
+        };
+        self.store.transact(identify).await
+    }
+}

@@ -1,0 +1,47 @@
+use carteiro_accounts::Caller;
+use carteiro_model::{ContactId, OnField, Reason, text};
+use carteiro_store::{Result, Transaction};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{Contact, Contacts, MERGED, admit, contact::not_found};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Merge {
+    into: Option<String>,
+}
+
+impl Contacts {
+    /// Has another contact absorb this one, and returns this one. The survivor keeps its own address, or lack of one.
+    pub async fn merge(&self, caller: &Caller, id: ContactId, merge: &Merge) -> Result<Contact> {
+        admit(caller)?;
+        let into = text::given(merge.into.as_deref()).ok_or(Reason::Required).and_then(str::parse).on("into")?;
+        if into == id {
+            return Err(Reason::SameContact.on("into").into());
+        }
+        let merge = |mut transaction: Transaction| async move {
+            let mut absorbed = self.load(&mut transaction, caller, id).await?.ok_or_else(not_found)?;
+            if absorbed.merged_into == Some(into) {
+                return Ok(absorbed.view());
+            }
+            absorbed.check_not_merged()?;
+            let mut survivor = self.load(&mut transaction, caller, into).await?.ok_or_else(not_found).on("into")?;
+            survivor.check_not_merged().on("into")?;
+            if survivor.environment != absorbed.environment {
+                return Err(Reason::OtherEnvironment.on("into").into());
+            }
+
+            self.count_as_one(&mut transaction, &absorbed, &survivor).await?;
+            absorbed.merged_into = Some(into);
+            survivor.last_signed_in_at = survivor.last_signed_in_at.max(absorbed.last_signed_in_at);
+            self.save(&mut transaction, &mut absorbed).await?;
+            self.save(&mut transaction, &mut survivor).await?;
+            let event = absorbed.event(MERGED, &json!({ "into": into }))?;
+            self.outbox.record(&mut transaction, &caller.workspace.profile, &[event]).await?;
+            transaction.commit().await?;
+            Ok(absorbed.view())
+        };
+        self.store.transact(merge).await
+    }
+}

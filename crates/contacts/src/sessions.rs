@@ -1,0 +1,124 @@
+//! Sign-ins. The workspace's own product authenticates its contacts, and reports here that it has.
+
+use std::{net::IpAddr, time::Duration};
+
+use bson::doc;
+use carteiro_accounts::Caller;
+use carteiro_model::{
+    ContactId, OnField, Page, PageRequest, Reason, Refusal, SessionId, Timestamp, WorkspaceId, limits, text,
+};
+use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey, newest_first};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::{Contacts, SESSIONS, SIGNED_IN, admit, contact::not_found};
+
+const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
+
+/// How a contact signed in, and from where. Once checked, it is also the event's `data`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SessionInput {
+    method: Option<String>,
+    ip: Option<String>,
+    user_agent: Option<String>,
+}
+
+impl SessionInput {
+    fn checked(&self) -> Result<Self, Refusal> {
+        let address = |ip: &str| ip.parse().map(|ip: IpAddr| ip.to_string()).map_err(|_| Reason::BadIpAddress);
+        let agent = |agent| text::line(agent, limits::USER_AGENT_LENGTH).map(str::to_owned);
+        Ok(Self {
+            method: Some(text::name(self.method.as_deref()).on("method")?),
+            ip: text::given(self.ip.as_deref()).map(address).transpose().on("ip")?,
+            user_agent: text::given(self.user_agent.as_deref()).map(agent).transpose().on("user_agent")?,
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SessionRecord {
+    #[serde(rename = "_id")]
+    id: SessionId,
+    workspace_id: WorkspaceId,
+    contact_id: ContactId,
+    details: SessionInput,
+    expires_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Session {
+    pub id: SessionId,
+    pub contact_id: ContactId,
+    pub method: Option<String>,
+    pub ip: Option<String>,
+    pub user_agent: Option<String>,
+    pub created_at: Timestamp,
+}
+
+impl SessionRecord {
+    fn view(self) -> Session {
+        let Self { id, contact_id, details: SessionInput { method, ip, user_agent }, .. } = self;
+        Session { id, contact_id, method, ip, user_agent, created_at: id.created_at() }
+    }
+}
+
+impl Contacts {
+    fn session_records(&self) -> Collection<SessionRecord> {
+        self.store.collection(SESSIONS)
+    }
+
+    pub async fn sign_in(
+        &self,
+        caller: &Caller,
+        id: ContactId,
+        input: &SessionInput,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Session> {
+        admit(caller)?;
+        let (workspace, details) = (&caller.workspace, &input.checked()?);
+        let claim = key.map(|key| key.claim(Some(&workspace.id), "sign in contact", &(id, details))).transpose()?;
+        let claim = &claim.map(|claim| claim.in_the_clear());
+        let sign_in = |mut transaction: Transaction| async move {
+            if let Some(first) = transaction.replay(claim.as_ref()).await? {
+                return Ok(first);
+            }
+            let mut contact = self.load(&mut transaction, caller, id).await?.ok_or_else(not_found)?;
+            contact.check_not_merged()?;
+            contact.email.as_ref().ok_or(Reason::StillAVisitor)?;
+            let now = self.store.clock().now();
+            let mut events = vec![contact.event(SIGNED_IN, details)?];
+            events.extend(self.count_active(&mut transaction, workspace, &contact, now).await?);
+
+            contact.last_signed_in_at = contact.last_signed_in_at.max(Some(now));
+            self.save(&mut transaction, &mut contact).await?;
+            let session = SessionRecord {
+                id: self.store.clock().new_id(),
+                workspace_id: workspace.id.clone(),
+                contact_id: id,
+                details: details.clone(),
+                expires_at: now + KEPT_FOR,
+            };
+            self.session_records().insert_one(&session).session(transaction.session()).await?;
+            self.outbox.record(&mut transaction, &workspace.profile, &events).await?;
+            transaction.commit_answer(claim.as_ref(), session.view()).await
+        };
+        self.store.transact(sign_in).await
+    }
+
+    pub async fn sessions(
+        &self,
+        caller: &Caller,
+        id: ContactId,
+        page: PageRequest<SessionId>,
+    ) -> Result<Page<Session>> {
+        self.read(caller, id).await?;
+        let kept = doc! {
+            "workspaceId": &caller.workspace.id,
+            "contactId": id,
+            "expiresAt": { "$gt": self.store.clock().now() },
+        };
+        Ok(newest_first(&self.session_records(), kept, page, |session| session.id).await?.map(SessionRecord::view))
+    }
+}

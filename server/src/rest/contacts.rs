@@ -1,0 +1,101 @@
+use axum::{
+    Json, Router,
+    extract::State,
+    http::StatusCode,
+    routing::{get, post},
+};
+use carteiro_contacts::{Contact, ContactFilter, ContactInput, Identity, Merge, Session, SessionInput, Usage};
+use carteiro_model::{ContactId, Page, PageRequest, SessionId};
+use serde::Deserialize;
+
+use super::{
+    ApiResult, Shared,
+    auth::InWorkspace,
+    input::{Id, Idempotency, JsonBody, Paging, Query},
+};
+
+pub fn routes() -> Router<Shared> {
+    Router::new()
+        .route("/v1/contacts", get(list).post(create))
+        .route("/v1/contacts/usage", get(usage))
+        .route("/v1/contacts/{contact}", get(read))
+        .route("/v1/contacts/{contact}/identify", post(identify))
+        .route("/v1/contacts/{contact}/merge", post(merge))
+        .route("/v1/contacts/{contact}/sessions", get(list_sessions).post(sign_in))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ListQuery {
+    cursor: Option<String>,
+    limit: Option<String>,
+    environment: Option<String>,
+    email: Option<String>,
+}
+
+async fn list(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Query(ListQuery { cursor, limit, environment, email }): Query<ListQuery>,
+) -> ApiResult<Json<Page<Contact>>> {
+    let page = PageRequest::parse(cursor.as_deref(), limit.as_deref())?;
+    Ok(Json(services.contacts.list(&caller, &ContactFilter { environment, email }, page).await?))
+}
+
+async fn create(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Idempotency(key): Idempotency,
+    JsonBody(input): JsonBody<ContactInput>,
+) -> ApiResult<(StatusCode, Json<Contact>)> {
+    Ok((StatusCode::CREATED, Json(services.contacts.create(&caller, &input, key.as_ref()).await?)))
+}
+
+async fn read(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<ContactId>,
+) -> ApiResult<Json<Contact>> {
+    Ok(Json(services.contacts.read(&caller, id).await?))
+}
+
+async fn identify(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<ContactId>,
+    JsonBody(identity): JsonBody<Identity>,
+) -> ApiResult<Json<Contact>> {
+    Ok(Json(services.contacts.identify(&caller, id, &identity).await?))
+}
+
+async fn merge(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<ContactId>,
+    JsonBody(merge): JsonBody<Merge>,
+) -> ApiResult<Json<Contact>> {
+    Ok(Json(services.contacts.merge(&caller, id, &merge).await?))
+}
+
+async fn sign_in(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<ContactId>,
+    Idempotency(key): Idempotency,
+    JsonBody(input): JsonBody<SessionInput>,
+) -> ApiResult<(StatusCode, Json<Session>)> {
+    Ok((StatusCode::CREATED, Json(services.contacts.sign_in(&caller, id, &input, key.as_ref()).await?)))
+}
+
+async fn list_sessions(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<ContactId>,
+    Paging(page): Paging<SessionId>,
+) -> ApiResult<Json<Page<Session>>> {
+    Ok(Json(services.contacts.sessions(&caller, id, page).await?))
+}
+
+async fn usage(State(services): State<Shared>, InWorkspace(caller): InWorkspace) -> ApiResult<Json<Usage>> {
+    Ok(Json(services.contacts.usage(&caller).await?))
+}
