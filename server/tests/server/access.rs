@@ -27,12 +27,21 @@ impl Route {
     }
 }
 
-/// Every route of a workspace but the one that reads a secret, with deletion last.
+/// Every webhook route of a workspace but the one that reads a secret, in both families, with each deletion last.
 pub async fn every_route(app: &TestApp, event_type: &str) -> Vec<Route> {
+    let mut routes = routes_of_an_endpoint(app, event_type, "subscribed_events").await;
+    for route in &mut routes {
+        route.path = route.path.replace("/v1/", "/v1/organization/").replace("/redeliver", "/replay");
+    }
+    routes.extend(routes_of_an_endpoint(app, event_type, "events").await);
+    routes
+}
+
+async fn routes_of_an_endpoint(app: &TestApp, event_type: &str, events_field: &str) -> Vec<Route> {
     let endpoint = app.api.endpoint(json!({ "events": [event_type] })).await;
     app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202);
     let delivery = app.newest_delivery(&endpoint).await;
-    let new = json!({ "name": "New", "url": "https://hooks.test/", "events": [event_type] }).to_string().leak();
+    let new = json!({ "name": "New", "url": "https://hooks.test/", events_field: [event_type] }).to_string().leak();
     let since = r#"{"since":"2026-01-01T00:00:00Z"}"#;
     let recovery = text(&app.api.send("POST", &format!("{endpoint}/recover"), since).await.expect(202)["recoveryId"]);
     let route = |kind, method, path: String, body, success| Route { kind, method, path, body, success };

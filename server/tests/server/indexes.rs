@@ -3,13 +3,29 @@
 use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_model::DeliveryId;
+use carteiro_model::{DeliveryId, Role};
 use futures_util::TryStreamExt;
 use serde_json::json;
 
-use crate::harness::{TestApp, column};
+use crate::harness::{TestApp, WORKSPACE, column, text};
 
 const LOGGED: usize = 600;
+
+async fn start_profiling(app: &TestApp) {
+    app.database.create_collection("system.profile").capped(true).size(64 << 20).await.unwrap();
+    app.database.run_command(doc! { "profile": 2 }).await.unwrap();
+}
+
+async fn assert_all_used_an_index(app: &TestApp) {
+    app.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    let planned = app.collection("system.profile").find(doc! { "planSummary": { "$exists": true } }).await.unwrap();
+    let planned: Vec<Document> = planned.try_collect().await.unwrap();
+    assert!(planned.len() > 30);
+    for query in planned {
+        assert!(!query.get_str("planSummary").unwrap().contains("COLLSCAN"), "{query}");
+        assert!(query.get_i32("keysExamined").unwrap() < 30, "{query}");
+    }
+}
 
 #[tokio::test]
 async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() {
@@ -19,8 +35,7 @@ async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() 
     app.deliver_due().await;
     let middle = app.log(&endpoint).await[LOGGED / 2]["id"].as_str().unwrap().to_owned();
 
-    app.database.create_collection("system.profile").capped(true).size(64 << 20).await.unwrap();
-    app.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    start_profiling(&app).await;
     receiver.answer([500, 204]);
     app.operator.try_publish(json!({ "idempotencyKey": "key" })).await.expect(202);
     app.deliver_due().await;
@@ -37,15 +52,41 @@ async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() 
     for path in ["/settings/webhooks", "/settings/api-keys", &format!("{page}?{cursor}&delivery={middle}")] {
         assert_eq!(admin.0.get(path).await.status, 200);
     }
-    app.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    assert_all_used_an_index(&app).await;
+}
 
-    let planned = app.collection("system.profile").find(doc! { "planSummary": { "$exists": true } }).await.unwrap();
-    let planned: Vec<Document> = planned.try_collect().await.unwrap();
-    assert!(planned.len() > 30);
-    for query in planned {
-        assert!(!query.get_str("planSummary").unwrap().contains("COLLSCAN"), "{query}");
-        assert!(query.get_i32("keysExamined").unwrap() < 30, "{query}");
+#[tokio::test]
+async fn every_query_of_members_and_contacts_uses_an_index() {
+    let app = TestApp::with_profile("userkit").await;
+    let mut contacts = Vec::new();
+    for number in 0..40 {
+        let contact =
+            format!("/v1/contacts/{}", text(&app.api.post("/v1/contacts", json!({})).await.expect(201)["id"]));
+        app.api
+            .post(&format!("{contact}/identify"), json!({ "email": format!("{number}@example.com") }))
+            .await
+            .expect(200);
+        contacts.push(contact);
+        app.api.post(&format!("{}/sessions", contacts[0]), json!({ "method": "password" })).await.expect(201);
+        app.set_role(WORKSPACE, &format!("{number}@example.com"), Role::Member).await;
     }
+
+    start_profiling(&app).await;
+    app.api.post(&format!("{}/sessions", contacts[1]), json!({ "method": "password" })).await.expect(201);
+    let invitation = json!({ "email": "new@example.com", "role": "admin" });
+    let invited = app.api.post("/v1/organization/invitations", invitation).await.expect(201);
+    app.browser().redeem(&text(&invited["url"])).await;
+    let sessions = format!("{}/sessions?", contacts[0]);
+    for list in [
+        "/v1/contacts?",
+        "/v1/contacts?environment=test&",
+        "/v1/contacts?email=0@example.com&",
+        &sessions,
+        "/v1/organization/members?",
+    ] {
+        app.api.get(&format!("{list}limit=5")).await.expect(200);
+    }
+    assert_all_used_an_index(&app).await;
 }
 
 #[tokio::test]

@@ -28,4 +28,5 @@ mod serve;
 mod sign_in;
 mod start_up;
 mod switching_off;
+mod userkit;
 mod workspaces;

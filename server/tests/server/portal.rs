@@ -1,12 +1,13 @@
 //! Settings as HTTP: what its server side refuses, whatever a page may have offered.
 
-use carteiro_model::Role;
+use carteiro_model::{Role, Scope};
 use serde_json::{Value, json};
 
 use crate::harness::{Browser, TestApp, WORKSPACE, text};
 
 const LIST: &str = "/settings/webhooks";
 const KEYS: &str = "/settings/api-keys";
+const MEMBERS: &str = "/settings/members";
 
 fn place(path: &str) -> Value {
     json!({ "path": path, "query": [] })
@@ -18,6 +19,9 @@ async fn every_form(app: &TestApp) -> Vec<(String, String)> {
     let delivery = text(&app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202)["deliveryId"]);
     let caller = app.services.accounts.operator_in(&WORKSPACE.parse().unwrap()).await.unwrap();
     let keys = app.services.accounts.api_keys(&caller, carteiro_model::PageRequest { before: None, limit: 1 }).await;
+    let member = app.set_role(WORKSPACE, "member@example.com", Role::Member).await.id;
+    let invited = json!({ "email": "invited@example.com", "role": "member" });
+    let invitation = text(&app.api.post("/v1/organization/invitations", invited).await.expect(201)["id"]);
     let (page, fields) =
         (endpoint.replace("/v1", "/settings"), "name=New&url=https://hooks.test/&events=member.removed");
     [
@@ -33,6 +37,10 @@ async fn every_form(app: &TestApp) -> Vec<(String, String)> {
         (&page, "delete".into()),
         (KEYS, "create-key&scopes=webhooks:manage".into()),
         (KEYS, format!("revoke-key&id={}", keys.unwrap().data[0].id)),
+        (MEMBERS, "invite&email=new@example.com&role=member".into()),
+        (MEMBERS, format!("revoke-invitation&id={invitation}")),
+        (MEMBERS, format!("change-role&id={member}&role=admin")),
+        (MEMBERS, format!("remove-member&id={member}")),
     ]
     .map(|(path, rest)| (path.to_owned(), format!("intent={rest}")))
     .into()
@@ -79,7 +87,7 @@ async fn a_closed_gate_stops_every_form_that_provisions_or_sends() {
     for form in &forms {
         statuses.push(status_through_function(&admin, WORKSPACE, form).await);
     }
-    assert_eq!(statuses, [403, 403, 403, 403, 403, 403, 403, 403, 200, 200, 200, 200]);
+    assert_eq!(statuses, [403, 403, 403, 403, 403, 403, 403, 403, 200, 200, 200, 200, 200, 200, 200, 200]);
 }
 
 #[tokio::test]
@@ -91,7 +99,7 @@ async fn a_session_reaches_no_other_workspace() {
     let link = app.operator.post("/v1/admin/workspaces/other/portal-links", owner).await.expect(201);
     let stranger = app.browser().redeem(&text(&link["url"])).await;
     assert_eq!(stranger.0.get(&forms[1].0).await.status, 404);
-    for form in forms.iter().filter(|(_, fields)| !fields.contains("create")) {
+    for form in forms.iter().filter(|(_, fields)| !fields.contains("create") && !fields.contains("=invite&")) {
         assert_eq!(status_through_function(&stranger, "other", form).await, 404, "{form:?}");
         assert_eq!(status_through_function(&stranger, WORKSPACE, form).await, 401, "{form:?}");
     }
@@ -107,7 +115,7 @@ async fn a_post_from_any_other_origin_is_refused() {
     let others = ["null", "https://example.com", "http://127.0.0.1:1", &lookalike]
         .map(|origin| with_cookie.with("Origin", origin));
     for api in others.into_iter().chain([with_cookie.clone()]) {
-        for path in [LIST, KEYS, "/settings/api/submit", "/sign-in", &link, "/sign-out"] {
+        for path in [LIST, KEYS, MEMBERS, "/settings/api/submit", "/sign-in", &link, "/invitations/any", "/sign-out"] {
             let refused = Browser(api.clone()).submit(path, "intent=create-key&scopes=webhooks:read").await;
             assert!(refused.status == 403 && refused.text.contains("another site"), "{path}");
         }
@@ -137,13 +145,16 @@ async fn a_mangled_or_oversized_form_is_refused_with_a_page() {
 
 #[tokio::test]
 async fn the_key_form_offers_only_the_scopes_that_the_profile_accepts() {
-    for (profile, offered) in [("shortn", [true, true, true]), ("userkit", [false, false, true])] {
-        let app = TestApp::with_profile(profile).await;
+    for (profile, sources, offered) in [
+        ("shortn", "contacts", "webhooks:read webhooks:write webhooks:manage members:write"),
+        ("userkit", "contacts", "webhooks:manage members:write contacts:write"),
+        ("userkit", "", "webhooks:manage members:write"),
+    ] {
+        let app = TestApp::with_profile(profile).await.restart_with("CARTEIRO_SOURCES", sources).await;
         let form = app.signed_in(json!({})).await.0.get(&format!("{KEYS}?panel=new")).await.text;
-        assert_eq!(
-            ["read", "write", "manage"].map(|scope| form.contains(&format!(r#"value="webhooks:{scope}""#))),
-            offered
-        );
+        let scopes = Scope::ALL.iter().map(|scope| scope.as_str());
+        let shown: Vec<_> = scopes.filter(|scope| form.contains(&format!(r#"value="{scope}""#))).collect();
+        assert_eq!(shown.join(" "), offered);
     }
 }
 

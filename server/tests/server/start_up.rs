@@ -32,6 +32,7 @@ async fn each_bad_setting_is_named() {
         ("CARTEIRO_MAIL_FROM", ""),
         ("CARTEIRO_MAIL_ALLOWLIST", "example.com"),
         ("CARTEIRO_MAIL_IDEMPOTENCY_HEADER", "two words"),
+        ("CARTEIRO_SOURCES", "contacts,orders"),
         ("CARTEIRO_TEST_SPEEDUP", "0"),
         ("PLATFORM_WEBHOOKS_ENABLED", "maybe"),
         ("CARTEIRO_ROLLOUT_PERCENT", "101"),

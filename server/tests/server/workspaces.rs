@@ -10,11 +10,12 @@ async fn a_workspace_is_created_and_then_updated_under_the_applications_id() {
     let created = app.operator.put_workspace("Team_7-b", typed).await.expect(201);
     let expected = json!({
         "id": "Team_7-b", "name": "Café", "profile": "shortn", "ownerEmail": "dona@example.com", "ownerLocale": "pt",
-        "webhooksEnabled": true, "createdAt": app.clock.now(),
+        "webhooksEnabled": true, "contactLimit": null, "createdAt": app.clock.now(),
     });
     assert_eq!(created, expected);
 
-    let change = json!({ "name": "Bar", "ownerEmail": "dona@example.com", "webhooksEnabled": false });
+    let change =
+        json!({ "name": "Bar", "ownerEmail": "dona@example.com", "webhooksEnabled": false, "contactLimit": 5 });
     let updated = app.operator.put_workspace("Team_7-b", change.clone()).await.expect(200);
     assert_eq!(updated, crate::harness::merged(expected, change));
     assert_eq!(app.count("members").await, 2);
@@ -40,6 +41,9 @@ async fn a_bad_workspace_is_refused_by_field() {
         ("ownerEmail", Value::Null),
         ("ownerLocale", json!("xx")),
         ("webhooksEnabled", json!("yes")),
+        ("contactLimit", json!(0)),
+        ("contactLimit", json!(1.5)),
+        ("endpoints", json!({})),
     ] {
         app.operator.put_workspace("new", json!({ field: value })).await.invalid(field);
     }

@@ -5,9 +5,9 @@ use super::{Api, Reply, TestApp, WORKSPACE, merged, text};
 /// Speaks to Settings as a browser with no JavaScript does. What a real one shows is tested in `end2end/`.
 pub struct Browser(pub Api);
 
-/// The path of a sign-in link.
+/// The path of the sign-in link or invitation in some text.
 pub fn path_of(link: &str) -> String {
-    link[link.find("/sign-in/").unwrap()..].split_whitespace().next().unwrap().into()
+    link[link.find("/sign-in/").or(link.find("/invitations/")).unwrap()..].split_whitespace().next().unwrap().into()
 }
 
 impl TestApp {
@@ -32,8 +32,12 @@ impl TestApp {
 
 impl Browser {
     pub async fn redeem(&self, link: &str) -> Self {
+        self.redeem_to(link, "/settings/webhooks").await
+    }
+
+    pub async fn redeem_to(&self, link: &str, page: &str) -> Self {
         let redeemed = self.0.send("POST", &path_of(link), "").await;
-        assert_eq!((redeemed.status, redeemed.header("location")), (303, "/settings/webhooks"));
+        assert_eq!((redeemed.status, redeemed.header("location")), (303, page));
         Self(self.0.with("Cookie", redeemed.header("set-cookie").split(';').next().unwrap()))
     }
 

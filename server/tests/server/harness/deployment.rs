@@ -32,6 +32,7 @@ impl Deployment {
             ("PLATFORM_WEBHOOKS_ENABLED", "1".into()),
             ("WEBHOOK_SECRET_KEY", "5e".repeat(32)),
             ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY.into()),
+            ("CARTEIRO_SOURCES", "contacts".into()),
             ("CARTEIRO_LISTEN", "127.0.0.1:0".into()),
             ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32".into()),
             ("CARTEIRO_DNS_SERVERS", names.address.to_string()),

@@ -7,7 +7,7 @@ mod process;
 
 pub use api::{Api, Reply};
 pub use app::TestApp;
-pub use browser::Browser;
+pub use browser::{Browser, path_of};
 pub use deployment::{Deployment, OPERATOR_KEY, WORKSPACE};
 pub use mailpit::Mailpit;
 pub use process::{Process, carteiro};
