@@ -17,7 +17,7 @@ test("a member sees no webhook settings", async ({ portal, page, workspace, rece
     await expect(portal.text("not-admin-title")).toBeVisible();
     expect(await page.content()).not.toMatch(/Orders|link\.created/);
   }
-  await expect(page.getByRole("navigation")).toHaveCount(0);
+  await expect(page.getByRole("navigation").getByRole("link")).toHaveText([portal.say("members-title")]);
 });
 
 test("an admin who is demoted while the page is open can do nothing more", async ({ portal, workspace, receiver, refusals }) => {

@@ -7,6 +7,7 @@ import type { Endpoint, Workspace } from "./workspace.ts";
 export type Language = "en" | "pt" | "es";
 export const LANGUAGES: Language[] = ["en", "pt", "es"];
 export const LIST = "/settings/webhooks";
+export const MEMBERS = "/settings/members";
 
 /** Settings as one person sees it. Controls are found by what they say, in that person's language. */
 export class Portal {
@@ -51,7 +52,7 @@ export class Portal {
     return this.page.locator("#secret-value");
   }
 
-  async signIn(fields: { role?: string; locale?: Language; returnUrl?: string } = {}): Promise<void> {
+  async signIn(fields: { email?: string; role?: string; locale?: Language; returnUrl?: string } = {}): Promise<void> {
     this.language = fields.locale ?? this.language;
     await this.page.goto(await this.workspace.portalLink(fields));
     await this.control("link-continue").click();

@@ -1,9 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { get, type IncomingMessage } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { parseEnv } from "node:util";
 
 export const BINARY: string = process.env.CARTEIRO_BINARY ?? "target/debug/carteiro";
@@ -55,6 +57,16 @@ export class Server {
 
   get operatorKey(): string {
     return parseEnv(this.file("env")).CARTEIRO_OPERATOR_KEY ?? "";
+  }
+
+  /** The text of the newest mail to `address`, if there is one. */
+  async mailTo(address: string): Promise<string | undefined> {
+    const read = async <Answer>(path: string): Promise<Answer> => {
+      const [response] = (await once(get({ socketPath: join(this.dir, "mail.sock"), path }), "response")) as [IncomingMessage];
+      return json(response) as Promise<Answer>;
+    };
+    const { messages } = await read<{ messages: { ID: string }[] }>(`/api/v1/search?query=${encodeURIComponent(`to:${address}`)}`);
+    return messages[0] && (await read<{ Text: string }>(`/api/v1/message/${messages[0].ID}`)).Text;
   }
 
   async stop(): Promise<void> {

@@ -3,7 +3,7 @@
 import { expect } from "@playwright/test";
 
 import { failingFor, pastHours } from "./history.ts";
-import { LIST, Portal } from "./portal.ts";
+import { LIST, MEMBERS, Portal } from "./portal.ts";
 import type { Receiver } from "./receiver.ts";
 import { type Delivery, type Endpoint, Workspace } from "./workspace.ts";
 
@@ -87,6 +87,7 @@ export async function tour(portal: Portal, furnished: Furnished, look: Look): Pr
   await look("revoke");
 
   await otherWorkspace(portal, look);
+  await people(portal, look);
   await waysIn(portal, look);
 }
 
@@ -101,6 +102,34 @@ async function otherWorkspace({ page, workspace, language }: Portal, look: Look)
   await look("closed");
   await closed.signIn({ locale: language, role: "member" });
   await look("not-admin");
+}
+
+async function people({ page, workspace: { server }, language: locale }: Portal, look: Look): Promise<void> {
+  const workspace = await Workspace.create(server, { profile: "userkit" });
+  const portal = new Portal(page, workspace);
+  await workspace.portalLink({ email: "someone.with.a.rather.long.address@accounts.example.com" });
+  const link = await workspace.invite("support@example.com", { locale });
+  await portal.signIn({ locale, role: "owner" });
+  await portal.goto(`${MEMBERS}?panel=invite`);
+  await look("invite");
+  await portal.field("field-email").fill("billing@example.com");
+  await portal.control("invite-confirm").click();
+  await expect(portal.rows).toHaveCount(5);
+  await look("invited");
+  await portal.control("invited-done").click();
+  for (const [control, heading] of [["role-change", "field-role"], ["member-remove", "member-remove-warning"]] as const) {
+    await portal.control(control, portal.rows.nth(1)).click();
+    await expect(portal.text(heading).first()).toBeVisible();
+    await expect(portal.control("cancel")).toBeVisible();
+    await look(control);
+  }
+  await page.goto(link);
+  await look("invitation");
+  await portal.control("invitation-accept").click();
+  await portal.ready();
+  await portal.control("leave").click();
+  await expect(portal.text("leave-warning")).toBeVisible();
+  await look("leave");
 }
 
 async function waysIn(portal: Portal, look: Look): Promise<void> {

@@ -65,6 +65,18 @@ export class Workspace {
     return (await this.call<{ url: string }>("POST", `/v1/admin/workspaces/${this.id}/portal-links`, member)).url;
   }
 
+  /** Returns the invitation's link. */
+  async invite(email: string, fields: object = {}): Promise<string> {
+    return (await this.call<{ url: string }>("POST", "/v1/organization/invitations", { email, role: "member", ...fields })).url;
+  }
+
+  /** Makes and identifies a contact, and returns its id. */
+  async contact(environment: string): Promise<string> {
+    const { id } = await this.call<{ id: string }>("POST", "/v1/contacts", { environment });
+    await this.call("POST", `/v1/contacts/${id}/identify`, { email: `${id}@example.com` });
+    return id;
+  }
+
   /** `data` is JSON text. Returns the event's id. */
   async publish(type = "link.created", data = "{}"): Promise<string> {
     const event = `{"workspaceId":"${this.id}","type":"${type}","data":${data}}`;
