@@ -29,6 +29,7 @@ test("each environment hears its own contacts, and a replay is signed with the r
   const rotated = await portal.secret.innerText();
   await portal.control("secret-saved").click();
 
+  await expect(page.locator("form[aria-busy]")).toHaveCount(0);
   await portal.control("redeliver").click();
   const replay = await arrival(rehearsal, 2);
   await expect(portal.text("delivery-accepted")).toBeVisible();

@@ -17,6 +17,12 @@ pub const PAGING: [&str; 2] = ["cursor", "back"];
 /// The Members page has two lists, so its query also says which one the cursor is of.
 pub const MEMBER_PAGING: [&str; 3] = ["list", "cursor", "back"];
 
+/// The first page that someone with this role is allowed.
+#[cfg(feature = "ssr")]
+pub fn start_for(role: carteiro_model::Role) -> &'static str {
+    if role.manages_webhooks() { ENDPOINTS } else { MEMBERS }
+}
+
 /// The names and values of a form or a query, in order. A name may repeat.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fields(pub Vec<(String, String)>);

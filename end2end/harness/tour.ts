@@ -101,6 +101,7 @@ async function otherWorkspace({ page, workspace, language }: Portal, look: Look)
   await closed.signIn({ locale: language });
   await look("closed");
   await closed.signIn({ locale: language, role: "member" });
+  await closed.goto(LIST);
   await look("not-admin");
 }
 

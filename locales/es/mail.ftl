@@ -26,7 +26,7 @@ mail-switched-off =
 
 mail-invitation-subject = Tienes una invitación a { $workspace }
 mail-invitation =
-    Tienes una invitación para unirte a { $workspace }, con el rol { $role }.
+    Tienes una invitación para unirte a { $workspace }, con el rol de { $role }.
 
     Abre este enlace para aceptarla e iniciar sesión. Es de un solo uso y caduca a los 7 días.
 

@@ -26,7 +26,7 @@ mail-switched-off =
 
 mail-invitation-subject = Você recebeu um convite para { $workspace }
 mail-invitation =
-    Você recebeu um convite para participar de { $workspace }, com o papel { $role }.
+    Você recebeu um convite para participar de { $workspace }, com o papel de { $role }.
 
     Abra este link para aceitar e entrar. Ele só pode ser usado uma vez e expira em 7 dias.
 

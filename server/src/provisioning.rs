@@ -27,11 +27,8 @@ impl Services {
     ) -> Result<(bool, Provision)> {
         // The request is safe to repeat as it is. A key is only for getting the secrets of a lost answer.
         let key = key.filter(|_| input.endpoints.as_ref().is_some_and(|endpoints| !endpoints.is_empty()));
-        let claim = &key.map(|key| key.claim(Some(id), "put workspace", input)).transpose()?;
+        let claim = key.map(|key| key.claim(Some(id), "put workspace", input)).transpose()?;
         let put = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             let written = self.accounts.write_workspace(&mut transaction, id, input).await?;
             let (caller, given) = (&written.caller, input.endpoints.as_deref().unwrap_or_default());
             let mut endpoints = None;
@@ -40,12 +37,12 @@ impl Services {
                 self.accounts.record_creation(&mut transaction, &caller.workspace).await?;
                 endpoints = input.endpoints.as_ref().map(|_| created);
             } else {
-                self.check_registered(caller, given).await?;
+                self.check_registered(&mut transaction, caller, given).await?;
             }
             let provision = Provision { workspace: written.workspace, endpoints };
-            transaction.commit_answer(claim.as_ref(), (written.is_new, provision)).await
+            Ok((written.is_new, provision))
         };
-        let (is_new, provision) = self.store.transact(put).await?;
+        let (is_new, provision) = self.store.transact_claimed(claim, put).await?;
         if !is_new {
             // Its gate may just have closed.
             take_hold().await;
@@ -71,9 +68,14 @@ impl Services {
     }
 
     /// Lets a repeat of the creating request through, and refuses any endpoint that would otherwise be dropped unseen.
-    async fn check_registered(&self, caller: &Caller, inputs: &[EndpointInput]) -> Result<()> {
+    async fn check_registered(
+        &self,
+        transaction: &mut Transaction,
+        caller: &Caller,
+        inputs: &[EndpointInput],
+    ) -> Result<()> {
         for input in inputs {
-            if !self.webhooks.is_registered(caller, input.url.as_deref().unwrap_or_default()).await? {
+            if !self.webhooks.is_registered(transaction, caller, input.url.as_deref().unwrap_or_default()).await? {
                 return Err(Reason::OnlyAtCreation.on("endpoints").into());
             }
         }

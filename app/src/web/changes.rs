@@ -95,7 +95,9 @@ impl Session {
             }
             Intent::Invite => {
                 let [email, role, locale] = ["email", "role", "locale"].map(|name| fields.get(name).map(str::to_owned));
-                let invited = accounts.invite(caller, &InvitationInput { email, role, locale }, Some(&key()?)).await?;
+                let invited = accounts
+                    .invite(caller, &InvitationInput { email, role, locale }, Some(&key()?.without_replay()))
+                    .await?;
                 self.show_secret(intent, invited.url, Place::at(MEMBERS), Place::at(MEMBERS))
             }
             Intent::RevokeInvitation => {

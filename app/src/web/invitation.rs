@@ -1,21 +1,13 @@
 //! The page behind an invitation's link.
 
-use axum::{
-    Extension,
-    extract::Path,
-    http::header::SET_COOKIE,
-    response::{IntoResponse, Redirect, Response},
-};
+use axum::{Extension, extract::Path, response::Response};
 use carteiro_accounts::{Offer, Presented};
 
 use super::{
-    sign_in::{link_page, or_unavailable, spent_link},
+    sign_in::{link_page, or_unavailable, signed_in, spent_link},
     visit::Visit,
 };
-use crate::{
-    place::{ENDPOINTS, MEMBERS},
-    words::t,
-};
+use crate::words::t;
 
 pub async fn show(Extension(mut visit): Extension<Visit>, Path(token): Path<String>) -> Response {
     let outcome = visit.portal.accounts.offer(&token).await.map(|offer| {
@@ -35,10 +27,7 @@ pub async fn show(Extension(mut visit): Extension<Visit>, Path(token): Path<Stri
 
 pub async fn accept(Extension(visit): Extension<Visit>, Path(token): Path<String>) -> Response {
     match visit.portal.accounts.accept_invitation(&token, visit.token.as_ref()).await {
-        Ok(Some((role, session))) => {
-            let start = if role.manages_webhooks() { ENDPOINTS } else { MEMBERS };
-            ([(SET_COOKIE, visit.portal.cookie(&session))], Redirect::to(start)).into_response()
-        }
+        Ok(Some((role, session))) => signed_in(&visit, role, &session),
         Ok(None) => show(Extension(visit), Path(token)).await,
         Err(error) => or_unavailable(&visit, Err(error)),
     }

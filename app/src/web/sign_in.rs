@@ -10,7 +10,7 @@ use axum::{
     },
     response::{IntoResponse, Redirect, Response},
 };
-use carteiro_model::{Locale, Reason, text::Email};
+use carteiro_model::{Locale, Reason, Role, Secret, text::Email};
 use carteiro_store::Result;
 use leptos::{nonce::Nonce, prelude::*};
 
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     components::frame::own_name,
-    place::{ENDPOINTS, Fields},
+    place::{ENDPOINTS, Fields, start_for},
     words::{language, t},
 };
 
@@ -113,9 +113,13 @@ pub fn spent_link(visit: &Visit, is_signed_in: bool, why: &str) -> Response {
     })
 }
 
+pub fn signed_in(visit: &Visit, role: Role, session: &Secret) -> Response {
+    ([(SET_COOKIE, visit.portal.cookie(session))], Redirect::to(start_for(role))).into_response()
+}
+
 pub async fn redeem_link(Extension(visit): Extension<Visit>, Path(token): Path<String>) -> Response {
     match visit.portal.accounts.redeem_link(&token, visit.token.as_ref()).await {
-        Ok(Some(session)) => ([(SET_COOKIE, visit.portal.cookie(&session))], Redirect::to(ENDPOINTS)).into_response(),
+        Ok(Some((role, session))) => signed_in(&visit, role, &session),
         Ok(None) => show_link(Extension(visit), Path(token)).await,
         Err(error) => or_unavailable(&visit, Err(error)),
     }

@@ -67,8 +67,9 @@ impl Accounts {
         if scopes.is_empty() {
             return Err(Reason::NoScopes.on("scopes").into());
         }
-        let claim = idempotency.map(|key| key.claim(Some(&creator.workspace_id), "create key", &(creator.id, input)));
-        let claim = &claim.transpose()?;
+        let claim = idempotency
+            .map(|key| key.claim(Some(&creator.workspace_id), "create key", &(creator.id, input)))
+            .transpose()?;
         let new = &NewApiKey { id: self.store.clock().new_id(), key: token::generate("ck_") };
         let key = new.key.expose();
         let record = &ApiKeyRecord {
@@ -82,13 +83,10 @@ impl Accounts {
             scopes,
         };
         let create = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             self.api_key_records().insert_one(record).session(transaction.session()).await?;
-            transaction.commit_answer(claim.as_ref(), new.clone()).await
+            Ok(new.clone())
         };
-        self.store.transact(create).await
+        self.store.transact_claimed(claim, create).await
     }
 
     pub async fn api_keys(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Page<ApiKey>> {

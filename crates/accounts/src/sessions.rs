@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_model::{Secret, Timestamp};
+use carteiro_model::{Role, Secret, Timestamp};
 use carteiro_store::{Result, Transaction};
 
 use crate::{
@@ -17,16 +17,17 @@ fn ended() -> Document {
 }
 
 impl Accounts {
-    /// Uses up a sign-in link, and returns its session's token. `None` when the link is no longer good.
-    pub async fn redeem_link(&self, link: &str, replaces: Option<&Secret>) -> Result<Option<Secret>> {
+    /// Uses up a sign-in link, and returns its member's role and their session's token. `None` when the link is no longer good.
+    pub async fn redeem_link(&self, link: &str, replaces: Option<&Secret>) -> Result<Option<(Role, Secret)>> {
         let redeem = |mut transaction: Transaction| async move {
             let good = doc! { "_id": token::hash(link), "validUntil": { "$gt": self.store.clock().now() } };
             let links = self.passes(SIGN_IN_LINKS);
             let spend = links.find_one_and_update(good, ended());
             let Some(link) = spend.session(transaction.session()).await? else { return Ok(None) };
-            let token = self.start_session(&mut transaction, link.grant(), replaces).await?;
-            transaction.commit().await?;
-            Ok(Some(token))
+            let (grant, members) = (link.grant(), self.members());
+            let member = members.find_one(doc! { "_id": grant.member_id }).session(transaction.session()).await?;
+            let Some(member) = member else { return Ok(None) };
+            Ok(Some((member.role, self.start_session(&mut transaction, grant, replaces).await?)))
         };
         self.store.transact(redeem).await
     }

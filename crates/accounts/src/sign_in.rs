@@ -65,21 +65,18 @@ impl Accounts {
         let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
         let return_url = text::given(input.return_url.as_deref()).map(|url| web_address(Some(url)).map(String::from));
         let return_url = &return_url.transpose().on("returnUrl")?;
-        let claim = &self.claim_for_link(key, &workspace.id, "portal link", input)?;
+        let claim = self.claim_for_link(key, &workspace.id, "portal link", input)?;
         let create = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             let member = self.write_member(&mut transaction, workspace, email, role, locale).await?;
             let grant = Grant { locale, return_url: return_url.clone(), ..Grant::to(&member) };
             let (pass, url) = self.new_link(grant, LIFETIME);
             self.passes(SIGN_IN_LINKS).insert_one(pass).session(transaction.session()).await?;
-            transaction.commit_answer(claim.as_ref(), url).await
+            Ok(url)
         };
-        self.store.transact(create).await
+        self.store.transact_claimed(claim, create).await
     }
 
-    /// A link is remembered only encrypted. A second one does no harm, and signing in must work with no encryption key.
+    /// A link is remembered only encrypted. Signing in must work with no encryption key, so a repeat then makes another.
     pub(crate) fn claim_for_link(
         &self,
         key: Option<&IdempotencyKey>,
@@ -136,7 +133,6 @@ impl Accounts {
         }
         let (pass, url) = self.new_link(Grant { locale: Some(locale), ..Grant::to(member) }, LIFETIME);
         links.insert_one(pass).session(transaction.session()).await?;
-        transaction.commit().await?;
         Ok(Some(url))
     }
 }

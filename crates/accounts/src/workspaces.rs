@@ -108,9 +108,7 @@ impl Accounts {
             if self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?.is_some() {
                 return Err(Reason::Taken.on("id").into());
             }
-            let created = self.write_workspace(&mut transaction, id, input).await?;
-            transaction.commit().await?;
-            Ok(created)
+            self.write_workspace(&mut transaction, id, input).await
         };
         self.store.transact(create).await
     }

@@ -8,7 +8,11 @@ use carteiro_model::{
     text::{self, Email},
 };
 use carteiro_outbox::NewEvent;
-use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey, newest_first};
+use carteiro_store::{
+    Result, Transaction,
+    idempotency::{IdempotencyKey, plain_claim},
+    newest_first,
+};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
@@ -88,12 +92,8 @@ impl Contacts {
         let workspace = &caller.workspace;
         let environment = input.environment.as_ref().map(|name| workspace.profile.environment(name)).transpose();
         let environment = environment.on("environment")?.unwrap_or_default();
-        let claim = key.map(|key| key.claim(Some(&workspace.id), "create contact", input)).transpose()?;
-        let claim = &claim.map(|claim| claim.in_the_clear());
+        let claim = plain_claim(key, &workspace.id, "create contact", input)?;
         let create = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             let visitor = ContactRecord {
                 id: self.store.clock().new_id(),
                 workspace_id: workspace.id.clone(),
@@ -104,9 +104,9 @@ impl Contacts {
                 revision: 0,
             };
             self.records().insert_one(&visitor).session(transaction.session()).await?;
-            transaction.commit_answer(claim.as_ref(), visitor.view()).await
+            Ok(visitor.view())
         };
-        self.store.transact(create).await
+        self.store.transact_claimed(claim, create).await
     }
 
     pub async fn read(&self, caller: &Caller, id: ContactId) -> Result<Contact> {

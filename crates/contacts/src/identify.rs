@@ -28,7 +28,6 @@ impl Contacts {
             self.save(&mut transaction, &mut contact).await?;
             let event = contact.event(IDENTIFIED, &json!({}))?;
             self.outbox.record(&mut transaction, &caller.workspace.profile, &[event]).await?;
-            transaction.commit().await?;
             Ok(contact.view())
         };
         self.store.transact(identify).await

@@ -39,7 +39,6 @@ impl Contacts {
             self.save(&mut transaction, &mut survivor).await?;
             let event = absorbed.event(MERGED, &json!({ "into": into }))?;
             self.outbox.record(&mut transaction, &caller.workspace.profile, &[event]).await?;
-            transaction.commit().await?;
             Ok(absorbed.view())
         };
         self.store.transact(merge).await

@@ -7,7 +7,11 @@ use carteiro_accounts::Caller;
 use carteiro_model::{
     ContactId, OnField, Page, PageRequest, Reason, Refusal, SessionId, Timestamp, WorkspaceId, limits, text,
 };
-use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey, newest_first};
+use carteiro_store::{
+    Result, Transaction,
+    idempotency::{IdempotencyKey, plain_claim},
+    newest_first,
+};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
@@ -78,12 +82,8 @@ impl Contacts {
     ) -> Result<Session> {
         admit(caller)?;
         let (workspace, details) = (&caller.workspace, &input.checked()?);
-        let claim = key.map(|key| key.claim(Some(&workspace.id), "sign in contact", &(id, details))).transpose()?;
-        let claim = &claim.map(|claim| claim.in_the_clear());
+        let claim = plain_claim(key, &workspace.id, "sign in contact", &(id, details))?;
         let sign_in = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             let mut contact = self.load(&mut transaction, caller, id).await?.ok_or_else(not_found)?;
             contact.check_not_merged()?;
             contact.email.as_ref().ok_or(Reason::StillAVisitor)?;
@@ -102,9 +102,9 @@ impl Contacts {
             };
             self.session_records().insert_one(&session).session(transaction.session()).await?;
             self.outbox.record(&mut transaction, &workspace.profile, &events).await?;
-            transaction.commit_answer(claim.as_ref(), session.view()).await
+            Ok(session.view())
         };
-        self.store.transact(sign_in).await
+        self.store.transact_claimed(claim, sign_in).await
     }
 
     pub async fn sessions(

@@ -10,7 +10,7 @@ use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, Sealed, Store, Table, Transaction, binary};
+use crate::{Error, Result, Sealed, Store, Table, Transaction, Vault, binary};
 
 const COLLECTION: &str = "idempotency";
 const REMEMBERED_FOR: Duration = Duration::from_hours(24);
@@ -35,7 +35,8 @@ impl IdempotencyKey {
         Self { replays: false, ..self }
     }
 
-    /// Ties the key to one operation of one workspace (or of the operator), and to what was asked.
+    /// Ties the key to one operation of one workspace (or of the operator), and to what was asked. The answer is
+    /// remembered encrypted.
     pub fn claim(&self, workspace: Option<&WorkspaceId>, operation: &str, request: &impl Serialize) -> Result<Claim> {
         let digest = |json: serde_json::Result<Vec<u8>>| json.map(Sha256::digest).map_err(Error::fault);
         Ok(Claim {
@@ -59,10 +60,30 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// For an answer that holds no secret, and so can be remembered by a server with no encryption key.
-    pub fn in_the_clear(self) -> Self {
-        Self { is_secret: false, ..self }
+    fn keep(&self, answer: &impl Serialize, vault: &Vault) -> Result<Vec<u8>> {
+        match self {
+            Self { replays: false, .. } => Ok(Vec::new()),
+            Self { is_secret: true, .. } => Ok(vault.seal(answer, &self.id)?.0),
+            _ => serde_json::to_vec(answer).map_err(Error::fault),
+        }
     }
+
+    fn open<T: DeserializeOwned>(&self, kept: &[u8], vault: &Vault) -> Result<T> {
+        match self.is_secret {
+            true => vault.open(&Sealed(kept.into()), &self.id),
+            false => serde_json::from_slice(kept).map_err(Error::fault),
+        }
+    }
+}
+
+/// The claim of a request whose answer holds no secret, and so can be remembered by a server with no encryption key.
+pub fn plain_claim(
+    key: Option<&IdempotencyKey>,
+    workspace: &WorkspaceId,
+    operation: &str,
+    request: &impl Serialize,
+) -> Result<Option<Claim>> {
+    key.map(|key| Ok(Claim { is_secret: false, ..key.claim(Some(workspace), operation, request)? })).transpose()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,36 +155,28 @@ impl Memory {
     }
 }
 
-impl Transaction {
-    /// The first answer to `claim`, for a request that was made before.
-    pub async fn replay<T: DeserializeOwned>(&mut self, claim: Option<&Claim>) -> Result<Option<T>> {
-        let Some(claim) = claim else { return Ok(None) };
-        let memory = Memory::read(self, &[claim]).await?;
-        let open = |answer: &[u8]| match claim.is_secret {
-            true => self.store.vault().open(&Sealed(answer.into()), &claim.id),
-            false => serde_json::from_slice(answer).map_err(Error::fault),
-        };
-        memory.recall(claim)?.map(open).transpose()
-    }
-
-    /// Commits, remembering the answer. It is encrypted, unless the claim is [in the clear](Claim::in_the_clear).
-    pub async fn commit_answer<T: Serialize>(mut self, claim: Option<&Claim>, answer: T) -> Result<T> {
-        if let Some(claim) = claim {
-            let mut memory = Memory::read(&mut self, &[claim]).await?;
-            let kept = match claim {
-                Claim { replays: false, .. } => Vec::new(),
-                Claim { is_secret: true, .. } => self.store.vault().seal(&answer, &claim.id)?.0,
-                _ => serde_json::to_vec(&answer).map_err(Error::fault)?,
-            };
-            memory.remember(claim, kept);
-            memory.write(&mut self).await?;
-        }
-        self.commit().await?;
-        Ok(answer)
-    }
-}
-
 impl Store {
+    /// As [`Store::transact`], but a request that was made before gets its first answer, and `body` does not run.
+    pub async fn transact_claimed<T, Body>(&self, claim: Option<Claim>, body: impl Fn(Transaction) -> Body) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned,
+        Body: Future<Output = Result<T>>,
+    {
+        let (Some(claim), body) = (&claim, &body) else { return self.transact(&body).await };
+        let once = |mut transaction: Transaction| async move {
+            let mut memory = Memory::read(&mut transaction, &[claim]).await?;
+            if let Some(first) = memory.recall(claim)? {
+                return claim.open(first, self.vault());
+            }
+            let (mut transaction, answer) = transaction.lend(body).await;
+            let answer = answer?;
+            memory.remember(claim, claim.keep(&answer, self.vault())?);
+            memory.write(&mut transaction).await?;
+            Ok(answer)
+        };
+        self.transact(once).await
+    }
+
     /// Moves the answers that the previous key encrypted to the current one, and returns how many there were.
     pub async fn reencrypt_answers(&self) -> Result<u64> {
         let records = self.collection::<Record>(COLLECTION);

@@ -19,15 +19,23 @@ pub(crate) const LOCKS: &str = "locks";
 /// The driver's own helper retries for two minutes, long after any caller has given up.
 const PATIENCE: Duration = Duration::from_secs(8);
 
-/// An open transaction. Dropping it before [`Transaction::commit`] aborts it.
+/// An open transaction.
 pub struct Transaction {
-    session: OwnedMutexGuard<ClientSession>,
+    /// Shared, so that it can be lent by value and still be ended by whoever began it.
+    state: OwnedMutexGuard<State>,
     pub(crate) store: Store,
+}
+
+struct State {
+    session: ClientSession,
     wakes: Vec<Wake>,
 }
 
 impl Store {
-    /// Runs `body`, which commits for itself, and runs it again after a conflict. It must have no other effects.
+    /// Runs `body`, which must have no other effects, and runs it again after a conflict.
+    ///
+    /// Every success is committed, also one that wrote nothing: a transaction can read what a majority does not have
+    /// yet, and only its commit waits for that.
     pub async fn transact<T, Body>(&self, mut body: impl FnMut(Transaction) -> Body) -> Result<T>
     where
         Body: Future<Output = Result<T>>,
@@ -50,25 +58,36 @@ impl Store {
     where
         Body: Future<Output = Result<T>>,
     {
-        let transaction = self.transaction().await?;
-        let session = OwnedMutexGuard::mutex(&transaction.session).clone();
-        let outcome = body(transaction).await;
-        // The driver would abort in the background, and a process that exits first leaves its locks held for a minute.
-        // After a commit this fails, with no round trip.
-        let _ = session.lock().await.abort_transaction().await;
-        outcome
+        let (mut transaction, outcome) = self.transaction().await?.lend(body).await;
+        match outcome {
+            Ok(value) => transaction.commit().await.map(|()| value),
+            Err(error) => {
+                // The driver would abort in the background, and a process that exits first leaves its locks held for a
+                // minute.
+                let _ = transaction.session().abort_transaction().await;
+                Err(error)
+            }
+        }
     }
 
+    /// Dropping it before [`Transaction::commit`] aborts it.
     pub async fn transaction(&self) -> Result<Transaction> {
-        let mut session = Arc::new(Mutex::new(self.client().start_session().await?)).lock_owned().await;
+        let mut session = self.client().start_session().await?;
         begin(&mut session).await?;
-        Ok(Transaction { session, store: self.clone(), wakes: Vec::new() })
+        let state = Arc::new(Mutex::new(State { session, wakes: Vec::new() })).lock_owned().await;
+        Ok(Transaction { state, store: self.clone() })
     }
 }
 
 impl Transaction {
     pub fn session(&mut self) -> &mut ClientSession {
-        &mut self.session
+        &mut self.state.session
+    }
+
+    pub(crate) async fn lend<Body: Future>(self, body: impl FnOnce(Self) -> Body) -> (Self, Body::Output) {
+        let (state, store) = (OwnedMutexGuard::mutex(&self.state).clone(), self.store.clone());
+        let outcome = body(self).await;
+        (Self { state: state.lock_owned().await, store }, outcome)
     }
 
     /// Makes transactions that take the same lock conflict, so that a count or a rule over many rows stays true.
@@ -84,12 +103,12 @@ impl Transaction {
 
     /// Tells the workers about new work once it has committed.
     pub fn announce(&mut self, wake: Wake) {
-        self.wakes.push(wake);
+        self.state.wakes.push(wake);
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        commit(&mut self.session).await?;
-        self.wakes.into_iter().for_each(|wake| self.store.wakeups().announce(wake));
+        commit(self.session()).await?;
+        self.state.wakes.drain(..).for_each(|wake| self.store.wakeups().announce(wake));
         Ok(())
     }
 }

@@ -167,7 +167,10 @@ impl Local {
         let accounts = &services.accounts;
         let name = format!("CARTEIRO_API_KEY_{}", owner.workspace_id.as_str().to_uppercase().replace('-', "_"));
         if let Some(key) = self.dir.saved()?.get(&name)
-            && accounts.caller_with_key(key).await.is_ok_and(|caller| caller.may_read_webhooks().is_ok())
+            && accounts
+                .caller_with_key(key)
+                .await
+                .is_ok_and(|caller| Scope::ALL.iter().all(|scope| caller.require(*scope).is_ok()))
         {
             return Ok(key.into());
         }

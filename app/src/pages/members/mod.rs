@@ -78,7 +78,7 @@ fn member_row(member: Membership, own: &Membership, list: &Place) -> AnyView {
         actions.push(button("role", t!("role-change"), "button small"));
         actions.extend((!is_own).then(|| button("remove", t!("member-remove"), "button small warning")));
     }
-    row(&member.email, is_own, member.role, (t!("column-joined"), member.created_at), actions)
+    row(&member.email, is_own.then(|| t!("member-you")), member.role, (t!("column-joined"), member.created_at), actions)
 }
 
 fn invitation_row(Invitation { id, email, role, expires_at, .. }: Invitation, own: Role) -> AnyView {
@@ -91,15 +91,27 @@ fn invitation_row(Invitation { id, email, role, expires_at, .. }: Invitation, ow
         }
         .into_any()
     };
-    row(&email, false, role, (t!("column-expires"), expires_at), own.governs(role).then(revoke).into_iter().collect())
+    row(
+        &email,
+        Some(t!("member-invited")),
+        role,
+        (t!("column-expires"), expires_at),
+        own.governs(role).then(revoke).into_iter().collect(),
+    )
 }
 
-fn row(email: &Email, is_own: bool, role: Role, (label, date): (String, Timestamp), actions: Vec<AnyView>) -> AnyView {
+fn row(
+    email: &Email,
+    mark: Option<String>,
+    role: Role,
+    (label, date): (String, Timestamp),
+    actions: Vec<AnyView>,
+) -> AnyView {
     view! {
         <tr>
             <th scope="row">
                 <span class="name">{email.to_string()}</span>
-                {is_own.then(|| badge("quiet", t!("member-you")))}
+                {mark.map(|mark| badge("quiet", mark))}
             </th>
             {cell(t!("field-role"), "role", role_name(role))}
             {cell(label, "when", time(date))}

@@ -34,7 +34,6 @@ impl Accounts {
                 self.write_member(&mut transaction, &workspace, &record.email, record.role, record.locale).await?;
             let grant = Grant { locale: record.locale, ..Grant::to(&member) };
             let session = self.start_session(&mut transaction, grant, replaces).await?;
-            transaction.commit().await?;
             Ok(Some((member.role, session)))
         };
         self.store.transact(accept).await

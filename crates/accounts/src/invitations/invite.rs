@@ -50,17 +50,17 @@ impl Accounts {
         let email = &Email::parse(input.email.as_deref()).on("email")?;
         let role = Role::parse(input.role.as_deref()).on("role")?;
         let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
-        let claim = &self.claim_for_link(key, &caller.workspace.id, "invite", &(caller.member, input))?;
+        let claim = self.claim_for_link(key, &caller.workspace.id, "invite", &(caller.member, input))?;
+        let token = &token::generate("");
         let invite = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
-            let invited = self.write_invitation(&mut transaction, caller, email, role, locale).await?;
-            let invited = transaction.commit_answer(claim.as_ref(), invited).await?;
-            self.mail_invitation(&caller.workspace.name, &invited, locale.unwrap_or_default());
-            Ok(invited)
+            self.write_invitation(&mut transaction, caller, email, role, locale, token).await
         };
-        self.store.transact(invite).await
+        let invited = self.store.transact_claimed(claim, invite).await?;
+        // A replay has the link of the first answer, which was mailed then.
+        if invited.url.expose().ends_with(token.expose()) {
+            self.mail_invitation(&caller.workspace.name, &invited, locale.unwrap_or_default());
+        }
+        Ok(invited)
     }
 
     async fn write_invitation(
@@ -70,6 +70,7 @@ impl Accounts {
         email: &Email,
         role: Role,
         locale: Option<Locale>,
+        token: &Secret,
     ) -> Result<Invited> {
         let (workspace, records, now) = (&caller.workspace, self.invitation_records(), self.store.clock().now());
         transaction.lock(&workspace.id, LOCK).await?;
@@ -86,7 +87,6 @@ impl Accounts {
         }
 
         let renewed = earlier.filter(|earlier| earlier.role == role).map(|earlier| earlier.id);
-        let token = token::generate("");
         let record = InvitationRecord {
             id: renewed.unwrap_or_else(|| self.store.clock().new_id()),
             workspace_id: workspace.id.clone(),

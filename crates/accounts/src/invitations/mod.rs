@@ -72,7 +72,7 @@ impl Accounts {
             let ours = self.still_open(doc! { "_id": id, "workspaceId": &caller.workspace.id });
             let revoked = self.invitation_records().find_one_and_delete(ours).session(transaction.session()).await?;
             self.check_governs(&mut transaction, caller, revoked.ok_or_else(not_found)?.role).await?;
-            transaction.commit().await
+            Ok(())
         };
         self.store.transact(revoke).await
     }

@@ -34,7 +34,6 @@ impl Accounts {
             let member = self.locked_member(&mut transaction, caller, id).await?;
             self.check_governs(&mut transaction, caller, role.max(member.role)).await?;
             let changed = self.write_member(&mut transaction, &caller.workspace, &member.email, role, None).await?;
-            transaction.commit().await?;
             Ok(changed.view())
         };
         self.store.transact(change).await
@@ -52,7 +51,7 @@ impl Accounts {
             self.give_up_role(&mut transaction, &member, None).await?;
             self.members().delete_one(doc! { "_id": id }).session(transaction.session()).await?;
             self.record(&mut transaction, &caller.workspace, Change::Removed { member: id, by_themselves }).await?;
-            transaction.commit().await
+            Ok(())
         };
         self.store.transact(remove).await
     }

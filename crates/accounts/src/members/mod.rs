@@ -72,9 +72,7 @@ impl Accounts {
     ) -> Result<Member> {
         let workspace = &self.workspace(workspace).await?;
         let set = |mut transaction: Transaction| async move {
-            let member = self.write_member(&mut transaction, workspace, email, role, locale).await?;
-            transaction.commit().await?;
-            Ok(member)
+            self.write_member(&mut transaction, workspace, email, role, locale).await
         };
         self.store.transact(set).await
     }

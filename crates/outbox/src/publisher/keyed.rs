@@ -40,7 +40,6 @@ async fn write(outbox: &Outbox, mut transaction: Transaction, group: &[Accepted]
     if let Some(wake) = outbox.insert(transaction.session(), &rows, floor).await? {
         transaction.announce(wake);
     }
-    transaction.commit().await?;
     Ok(answers)
 }
 

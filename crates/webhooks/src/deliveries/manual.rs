@@ -6,11 +6,7 @@ use carteiro_model::{
     DeliveryId, EndpointId, EventId, Queued, Reason,
     profile::{EventFacts, TEST_EVENT},
 };
-use carteiro_store::{
-    Error, Result, Transaction,
-    idempotency::{Claim, IdempotencyKey},
-    wakeups::Wake,
-};
+use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey, wakeups::Wake};
 use serde_json::value::RawValue;
 
 use super::{AT_ONCE, DeliveryKey, QueueRow, RETENTION, log::not_found, queue};
@@ -28,17 +24,14 @@ impl Webhooks {
         key: Option<&IdempotencyKey>,
     ) -> Result<Queued> {
         caller.may_change_webhooks()?;
-        let claim = &key.map(|key| key.claim(Some(&caller.workspace.id), "test", &endpoint)).transpose()?;
+        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "test", &endpoint)).transpose()?;
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
         let event = &self.test_event(caller, endpoint).await?;
         let send = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             events::rows(&self.store).insert_one(event).session(transaction.session()).await?;
-            self.enqueue(transaction, caller, endpoint, event, claim.as_ref()).await
+            self.enqueue(transaction, caller, endpoint, event).await
         };
-        self.store.transact(send).await
+        self.store.transact_claimed(claim, send).await
     }
 
     async fn test_event(&self, caller: &Caller, endpoint: &EndpointRecord) -> Result<EventRow> {
@@ -73,22 +66,19 @@ impl Webhooks {
     ) -> Result<Queued> {
         caller.may_change_webhooks()?;
         let original = DeliveryKey { endpoint, delivery };
-        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "redeliver", &(endpoint, delivery)));
-        let claim = &claim.transpose()?;
+        let claim =
+            key.map(|key| key.claim(Some(&caller.workspace.id), "redeliver", &(endpoint, delivery))).transpose()?;
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
         let event_id = self.entry(original).await?.event_id();
         let send = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             // Written, not just read, so that the body cannot be removed while this commits.
             let keep = doc! { "$set": { "keepUntil": self.store.clock().now() + RETENTION } };
             let events = events::rows(&self.store);
             let event = events.find_one_and_update(doc! { "_id": event_id }, keep).session(transaction.session());
             let event = event.await?.ok_or_else(not_found)?;
-            self.enqueue(transaction, caller, endpoint, &event, claim.as_ref()).await
+            self.enqueue(transaction, caller, endpoint, &event).await
         };
-        self.store.transact(send).await
+        self.store.transact_claimed(claim, send).await
     }
 
     async fn enqueue(
@@ -97,7 +87,6 @@ impl Webhooks {
         caller: &Caller,
         endpoint: &EndpointRecord,
         event: &EventRow,
-        claim: Option<&Claim>,
     ) -> Result<Queued> {
         if !endpoint.enabled {
             return Err(Reason::EndpointDisabled.into());
@@ -107,6 +96,6 @@ impl Webhooks {
         queue(&self.store).insert_one(row).session(transaction.session()).await?;
         let queued = Queued { delivery_id: key.delivery, event_id: caller.workspace.profile.show_event_id(event.id) };
         transaction.announce(Wake::Queue { endpoints: vec![endpoint.id], floor: AT_ONCE });
-        transaction.commit_answer(claim, queued).await
+        Ok(queued)
     }
 }

@@ -25,15 +25,10 @@ impl Webhooks {
         key: Option<&IdempotencyKey>,
     ) -> Result<CreatedEndpoint> {
         caller.may_change_webhooks()?;
-        let claim = &key.map(|key| key.claim(Some(&caller.workspace.id), "create endpoint", input)).transpose()?;
-        let create = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
-            let created = self.write_endpoint(&mut transaction, caller, input).await?;
-            transaction.commit_answer(claim.as_ref(), created).await
-        };
-        self.store.transact(create).await
+        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "create endpoint", input)).transpose()?;
+        let create =
+            |mut transaction: Transaction| async move { self.write_endpoint(&mut transaction, caller, input).await };
+        self.store.transact_claimed(claim, create).await
     }
 
     /// Creates an endpoint as part of a larger change. It hears the events that the transaction records after it.

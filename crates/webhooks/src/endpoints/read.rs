@@ -2,7 +2,7 @@ use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, limits, text};
 use carteiro_net::EndpointUrl;
-use carteiro_store::{Result, newest_first};
+use carteiro_store::{Result, Transaction, newest_first};
 
 use super::{EndpointRecord, owned_by, records};
 use crate::Webhooks;
@@ -14,12 +14,12 @@ impl Webhooks {
     }
 
     /// Whether the workspace has an endpoint at this URL, in any spelling of it.
-    pub async fn is_registered(&self, caller: &Caller, url: &str) -> Result<bool> {
+    pub async fn is_registered(&self, transaction: &mut Transaction, caller: &Caller, url: &str) -> Result<bool> {
         caller.may_read_webhooks()?;
         let Ok(url) = EndpointUrl::parse(url) else { return Ok(false) };
         let mut filter = owned_by(caller);
         filter.insert("url", url.as_str());
-        Ok(records(&self.store).find_one(filter).await?.is_some())
+        Ok(records(&self.store).find_one(filter).session(transaction.session()).await?.is_some())
     }
 
     /// `search` matches part of a name or URL, literally and in any letter case.

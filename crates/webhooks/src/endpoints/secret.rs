@@ -1,7 +1,7 @@
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{EndpointId, OnField, Reason, Secret};
-use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey};
+use carteiro_store::{Result, idempotency::IdempotencyKey};
 
 use super::{not_found, one_owned_by, records, take_hold};
 use crate::{Webhooks, signing};
@@ -26,17 +26,12 @@ impl Webhooks {
     ) -> Result<Secret> {
         caller.may_change_webhooks()?;
         let endpoint = self.owned_endpoint(caller, id).await?;
-        let claim = &key.map(|key| key.claim(Some(&caller.workspace.id), "rotate secret", &(id, own))).transpose()?;
+        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "rotate secret", &(id, own))).transpose()?;
         let fresh = &(signing::own_or_new(own).on("secret")?, endpoint.rotations);
         // The answer is remembered first and applied after, which keeps the endpoint out of the transaction. A replay
         // finishes what a crash interrupted, and the count keeps it from undoing a later rotation.
-        let decide = |mut transaction: Transaction| async move {
-            match transaction.replay(claim.as_ref()).await? {
-                Some(first) => Ok((first, true)),
-                None => Ok((transaction.commit_answer(claim.as_ref(), fresh.clone()).await?, false)),
-            }
-        };
-        let ((secret, rotations), is_replay) = self.store.transact(decide).await?;
+        let (secret, rotations) = self.store.transact_claimed(claim, |_| async { Ok(fresh.clone()) }).await?;
+        let is_replay = (&secret, rotations) != (&fresh.0, fresh.1);
         let mut filter = one_owned_by(caller, id);
         if is_replay {
             filter.insert("rotations", rotations);

@@ -46,7 +46,7 @@ pub(super) async fn rows_without_workspace(store: &Store, value: &Bson) -> Resul
         }
         writes.push(removal(store, &rows)?);
         store.client().bulk_write(writes).session(session).await?;
-        transaction.commit().await
+        Ok(())
     };
     store.transact(page).await
 }

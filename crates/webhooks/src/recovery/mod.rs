@@ -67,7 +67,7 @@ impl Webhooks {
         key: Option<&IdempotencyKey>,
     ) -> Result<RecoveryId> {
         caller.may_change_webhooks()?;
-        let claim = &key.map(|key| key.claim(Some(&caller.workspace.id), "recover", &(endpoint, since))).transpose()?;
+        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "recover", &(endpoint, since))).transpose()?;
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
         if since > self.store.clock().now() {
             return Err(Reason::InTheFuture.on("since").into());
@@ -86,16 +86,13 @@ impl Webhooks {
             expires_at: None,
         };
         let ask = |mut transaction: Transaction| async move {
-            if let Some(first) = transaction.replay(claim.as_ref()).await? {
-                return Ok(first);
-            }
             if !endpoint.enabled {
                 return Err(Reason::EndpointDisabled.into());
             }
             rows(&self.store).insert_one(row).session(transaction.session()).await?;
-            transaction.commit_answer(claim.as_ref(), row.id).await
+            Ok(row.id)
         };
-        self.store.transact(ask).await
+        self.store.transact_claimed(claim, ask).await
     }
 
     pub async fn recovery(&self, caller: &Caller, endpoint: EndpointId, id: RecoveryId) -> Result<Recovery> {

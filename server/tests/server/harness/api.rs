@@ -133,6 +133,13 @@ impl Reply {
         if self.text.is_empty() { Value::Null } else { serde_json::from_str(&self.text).unwrap() }
     }
 
+    /// False when the outcome is unknown. Any other answer must have this status.
+    #[track_caller]
+    pub fn is_settled(&self, status: u16) -> bool {
+        assert!([status, 503].contains(&self.status), "{} answered {}: {}", self.request, self.status, self.text);
+        self.status == status
+    }
+
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }

@@ -26,7 +26,8 @@ impl TestApp {
     }
 
     pub async fn signed_in(&self, fields: Value) -> Browser {
-        self.browser().redeem(&self.portal_link(fields).await).await
+        let page = if fields["role"] == "member" { "/settings/members" } else { "/settings/webhooks" };
+        self.browser().redeem_to(&self.portal_link(fields).await, page).await
     }
 }
 

@@ -11,6 +11,7 @@ use bson::doc;
 use carteiro_model::profile::Aggregate;
 use carteiro_outbox::NewEvent;
 use carteiro_testkit::eventually;
+use carteiro_webhooks::Timing;
 use futures_util::{StreamExt, TryStreamExt, future::join_all};
 use serde_json::{Value, json};
 
@@ -42,13 +43,11 @@ async fn it_is_unique_and_in_each_contacts_commit_order_across_two_processes_and
             }
             let (name, contact) = (format!("{writer}.{number}"), &contacts[(writer / 2 + number) % contacts.len()]);
             let (path, body) = (format!("/v1/contacts/{contact}/sessions"), json!({ "method": name }).to_string());
-            loop {
+            let is_written = async || {
                 let api = apis.lock().unwrap()[writer % 2].with("Idempotency-Key", &name);
-                match api.try_send("POST", &path, body.clone()).await {
-                    Ok(reply) if reply.status != 503 => break drop(reply.expect(201)),
-                    _ => tokio::time::sleep(Duration::from_millis(20)).await,
-                }
-            }
+                api.try_send("POST", &path, body.clone()).await.is_ok_and(|reply| reply.is_settled(201))
+            };
+            eventually("a sign-in", is_written).await;
             written.fetch_add(1, Ordering::SeqCst);
         }
     };
@@ -72,6 +71,7 @@ async fn it_is_unique_and_in_each_contacts_commit_order_across_two_processes_and
     events.dedup();
     let sequences: HashSet<_> = column(&events, "sequence").into_iter().collect();
     assert_eq!((events.len(), sequences.len()), (WRITERS * EACH, WRITERS * EACH));
+    assert_eq!(deployment.count("contact_sessions").await, (WRITERS * EACH) as u64);
     let commits: Vec<_> = commits.take(WRITERS * EACH).try_collect().await.unwrap();
     let name = |session: bson::Document| session.get_document("details").unwrap().get_str("method").unwrap().to_owned();
     let places: HashMap<_, _> =
@@ -100,6 +100,23 @@ async fn a_slow_transaction_holds_nobody_up_and_is_not_skipped() {
     let numbered: Vec<Value> =
         app.live.events().iter().map(|event| json!([event["sequence"], event["aggregate"]["id"]])).collect();
     assert_eq!(json!(numbered), json!([[1, quick], [2, "slow 1"], [3, "slow 2"], [4, quick]]));
+}
+
+#[tokio::test]
+async fn a_row_that_no_wake_up_announced_is_still_numbered_before_later_ones() {
+    let app = Organization::start().await;
+    app.operator.publish_many("contact.identified", 1).await;
+    let _worker = app.spawn_worker(Timing { sweep: Duration::from_hours(1), ..Timing::default() });
+    eventually("its only sweep", async || app.count("events").await == 1).await;
+
+    let stamp = bson::Timestamp { time: 0, increment: 0 };
+    let row = doc! { "workspaceId": WORKSPACE, "type": "contact.merged", "data": "{}", "stamp": stamp };
+    app.collection("outbox").insert_one(row).await.unwrap();
+    // A wake-up names the last write before its own, so one must come between.
+    app.api.visitor("live").await;
+    app.operator.publish_many("contact.signed_in", 1).await;
+    eventually("the later event", async || app.live.types().contains(&"contact.signed_in".into())).await;
+    assert_eq!(app.live.events().last().unwrap()["sequence"], 3);
 }
 
 #[tokio::test]

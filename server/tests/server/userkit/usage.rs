@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use carteiro_testkit::eventually;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -16,9 +17,12 @@ impl Organization {
     }
 
     async fn sign_in_together(&self, contacts: &[String]) {
-        for reply in join_all(contacts.iter().map(|contact| self.api.sign_in(contact))).await {
-            reply.expect(201);
-        }
+        let sign_in = async |contact: &String| {
+            // On a busy machine one of them can run out of time, and is then to try again with the same key.
+            let api = self.api.with("Idempotency-Key", &rand::random::<u64>().to_string());
+            eventually("a sign-in", async || api.sign_in(contact).await.is_settled(201)).await;
+        };
+        join_all(contacts.iter().map(sign_in)).await;
     }
 
     /// The active contacts, and the thresholds announced so far.
