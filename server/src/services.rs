@@ -3,8 +3,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use carteiro_accounts::Accounts;
 use carteiro_contacts::Contacts;
-use carteiro_model::profile::Profiles;
-use carteiro_net::Sender;
+use carteiro_links::Links;
+use carteiro_model::{Source, profile::Profiles};
+use carteiro_net::{Inspector, Sender};
 use carteiro_outbox::{Outbox, Publisher};
 use carteiro_store::{Clock, Store};
 use carteiro_webhooks::{Meters, Timing, Webhooks, Worker};
@@ -20,6 +21,8 @@ pub struct Services {
     pub publisher: Publisher,
     pub webhooks: Webhooks,
     pub contacts: Contacts,
+    /// Only when that source is on, since it needs name servers and certificates, which an API server may lack.
+    pub links: Option<Links>,
     pub meters: Arc<Meters>,
 }
 
@@ -30,18 +33,18 @@ impl Services {
             carteiro_accounts::tables(),
             carteiro_webhooks::tables(),
             carteiro_contacts::tables(),
+            carteiro_links::tables(),
         ];
         let store = Store::open(settings.store.clone(), clock, tables.into_iter().flatten().collect()).await?;
         let profiles = Profiles::built_in();
         let outbox = Outbox::new(store.clone(), profiles.clone());
+        let (public_url, mailer) = (settings.public_url.clone(), settings.mailer.clone());
+        let accounts = Accounts::new(store.clone(), profiles, settings.gates, public_url, mailer);
+        let inspector = || Inspector::new(&settings.net, settings.links.tls_port);
+        let inspector = settings.sources.contains(&Source::Links).then(inspector).transpose()?;
         Ok(Arc::new(Self {
-            accounts: Accounts::new(
-                store.clone(),
-                profiles,
-                settings.gates,
-                settings.public_url.clone(),
-                settings.mailer.clone(),
-            ),
+            links: inspector.map(|inspector| Links::new(store.clone(), accounts.clone(), outbox.clone(), inspector)),
+            accounts,
             meters: Arc::default(),
             publisher: Publisher::spawn(outbox.clone()),
             webhooks: Webhooks::new(store.clone(), settings.net.guard.clone()),

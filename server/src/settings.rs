@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use carteiro_accounts::Gates;
+use carteiro_links::Blocklist;
 use carteiro_model::{Secret, Source, text};
 use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, PublicUrl};
 use carteiro_store::StoreSettings;
@@ -64,6 +65,11 @@ impl Variables {
         let items = self.get(name).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty());
         items.map(|item| parse(item).ok_or_else(|| anyhow!("{name} has {item:?}; {fix}"))).collect()
     }
+
+    fn networks(&self, name: &str) -> Result<Vec<IpNet>> {
+        let network = |text: &str| text.parse::<IpNet>().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
+        self.list(name, "list networks between commas, such as 10.1.0.0/16,fd00::/8", network)
+    }
 }
 
 #[derive(Clone)]
@@ -75,9 +81,18 @@ pub struct Settings {
     pub publish_key: Option<Secret>,
     pub metrics_key: Option<Secret>,
     pub sources: Vec<Source>,
+    pub links: LinkSettings,
     pub public_url: PublicUrl,
     pub mailer: Option<Mailer>,
     pub timing: Timing,
+}
+
+#[derive(Clone)]
+pub struct LinkSettings {
+    pub blocklist: Option<Blocklist>,
+    pub trusted_proxies: Vec<IpNet>,
+    /// Where a custom domain's TLS is checked.
+    pub tls_port: u16,
 }
 
 impl Settings {
@@ -91,6 +106,7 @@ impl Settings {
             metrics_key: variables.get("CARTEIRO_METRICS_KEY").map(Secret::new),
             sources: variables
                 .list("CARTEIRO_SOURCES", "list links or contacts between commas", |name| name.parse().ok())?,
+            links: links(variables)?,
             public_url: public_url(variables)?,
             mailer: mailer(variables)?,
             timing: timing(variables)?,
@@ -119,6 +135,15 @@ fn mailer(variables: &Variables) -> Result<Option<Mailer>> {
     let idempotency_header = variables.get("CARTEIRO_MAIL_IDEMPOTENCY_HEADER").unwrap_or("Resend-Idempotency-Key");
     let from = variables.get("CARTEIRO_MAIL_FROM");
     Ok(Some(Mailer::new(MailSettings { smtp_url, from, allowlist, idempotency_header })?))
+}
+
+fn links(variables: &Variables) -> Result<LinkSettings> {
+    let port = |text: &str| text.parse().ok().filter(|port| *port > 0);
+    Ok(LinkSettings {
+        blocklist: variables.get("CARTEIRO_BLOCKLIST_FILE").map(Blocklist::open).transpose()?,
+        trusted_proxies: variables.networks("CARTEIRO_TRUSTED_PROXIES")?,
+        tls_port: variables.parse("CARTEIRO_DOMAIN_TLS_PORT", "set it to a port number", port)?.unwrap_or(443),
+    })
 }
 
 fn timing(variables: &Variables) -> Result<Timing> {
@@ -154,16 +179,15 @@ fn gates(variables: &Variables) -> Result<Gates> {
 }
 
 fn net(variables: &Variables) -> Result<NetSettings> {
-    let networks = |name| {
-        let network = |text: &str| text.parse::<IpNet>().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
-        variables.list(name, "list networks between commas, such as 10.1.0.0/16,fd00::/8", network)
-    };
     let name_server = |text: &str| text.parse().ok().or_else(|| text.parse().ok().map(|ip| SocketAddr::new(ip, 53)));
     let read_roots = |path| {
         fs::read(path).with_context(|| format!("CARTEIRO_CA_FILE must name a file of PEM certificates; reading {path}"))
     };
     Ok(NetSettings {
-        guard: AddressGuard::new(networks("CARTEIRO_ALLOW_NETWORKS")?, networks("CARTEIRO_DENY_NETWORKS")?),
+        guard: AddressGuard::new(
+            variables.networks("CARTEIRO_ALLOW_NETWORKS")?,
+            variables.networks("CARTEIRO_DENY_NETWORKS")?,
+        ),
         extra_roots: variables.get("CARTEIRO_CA_FILE").map(read_roots).transpose()?,
         name_servers: variables.list("CARTEIRO_DNS_SERVERS", "list ip:port pairs between commas", name_server)?,
     })

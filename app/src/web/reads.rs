@@ -134,12 +134,11 @@ impl Session {
 
     pub async fn key_list(&self, place: &Place) -> Result<KeyList, Problem> {
         let profile = &self.caller.workspace.profile;
-        let is_useful = |scope: &Scope| match scope {
-            Scope::MembersWrite => true,
-            Scope::ContactsWrite => {
-                self.portal.sources.contains(&Source::Contacts) && carteiro_contacts::suits(profile)
-            }
-            _ => scope.covers(profile.read_scope) || scope.covers(profile.write_scope),
+        let is_useful = |scope: &Scope| match Source::of(*scope) {
+            Some(source) => self.portal.sources.contains(&source) && source.suits(profile),
+            None => [profile.read_scope, profile.write_scope, Scope::MembersWrite]
+                .into_iter()
+                .any(|needed| scope.covers(needed)),
         };
         let keys = self.portal.accounts.api_keys(&self.caller, page_request(place)?).await?;
         Ok(KeyList { keys, scopes: Scope::ALL.iter().copied().filter(is_useful).collect() })

@@ -59,7 +59,7 @@ impl Accounts {
         if !creator.role.manages_webhooks() {
             return Err(Reason::NotAnAdmin.into());
         }
-        let name = text::given(input.name.as_deref()).map(|name| text::name(Some(name))).transpose().on("name")?;
+        let name = text::optional_name(input.name.as_deref()).on("name")?;
         let mut scopes =
             input.scopes.iter().map(|scope| scope.parse()).collect::<Result<Vec<Scope>, _>>().on("scopes")?;
         scopes.sort();

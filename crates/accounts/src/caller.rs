@@ -1,4 +1,4 @@
-use carteiro_model::{MemberId, Reason, Role, Scope, WorkspaceId};
+use carteiro_model::{MemberId, Reason, Role, Scope, Source, WorkspaceId};
 use carteiro_store::Result;
 
 use crate::{Accounts, Workspace};
@@ -40,9 +40,17 @@ impl Caller {
         if self.is_signed_in { Ok(()) } else { self.require(Scope::MembersWrite) }
     }
 
+    pub fn has_scope(&self, scope: Scope) -> bool {
+        self.scopes.iter().any(|held| held.covers(scope))
+    }
+
     pub fn require(&self, scope: Scope) -> Result<(), Reason> {
         self.require_admin()?;
-        if self.scopes.iter().any(|held| held.covers(scope)) { Ok(()) } else { Err(Reason::MissingScope { scope }) }
+        if !self.has_scope(scope) {
+            return Err(Reason::MissingScope { scope });
+        }
+        let is_usable = Source::of(scope).is_none_or(|source| source.suits(&self.workspace.profile));
+        if is_usable { Ok(()) } else { Err(Reason::SourceNotInProfile) }
     }
 
     pub(crate) fn require_admin(&self) -> Result<(), Reason> {

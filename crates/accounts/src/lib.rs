@@ -27,7 +27,7 @@ pub use invitations::{InvitationInput, Invited, Offer};
 pub use members::Member;
 pub use passes::{Bearer, Presented};
 pub use sign_in::PortalLinkInput;
-pub use workspaces::{Provisioned, Workspace, WorkspaceInput, WorkspaceView};
+pub use workspaces::{Plan, Provisioned, Workspace, WorkspaceInput, WorkspaceView};
 
 const MEMBERS: &str = "members";
 const INVITATIONS: &str = "invitations";

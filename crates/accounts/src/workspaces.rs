@@ -2,7 +2,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use bson::doc;
 use carteiro_model::{
-    EndpointInput, Locale, OnField, Reason, Role, Timestamp, WorkspaceId,
+    EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
     profile::{DEFAULT_PROFILE, Profile},
     text::{self, Email},
 };
@@ -21,7 +21,7 @@ struct WorkspaceRecord {
     name: String,
     profile: String,
     webhooks_enabled: bool,
-    contact_limit: Option<u32>,
+    plan: Plan,
     created_at: Timestamp,
 }
 
@@ -32,8 +32,29 @@ pub struct Workspace {
     pub profile: Arc<Profile>,
     /// Whether every gate lets it send webhooks.
     pub is_open: bool,
+    pub plan: Plan,
+}
+
+/// What the operator allows a workspace of the built-in sources.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
     /// How many live contacts it is expected to sign in each month.
     pub contact_limit: Option<u32>,
+    pub custom_domains: bool,
+    pub qr_quota: u32,
+}
+
+impl Plan {
+    fn parse(input: &WorkspaceInput) -> Result<Self, Refusal> {
+        let contact_limit = input.contact_limit.map(|limit| text::number_up_to(limit, u32::MAX));
+        let qr_quota = input.qr_quota.map_or(Ok(limits::DEFAULT_QR_QUOTA), u32::try_from);
+        Ok(Self {
+            contact_limit: contact_limit.transpose().on("contactLimit")?,
+            custom_domains: input.custom_domains.unwrap_or(false),
+            qr_quota: qr_quota.map_err(|_| Reason::OutOfRange { min: 0, max: u32::MAX }).on("qrQuota")?,
+        })
+    }
 }
 
 /// A workspace's fields as the operator sent them, still unchecked.
@@ -46,6 +67,8 @@ pub struct WorkspaceInput {
     pub owner_locale: Option<String>,
     pub webhooks_enabled: Option<bool>,
     pub contact_limit: Option<i64>,
+    pub custom_domains: Option<bool>,
+    pub qr_quota: Option<i64>,
     /// Not read here: whoever composes a workspace with its endpoints registers them.
     pub endpoints: Option<Vec<EndpointInput>>,
 }
@@ -60,7 +83,8 @@ pub struct WorkspaceView {
     pub owner_email: Email,
     pub owner_locale: Locale,
     pub webhooks_enabled: bool,
-    pub contact_limit: Option<u32>,
+    #[serde(flatten)]
+    pub plan: Plan,
     pub created_at: Timestamp,
 }
 
@@ -81,6 +105,12 @@ impl Accounts {
         Ok(self.workspaces([id]).await?.remove(id).ok_or_else(|| Reason::not_found("workspace"))?)
     }
 
+    /// As the transaction sees it, for a rule that must hold when that commits.
+    pub async fn workspace_in(&self, transaction: &mut Transaction, id: &WorkspaceId) -> Result<Workspace> {
+        let record = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
+        Ok(self.opened(&record.ok_or_else(|| Reason::not_found("workspace"))?)?)
+    }
+
     /// Those of `ids` that exist.
     pub async fn workspaces<'a>(
         &self,
@@ -97,7 +127,7 @@ impl Accounts {
             id: record.id.clone(),
             name: record.name.clone(),
             is_open: self.gates.admit(&record.id, &profile, record.webhooks_enabled),
-            contact_limit: record.contact_limit,
+            plan: record.plan,
             profile,
         })
     }
@@ -125,8 +155,7 @@ impl Accounts {
             input.profile.as_ref().map(|name| self.profiles.get(name.trim())).transpose().on("profile")?;
         let email = Email::parse(input.owner_email.as_deref()).on("ownerEmail")?;
         let locale = input.owner_locale.as_deref().map(Locale::from_tag).transpose().on("ownerLocale")?;
-        let contact_limit =
-            input.contact_limit.map(|limit| text::number_up_to(limit, u32::MAX)).transpose().on("contactLimit")?;
+        let plan = Plan::parse(input)?;
 
         let known = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
         let is_new = known.is_none();
@@ -138,7 +167,7 @@ impl Accounts {
             (None, named) => (named.map_or(DEFAULT_PROFILE, |named| &named.name).into(), self.store.clock().now()),
         };
         let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
-        let record = WorkspaceRecord { id: id.clone(), name, profile, webhooks_enabled, contact_limit, created_at };
+        let record = WorkspaceRecord { id: id.clone(), name, profile, webhooks_enabled, plan, created_at };
         let records = self.workspace_records();
         records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
         let caller = Caller::operator(self.opened(&record).on("profile")?);
@@ -146,16 +175,8 @@ impl Accounts {
 
         let WorkspaceRecord { id, name, profile, .. } = record;
         let owner_locale = owner.locale.unwrap_or_default();
-        let workspace = WorkspaceView {
-            id,
-            name,
-            profile,
-            owner_email: email,
-            owner_locale,
-            webhooks_enabled,
-            contact_limit,
-            created_at,
-        };
+        let workspace =
+            WorkspaceView { id, name, profile, owner_email: email, owner_locale, webhooks_enabled, plan, created_at };
         Ok(Provisioned { workspace, owner, caller, is_new })
     }
 

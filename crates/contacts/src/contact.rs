@@ -3,7 +3,7 @@
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
 use carteiro_model::{
-    ContactId, Environment, OnField, Page, PageRequest, Reason, Timestamp, WorkspaceId,
+    ContactId, Environment, OnField, Page, PageRequest, Reason, Scope, Timestamp, WorkspaceId,
     profile::Aggregate,
     text::{self, Email},
 };
@@ -16,7 +16,7 @@ use carteiro_store::{
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{CONTACTS, Contacts, admit};
+use crate::{CONTACTS, Contacts};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -88,7 +88,7 @@ impl Contacts {
 
     /// Makes a visitor, which is no event.
     pub async fn create(&self, caller: &Caller, input: &ContactInput, key: Option<&IdempotencyKey>) -> Result<Contact> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         let workspace = &caller.workspace;
         let environment = input.environment.as_ref().map(|name| workspace.profile.environment(name)).transpose();
         let environment = environment.on("environment")?.unwrap_or_default();
@@ -110,7 +110,7 @@ impl Contacts {
     }
 
     pub async fn read(&self, caller: &Caller, id: ContactId) -> Result<Contact> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         Ok(self.records().find_one(one_of(caller, id)).await?.ok_or_else(not_found)?.view())
     }
 
@@ -120,7 +120,7 @@ impl Contacts {
         filter: &ContactFilter,
         page: PageRequest<ContactId>,
     ) -> Result<Page<Contact>> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         let profile = &caller.workspace.profile;
         // Naming each environment lets one index serve the list with that filter and without.
         let environments = match text::given(filter.environment.as_deref()) {

@@ -1,10 +1,10 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{ContactId, OnField, Reason, text::Email};
+use carteiro_model::{ContactId, OnField, Reason, Scope, text::Email};
 use carteiro_store::{Result, Transaction};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Contact, Contacts, IDENTIFIED, admit, contact::not_found};
+use crate::{Contact, Contacts, IDENTIFIED, contact::not_found};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,7 +15,7 @@ pub struct Identity {
 impl Contacts {
     /// Gives a visitor its address. Doing it again with the same one changes nothing.
     pub async fn identify(&self, caller: &Caller, id: ContactId, identity: &Identity) -> Result<Contact> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         let email = &Email::parse(identity.email.as_deref()).on("email")?;
         let identify = |mut transaction: Transaction| async move {
             let mut contact = self.load(&mut transaction, caller, id).await?.ok_or_else(not_found)?;

@@ -11,8 +11,6 @@ mod sessions;
 mod usage;
 
 use bson::doc;
-use carteiro_accounts::Caller;
-use carteiro_model::{Reason, Scope, profile::Profile};
 use carteiro_outbox::Outbox;
 use carteiro_store::{Store, Table};
 pub use contact::{Contact, ContactFilter, ContactInput};
@@ -38,16 +36,6 @@ pub fn tables() -> Vec<Table> {
         Table::new(SESSIONS).index(doc! { "workspaceId": 1, "contactId": 1, "_id": 1 }).expiring(),
         Table::new(USAGE),
     ]
-}
-
-/// Whether a workspace of this profile can have contacts.
-pub fn suits(profile: &Profile) -> bool {
-    [IDENTIFIED, MERGED, SIGNED_IN, THRESHOLD_REACHED].iter().all(|name| profile.events.contains_key(*name))
-}
-
-fn admit(caller: &Caller) -> Result<(), Reason> {
-    caller.require(Scope::ContactsWrite)?;
-    if suits(&caller.workspace.profile) { Ok(()) } else { Err(Reason::SourceNotInProfile) }
 }
 
 #[derive(Clone)]

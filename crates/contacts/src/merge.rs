@@ -1,10 +1,10 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{ContactId, OnField, Reason, text};
+use carteiro_model::{ContactId, OnField, Reason, Scope, text};
 use carteiro_store::{Result, Transaction};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Contact, Contacts, MERGED, admit, contact::not_found};
+use crate::{Contact, Contacts, MERGED, contact::not_found};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,7 +15,7 @@ pub struct Merge {
 impl Contacts {
     /// Has another contact absorb this one, and returns this one. The survivor keeps its own address, or lack of one.
     pub async fn merge(&self, caller: &Caller, id: ContactId, merge: &Merge) -> Result<Contact> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         let into = text::given(merge.into.as_deref()).ok_or(Reason::Required).and_then(str::parse).on("into")?;
         if into == id {
             return Err(Reason::SameContact.on("into").into());

@@ -5,7 +5,7 @@ use std::{net::IpAddr, time::Duration};
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{
-    ContactId, OnField, Page, PageRequest, Reason, Refusal, SessionId, Timestamp, WorkspaceId, limits, text,
+    ContactId, OnField, Page, PageRequest, Reason, Refusal, Scope, SessionId, Timestamp, WorkspaceId, limits, text,
 };
 use carteiro_store::{
     Result, Transaction,
@@ -15,7 +15,7 @@ use carteiro_store::{
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Contacts, SESSIONS, SIGNED_IN, admit, contact::not_found};
+use crate::{Contacts, SESSIONS, SIGNED_IN, contact::not_found};
 
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
@@ -80,7 +80,7 @@ impl Contacts {
         input: &SessionInput,
         key: Option<&IdempotencyKey>,
     ) -> Result<Session> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         let (workspace, details) = (&caller.workspace, &input.checked()?);
         let claim = plain_claim(key, &workspace.id, "sign in contact", &(id, details))?;
         let sign_in = |mut transaction: Transaction| async move {

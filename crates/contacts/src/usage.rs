@@ -4,14 +4,14 @@
 
 use bson::{Document, doc};
 use carteiro_accounts::{Caller, Workspace};
-use carteiro_model::{Environment, Timestamp, WorkspaceId, profile::Aggregate};
+use carteiro_model::{Environment, Scope, Timestamp, WorkspaceId, profile::Aggregate};
 use carteiro_outbox::NewEvent;
 use carteiro_store::{Error, Result, Transaction};
 use mongodb::{Collection, options::ReturnDocument};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Contacts, THRESHOLD_REACHED, USAGE, admit, contact::ContactRecord};
+use crate::{Contacts, THRESHOLD_REACHED, USAGE, contact::ContactRecord};
 
 /// Percentages of the limit. Each is announced once a month, whatever becomes of the count or the limit.
 const THRESHOLDS: [i64; 2] = [80, 100];
@@ -52,11 +52,11 @@ impl Contacts {
     }
 
     pub async fn usage(&self, caller: &Caller) -> Result<Usage> {
-        admit(caller)?;
+        caller.require(Scope::ContactsWrite)?;
         let (workspace, now) = (&caller.workspace, self.store.clock().now());
         let active_contacts =
             self.tallies().find_one(tally_of(&workspace.id, now)).await?.map_or(0, |tally| tally.active);
-        Ok(Usage { month: month(now), active_contacts, contact_limit: workspace.contact_limit })
+        Ok(Usage { month: month(now), active_contacts, contact_limit: workspace.plan.contact_limit })
     }
 
     /// For a contact that is signing in. Returns the events of the thresholds that this reaches.
@@ -78,7 +78,7 @@ impl Contacts {
             counted.session(transaction.session()).await?.ok_or_else(|| Error::fault("the tally is missing"))?;
 
         let is_reached = |percent: i64| {
-            workspace.contact_limit.is_some_and(|limit| tally.active * 100 >= i64::from(limit) * percent)
+            workspace.plan.contact_limit.is_some_and(|limit| tally.active * 100 >= i64::from(limit) * percent)
         };
         let reached: Vec<_> =
             THRESHOLDS.into_iter().filter(|&percent| percent > tally.announced && is_reached(percent)).collect();

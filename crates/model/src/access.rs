@@ -34,6 +34,8 @@ choice! {
         WebhooksWrite = "webhooks:write",
         WebhooksManage = "webhooks:manage",
         MembersWrite = "members:write",
+        LinksRead = "links:read",
+        LinksWrite = "links:write",
         ContactsWrite = "contacts:write",
     }
 }

@@ -1,8 +1,8 @@
 use std::{collections::BTreeMap, fmt};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use crate::{EndpointId, Timestamp, choice::choice};
+use crate::{EndpointId, Timestamp, choice::choice, text::present};
 
 choice! {
     #[derive(Default)]
@@ -87,9 +87,4 @@ pub struct EndpointInput {
     /// Replaces the whole set. A `null` value keeps the one that is stored under that name.
     pub headers: Option<BTreeMap<String, Option<Secret>>>,
     pub secret: Option<Secret>,
-}
-
-/// Tells a `null` from a missing field.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
 }

@@ -109,6 +109,19 @@ id!(
     SessionId,
     "ses_"
 );
+id!(LinkId, "lnk_");
+id!(TagId, "tag_");
+id!(CampaignId, "cmp_");
+id!(QrCodeId, "qr_");
+id!(
+    /// One click or scan.
+    VisitId,
+    "vis_"
+);
+id!(DomainId, "dom_");
+id!(BioPageId, "bio_");
+id!(ReportId, "rep_");
+id!(ImportId, "imp_");
 id!(ApiKeyId, "key_");
 id!(RecoveryId, "rec_");
 id!(NoticeId, "ntc_");
@@ -180,8 +193,7 @@ impl TryFrom<String> for WorkspaceId {
     type Error = Reason;
 
     fn try_from(text: String) -> Result<Self, Reason> {
-        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
-        if (1..=64).contains(&text.len()) && text.bytes().all(allowed) { Ok(Self(text)) } else { Err(Reason::BadKey) }
+        crate::text::check_key(&text).map(|()| Self(text))
     }
 }
 

@@ -14,6 +14,7 @@ mod page;
 pub mod profile;
 mod recovery;
 mod refusal;
+mod risk;
 mod source;
 pub mod text;
 mod timestamp;
@@ -23,11 +24,12 @@ pub use delivery::{Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliverySt
 pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
 pub use health::{Failure, Health, Hour};
 pub use ids::{
-    ApiKeyId, ContactId, DeliveryId, EndpointId, EventId, InvitationId, MemberId, NoticeId, RecoveryId, SessionId,
-    WorkerId, WorkspaceId,
+    ApiKeyId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, EventId, ImportId, InvitationId,
+    LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, VisitId, WorkerId, WorkspaceId,
 };
 pub use page::{Page, PageRequest};
 pub use recovery::{Recovery, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal};
+pub use risk::Risk;
 pub use source::Source;
 pub use timestamp::Timestamp;

@@ -21,5 +21,17 @@ pub const RATE_LIMIT: u32 = 100_000;
 
 pub const INVITATIONS: usize = 1_000;
 
+pub const IMPORT_SIZE: usize = 8 * 1024 * 1024;
+pub const IMPORT_ROWS: usize = 10_000;
+pub const IMPORTED_SCANS: usize = 50_000;
+/// One transaction holds them all, and their events.
+pub const LINKS_IN_A_CHANGE: usize = 20_000;
+pub const LINK_TAGS: usize = 20;
+pub const LINK_VARIANTS: usize = 20;
+pub const LINK_ALIASES: usize = 20;
+pub const BIO_LINKS: usize = 100;
+pub const REPORT_LENGTH: usize = 2_000;
+pub const DEFAULT_QR_QUOTA: u32 = 1_000;
+
 pub const DEFAULT_PAGE: u32 = 50;
 pub const PAGE: u32 = 200;

@@ -22,6 +22,8 @@ pub enum Reason {
     NotAnOwner,
     #[error("This workspace's profile does not have the events of this source, so it cannot use these routes")]
     SourceNotInProfile,
+    #[error("This workspace does not have custom domains; the operator turns them on with `customDomains`")]
+    NoCustomDomains,
     #[error("This route needs the operator key")]
     NotTheOperator,
     #[error("Outgoing webhooks are not available for this workspace; reading and deleting still work")]
@@ -54,6 +56,20 @@ pub enum Reason {
     IdentifiedOtherwise,
     #[error("The contact was merged into {into}; use that one")]
     Merged { into: String },
+    #[error("The limit of {max} {what} has been reached")]
+    LimitReached { max: usize, what: String },
+    #[error("is not what the link has now; read the link again")]
+    Stale,
+    #[error("The link is in the trash; restore it first")]
+    Trashed,
+    #[error("The link is the hidden one behind {qr_code}; change that QR code instead")]
+    Hidden { qr_code: String },
+    #[error("has not passed its latest check; verify it first")]
+    DomainNotReady,
+    #[error("The key {key:?}, which the link has or had, is taken on {hostname}")]
+    KeyTaken { key: String, hostname: String },
+    #[error("Too many requests came from this address; try again in a minute")]
+    RateLimited,
     #[error("is already taken")]
     Taken,
     #[error("is fixed at creation, and this workspace has {current}")]
@@ -95,6 +111,8 @@ pub enum Reason {
     BadCursor,
     #[error("must be an RFC 3339 time, such as 2026-10-13T12:00:00Z")]
     BadTime,
+    #[error("must be a host name of your own, such as go.example.com")]
+    BadHostname,
     #[error("must be an IPv4 or IPv6 address")]
     BadIpAddress,
     #[error("must be another contact")]
@@ -138,6 +156,10 @@ impl Reason {
         Self::NotFound { what: what.into() }
     }
 
+    pub fn limit_reached(max: usize, what: &str) -> Self {
+        Self::LimitReached { max, what: what.into() }
+    }
+
     pub fn over_size(bytes: usize) -> Self {
         const MIB: usize = 1024 * 1024;
         let limit = if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes / 1024) };
@@ -157,14 +179,17 @@ impl Reason {
             | Self::NotAnAdmin
             | Self::NotAnOwner
             | Self::NotTheOperator
-            | Self::SourceNotInProfile => (403, "forbidden"),
+            | Self::SourceNotInProfile
+            | Self::NoCustomDomains => (403, "forbidden"),
             Self::WebhooksUnavailable => (403, "webhooks_unavailable"),
             Self::SecretNotReadable => (403, "secret_not_readable"),
             Self::NotFound { .. } => (404, "not_found"),
             Self::MethodNotAllowed => (405, "method_not_allowed"),
             Self::IdempotencyConflict | Self::AlreadySubmitted => (409, "idempotency_conflict"),
             Self::EndpointDisabled => (409, "endpoint_disabled"),
-            Self::TooManyEndpoints { .. } | Self::TooManyInvitations { .. } => (409, "limit_reached"),
+            Self::TooManyEndpoints { .. } | Self::TooManyInvitations { .. } | Self::LimitReached { .. } => {
+                (409, "limit_reached")
+            }
             Self::LastOwner
             | Self::Taken
             | Self::ProfileFixed { .. }
@@ -172,8 +197,14 @@ impl Reason {
             | Self::OnlyAtCreation
             | Self::StillAVisitor
             | Self::IdentifiedOtherwise
-            | Self::Merged { .. } => (409, "conflict"),
+            | Self::Merged { .. }
+            | Self::Stale
+            | Self::Trashed
+            | Self::Hidden { .. }
+            | Self::DomainNotReady
+            | Self::KeyTaken { .. } => (409, "conflict"),
             Self::TooLarge { .. } => (413, "too_large"),
+            Self::RateLimited => (429, "rate_limited"),
             Self::Internal => (500, "internal"),
             Self::Unavailable => (503, "unavailable"),
             Self::UnknownField => (422, "unknown_field"),

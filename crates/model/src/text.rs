@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Reason, limits};
 
@@ -27,6 +27,22 @@ pub fn name(text: Option<&str>) -> Result<String, Reason> {
     required(text, limits::NAME_LENGTH).map(str::to_owned)
 }
 
+/// For names that go into URLs as they are.
+pub fn check_key(text: &str) -> Result<(), Reason> {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+    if (1..=64).contains(&text.len()) && text.bytes().all(allowed) { Ok(()) } else { Err(Reason::BadKey) }
+}
+
+/// A [`line`] of a name's length that may be left out or blank.
+pub fn optional_name(text: Option<&str>) -> Result<Option<String>, Reason> {
+    given(text).map(|text| name(Some(text))).transpose()
+}
+
+/// For a field in which `null` means something else than leaving it out.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
 /// A blank query parameter or form field means the same as a missing one.
 pub fn given(text: Option<&str>) -> Option<&str> {
     text.map(str::trim).filter(|text| !text.is_empty())
@@ -37,7 +53,7 @@ pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {
 }
 
 /// An address in lower case, so that two spellings of it are equal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Email(String);
 
 impl Email {

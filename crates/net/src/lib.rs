@@ -1,6 +1,7 @@
 //! What leaves the process. Every webhook request passes the address guard, whether its URL has an address or a name.
 
 mod guard;
+mod inspector;
 pub mod loopback;
 mod mail;
 mod public_url;
@@ -9,7 +10,8 @@ mod sender;
 mod url;
 
 pub use guard::AddressGuard;
+pub use inspector::Inspector;
 pub use mail::{Mail, MailError, MailSettings, Mailer};
-pub use public_url::{PublicUrl, web_address};
+pub use public_url::{PublicUrl, hostname, web_address};
 pub use sender::{LocalFault, NetSettings, Outcome, RetryAfter, Sender, SetupError};
 pub use url::EndpointUrl;

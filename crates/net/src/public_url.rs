@@ -14,6 +14,13 @@ pub fn web_address(text: Option<&str>) -> Result<Url, Reason> {
     url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Reason::NotAWebAddress)
 }
 
+/// The host of a name that was typed, or of a URL that was pasted: in lower case and ASCII, with no final dot.
+pub fn hostname(text: &str) -> Option<String> {
+    let text = text.trim();
+    let url = Url::parse(&if text.contains("://") { text.into() } else { format!("https://{text}") }).ok()?;
+    url.host_str().filter(|_| url.username().is_empty()).map(|host| host.trim_end_matches('.').to_owned())
+}
+
 /// The origin at which browsers reach this server, with no final slash.
 #[derive(Clone, Debug)]
 pub struct PublicUrl(String);
@@ -30,6 +37,10 @@ impl PublicUrl {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         Self(format!("http://{address}"))
+    }
+
+    pub fn host(&self) -> String {
+        hostname(&self.0).unwrap_or_default()
     }
 
     pub fn is_https(&self) -> bool {

@@ -6,6 +6,7 @@ use hickory_resolver::{
     TokioResolver,
     config::{LookupIpStrategy, NameServerConfig, ResolverConfig},
     net::{NetError, runtime::TokioRuntimeProvider},
+    proto::rr::RData,
 };
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::time::timeout;
@@ -52,11 +53,22 @@ impl GuardedResolver {
         Ok(Self { resolver: builder.build()?, guard })
     }
 
+    pub(crate) fn forget(&self) {
+        self.resolver.clear_cache();
+    }
+
+    /// The TXT records of `name`, or none when it does not resolve.
+    pub(crate) async fn texts(&self, name: &str) -> Vec<String> {
+        let answer = self.resolver.txt_lookup(absolute(name)).await;
+        let records = answer.iter().flat_map(|answer| answer.answers());
+        records
+            .filter_map(|record| if let RData::TXT(text) = &record.data { Some(text.to_string()) } else { None })
+            .collect()
+    }
+
     /// Every address of `host`, provided that all of them are permitted.
-    async fn addresses(&self, host: &str) -> Result<Vec<SocketAddr>, ResolveError> {
-        // The final dot keeps the system's search domains from being tried on a customer's name.
-        let absolute = format!("{}.", host.strip_suffix('.').unwrap_or(host));
-        let answer = match timeout(DEADLINE, self.resolver.lookup_ip(absolute)).await {
+    pub(crate) async fn addresses(&self, host: &str) -> Result<Vec<SocketAddr>, ResolveError> {
+        let answer = match timeout(DEADLINE, self.resolver.lookup_ip(absolute(host))).await {
             Ok(Ok(answer)) => answer,
             Ok(Err(NetError::Io(error))) => {
                 return Err(LocalFault::of(&error).map_or(ResolveError::NoAnswer, ResolveError::Local));
@@ -73,6 +85,11 @@ impl GuardedResolver {
             Err(ResolveError::Blocked)
         }
     }
+}
+
+/// The final dot keeps the system's search domains from being tried on a customer's name.
+fn absolute(name: &str) -> String {
+    format!("{}.", name.strip_suffix('.').unwrap_or(name))
 }
 
 fn name_server(address: &SocketAddr) -> NameServerConfig {

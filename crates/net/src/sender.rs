@@ -34,6 +34,13 @@ pub struct NetSettings {
     pub name_servers: Vec<SocketAddr>,
 }
 
+impl NetSettings {
+    pub(crate) fn resolver(&self) -> Result<GuardedResolver, SetupError> {
+        GuardedResolver::new(&self.name_servers, self.guard.clone())
+            .map_err(|error| SetupError::Resolver(error.to_string()))
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
     #[error("CARTEIRO_CA_FILE holds no usable certificate; name a file of PEM certificates")]
@@ -106,10 +113,8 @@ impl Sender {
         let roots = settings.extra_roots.as_deref().map(|pem| {
             Certificate::from_pem_bundle(pem).ok().filter(|roots| !roots.is_empty()).ok_or(SetupError::Roots)
         });
-        let resolver = GuardedResolver::new(&settings.name_servers, settings.guard.clone())
-            .map_err(|error| SetupError::Resolver(error.to_string()))?;
         let client = Client::builder()
-            .dns_resolver(resolver)
+            .dns_resolver(settings.resolver()?)
             // A proxy would resolve the name itself, out of the guard's sight.
             .no_proxy()
             .redirect(redirect::Policy::none())

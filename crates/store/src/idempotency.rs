@@ -111,8 +111,7 @@ impl Memory {
     pub async fn read(transaction: &mut Transaction, claims: &[&Claim]) -> Result<Self> {
         let ids: Vec<_> = claims.iter().map(|claim| binary(claim.id)).collect();
         let records = transaction.store.collection::<Record>(COLLECTION);
-        let mut cursor = records.find(doc! { "_id": { "$in": ids } }).session(transaction.session()).await?;
-        let found: Vec<_> = cursor.stream(transaction.session()).try_collect().await?;
+        let found = transaction.all(records.find(doc! { "_id": { "$in": ids } })).await?;
         let now = transaction.store.clock().now();
         let (live, expired): (Vec<_>, Vec<_>) = found.into_iter().partition(|record| record.expires_at > now);
         Ok(Self {

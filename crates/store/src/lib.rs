@@ -28,7 +28,7 @@ use mongodb::{
 pub use records::{Stamp, all, binary, insertion, newest_first, to_bson};
 pub use schema::{FORMAT_VERSION, Table};
 pub use transaction::{Transaction, begin, commit};
-pub use trouble::Trouble;
+pub use trouble::{Trouble, repeat};
 pub use vault::{EncryptionKey, Sealed, Vault};
 use wakeups::Wakeups;
 

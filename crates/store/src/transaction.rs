@@ -2,11 +2,14 @@ use std::{sync::Arc, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::WorkspaceId;
+use futures_util::TryStreamExt;
 use mongodb::{
     ClientSession,
+    action::Find,
     error::UNKNOWN_TRANSACTION_COMMIT_RESULT,
     options::{ReadConcern, WriteConcern},
 };
+use serde::de::DeserializeOwned;
 use tokio::{
     sync::{Mutex, OwnedMutexGuard},
     time::{Instant, sleep},
@@ -88,6 +91,12 @@ impl Transaction {
         let (state, store) = (OwnedMutexGuard::mutex(&self.state).clone(), self.store.clone());
         let outcome = body(self).await;
         (Self { state: state.lock_owned().await, store }, outcome)
+    }
+
+    /// Reads every row of a query.
+    pub async fn all<Row: DeserializeOwned + Send + Sync>(&mut self, query: Find<'_, Row>) -> Result<Vec<Row>> {
+        let mut cursor = query.session(self.session()).await?;
+        Ok(cursor.stream(self.session()).try_collect().await?)
     }
 
     /// Makes transactions that take the same lock conflict, so that a count or a rule over many rows stays true.

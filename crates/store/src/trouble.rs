@@ -4,6 +4,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::Result;
 
 const REPEAT_AFTER: Duration = Duration::from_secs(30);
 
@@ -38,5 +42,17 @@ impl Trouble {
             _ => {}
         }
         outcome.ok()
+    }
+}
+
+/// Runs a background task's pass again and again. Stopping never cuts one short.
+pub async fn repeat<Pass>(task: &'static str, pause: Duration, stop: &CancellationToken, pass: impl Fn() -> Pass)
+where
+    Pass: Future<Output = Result<()>>,
+{
+    let trouble = Trouble::new(task);
+    while !stop.is_cancelled() {
+        trouble.note(pass().await);
+        stop.run_until_cancelled(sleep(pause)).await;
     }
 }

@@ -7,6 +7,7 @@ use chacha20poly1305::{
     KeyInit, XChaCha20Poly1305,
     aead::{Aead, Payload},
 };
+use hmac::{Hmac, Mac};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
@@ -20,6 +21,8 @@ pub struct EncryptionKey {
     /// Stored with each value, to tell a wrong key from damaged data and to let keys be rotated.
     id: [u8; KEY_ID],
     cipher: XChaCha20Poly1305,
+    /// Derived, so that no key does two jobs.
+    digest_key: [u8; 32],
 }
 
 impl FromStr for EncryptionKey {
@@ -28,7 +31,8 @@ impl FromStr for EncryptionKey {
     fn from_str(digits: &str) -> Result<Self, Self::Err> {
         let key: [u8; 32] = hex::FromHex::from_hex(digits)?;
         let digest = Sha256::new().chain_update("carteiro key id").chain_update(key).finalize();
-        Ok(Self { id: std::array::from_fn(|at| digest[at]), cipher: XChaCha20Poly1305::new(&key.into()) })
+        let digest_key = Sha256::new().chain_update("carteiro digest key").chain_update(key).finalize().into();
+        Ok(Self { id: std::array::from_fn(|at| digest[at]), cipher: XChaCha20Poly1305::new(&key.into()), digest_key })
     }
 }
 
@@ -64,6 +68,12 @@ impl Vault {
 
     pub fn open<T: DeserializeOwned>(&self, sealed: &Sealed, owner: &[u8]) -> Result<T> {
         serde_json::from_slice(&self.decrypt(sealed, owner)?).map_err(|_| damaged())
+    }
+
+    /// Tells values apart without keeping them. Nobody can try guesses against it without the key.
+    pub fn digest(&self, value: &str) -> Result<Bson> {
+        let mac = Hmac::<Sha256>::new_from_slice(&self.key()?.digest_key).map_err(Error::fault)?;
+        Ok(binary(mac.chain_update(value).finalize().into_bytes().to_vec()))
     }
 
     /// The same value under the current key, or `None` when it already is.

@@ -3,8 +3,7 @@ use std::{sync::Arc, time::Duration};
 use carteiro_accounts::Accounts;
 use carteiro_model::{EventId, WorkerId};
 use carteiro_net::Sender;
-use carteiro_store::{Result, Store, Trouble, wakeups::Wake};
-use tokio::time::sleep;
+use carteiro_store::{Result, Store, repeat, wakeups::Wake};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -68,16 +67,5 @@ impl Worker {
             next = events::remove_unreferenced(&self.store, after).await?;
         }
         Ok(())
-    }
-}
-
-async fn repeat<Pass>(task: &'static str, pause: Duration, stop: &CancellationToken, pass: impl Fn() -> Pass)
-where
-    Pass: Future<Output = Result<()>>,
-{
-    let trouble = Trouble::new(task);
-    while !stop.is_cancelled() {
-        trouble.note(pass().await);
-        stop.run_until_cancelled(sleep(pause)).await;
     }
 }

@@ -87,7 +87,7 @@ impl Local {
             ("PLATFORM_WEBHOOKS_ENABLED", "1".into()),
             ("WEBHOOK_SECRET_KEY", given_key.map_or_else(random, str::to_owned)),
             ("CARTEIRO_OPERATOR_KEY", format!("op_{}", &random()[..32])),
-            ("CARTEIRO_SOURCES", "contacts".into()),
+            ("CARTEIRO_SOURCES", "links,contacts".into()),
             ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.0/8,::1/128".into()),
             (LISTEN_SECRET, carteiro_webhooks::signing::generate_secret().expose().into()),
         ] {
@@ -167,10 +167,9 @@ impl Local {
         let accounts = &services.accounts;
         let name = format!("CARTEIRO_API_KEY_{}", owner.workspace_id.as_str().to_uppercase().replace('-', "_"));
         if let Some(key) = self.dir.saved()?.get(&name)
-            && accounts
-                .caller_with_key(key)
-                .await
-                .is_ok_and(|caller| Scope::ALL.iter().all(|scope| caller.require(*scope).is_ok()))
+            && accounts.caller_with_key(key).await.is_ok_and(|caller| {
+                caller.may_read_webhooks().is_ok() && Scope::ALL.iter().all(|scope| caller.has_scope(*scope))
+            })
         {
             return Ok(key.into());
         }

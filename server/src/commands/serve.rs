@@ -1,8 +1,7 @@
-use std::{sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
-use carteiro_model::Source;
 use carteiro_store::Clock;
 use clap::{Args, ValueEnum};
 use tokio::{net::TcpListener, time::sleep};
@@ -70,19 +69,21 @@ pub fn start(
     if !services.accounts.is_enabled() {
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
     }
-    if services.settings.sources.contains(&Source::Links) {
-        tracing::warn!("CARTEIRO_SOURCES names links, which this release does not serve");
-    }
     tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
+
+    let (blocklist, tick) = (services.settings.links.blocklist.clone(), services.settings.timing.sweep);
+    let links = services.links.clone().filter(|_| role != Role::Api);
+    let mut working = Vec::from_iter(links.map(|links| tokio::spawn(links.work(blocklist, tick, stop.clone()))));
+    working.extend(worker.map(|worker| tokio::spawn(worker.run(stop.clone()))));
 
     let router = if role == Role::Worker { rest::worker_router(services) } else { rest::router(services) };
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let http = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let http = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+        .with_graceful_shutdown(stop.clone().cancelled_owned());
     let http = tokio::spawn(http.into_future());
-    let working = worker.map(|worker| tokio::spawn(worker.run(stop.clone())));
     Ok(async move {
         let finished = async {
-            if let Some(working) = working {
+            for working in working {
                 working.await.context("the worker failed")?;
             }
             anyhow::Ok(http.await??)

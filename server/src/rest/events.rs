@@ -1,14 +1,9 @@
 //! Publishing. These handlers only wait on the publisher's task, so they need not be detached from their clients.
 
-use std::fmt;
-
 use axum::{Json, Router, body::Body, extract::State, http::StatusCode, routing::post};
 use carteiro_model::{Reason, limits};
 use carteiro_outbox::Publication;
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{IgnoredAny, SeqAccess, Visitor},
-};
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
@@ -16,6 +11,7 @@ use super::{
     ApiResult, DEADLINE, Shared,
     auth::MayPublish,
     input::{Idempotency, parse_object, read_text},
+    texts::Texts,
 };
 
 pub fn routes() -> Router<Shared> {
@@ -52,7 +48,7 @@ async fn publish_batch(
 ) -> ApiResult<(StatusCode, Json<PublishedBatch>)> {
     let text = read_text(body, limits::BATCH_SIZE).await?;
     let text = text.ok_or_else(|| Reason::over_size(limits::BATCH_SIZE).on("events"))?;
-    let Events(events) = parse_object::<Batch<'_>>(&text)?.events.ok_or_else(|| Reason::Required.on("events"))?;
+    let Texts(events) = parse_object::<Batch<'_>>(&text)?.events.ok_or_else(|| Reason::Required.on("events"))?;
     Publication::check_batch_length(events.len())?;
     let parse = |(index, event): (usize, &&RawValue)| {
         parse_object(event.get()).map_err(|refusal| refusal.within(&format!("events[{index}]")))
@@ -71,33 +67,5 @@ async fn publish(services: &Shared, publication: Publication) -> ApiResult<Vec<S
 #[serde(deny_unknown_fields)]
 struct Batch<'a> {
     #[serde(borrow)]
-    events: Option<Events<'a>>,
-}
-
-/// The text of each event, up to one more than a batch may have.
-struct Events<'a>(Vec<&'a RawValue>);
-
-impl<'de: 'a, 'a> Deserialize<'de> for Events<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Events(Vec::new()))
-    }
-}
-
-impl<'de: 'a, 'a> Visitor<'de> for Events<'a> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of events")
-    }
-
-    fn visit_seq<Items: SeqAccess<'de>>(mut self, mut items: Items) -> Result<Self, Items::Error> {
-        while let Some(event) = items.next_element()? {
-            self.0.push(event);
-            if self.0.len() > limits::BATCH_EVENTS {
-                IgnoredAny.visit_seq(items)?;
-                break;
-            }
-        }
-        Ok(self)
-    }
+    events: Option<Texts<'a, { limits::BATCH_EVENTS }>>,
 }

@@ -7,10 +7,7 @@ use axum::{
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::request::Parts,
 };
-use carteiro_model::{
-    ContactId, DeliveryId, EndpointId, InvitationId, MemberId, OnField, PageRequest, Reason, RecoveryId, Refusal,
-    limits,
-};
+use carteiro_model::{OnField, PageRequest, Reason, Refusal, limits};
 use carteiro_store::idempotency::IdempotencyKey;
 use http_body_util::BodyExt;
 use serde::{
@@ -140,28 +137,28 @@ pub trait PathId: FromStr {
     }
 }
 
-impl PathId for EndpointId {
-    const NAME: &str = "endpoint";
+macro_rules! path_ids {
+    ($($id:ident = $name:literal,)+) => {
+        $(impl PathId for carteiro_model::$id {
+            const NAME: &str = $name;
+        })+
+    };
 }
 
-impl PathId for DeliveryId {
-    const NAME: &str = "delivery";
-}
-
-impl PathId for RecoveryId {
-    const NAME: &str = "recovery";
-}
-
-impl PathId for MemberId {
-    const NAME: &str = "member";
-}
-
-impl PathId for InvitationId {
-    const NAME: &str = "invitation";
-}
-
-impl PathId for ContactId {
-    const NAME: &str = "contact";
+path_ids! {
+    BioPageId = "page",
+    CampaignId = "campaign",
+    ContactId = "contact",
+    DeliveryId = "delivery",
+    DomainId = "domain",
+    EndpointId = "endpoint",
+    ImportId = "import",
+    InvitationId = "invitation",
+    LinkId = "link",
+    MemberId = "member",
+    QrCodeId = "code",
+    RecoveryId = "recovery",
+    TagId = "tag",
 }
 
 impl PathId for carteiro_model::WorkspaceId {

@@ -2,6 +2,7 @@
 
 mod admin;
 mod auth;
+mod client;
 mod contacts;
 mod deliveries;
 mod endpoints;
@@ -9,16 +10,18 @@ mod error;
 mod events;
 mod health;
 mod input;
+mod links;
 mod members;
 mod metrics;
 mod recoveries;
 mod spelling;
+mod texts;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::Request,
     middleware::{self, Next},
     response::Response,
@@ -40,6 +43,9 @@ pub fn router(services: Shared) -> Router {
     let mut managed = webhooks::routes().merge(members::routes()).merge(admin::routes());
     if services.settings.sources.contains(&Source::Contacts) {
         managed = managed.merge(contacts::routes());
+    }
+    if let Some(links) = &services.links {
+        managed = managed.merge(links::routes().layer(Extension(links.clone())));
     }
     let rest = finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services.clone());
     rest.merge(portal::routes(&services))

@@ -29,7 +29,7 @@ impl Accounts {
             let records = self.invitation_records();
             let spend = records.find_one_and_delete(self.with_link(link));
             let Some(record) = spend.session(transaction.session()).await? else { return Ok(None) };
-            let workspace = self.workspace(&record.workspace_id).await?;
+            let workspace = self.workspace_in(&mut transaction, &record.workspace_id).await?;
             let member =
                 self.write_member(&mut transaction, &workspace, &record.email, record.role, record.locale).await?;
             let grant = Grant { locale: record.locale, ..Grant::to(&member) };

@@ -53,6 +53,12 @@ impl Accounts {
         Ok(found.ok_or_else(|| Reason::not_found("member"))?)
     }
 
+    /// Those of `emails` who are members.
+    pub async fn members_among(&self, workspace: &WorkspaceId, emails: &[&Email]) -> Result<Vec<Member>> {
+        let emails: Vec<_> = emails.iter().map(|email| email.as_str()).collect();
+        all(self.members().find(doc! { "workspaceId": workspace, "email": { "$in": emails } })).await
+    }
+
     pub async fn owners(&self, workspace: &WorkspaceId) -> Result<Vec<Member>> {
         all(self.members().find(doc! { "workspaceId": workspace, "role": Role::Owner })).await
     }

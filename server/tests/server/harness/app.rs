@@ -1,4 +1,5 @@
 use std::{
+    net::SocketAddr,
     ops::{Deref, DerefMut},
     sync::Arc,
     time::Duration,
@@ -60,7 +61,8 @@ impl TestApp {
         let services = Services::open(settings, clock.clone()).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let anonymous = Api::at(listener.local_addr().unwrap());
-        let serving = axum::serve(listener, rest::router(services.clone()));
+        let serving =
+            axum::serve(listener, rest::router(services.clone()).into_make_service_with_connect_info::<SocketAddr>());
         Self {
             api: anonymous.with_key(&key),
             operator: anonymous.with_key(OPERATOR_KEY),

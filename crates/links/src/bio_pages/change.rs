@@ -1,0 +1,151 @@
+use bson::doc;
+use carteiro_accounts::{Caller, Workspace};
+use carteiro_model::{BioPageId, OnField, Reason, Scope, limits, profile::Aggregate, text};
+use carteiro_store::{
+    Result, Transaction,
+    idempotency::{IdempotencyKey, plain_claim},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{BioPage, BioPageRecord, Revision, not_found};
+use crate::{
+    Links,
+    invalidations::bio_entry,
+    link::{ids, parse_key},
+    owned,
+};
+
+/// In a change, what is left out stays as it is.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct BioPageInput {
+    handle: Option<String>,
+    title: Option<String>,
+    link_ids: Option<Vec<String>>,
+}
+
+impl Links {
+    pub async fn create_bio_page(
+        &self,
+        caller: &Caller,
+        input: &BioPageInput,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<BioPage> {
+        caller.require(Scope::LinksWrite)?;
+        input.handle.as_ref().ok_or(Reason::Required).on("handle")?;
+        input.title.as_ref().ok_or(Reason::Required).on("title")?;
+        let workspace = &caller.workspace;
+        let create = |mut transaction: Transaction| async move {
+            let (id, workspace_id) = (self.store.clock().new_id(), workspace.id.clone());
+            let blank =
+                BioPageRecord { id, workspace_id, handle: String::new(), latest: Revision::default(), published: None };
+            self.revise(&mut transaction, workspace, blank, input).await
+        };
+        self.store.transact_claimed(plain_claim(key, &workspace.id, "create bio page", input)?, create).await
+    }
+
+    pub async fn edit_bio_page(&self, caller: &Caller, id: BioPageId, input: &BioPageInput) -> Result<BioPage> {
+        caller.require(Scope::LinksWrite)?;
+        let edit = |mut transaction: Transaction| async move {
+            let page = self.load_bio_page(&mut transaction, &caller.workspace, id).await?;
+            self.revise(&mut transaction, &caller.workspace, page, input).await
+        };
+        self.store.transact(edit).await
+    }
+
+    pub async fn publish_bio_page(&self, caller: &Caller, id: BioPageId) -> Result<BioPage> {
+        caller.require(Scope::LinksWrite)?;
+        let workspace = &caller.workspace;
+        let publish = |mut transaction: Transaction| async move {
+            let mut page = self.load_bio_page(&mut transaction, workspace, id).await?;
+            if page.published.as_ref() != Some(&page.latest) {
+                page.published = Some(page.latest.clone());
+                self.bio_pages().replace_one(doc! { "_id": id }, &page).session(transaction.session()).await?;
+                self.invalidate(&mut transaction, workspace, vec![bio_entry(&page.handle)]).await?;
+                let data = json!({ "id": id, "handle": page.handle, "revision": page.latest.number });
+                self.record(&mut transaction, workspace, "bio.published", Aggregate::new("bio_page", id), &data)
+                    .await?;
+            }
+            Ok(page.view())
+        };
+        self.store.transact(publish).await
+    }
+
+    pub async fn delete_bio_page(&self, caller: &Caller, id: BioPageId) -> Result<()> {
+        caller.require(Scope::LinksWrite)?;
+        let delete = |mut transaction: Transaction| async move {
+            let page = self.load_bio_page(&mut transaction, &caller.workspace, id).await?;
+            self.bio_pages().delete_one(doc! { "_id": id }).session(transaction.session()).await?;
+            self.invalidate(&mut transaction, &caller.workspace, vec![bio_entry(&page.handle)]).await
+        };
+        self.store.transact(delete).await
+    }
+
+    async fn load_bio_page(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        id: BioPageId,
+    ) -> Result<BioPageRecord> {
+        Ok(self
+            .bio_pages()
+            .find_one(owned(workspace, id))
+            .session(transaction.session())
+            .await?
+            .ok_or_else(not_found)?)
+    }
+
+    /// A handle is the page's address, so a new one holds at once, for the published revision too.
+    async fn revise(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        before: BioPageRecord,
+        input: &BioPageInput,
+    ) -> Result<BioPage> {
+        let mut page = before.clone();
+        if let Some(handle) = &input.handle {
+            page.handle = parse_key(handle.trim().trim_start_matches('@')).on("handle")?.to_lowercase();
+        }
+        if let Some(title) = &input.title {
+            page.latest.title = text::name(Some(title)).on("title")?;
+        }
+        if let Some(typed) = &input.link_ids {
+            page.latest.link_ids = ids(typed, limits::BIO_LINKS).on("linkIds")?;
+            let ours = doc! { "_id": { "$in": &page.latest.link_ids }, "workspaceId": &workspace.id, "backs": null };
+            if self.links().count_documents(ours).session(transaction.session()).await?
+                < page.latest.link_ids.len() as u64
+            {
+                return Err(Reason::not_found("link").on("linkIds").into());
+            }
+        }
+        if page == before {
+            return Ok(page.view());
+        }
+        if page.handle != before.handle {
+            if self
+                .bio_pages()
+                .find_one(doc! { "handle": &page.handle })
+                .session(transaction.session())
+                .await?
+                .is_some()
+            {
+                return Err(Reason::Taken.on("handle").into());
+            }
+            self.invalidate(
+                transaction,
+                workspace,
+                before.published.iter().map(|_| bio_entry(&before.handle)).collect(),
+            )
+            .await?;
+        }
+        page.latest.number += 1;
+        self.bio_pages()
+            .replace_one(doc! { "_id": page.id }, &page)
+            .upsert(true)
+            .session(transaction.session())
+            .await?;
+        Ok(page.view())
+    }
+}

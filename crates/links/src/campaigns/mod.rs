@@ -1,0 +1,140 @@
+//! Campaigns. A link belongs to one by having a UTM *variant* of it, which holds the campaign's id and its title.
+//! Titles need not be unique, so only the id ever decides which links a change reaches.
+
+mod utm;
+
+use bson::doc;
+use carteiro_accounts::{Caller, Workspace};
+use carteiro_model::{CampaignId, OnField, Page, PageRequest, Reason, Scope, Timestamp, WorkspaceId, text};
+use carteiro_store::{
+    Result, Table, Transaction,
+    idempotency::{IdempotencyKey, plain_claim},
+    newest_first,
+};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+pub use utm::UtmInput;
+pub(crate) use utm::{Directory, Variant, VariantInput, Wanted};
+
+use crate::{Links, drafts::Draft, owned};
+
+const CAMPAIGNS: &str = "campaigns";
+/// Held by whatever copies a title into links, so that none copies one that is being renamed or deleted.
+const LOCK: &str = "campaigns";
+
+pub(crate) fn table() -> Table {
+    Table::new(CAMPAIGNS).index(doc! { "workspaceId": 1, "title": 1 }).index(doc! { "workspaceId": 1, "_id": 1 })
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CampaignRecord {
+    #[serde(rename = "_id")]
+    id: CampaignId,
+    workspace_id: WorkspaceId,
+    title: String,
+}
+
+impl CampaignRecord {
+    fn view(self) -> Campaign {
+        Campaign { id: self.id, title: self.title, created_at: self.id.created_at() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Campaign {
+    id: CampaignId,
+    title: String,
+    created_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CampaignInput {
+    title: Option<String>,
+}
+
+fn not_found() -> Reason {
+    Reason::not_found("campaign")
+}
+
+impl Links {
+    fn campaigns(&self) -> Collection<CampaignRecord> {
+        self.store.collection(CAMPAIGNS)
+    }
+
+    fn new_campaign(&self, workspace: &Workspace, title: &str) -> CampaignRecord {
+        CampaignRecord { id: self.store.clock().new_id(), workspace_id: workspace.id.clone(), title: title.into() }
+    }
+
+    pub async fn create_campaign(
+        &self,
+        caller: &Caller,
+        input: &CampaignInput,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Campaign> {
+        caller.require(Scope::LinksWrite)?;
+        let (workspace, title) = (&caller.workspace, &text::name(input.title.as_deref()).on("title")?);
+        let create = |mut transaction: Transaction| async move {
+            let campaign = self.new_campaign(workspace, title);
+            self.campaigns().insert_one(&campaign).session(transaction.session()).await?;
+            Ok(campaign.view())
+        };
+        self.store.transact_claimed(plain_claim(key, &workspace.id, "create campaign", input)?, create).await
+    }
+
+    pub async fn campaign(&self, caller: &Caller, id: CampaignId) -> Result<Campaign> {
+        caller.require(Scope::LinksRead)?;
+        Ok(self.campaigns().find_one(owned(&caller.workspace, id)).await?.ok_or_else(not_found)?.view())
+    }
+
+    pub async fn list_campaigns(&self, caller: &Caller, page: PageRequest<CampaignId>) -> Result<Page<Campaign>> {
+        caller.require(Scope::LinksRead)?;
+        let ours = doc! { "workspaceId": &caller.workspace.id };
+        Ok(newest_first(&self.campaigns(), ours, page, |campaign| campaign.id).await?.map(CampaignRecord::view))
+    }
+
+    pub async fn rename_campaign(&self, caller: &Caller, id: CampaignId, input: &CampaignInput) -> Result<Campaign> {
+        caller.require(Scope::LinksWrite)?;
+        let (workspace, title) = (&caller.workspace, &text::name(input.title.as_deref()).on("title")?);
+        let rename = |mut transaction: Transaction| async move {
+            let mut links = self.links_in_campaign(&mut transaction, workspace, id).await?;
+            let campaigns = self.campaigns();
+            let retitle = campaigns.find_one_and_update(owned(workspace, id), doc! { "$set": { "title": title } });
+            let before = retitle.session(transaction.session()).await?.ok_or_else(not_found)?;
+            let variants = links.iter_mut().flat_map(|link| &mut link.variants);
+            variants.filter(|variant| variant.campaign_id == id).for_each(|variant| variant.campaign.clone_from(title));
+            self.save(&mut transaction, workspace, &mut links).await?;
+            Ok(CampaignRecord { title: title.clone(), ..before }.view())
+        };
+        self.store.transact(rename).await
+    }
+
+    pub async fn delete_campaign(&self, caller: &Caller, id: CampaignId) -> Result<()> {
+        caller.require(Scope::LinksWrite)?;
+        let workspace = &caller.workspace;
+        let delete = |mut transaction: Transaction| async move {
+            let mut links = self.links_in_campaign(&mut transaction, workspace, id).await?;
+            let campaigns = self.campaigns();
+            campaigns
+                .find_one_and_delete(owned(workspace, id))
+                .session(transaction.session())
+                .await?
+                .ok_or_else(not_found)?;
+            links.iter_mut().for_each(|link| link.variants.retain(|variant| variant.campaign_id != id));
+            self.save(&mut transaction, workspace, &mut links).await
+        };
+        self.store.transact(delete).await
+    }
+
+    async fn links_in_campaign(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        id: CampaignId,
+    ) -> Result<Vec<Draft>> {
+        transaction.lock(&workspace.id, LOCK).await?;
+        self.drafts(transaction, workspace, doc! { "variants.campaignId": id }).await
+    }
+}

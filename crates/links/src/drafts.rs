@@ -1,0 +1,133 @@
+//! How a change to links commits with its events.
+
+use std::ops::{Deref, DerefMut};
+
+use bson::{Document, doc};
+use carteiro_accounts::Workspace;
+use carteiro_model::{LinkId, Reason, limits, profile::Aggregate};
+use carteiro_outbox::NewEvent;
+use carteiro_store::{Result, Transaction, insertion, to_bson};
+use mongodb::options::{ReplaceOneModel, WriteModel};
+
+use crate::{Links, link::Link, owned};
+
+/// A link that is being changed, along with what it was.
+pub(crate) struct Draft {
+    pub before: Option<Link>,
+    pub link: Link,
+}
+
+impl Draft {
+    pub fn new(link: Link) -> Self {
+        Self { before: None, link }
+    }
+
+    pub fn of(stored: Link) -> Self {
+        Self { before: Some(stored.clone()), link: stored }
+    }
+
+    /// Counts it as changed, for when only something that it refers to has.
+    pub fn touch(&mut self) {
+        self.link.revision += 1;
+    }
+
+    fn event_type(&self) -> Option<&'static str> {
+        match &self.before {
+            None => Some("link.created"),
+            Some(before) if *before == self.link => None,
+            Some(before) if before.deleted_at.is_none() && self.deleted_at.is_some() => Some("link.deleted"),
+            Some(_) => Some("link.updated"),
+        }
+    }
+}
+
+impl Deref for Draft {
+    type Target = Link;
+
+    fn deref(&self) -> &Link {
+        &self.link
+    }
+}
+
+impl DerefMut for Draft {
+    fn deref_mut(&mut self) -> &mut Link {
+        &mut self.link
+    }
+}
+
+impl Links {
+    /// One of the workspace's links, which may be in the trash or hidden.
+    pub(crate) async fn draft(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        id: LinkId,
+    ) -> Result<Draft> {
+        let stored = self.links().find_one(owned(workspace, id)).session(transaction.session()).await?;
+        Ok(Draft::of(stored.filter(|link| !link.is_gone()).ok_or_else(|| Reason::not_found("link"))?))
+    }
+
+    /// The workspace's links that match. Another workspace's never do, whatever they refer to.
+    pub(crate) async fn drafts(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        mut filter: Document,
+    ) -> Result<Vec<Draft>> {
+        const MOST: usize = limits::LINKS_IN_A_CHANGE;
+        filter.insert("workspaceId", &workspace.id);
+        let links = self.links();
+        let count = links.count_documents(filter.clone()).limit(MOST as u64 + 1).session(transaction.session()).await?;
+        if count > MOST as u64 {
+            return Err(Reason::limit_reached(MOST, "links in one change").into());
+        }
+        Ok(transaction.all(links.find(filter)).await?.into_iter().map(Draft::of).collect())
+    }
+
+    /// Writes the drafts that have changed, and records an event for each, in a fixed number of round trips.
+    ///
+    /// A link that another transaction has written since it was loaded makes this one run again. So no change is lost,
+    /// and no event carries fields that were already out of date.
+    pub(crate) async fn save(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        drafts: &mut [Draft],
+    ) -> Result<()> {
+        let (mut writes, mut events) = (Vec::new(), Vec::new());
+        for draft in drafts.iter_mut() {
+            let Some(event_type) = draft.event_type() else { continue };
+            draft.revision += 1;
+            draft.updated_at = self.store.clock().now();
+            writes.push(self.write_of(draft)?);
+            let (aggregate, data) = (Aggregate::new("link", draft.id), draft.facts(&self.default_host));
+            events.push(NewEvent::about(&workspace.id, event_type, aggregate, &data)?);
+        }
+        if writes.is_empty() {
+            return Ok(());
+        }
+        self.store.client().bulk_write(writes).session(transaction.session()).await?;
+        self.invalidate_links(transaction, workspace, drafts).await?;
+        self.outbox.record(transaction, &workspace.profile, &events).await
+    }
+
+    pub(crate) async fn save_one(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        draft: Draft,
+    ) -> Result<Link> {
+        let mut drafts = [draft];
+        self.save(transaction, workspace, &mut drafts).await?;
+        let [saved] = drafts;
+        Ok(saved.link)
+    }
+
+    fn write_of(&self, draft: &Draft) -> Result<WriteModel> {
+        if draft.before.is_none() {
+            return insertion(&self.links(), &draft.link);
+        }
+        let replace = ReplaceOneModel::builder().namespace(self.links().namespace()).filter(doc! { "_id": draft.id });
+        Ok(replace.replacement(to_bson(&draft.link)?).build().into())
+    }
+}

@@ -1,0 +1,73 @@
+use bson::doc;
+use carteiro_accounts::Workspace;
+use carteiro_model::{OnField, Reason, Refusal, Timestamp, limits, text};
+use carteiro_store::{Result, Transaction};
+use serde::{Deserialize, Serialize};
+
+use crate::{Links, drafts::Draft, link::parse_key};
+
+/// A legacy QR code, which names its links by their keys on the default host.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct QrCodeRow {
+    /// The link that is in print, which becomes hidden. With none, a new one is made.
+    backing_key: Option<String>,
+    attached_key: Option<String>,
+    /// The time of each past scan.
+    scans: Option<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Checked {
+    backing_key: Option<String>,
+    attached_key: Option<String>,
+    scans: Vec<Timestamp>,
+}
+
+impl QrCodeRow {
+    pub(super) fn check(self) -> Result<Checked, Refusal> {
+        let key = |typed: &Option<String>, field| text::given(typed.as_deref()).map(parse_key).transpose().on(field);
+        let scans = self.scans.unwrap_or_default();
+        if scans.len() > limits::IMPORTED_SCANS {
+            return Err(Reason::TooMany { max: limits::IMPORTED_SCANS }.on("scans"));
+        }
+        Ok(Checked {
+            backing_key: key(&self.backing_key, "backingKey")?,
+            attached_key: key(&self.attached_key, "attachedKey")?,
+            scans: scans.iter().map(|time| time.parse()).collect::<Result<_, _>>().on("scans")?,
+        })
+    }
+}
+
+impl Links {
+    /// A refusal comes before any write, so the transaction can go on to record it.
+    pub(super) async fn import_qr_code(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        row: &Checked,
+    ) -> Result<()> {
+        let attached = self.draft_by_key(transaction, workspace, &row.attached_key, "attachedKey").await?;
+        let backing = self.draft_by_key(transaction, workspace, &row.backing_key, "backingKey").await?;
+        let new = || attached.as_ref().map(|attached| self.new_backing(workspace, &attached.destination()));
+        let backing = backing.or_else(new).ok_or(Reason::Required).on("backingKey")?;
+        if !backing.qr_code_ids.is_empty() || attached.as_ref().is_some_and(|attached| attached.id == backing.id) {
+            let detail = "a link cannot both back a QR code and have one attached".into();
+            return Err(Reason::Malformed { detail }.on("backingKey").into());
+        }
+        self.write_qr_code(transaction, workspace, backing, attached, &row.scans).await.map(drop)
+    }
+
+    async fn draft_by_key(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        key: &Option<String>,
+        field: &str,
+    ) -> Result<Option<Draft>> {
+        let Some(key) = key else { return Ok(None) };
+        let named = doc! { "domainId": null, "keys": key, "workspaceId": &workspace.id };
+        let link = self.links().find_one(named).session(transaction.session()).await?;
+        Ok(Some(Draft::of(link.ok_or_else(|| Reason::not_found("link")).on(field)?)))
+    }
+}

@@ -1,0 +1,81 @@
+//! Short links and what goes with them, as a source of events. It is also an example of how to use the outbox.
+//!
+//! Every mutation has one shape. Inside a transaction it loads links as *drafts*, changes them and saves them. Saving
+//! works out each draft's event and records it in the outbox, in that same transaction. A failed change therefore emits
+//! nothing, and neither does one that changed nothing. Start reading at `drafts.rs`.
+
+mod bio_pages;
+mod campaigns;
+mod domains;
+mod drafts;
+mod imports;
+mod invalidations;
+mod link;
+mod qr_codes;
+mod safety;
+mod tags;
+mod worker;
+
+use std::sync::Arc;
+
+pub use bio_pages::{BioPage, BioPageInput};
+use bson::{Bson, Document, doc};
+pub use campaigns::{Campaign, CampaignInput, UtmInput};
+use carteiro_accounts::{Accounts, Workspace};
+use carteiro_model::profile::Aggregate;
+use carteiro_net::Inspector;
+use carteiro_outbox::{NewEvent, Outbox};
+use carteiro_store::{Result, Store, Table, Transaction};
+pub use domains::{Assignment, Domain, DomainInput, Recovered};
+pub use imports::{Import, ImportInput, LinkRow, QrCodeRow};
+pub use link::{LinkFilter, LinkInput, LinkView};
+pub use qr_codes::{QrCode, QrCodeChange, QrCodeInput};
+pub use safety::{Blocklist, Report, ReportInput, ScanResult};
+use serde::Serialize;
+pub use tags::{Tag, TagInput};
+
+pub fn tables() -> Vec<Table> {
+    let single = [
+        link::table(),
+        tags::table(),
+        campaigns::table(),
+        domains::table(),
+        bio_pages::table(),
+        invalidations::table(),
+    ];
+    single.into_iter().chain(qr_codes::tables()).chain(safety::tables()).chain(imports::tables()).collect()
+}
+
+#[derive(Clone)]
+pub struct Links {
+    store: Store,
+    accounts: Accounts,
+    outbox: Outbox,
+    inspector: Inspector,
+    /// Where a link lives until it is given a domain: the public URL's host.
+    default_host: Arc<str>,
+}
+
+impl Links {
+    pub fn new(store: Store, accounts: Accounts, outbox: Outbox, inspector: Inspector) -> Self {
+        Self { default_host: accounts.public_url().host().into(), store, accounts, outbox, inspector }
+    }
+
+    /// Records one event about something other than a link.
+    async fn record(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        event_type: &str,
+        aggregate: Aggregate,
+        data: &impl Serialize,
+    ) -> Result<()> {
+        let event = NewEvent::about(&workspace.id, event_type, aggregate, data)?;
+        self.outbox.record(transaction, &workspace.profile, &[event]).await
+    }
+}
+
+/// Matches the row with this id, unless it is another workspace's.
+fn owned(workspace: &Workspace, id: impl Into<Bson>) -> Document {
+    doc! { "_id": id.into(), "workspaceId": &workspace.id }
+}

@@ -1,0 +1,116 @@
+//! A QR code encodes a hidden *backing* link of its own, so that its scans are told apart from clicks. It can also be
+//! *attached* to an ordinary link, and the two then keep one destination. It refers to both by id.
+
+mod change;
+mod create;
+mod scans;
+
+use bson::doc;
+use carteiro_accounts::{Caller, Workspace};
+use carteiro_model::{LinkId, Page, PageRequest, QrCodeId, Reason, Scope, TagId, Timestamp, WorkspaceId};
+use carteiro_store::{Error, Result, Table, Transaction, all, newest_first};
+pub use change::QrCodeChange;
+pub use create::QrCodeInput;
+use mongodb::Collection;
+use qrcode::render::svg;
+use serde::{Deserialize, Serialize};
+
+use crate::{Links, drafts::Draft, link::Link, owned};
+
+const QR_CODES: &str = "qr_codes";
+
+pub(crate) fn tables() -> impl Iterator<Item = Table> {
+    scans::tables().into_iter().chain([Table::new(QR_CODES).index(doc! { "workspaceId": 1, "_id": 1 })])
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct QrCodeRecord {
+    #[serde(rename = "_id")]
+    pub id: QrCodeId,
+    workspace_id: WorkspaceId,
+    backing_link_id: LinkId,
+    link_id: Option<LinkId>,
+    scans: i64,
+}
+
+/// Its destination, title and tags are those of its backing link.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct QrCode {
+    id: QrCodeId,
+    url: String,
+    title: Option<String>,
+    tags: Vec<TagId>,
+    /// What its image encodes.
+    short_url: String,
+    backing_link_id: LinkId,
+    link_id: Option<LinkId>,
+    scans: i64,
+    created_at: Timestamp,
+}
+
+fn not_found() -> Reason {
+    Reason::not_found("QR code")
+}
+
+impl Links {
+    fn qr_codes(&self) -> Collection<QrCodeRecord> {
+        self.store.collection(QR_CODES)
+    }
+
+    pub async fn qr_code(&self, caller: &Caller, id: QrCodeId) -> Result<QrCode> {
+        caller.require(Scope::LinksRead)?;
+        let found = self.qr_codes().find_one(owned(&caller.workspace, id)).await?;
+        Ok(self.show_qr_codes(found.into_iter().collect()).await?.pop().ok_or_else(not_found)?)
+    }
+
+    pub async fn list_qr_codes(&self, caller: &Caller, page: PageRequest<QrCodeId>) -> Result<Page<QrCode>> {
+        caller.require(Scope::LinksRead)?;
+        let ours = doc! { "workspaceId": &caller.workspace.id };
+        let Page { data, next_cursor } = newest_first(&self.qr_codes(), ours, page, |code| code.id).await?;
+        Ok(Page { data: self.show_qr_codes(data).await?, next_cursor })
+    }
+
+    /// As an SVG document.
+    pub async fn qr_image(&self, caller: &Caller, id: QrCodeId) -> Result<String> {
+        let code = qrcode::QrCode::new(self.qr_code(caller, id).await?.short_url).map_err(Error::fault)?;
+        Ok(code.render::<svg::Color<'_>>().build())
+    }
+
+    async fn show_qr_codes(&self, codes: Vec<QrCodeRecord>) -> Result<Vec<QrCode>> {
+        let ids: Vec<_> = codes.iter().map(|code| code.backing_link_id).collect();
+        let mut backing = all(self.links().find(doc! { "_id": { "$in": ids } })).await?;
+        self.drop_stray_tags(&mut backing).await?;
+        let view = |code: QrCodeRecord| {
+            Some(self.qr_view(&code, backing.iter().find(|link| link.id == code.backing_link_id)?))
+        };
+        Ok(codes.into_iter().filter_map(view).collect())
+    }
+
+    fn qr_view(&self, code: &QrCodeRecord, backing: &Link) -> QrCode {
+        QrCode {
+            id: code.id,
+            url: backing.url.clone(),
+            title: backing.title.clone(),
+            tags: backing.tag_ids.clone(),
+            short_url: self.short_url(backing),
+            backing_link_id: code.backing_link_id,
+            link_id: code.link_id,
+            scans: code.scans,
+            created_at: code.id.created_at(),
+        }
+    }
+
+    pub(crate) async fn backing_links(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        codes: &[QrCodeId],
+    ) -> Result<Vec<Draft>> {
+        if codes.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.drafts(transaction, workspace, doc! { "backs": { "$in": codes } }).await
+    }
+}

@@ -1,0 +1,133 @@
+//! Abuse reports, which anyone may send. A reporter is known only by a keyed hash of their address.
+
+use std::{net::IpAddr, time::Duration};
+
+use bson::{Bson, Document, doc};
+use carteiro_model::{LinkId, OnField, Page, PageRequest, Reason, ReportId, Timestamp, WorkspaceId, limits, text};
+use carteiro_store::{Result, Table, Transaction, newest_first};
+use ipnet::IpNet;
+use mongodb::{Collection, options::ReturnDocument};
+use serde::{Deserialize, Serialize};
+
+use crate::{LinkView, Links};
+
+const REPORTS: &str = "reports";
+const RATES: &str = "report_rates";
+const MOST_IN_A_MINUTE: i32 = 10;
+
+pub(crate) fn tables() -> [Table; 2] {
+    [Table::new(REPORTS).unique(doc! { "linkId": 1, "reporter": 1 }), Table::new(RATES).expiring()]
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReportRecord {
+    #[serde(rename = "_id")]
+    id: ReportId,
+    workspace_id: WorkspaceId,
+    link_id: LinkId,
+    reporter: Bson,
+    reason: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    id: ReportId,
+    reason: String,
+    created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReportInput {
+    domain: Option<String>,
+    key: Option<String>,
+    reason: Option<String>,
+}
+
+/// One person has a whole IPv6 network of addresses to choose from.
+fn network_of(address: IpAddr) -> IpNet {
+    let address = address.to_canonical();
+    IpNet::new_assert(address, if address.is_ipv6() { 64 } else { 32 }).trunc()
+}
+
+impl Links {
+    fn reports(&self) -> Collection<ReportRecord> {
+        self.store.collection(REPORTS)
+    }
+
+    /// A reporter's second report of a link is accepted, and changes nothing.
+    pub async fn report(&self, from: IpAddr, input: &ReportInput) -> Result<()> {
+        let network = network_of(from);
+        self.check_rate(network).await?;
+        let key = text::given(input.key.as_deref()).ok_or(Reason::Required).on("key")?;
+        let reason = text::given(input.reason.as_deref()).ok_or(Reason::Required).on("reason")?;
+        if reason.chars().nth(limits::REPORT_LENGTH).is_some() {
+            return Err(Reason::TooLong { max: limits::REPORT_LENGTH }.on("reason").into());
+        }
+        let domain = self.domain_named(text::given(input.domain.as_deref()).unwrap_or(&self.default_host)).await?;
+        let named = doc! { "domainId": domain.ok_or_else(|| Reason::not_found("link"))?, "keys": key };
+        let link = self.links().find_one(named).await?.ok_or_else(|| Reason::not_found("link"))?;
+        let (workspace, id) = (&self.accounts.workspace(&link.workspace_id).await?, link.id);
+        // With the link in the hash, one person's reports of different links cannot be matched up.
+        let reporter = &self.store.vault().digest(&format!("{network} reports {id}"))?;
+
+        let report = |mut transaction: Transaction| async move {
+            let (reports, mut link) = (self.reports(), self.draft(&mut transaction, workspace, id).await?);
+            if reports
+                .find_one(doc! { "linkId": id, "reporter": reporter })
+                .session(transaction.session())
+                .await?
+                .is_some()
+            {
+                return Ok(());
+            }
+            let report = ReportRecord {
+                id: self.store.clock().new_id(),
+                workspace_id: workspace.id.clone(),
+                link_id: id,
+                reporter: reporter.clone(),
+                reason: reason.into(),
+            };
+            reports.insert_one(report).session(transaction.session()).await?;
+            link.reports += 1;
+            self.save_safety(&mut transaction, workspace, link).await
+        };
+        self.store.transact(report).await
+    }
+
+    /// It is counted in MongoDB, so that the limit holds across servers.
+    async fn check_rate(&self, network: IpNet) -> Result<()> {
+        let now = self.store.clock().now();
+        let this_minute = doc! { "_id": self.store.vault().digest(&format!("{network} at {}", now.seconds() / 60))? };
+        let one_more = doc! { "$inc": { "count": 1 }, "$setOnInsert": { "expiresAt": now + Duration::from_mins(60) } };
+        let rates = self.store.collection::<Document>(RATES);
+        let rate = rates
+            .find_one_and_update(this_minute, one_more)
+            .upsert(true)
+            .return_document(ReturnDocument::After)
+            .await?;
+        let is_within = rate.is_none_or(|rate| rate.get_i32("count").is_ok_and(|count| count <= MOST_IN_A_MINUTE));
+        if is_within { Ok(()) } else { Err(Reason::RateLimited.into()) }
+    }
+
+    /// For the operator.
+    pub async fn reports_of(&self, id: LinkId, page: PageRequest<ReportId>) -> Result<Page<Report>> {
+        self.workspace_of(id).await?;
+        let reports = newest_first(&self.reports(), doc! { "linkId": id }, page, |report| report.id).await?;
+        Ok(reports.map(|ReportRecord { id, reason, .. }| Report { id, reason, created_at: id.created_at() }))
+    }
+
+    /// For the operator: lifts the block that reports made. Those who sent them cannot count again.
+    pub async fn dismiss_reports(&self, id: LinkId) -> Result<LinkView> {
+        let workspace = &self.workspace_of(id).await?;
+        let dismiss = |mut transaction: Transaction| async move {
+            let mut link = self.draft(&mut transaction, workspace, id).await?;
+            link.reports = 0;
+            self.save_safety(&mut transaction, workspace, link).await?;
+            Ok(self.draft(&mut transaction, workspace, id).await?.link)
+        };
+        self.show(self.store.transact(dismiss).await?).await
+    }
+}

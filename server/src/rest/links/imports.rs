@@ -1,0 +1,62 @@
+use axum::{Extension, Json, Router, body::Body, http::StatusCode, routing::get};
+use carteiro_links::{Import, ImportInput, Links};
+use carteiro_model::{ImportId, Page, Reason, Refusal, Scope, limits};
+use serde::{Deserialize, de::DeserializeOwned};
+
+use crate::rest::{
+    ApiResult, Shared,
+    auth::InWorkspace,
+    input::{Id, Idempotency, Paging, parse_object, read_text},
+    texts::Texts,
+};
+
+pub fn routes() -> Router<Shared> {
+    Router::new().route("/v1/imports", get(list).post(start)).route("/v1/imports/{import}", get(read))
+}
+
+async fn list(
+    Extension(links): Extension<Links>,
+    InWorkspace(caller): InWorkspace,
+    Paging(page): Paging<ImportId>,
+) -> ApiResult<Json<Page<Import>>> {
+    Ok(Json(links.list_imports(&caller, page).await?))
+}
+
+async fn read(
+    Extension(links): Extension<Links>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<ImportId>,
+) -> ApiResult<Json<Import>> {
+    Ok(Json(links.import(&caller, id).await?))
+}
+
+type Rows<'a> = Option<Texts<'a, { limits::IMPORT_ROWS }>>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Lists<'a> {
+    #[serde(borrow)]
+    links: Rows<'a>,
+    qr_codes: Rows<'a>,
+}
+
+/// Each row is read by itself, so that a bad one fails alone.
+fn rows<Row: DeserializeOwned>(texts: Rows<'_>) -> Vec<Result<Row, Refusal>> {
+    texts.into_iter().flat_map(|texts| texts.0).map(|text| parse_object(text.get())).collect()
+}
+
+async fn start(
+    Extension(links): Extension<Links>,
+    InWorkspace(caller): InWorkspace,
+    Idempotency(key): Idempotency,
+    body: Body,
+) -> ApiResult<(StatusCode, Json<Import>)> {
+    // Before a large body is read.
+    caller.require(Scope::LinksWrite)?;
+    let text = read_text(body, limits::IMPORT_SIZE)
+        .await?
+        .ok_or_else(|| Reason::over_size(limits::IMPORT_SIZE).on("links"))?;
+    let lists: Lists<'_> = parse_object(&text)?;
+    let input = ImportInput { links: rows(lists.links), qr_codes: rows(lists.qr_codes), text: &text };
+    Ok((StatusCode::ACCEPTED, Json(links.start_import(&caller, input, key.as_ref()).await?)))
+}

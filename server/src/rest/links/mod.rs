@@ -1,0 +1,25 @@
+//! The routes of the `links` source.
+
+mod bio_pages;
+mod campaigns;
+mod domains;
+mod imports;
+mod link;
+mod qr_codes;
+mod safety;
+mod tags;
+
+use axum::Router;
+
+use super::Shared;
+
+pub fn routes() -> Router<Shared> {
+    link::routes()
+        .merge(tags::routes())
+        .merge(campaigns::routes())
+        .merge(qr_codes::routes())
+        .merge(domains::routes())
+        .merge(bio_pages::routes())
+        .merge(safety::routes())
+        .merge(imports::routes())
+}
