@@ -6,12 +6,12 @@ use std::{
 
 use hickory_proto::{
     op::{Message, OpCode, ResponseCode},
-    rr::{RData, Record},
+    rr::{RData, Record, rdata::TXT},
 };
 use parking_lot::Mutex;
 use tokio::{net::UdpSocket, task::JoinHandle};
 
-type Zone = Arc<Mutex<HashMap<String, Vec<IpAddr>>>>;
+type Zone = Arc<Mutex<HashMap<String, Vec<RData>>>>;
 
 /// A name server on 127.0.0.1 whose answers are never cached, so that a change shows at once.
 pub struct NameServer {
@@ -32,7 +32,12 @@ impl NameServer {
     pub fn set(&self, name: &str, addresses: &[&str]) {
         let addresses: Vec<IpAddr> = addresses.iter().map(|address| address.parse().unwrap()).collect();
         assert!(addresses.iter().all(IpAddr::is_loopback));
-        self.zone.lock().insert(format!("{name}."), addresses);
+        self.zone.lock().insert(format!("{name}."), addresses.into_iter().map(RData::from).collect());
+    }
+
+    pub fn set_texts(&self, name: &str, texts: &[&str]) {
+        let records = texts.iter().map(|text| RData::TXT(TXT::try_from(text.to_string()).unwrap()));
+        self.zone.lock().insert(format!("{name}."), records.collect());
     }
 }
 
@@ -49,9 +54,8 @@ async fn serve(socket: UdpSocket, zone: Zone) {
         let mut response = Message::response(request.metadata.id, OpCode::Query);
         for query in request.queries {
             match zone.lock().get(&query.name().to_lowercase().to_ascii()) {
-                Some(addresses) => {
-                    let data = addresses.iter().map(|address| RData::from(*address));
-                    let asked_for = data.filter(|data| data.record_type() == query.query_type());
+                Some(records) => {
+                    let asked_for = records.iter().filter(|data| data.record_type() == query.query_type()).cloned();
                     response.add_answers(asked_for.map(|data| Record::from_rdata(query.name().clone(), 0, data)));
                 }
                 None => response.metadata.response_code = ResponseCode::NXDomain,

@@ -13,6 +13,7 @@ mod indexes;
 mod isolation;
 mod key_rotation;
 mod late_outcomes;
+mod links;
 mod listen;
 mod local;
 mod metrics;

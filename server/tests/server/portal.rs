@@ -147,7 +147,8 @@ async fn a_mangled_or_oversized_form_is_refused_with_a_page() {
 async fn the_key_form_offers_only_the_scopes_that_the_profile_accepts() {
     for (profile, sources, offered) in [
         ("shortn", "contacts", "webhooks:read webhooks:write webhooks:manage members:write"),
-        ("userkit", "contacts", "webhooks:manage members:write contacts:write"),
+        ("shortn", "links", "webhooks:read webhooks:write webhooks:manage members:write links:read links:write"),
+        ("userkit", "links,contacts", "webhooks:manage members:write contacts:write"),
         ("userkit", "", "webhooks:manage members:write"),
     ] {
         let app = TestApp::with_profile(profile).await.restart_with("CARTEIRO_SOURCES", sources).await;

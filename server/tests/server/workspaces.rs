@@ -10,12 +10,11 @@ async fn a_workspace_is_created_and_then_updated_under_the_applications_id() {
     let created = app.operator.put_workspace("Team_7-b", typed).await.expect(201);
     let expected = json!({
         "id": "Team_7-b", "name": "Café", "profile": "shortn", "ownerEmail": "dona@example.com", "ownerLocale": "pt",
-        "webhooksEnabled": true, "contactLimit": null, "createdAt": app.clock.now(),
+        "webhooksEnabled": true, "contactLimit": null, "customDomains": false, "qrQuota": 1000, "createdAt": app.clock.now(),
     });
     assert_eq!(created, expected);
 
-    let change =
-        json!({ "name": "Bar", "ownerEmail": "dona@example.com", "webhooksEnabled": false, "contactLimit": 5 });
+    let change = json!({ "name": "Bar", "ownerEmail": "dona@example.com", "webhooksEnabled": false, "contactLimit": 5, "customDomains": true, "qrQuota": 0 });
     let updated = app.operator.put_workspace("Team_7-b", change.clone()).await.expect(200);
     assert_eq!(updated, crate::harness::merged(expected, change));
     assert_eq!(app.count("members").await, 2);
@@ -43,6 +42,8 @@ async fn a_bad_workspace_is_refused_by_field() {
         ("webhooksEnabled", json!("yes")),
         ("contactLimit", json!(0)),
         ("contactLimit", json!(1.5)),
+        ("customDomains", json!(1)),
+        ("qrQuota", json!(-1)),
         ("endpoints", json!({})),
     ] {
         app.operator.put_workspace("new", json!({ field: value })).await.invalid(field);

@@ -36,7 +36,11 @@ impl TestApp {
     }
 
     pub async fn with_profile(profile: &str) -> Self {
-        let mut app = Self::open(Deployment::new().await, Clock::manual(), String::new()).await;
+        Self::on(Deployment::new().await, profile).await
+    }
+
+    pub async fn on(deployment: Deployment, profile: &str) -> Self {
+        let mut app = Self::open(deployment, Clock::manual(), String::new()).await;
         app.operator.put_workspace(WORKSPACE, json!({ "profile": profile })).await.expect(201);
         app.key = app.new_key(WORKSPACE, "owner@example.com", Role::Owner, Scope::ALL).await;
         app.api = app.anonymous.with_key(&app.key);
