@@ -15,7 +15,7 @@ const ARCHIVE: &str = "archived_scans";
 const UNARCHIVED: &str = "unarchived_qr_codes";
 const PAGE: usize = 1_000;
 /// What a deletion can move and still answer in time.
-const PAGES_IN_A_DELETION: usize = 50;
+const PAGES_IN_A_DELETION: usize = 20;
 
 pub(super) fn tables() -> [Table; 3] {
     [Table::new(SCANS).index(doc! { "qrCodeId": 1 }), Table::new(ARCHIVE), Table::new(UNARCHIVED)]
