@@ -23,6 +23,10 @@ pub fn policy(nonce: Option<&str>) -> String {
     )
 }
 
+pub fn language_tag(locale: Locale) -> &'static str {
+    if locale == Locale::Portuguese { "pt-BR" } else { locale.as_str() }
+}
+
 /// With a nonce, the page is hydrated.
 pub fn document(assets: AssetPaths, title: String, nonce: Option<String>, body: AnyView) -> impl IntoView {
     let locale = language().locale();
@@ -34,7 +38,7 @@ pub fn document(assets: AssetPaths, title: String, nonce: Option<String>, body: 
     });
     view! {
         <!DOCTYPE html>
-        <html lang=if locale == Locale::Portuguese { "pt-BR" } else { locale.as_str() }>
+        <html lang=language_tag(locale)>
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />

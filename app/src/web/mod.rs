@@ -4,6 +4,7 @@ mod changes;
 mod document;
 mod guard;
 mod invitation;
+pub mod public;
 mod reads;
 mod settings;
 mod sign_in;

@@ -1,7 +1,9 @@
 //! Who is asking, and in which language they are to be answered.
 
+use std::borrow::Cow;
+
 use axum::http::{
-    HeaderMap, StatusCode, Uri,
+    HeaderMap, HeaderName, StatusCode, Uri,
     header::{ACCEPT_LANGUAGE, COOKIE},
 };
 use carteiro_accounts::{Bearer, Caller, Member, Presented};
@@ -36,19 +38,24 @@ pub struct Session {
     pub locale: Locale,
 }
 
+fn texts(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = Cow<'_, str>> {
+    headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()))
+}
+
+pub fn browser_locale(headers: &HeaderMap) -> Option<Locale> {
+    let accepted = texts(headers, ACCEPT_LANGUAGE).flat_map(|list| accept_language::parse_with_quality(&list));
+    accepted.filter(|(_, weight)| *weight > 0.0).find_map(|(tag, _)| Locale::from_tag(&tag).ok())
+}
+
 impl Visit {
     /// All that can be known without MongoDB.
     pub fn stranger(portal: Portal, headers: &HeaderMap, uri: &Uri) -> Self {
-        let texts = |name| headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let mut cookies = texts(COOKIE).flat_map(Cookie::split_parse).flatten();
+        let mut cookies = texts(headers, COOKIE).flat_map(Cookie::split_parse).flatten();
         let token =
             cookies.find(|cookie| cookie.name() == portal.cookie_name()).map(|cookie| Secret::new(cookie.value()));
-        let accepted = texts(ACCEPT_LANGUAGE).flat_map(|list| accept_language::parse_with_quality(&list));
-        let browser_locale =
-            accepted.filter(|(_, weight)| *weight > 0.0).find_map(|(tag, _)| Locale::from_tag(&tag).ok());
         let asked_locale =
             Fields::parse(uri.query().unwrap_or_default().as_bytes()).get("lang").and_then(|tag| tag.parse().ok());
-        Self { portal, token, presented: None, asked_locale, browser_locale }
+        Self { portal, token, presented: None, asked_locale, browser_locale: browser_locale(headers) }
     }
 
     pub async fn recognise(mut self) -> carteiro_store::Result<Self> {

@@ -13,6 +13,8 @@ macro_rules! sources {
             include_str!(concat!("../../../locales/", $folder, "/settings.ftl")),
             #[cfg(not(target_arch = "wasm32"))]
             include_str!(concat!("../../../locales/", $folder, "/mail.ftl")),
+            #[cfg(not(target_arch = "wasm32"))]
+            include_str!(concat!("../../../locales/", $folder, "/public.ftl")),
         ]
     };
 }

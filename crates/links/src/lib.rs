@@ -5,20 +5,21 @@
 //! nothing, and neither does one that changed nothing. Start reading at `drafts.rs`.
 
 mod bio_pages;
+mod cache;
 mod campaigns;
 mod domains;
 mod drafts;
 mod imports;
-mod invalidations;
 mod link;
 mod qr_codes;
 mod safety;
 mod tags;
+mod visits;
 mod worker;
 
 use std::sync::Arc;
 
-pub use bio_pages::{BioPage, BioPageInput};
+pub use bio_pages::{BioPage, BioPageInput, PublicPage};
 use bson::{Bson, Document, doc};
 pub use campaigns::{Campaign, CampaignInput, UtmInput};
 use carteiro_accounts::{Accounts, Workspace};
@@ -33,6 +34,7 @@ pub use qr_codes::{QrCode, QrCodeChange, QrCodeInput};
 pub use safety::{Blocklist, Report, ReportInput, ScanResult};
 use serde::Serialize;
 pub use tags::{Tag, TagInput};
+pub use visits::{Answer, Stats, Visitor};
 
 pub fn tables() -> Vec<Table> {
     let single = [
@@ -41,7 +43,8 @@ pub fn tables() -> Vec<Table> {
         campaigns::table(),
         domains::table(),
         bio_pages::table(),
-        invalidations::table(),
+        cache::table(),
+        visits::table(),
     ];
     single.into_iter().chain(qr_codes::tables()).chain(safety::tables()).chain(imports::tables()).collect()
 }
@@ -54,11 +57,14 @@ pub struct Links {
     inspector: Inspector,
     /// Where a link lives until it is given a domain: the public URL's host.
     default_host: Arc<str>,
+    cache: Arc<cache::Cache>,
+    meters: Arc<visits::Meters>,
 }
 
 impl Links {
     pub fn new(store: Store, accounts: Accounts, outbox: Outbox, inspector: Inspector) -> Self {
-        Self { default_host: accounts.public_url().host().into(), store, accounts, outbox, inspector }
+        let (cache, meters) = (cache::Cache::new().into(), visits::Meters::new().into());
+        Self { cache, meters, default_host: accounts.public_url().host().into(), store, accounts, outbox, inspector }
     }
 
     /// Records one event about something other than a link.

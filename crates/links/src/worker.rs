@@ -25,6 +25,8 @@ impl Links {
             repeat("importing links", tick, &stop, || steps(&stop, || self.advance_imports())),
             repeat("checking domains", tick * 10, &stop, || steps(&stop, || self.recheck_domains())),
             repeat("archiving scans", tick * 10, &stop, || steps(&stop, || self.archive_leftover_page())),
+            repeat("invalidating the link cache", tick, &stop, || self.flush()),
+            repeat("recording visits", tick, &stop, || self.consume(Some(tick), tick * 15, &stop)),
             scanning,
         );
     }
@@ -35,6 +37,8 @@ impl Links {
         steps(never, || self.advance_imports()).await?;
         steps(never, || self.recheck_domains()).await?;
         steps(never, || self.archive_leftover_page()).await?;
+        self.consume(None, Duration::ZERO, never).await?;
+        self.flush().await?;
         match blocklist {
             Some(blocklist) => self.scan(blocklist, never).await,
             None => Ok(()),

@@ -54,9 +54,22 @@ impl Subscribers {
     }
 }
 
+pub(crate) struct Audience {
+    pub profiles: HashMap<WorkspaceId, Arc<Profile>>,
+    pub subscribers: Subscribers,
+}
+
 impl Outbox {
+    /// Also returns the session that read it.
+    pub(crate) async fn audience(&self, workspaces: &[WorkspaceId]) -> Result<(Audience, ClientSession)> {
+        let mut session = self.store.client().start_session().await?;
+        let (profiles, subscribers) =
+            tokio::join!(self.profiles_of(workspaces), Subscribers::read(&self.store, &mut session, workspaces));
+        Ok((Audience { profiles: profiles?, subscribers: subscribers? }, session))
+    }
+
     /// The profile of each of `workspaces` that exists.
-    pub(crate) async fn profiles_of(&self, workspaces: &[WorkspaceId]) -> Result<HashMap<WorkspaceId, Arc<Profile>>> {
+    async fn profiles_of(&self, workspaces: &[WorkspaceId]) -> Result<HashMap<WorkspaceId, Arc<Profile>>> {
         #[derive(Deserialize)]
         struct Workspace {
             _id: WorkspaceId,

@@ -7,6 +7,7 @@
 mod audience;
 mod event;
 mod publisher;
+mod receipts;
 mod row;
 
 pub use audience::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
@@ -19,6 +20,7 @@ use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use event::{EventInput, NewEvent};
 use mongodb::ClientSession;
 pub use publisher::{Publication, Publisher};
+pub use receipts::{RECEIPTS, Receipt, ReceiptRow, is_waiting, receipt_order};
 pub use row::Entry;
 use row::Row;
 
@@ -32,7 +34,7 @@ pub fn outbox_order() -> bson::Document {
 }
 
 pub fn tables() -> Vec<Table> {
-    vec![Table::new(OUTBOX).index(outbox_order()), Table::new(SET_ASIDE)]
+    vec![Table::new(OUTBOX).index(outbox_order()), Table::new(SET_ASIDE), receipts::table()]
 }
 
 #[derive(Clone)]

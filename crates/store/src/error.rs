@@ -25,6 +25,12 @@ impl From<Reason> for Error {
     }
 }
 
+impl From<redis::RedisError> for Error {
+    fn from(error: redis::RedisError) -> Self {
+        Self::Fault(format!("Redis failed: {error}"))
+    }
+}
+
 impl Error {
     pub fn fault(cause: impl ToString) -> Self {
         Self::Fault(cause.to_string())
@@ -48,6 +54,14 @@ impl Error {
 
     pub fn is_duplicate_key(&self) -> bool {
         self.code() == Some(DUPLICATE_KEY)
+    }
+
+    /// Whether an unordered insert stored every row that was new, and failed only for the others.
+    pub(crate) fn is_only_duplicates(&self) -> bool {
+        let Self::Storage(error) = self else { return false };
+        let ErrorKind::InsertMany(error) = &*error.kind else { return false };
+        error.write_concern_error.is_none()
+            && error.write_errors.iter().flatten().all(|error| error.code == DUPLICATE_KEY)
     }
 
     /// MongoDB's number for the error, or for the first of several.

@@ -25,7 +25,7 @@ use mongodb::{
     Client, Collection, Database,
     options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
 };
-pub use records::{Stamp, all, binary, insertion, newest_first, to_bson};
+pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, to_bson};
 pub use schema::{FORMAT_VERSION, Table};
 pub use transaction::{Transaction, begin, commit};
 pub use trouble::{Trouble, repeat};
@@ -51,6 +51,7 @@ pub struct Store(Arc<Connections>);
 
 struct Connections {
     database: Database,
+    redis: Option<redis::Client>,
     wakeups: Wakeups,
     vault: Vault,
     clock: Clock,
@@ -72,10 +73,11 @@ impl Store {
         let name = options.default_database.clone().unwrap_or_else(|| DEFAULT_DATABASE.into());
         let database = Client::with_options(options).map_err(OpenError::MongoUri)?.database(&name);
 
-        let wakeups = Wakeups::new(settings.redis_url.as_deref(), &name).map_err(OpenError::RedisUrl)?;
+        let redis = settings.redis_url.map(redis::Client::open).transpose().map_err(OpenError::RedisUrl)?;
+        let wakeups = Wakeups::new(redis.clone(), &name);
         schema::prepare(&database, tables).await?;
         let vault = Vault::new(settings.encryption_key, settings.previous_encryption_key);
-        Ok(Self(Arc::new(Connections { database, wakeups, vault, clock })))
+        Ok(Self(Arc::new(Connections { database, redis, wakeups, vault, clock })))
     }
 
     pub fn client(&self) -> &Client {
@@ -84,6 +86,15 @@ impl Store {
 
     pub fn collection<T: Send + Sync>(&self, name: &str) -> Collection<T> {
         self.0.database.collection(name)
+    }
+
+    pub fn redis(&self) -> Option<&redis::Client> {
+        self.0.redis.as_ref()
+    }
+
+    /// Several databases can share one Redis.
+    pub fn redis_key(&self, name: &str) -> String {
+        format!("{}:{name}", self.0.database.name())
     }
 
     pub fn wakeups(&self) -> &Wakeups {

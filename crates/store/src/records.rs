@@ -38,6 +38,17 @@ pub fn to_bson(row: &impl Serialize) -> Result<Document> {
     bson::serialize_to_raw_document_buf(row).and_then(Document::try_from).map_err(Error::fault)
 }
 
+/// Inserts the rows whose `_id` is not there yet, so that repeating it is harmless. It needs no transaction.
+pub async fn insert_new<T: Serialize + Send + Sync>(collection: &Collection<T>, rows: &[T]) -> Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    match collection.insert_many(rows).ordered(false).await.map_err(Error::from) {
+        Err(error) if !error.is_only_duplicates() => Err(error),
+        _ => Ok(()),
+    }
+}
+
 /// An insert for a bulk write, which can span collections in one round trip.
 pub fn insertion<T: Serialize + Send + Sync>(collection: &Collection<T>, row: &T) -> Result<WriteModel> {
     Ok(InsertOneModel::builder().namespace(collection.namespace()).document(to_bson(row)?).build().into())

@@ -71,15 +71,14 @@ pub struct Wakeups {
 }
 
 impl Wakeups {
-    pub(crate) fn new(redis_url: Option<&str>, prefix: &str) -> RedisResult<Self> {
-        let client = redis_url.map(Client::open).transpose()?;
+    pub(crate) fn new(client: Option<Client>, prefix: &str) -> Self {
         let streams = client.map(|client| Streams { client, shared: format!("{prefix}:wake") });
         let (outgoing, queued) = mpsc::channel(BUFFER);
         let local = LocalWorker::default();
         if let Some(streams) = streams.clone() {
             tokio::spawn(streams.send_all(queued, local.clone()));
         }
-        Ok(Self { local, streams, outgoing })
+        Self { local, streams, outgoing }
     }
 
     /// Reports new work: to this process's worker if it has one, or else to any worker.
@@ -176,11 +175,7 @@ impl Streams {
         let mut connection = self.client.get_multiplexed_async_connection_with_config(&config).await?;
         let inbox = self.inbox(worker);
         for key in [&self.shared, &inbox] {
-            let create = redis::cmd("XGROUP").arg(("CREATE", key, GROUP, 0, "MKSTREAM")).clone();
-            match create.exec_async(&mut connection).await {
-                Err(error) if error.code() != Some("BUSYGROUP") => return Err(error),
-                _ => {}
-            }
+            create_group(&mut connection, key, GROUP).await?;
         }
         let options =
             StreamReadOptions::default().group(GROUP, CONSUMER).noack().count(64).block(BLOCK.as_millis() as usize);
@@ -194,5 +189,13 @@ impl Streams {
                 local.offer(wake, Origin::Assigned);
             }
         }
+    }
+}
+
+/// Makes a consumer group unless it exists. It starts at 0, so that nothing which was added while it was lost is skipped.
+pub async fn create_group(connection: &mut MultiplexedConnection, stream: &str, group: &str) -> RedisResult<()> {
+    match redis::cmd("XGROUP").arg(("CREATE", stream, group, 0, "MKSTREAM")).exec_async(connection).await {
+        Err(error) if error.code() == Some("BUSYGROUP") => Ok(()),
+        outcome => outcome,
     }
 }

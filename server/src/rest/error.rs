@@ -16,6 +16,12 @@ pub type ApiResult<T> = Result<T, ApiError>;
 
 pub struct ApiError(Refusal);
 
+impl ApiError {
+    pub fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.0.reason.status_and_code().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+}
+
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
         Self(refusal)
@@ -49,8 +55,7 @@ struct Detail {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let (status, code) = self.0.reason.status_and_code();
-        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let (status, code) = (self.status(), self.0.reason.status_and_code().1);
         let error = Detail { code, message: self.0.to_string(), field: self.0.field.clone() };
         // The refusal goes along, for a family of routes that spells its field another way.
         let mut response = (status, Extension(self.0), Json(Body { error })).into_response();

@@ -16,13 +16,18 @@ async fn metrics(State(services): State<Shared>, _: MayMeasure) -> ApiResult<imp
     let shared = services.clone();
     let backlog = detached(async move {
         let mut registry = Registry::with_prefix("carteiro");
-        register_backlog(&shared.store, &shared.accounts, &mut registry).await.map(|()| registry)
+        register_backlog(&shared.store, &shared.accounts, &mut registry).await?;
+        if let Some(links) = &shared.links {
+            links.register_lag(&mut registry).await;
+        }
+        Ok::<_, Error>(registry)
     });
     let backlog = backlog.await.ok().and_then(Result::ok);
     let storage_up = ConstGauge::new(i64::from(backlog.is_some()));
     let mut registry = backlog.unwrap_or_else(|| Registry::with_prefix("carteiro"));
     registry.register("storage_up", "Whether the backlog could be read from MongoDB", storage_up);
     services.meters.register(&mut registry);
+    services.links.iter().for_each(|links| links.register_meters(&mut registry));
     let mut text = String::new();
     encode(&mut text, &registry).map_err(Error::fault)?;
     Ok(([(CONTENT_TYPE, OPEN_METRICS)], text))

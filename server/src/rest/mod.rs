@@ -16,6 +16,7 @@ mod metrics;
 mod recoveries;
 mod spelling;
 mod texts;
+mod visitors;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
@@ -48,7 +49,11 @@ pub fn router(services: Shared) -> Router {
         managed = managed.merge(links::routes().layer(Extension(links.clone())));
     }
     let rest = finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services.clone());
-    rest.merge(portal::routes(&services))
+    let routes = rest.merge(portal::routes(&services));
+    match services.links.clone() {
+        Some(links) => visitors::before(routes, services, links),
+        None => routes,
+    }
 }
 
 /// What a process that only works serves.

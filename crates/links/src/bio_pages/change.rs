@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{BioPage, BioPageRecord, Revision, not_found};
 use crate::{
     Links,
-    invalidations::bio_entry,
+    cache::bio_entry,
     link::{ids, parse_key},
     owned,
 };
@@ -51,7 +51,7 @@ impl Links {
             let page = self.load_bio_page(&mut transaction, &caller.workspace, id).await?;
             self.revise(&mut transaction, &caller.workspace, page, input).await
         };
-        self.store.transact(edit).await
+        self.change(edit).await
     }
 
     pub async fn publish_bio_page(&self, caller: &Caller, id: BioPageId) -> Result<BioPage> {
@@ -62,6 +62,10 @@ impl Links {
             if page.published.as_ref() != Some(&page.latest) {
                 page.published = Some(page.latest.clone());
                 self.bio_pages().replace_one(doc! { "_id": id }, &page).session(transaction.session()).await?;
+                // Written, so that an edit of one of them cannot commit alongside without seeing this page.
+                let (listed, written) =
+                    (doc! { "_id": { "$in": &page.latest.link_ids } }, doc! { "$inc": { "revision": 1_i64 } });
+                self.links().update_many(listed, written).session(transaction.session()).await?;
                 self.invalidate(&mut transaction, workspace, vec![bio_entry(&page.handle)]).await?;
                 let data = json!({ "id": id, "handle": page.handle, "revision": page.latest.number });
                 self.record(&mut transaction, workspace, "bio.published", Aggregate::new("bio_page", id), &data)
@@ -69,7 +73,7 @@ impl Links {
             }
             Ok(page.view())
         };
-        self.store.transact(publish).await
+        self.change(publish).await
     }
 
     pub async fn delete_bio_page(&self, caller: &Caller, id: BioPageId) -> Result<()> {
@@ -79,7 +83,7 @@ impl Links {
             self.bio_pages().delete_one(doc! { "_id": id }).session(transaction.session()).await?;
             self.invalidate(&mut transaction, &caller.workspace, vec![bio_entry(&page.handle)]).await
         };
-        self.store.transact(delete).await
+        self.change(delete).await
     }
 
     async fn load_bio_page(

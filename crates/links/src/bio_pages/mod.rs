@@ -1,6 +1,7 @@
 //! A bio page lists some links under a handle. Each edit makes a new *revision*, and visitors see the published one.
 
 mod change;
+mod public;
 
 use bson::doc;
 use carteiro_accounts::{Caller, Workspace};
@@ -8,6 +9,7 @@ use carteiro_model::{BioPageId, LinkId, Page, PageRequest, Reason, Scope, Timest
 use carteiro_store::{Result, Table, Transaction, newest_first};
 pub use change::BioPageInput;
 use mongodb::Collection;
+pub use public::PublicPage;
 use serde::{Deserialize, Serialize};
 
 use crate::{Links, owned};

@@ -108,7 +108,7 @@ impl Links {
             self.save(&mut transaction, workspace, &mut links).await?;
             Ok(CampaignRecord { title: title.clone(), ..before }.view())
         };
-        self.store.transact(rename).await
+        self.change(rename).await
     }
 
     pub async fn delete_campaign(&self, caller: &Caller, id: CampaignId) -> Result<()> {
@@ -125,7 +125,7 @@ impl Links {
             links.iter_mut().for_each(|link| link.variants.retain(|variant| variant.campaign_id != id));
             self.save(&mut transaction, workspace, &mut links).await
         };
-        self.store.transact(delete).await
+        self.change(delete).await
     }
 
     async fn links_in_campaign(

@@ -140,7 +140,7 @@ impl Links {
             }
             self.save_one(&mut transaction, workspace, link).await
         };
-        self.show(self.store.transact(replace).await?).await
+        self.show(self.change(replace).await?).await
     }
 
     pub(crate) async fn directory(

@@ -3,6 +3,8 @@
 mod moves;
 mod verification;
 
+use std::time::Duration;
+
 use bson::{Document, doc};
 use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{
@@ -18,10 +20,12 @@ use mongodb::Collection;
 pub use moves::{Assignment, Recovered};
 use serde::{Deserialize, Serialize};
 
-use crate::{Links, owned};
+use crate::{Links, cache::domain_entry, owned};
 
 const DOMAINS: &str = "domains";
 const KIND: &str = "custom";
+/// Settings may be reached under a name that is no domain, and should not cost a lookup each time.
+const UNKNOWN_FOR: Duration = Duration::from_secs(10);
 
 pub(crate) fn table() -> Table {
     Table::new(DOMAINS)
@@ -179,6 +183,18 @@ impl Links {
         caller.require(Scope::LinksRead)?;
         let ours = not_removed(doc! { "workspaceId": &caller.workspace.id });
         Ok(newest_first(&self.domains(), ours, page, |domain| domain.id).await?.map(DomainRecord::view))
+    }
+
+    /// The domain behind a request's `Host`, if that is one which has been verified.
+    pub async fn domain_at(&self, host: &str) -> Result<Option<DomainId>> {
+        let Some(name) = hostname(host).filter(|name| *name != *self.default_host && is_public_name(name)) else {
+            return Ok(None);
+        };
+        let load = async {
+            let domain = self.domains().find_one(not_removed(doc! { "hostname": &name })).await?;
+            Ok(domain.filter(|domain| domain.status != Status::Pending).map(|domain| domain.id))
+        };
+        self.cached(&domain_entry(&name), UNKNOWN_FOR, load).await
     }
 
     /// Matches the links' `domainId` for a host that someone has named. `None` when no such host is served.

@@ -8,7 +8,7 @@ use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
 
 use super::{DomainRecord, check_add_on, not_found, not_removed};
-use crate::{LinkView, Links, invalidations::domain_entry, link::Link, owned};
+use crate::{LinkView, Links, cache::domain_entry, link::Link, owned};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -85,7 +85,7 @@ impl Links {
             }
             self.save_one(&mut transaction, workspace, link).await
         };
-        self.store.transact(shift).await
+        self.change(shift).await
     }
 
     /// Brings a domain's links back to the default host. It works on a removed domain too, for those that had to stay.
@@ -100,7 +100,7 @@ impl Links {
                 .ok_or_else(not_found)?;
             self.bring_back(&mut transaction, workspace, id).await
         };
-        self.store.transact(recover).await
+        self.change(recover).await
     }
 
     pub async fn remove_domain(&self, caller: &Caller, id: DomainId) -> Result<()> {
@@ -113,7 +113,7 @@ impl Links {
             self.invalidate(&mut transaction, workspace, vec![domain_entry(&removed.hostname)]).await?;
             self.bring_back(&mut transaction, workspace, id).await.map(drop)
         };
-        self.store.transact(remove).await
+        self.change(remove).await
     }
 
     async fn bring_back(

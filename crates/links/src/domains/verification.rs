@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use super::{Check, Domain, DomainRecord, KIND, Status, not_found, not_removed};
-use crate::{Links, invalidations::domain_entry, owned};
+use crate::{Links, cache::domain_entry, owned};
 
 const SOON: Duration = Duration::from_mins(5);
 const ROUTINELY: Duration = Duration::from_hours(1);
@@ -94,6 +94,6 @@ impl Links {
             }
             Ok(Some(domain))
         };
-        self.store.transact(apply).await
+        self.change(apply).await
     }
 }

@@ -5,7 +5,7 @@ use carteiro_model::{LinkId, Reason, Scope, Timestamp};
 use carteiro_store::{Result, Transaction};
 
 use super::{Link, LinkInput, LinkView, password};
-use crate::{Links, owned};
+use crate::Links;
 
 impl Links {
     pub async fn edit_link(&self, caller: &Caller, id: LinkId, input: &LinkInput) -> Result<LinkView> {
@@ -17,7 +17,7 @@ impl Links {
         // Hashing is slow, so it is done before the transaction.
         let password_hash = &match &input.password {
             Some(password) => {
-                let current = self.links().find_one(owned(workspace, id)).await?.and_then(|link| link.password_hash);
+                let current = self.stored_link(workspace, id).await?.password_hash;
                 Some(password::hash(password.as_ref(), current.as_deref()).await?)
             }
             None => None,
@@ -46,7 +46,7 @@ impl Links {
             self.save(&mut transaction, workspace, &mut drafts).await?;
             Ok(drafts.swap_remove(0).link)
         };
-        self.show(self.store.transact(edit).await?).await
+        self.show(self.change(edit).await?).await
     }
 
     pub async fn trash_link(&self, caller: &Caller, id: LinkId) -> Result<()> {
@@ -70,6 +70,6 @@ impl Links {
             draft.deleted_at = change(draft.deleted_at);
             self.save_one(&mut transaction, &caller.workspace, draft).await
         };
-        self.store.transact(set).await
+        self.change(set).await
     }
 }

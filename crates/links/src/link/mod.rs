@@ -4,7 +4,7 @@ mod create;
 mod edit;
 mod fields;
 mod keys;
-mod password;
+pub(crate) mod password;
 mod read;
 
 use bson::doc;

@@ -1,7 +1,7 @@
 use std::{slice, str::FromStr};
 
 use bson::{Bson, doc};
-use carteiro_accounts::Caller;
+use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{
     CampaignId, DomainId, LinkId, MemberId, OnField, Page, PageRequest, QrCodeId, Reason, Refusal, Risk, Scope, TagId,
     Timestamp, text,
@@ -50,8 +50,12 @@ fn id_in<Id: FromStr<Err = Reason> + Into<Bson>>(typed: &Option<String>, field: 
 impl Links {
     pub async fn link(&self, caller: &Caller, id: LinkId) -> Result<LinkView> {
         caller.require(Scope::LinksRead)?;
-        let link = self.links().find_one(owned(&caller.workspace, id)).await?.filter(|link| !link.is_gone());
-        self.show(link.ok_or_else(|| Reason::not_found("link"))?).await
+        self.show(self.stored_link(&caller.workspace, id).await?).await
+    }
+
+    pub(crate) async fn stored_link(&self, workspace: &Workspace, id: LinkId) -> Result<Link> {
+        let link = self.links().find_one(owned(workspace, id)).await?.filter(|link| !link.is_gone());
+        Ok(link.ok_or_else(|| Reason::not_found("link"))?)
     }
 
     /// The hidden links of QR codes are in no list.

@@ -56,7 +56,7 @@ impl Links {
             self.save(&mut transaction, workspace, &mut links).await?;
             Ok(code)
         };
-        let code = self.store.transact(edit).await?;
+        let code = self.change(edit).await?;
         Ok(self.show_qr_codes(vec![code]).await?.pop().ok_or_else(not_found)?)
     }
 
@@ -76,7 +76,7 @@ impl Links {
             self.archive_scans(&mut transaction, workspace, id).await?;
             self.save(&mut transaction, workspace, &mut links).await
         };
-        self.store.transact(delete).await
+        self.change(delete).await
     }
 
     /// Its backing link, and then the attached one if it has one.

@@ -84,7 +84,6 @@ impl Links {
             workspace_id: workspace.id.clone(),
             backing_link_id: links[0].id,
             link_id: links.get(1).map(|link| link.id),
-            scans: past_scans.len() as i64,
         };
         links[0].backs = Some(code.id);
         links[1..].iter_mut().for_each(|attached| attached.qr_code_ids.push(code.id));

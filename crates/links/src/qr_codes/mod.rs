@@ -5,6 +5,8 @@ mod change;
 mod create;
 mod scans;
 
+use std::collections::{HashMap, HashSet};
+
 use bson::doc;
 use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{LinkId, Page, PageRequest, QrCodeId, Reason, Scope, TagId, Timestamp, WorkspaceId};
@@ -13,6 +15,7 @@ pub use change::QrCodeChange;
 pub use create::QrCodeInput;
 use mongodb::Collection;
 use qrcode::render::svg;
+pub(crate) use scans::Scan;
 use serde::{Deserialize, Serialize};
 
 use crate::{Links, drafts::Draft, link::Link, owned};
@@ -31,7 +34,12 @@ pub(crate) struct QrCodeRecord {
     workspace_id: WorkspaceId,
     backing_link_id: LinkId,
     link_id: Option<LinkId>,
-    scans: i64,
+}
+
+impl QrCodeRecord {
+    pub fn is_backed_by(&self, workspace: &WorkspaceId, link: LinkId) -> bool {
+        self.workspace_id == *workspace && self.backing_link_id == link
+    }
 }
 
 /// Its destination, title and tags are those of its backing link.
@@ -46,7 +54,6 @@ pub struct QrCode {
     short_url: String,
     backing_link_id: LinkId,
     link_id: Option<LinkId>,
-    scans: i64,
     created_at: Timestamp,
 }
 
@@ -70,6 +77,14 @@ impl Links {
         let ours = doc! { "workspaceId": &caller.workspace.id };
         let Page { data, next_cursor } = newest_first(&self.qr_codes(), ours, page, |code| code.id).await?;
         Ok(Page { data: self.show_qr_codes(data).await?, next_cursor })
+    }
+
+    pub(crate) async fn qr_codes_among(&self, ids: HashSet<QrCodeId>) -> Result<HashMap<QrCodeId, QrCodeRecord>> {
+        if ids.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let codes = all(self.qr_codes().find(doc! { "_id": { "$in": Vec::from_iter(ids) } })).await?;
+        Ok(codes.into_iter().map(|code| (code.id, code)).collect())
     }
 
     /// As an SVG document.
@@ -97,7 +112,6 @@ impl Links {
             short_url: self.short_url(backing),
             backing_link_id: code.backing_link_id,
             link_id: code.link_id,
-            scans: code.scans,
             created_at: code.id.created_at(),
         }
     }

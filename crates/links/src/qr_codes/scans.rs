@@ -1,9 +1,12 @@
 //! A QR code's scans, which outlive it in an archive.
 
+use std::time::Duration;
+
 use bson::{Document, doc};
 use carteiro_accounts::Workspace;
 use carteiro_model::{QrCodeId, Timestamp, VisitId, WorkspaceId};
 use carteiro_store::{Result, Table, Transaction};
+use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
 use super::QrCodeRecord;
@@ -11,24 +14,30 @@ use crate::Links;
 
 const SCANS: &str = "scans";
 const ARCHIVE: &str = "archived_scans";
-/// Deleted QR codes whose scans are not all in the archive yet.
+/// Deleted QR codes whose scans may not all be in the archive yet.
 const UNARCHIVED: &str = "unarchived_qr_codes";
 const PAGE: usize = 1_000;
 /// What a deletion can move and still answer in time.
 const PAGES_IN_A_DELETION: usize = 20;
+/// A scan that was being saved during the deletion has arrived by then.
+const LATE_SCANS: Duration = Duration::from_mins(1);
 
 pub(super) fn tables() -> [Table; 3] {
-    [Table::new(SCANS).index(doc! { "qrCodeId": 1 }), Table::new(ARCHIVE), Table::new(UNARCHIVED)]
+    [
+        Table::new(SCANS).index(doc! { "qrCodeId": 1 }),
+        Table::new(ARCHIVE),
+        Table::new(UNARCHIVED).index(doc! { "dueAt": 1 }),
+    ]
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Scan {
+pub(crate) struct Scan {
     #[serde(rename = "_id")]
-    id: VisitId,
-    workspace_id: WorkspaceId,
-    qr_code_id: QrCodeId,
-    at: Timestamp,
+    pub id: VisitId,
+    pub workspace_id: WorkspaceId,
+    pub qr_code_id: QrCodeId,
+    pub at: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +46,10 @@ struct Unarchived {
 }
 
 impl Links {
+    pub(crate) fn scans(&self) -> Collection<Scan> {
+        self.store.collection(SCANS)
+    }
+
     pub(super) async fn add_past_scans(
         &self,
         transaction: &mut Transaction,
@@ -50,11 +63,7 @@ impl Links {
             at,
         };
         for page in times.chunks(PAGE) {
-            self.store
-                .collection::<Scan>(SCANS)
-                .insert_many(page.iter().map(scan))
-                .session(transaction.session())
-                .await?;
+            self.scans().insert_many(page.iter().map(scan)).session(transaction.session()).await?;
         }
         Ok(())
     }
@@ -68,10 +77,10 @@ impl Links {
     ) -> Result<()> {
         for _ in 0..PAGES_IN_A_DELETION {
             if !self.archive_page(transaction, code).await? {
-                return Ok(());
+                break;
             }
         }
-        let rest = doc! { "_id": code, "workspaceId": &workspace.id };
+        let rest = doc! { "_id": code, "workspaceId": &workspace.id, "dueAt": self.store.clock().now() + LATE_SCANS };
         self.store.collection::<Document>(UNARCHIVED).insert_one(rest).session(transaction.session()).await?;
         Ok(())
     }
@@ -79,7 +88,11 @@ impl Links {
     /// Returns whether there may be more to do.
     pub(crate) async fn archive_leftover_page(&self) -> Result<bool> {
         let unarchived = &self.store.collection::<Unarchived>(UNARCHIVED);
-        let Some(Unarchived { _id: code }) = unarchived.find_one(doc! {}).await? else { return Ok(false) };
+        let Some(Unarchived { _id: code }) =
+            unarchived.find_one(doc! { "dueAt": { "$lte": self.store.clock().now() } }).await?
+        else {
+            return Ok(false);
+        };
         let archive = |mut transaction: Transaction| async move {
             if !self.archive_page(&mut transaction, code).await? {
                 unarchived.delete_one(doc! { "_id": code }).session(transaction.session()).await?;
@@ -91,7 +104,7 @@ impl Links {
 
     /// Returns whether the page was full.
     async fn archive_page(&self, transaction: &mut Transaction, code: QrCodeId) -> Result<bool> {
-        let scans = self.store.collection::<Scan>(SCANS);
+        let scans = self.scans();
         let page =
             transaction.all(scans.find(doc! { "qrCodeId": code }).limit(PAGE as i64).batch_size(PAGE as u32)).await?;
         if !page.is_empty() {

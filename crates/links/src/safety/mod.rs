@@ -2,6 +2,7 @@
 //! its own on the link, so none can lift a block that another made.
 
 mod blocklist;
+mod rates;
 mod reports;
 
 pub use blocklist::Blocklist;
@@ -67,7 +68,7 @@ impl Links {
             self.save_safety(&mut transaction, workspace, link).await?;
             Ok(true)
         };
-        self.store.transact(judge).await
+        self.change(judge).await
     }
 
     /// A verdict or a report that changes neither the risk nor the block is stored, but is no event.

@@ -1,22 +1,21 @@
 //! Abuse reports, which anyone may send. A reporter is known only by a keyed hash of their address.
 
-use std::{net::IpAddr, time::Duration};
+use std::net::IpAddr;
 
-use bson::{Bson, Document, doc};
+use bson::{Bson, doc};
 use carteiro_model::{LinkId, OnField, Page, PageRequest, Reason, ReportId, Timestamp, WorkspaceId, limits, text};
 use carteiro_store::{Result, Table, Transaction, newest_first};
-use ipnet::IpNet;
-use mongodb::{Collection, options::ReturnDocument};
+use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
+use super::rates::{self, network_of};
 use crate::{LinkView, Links};
 
 const REPORTS: &str = "reports";
-const RATES: &str = "report_rates";
 const MOST_IN_A_MINUTE: i32 = 10;
 
 pub(crate) fn tables() -> [Table; 2] {
-    [Table::new(REPORTS).unique(doc! { "linkId": 1, "reporter": 1 }), Table::new(RATES).expiring()]
+    [Table::new(REPORTS).unique(doc! { "linkId": 1, "reporter": 1 }), rates::table()]
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,12 +45,6 @@ pub struct ReportInput {
     reason: Option<String>,
 }
 
-/// One person has a whole IPv6 network of addresses to choose from.
-fn network_of(address: IpAddr) -> IpNet {
-    let address = address.to_canonical();
-    IpNet::new_assert(address, if address.is_ipv6() { 64 } else { 32 }).trunc()
-}
-
 impl Links {
     fn reports(&self) -> Collection<ReportRecord> {
         self.store.collection(REPORTS)
@@ -59,8 +52,7 @@ impl Links {
 
     /// A reporter's second report of a link is accepted, and changes nothing.
     pub async fn report(&self, from: IpAddr, input: &ReportInput) -> Result<()> {
-        let network = network_of(from);
-        self.check_rate(network).await?;
+        self.check_rate(from, "reports", MOST_IN_A_MINUTE).await?;
         let key = text::given(input.key.as_deref()).ok_or(Reason::Required).on("key")?;
         let reason = text::given(input.reason.as_deref()).ok_or(Reason::Required).on("reason")?;
         if reason.chars().nth(limits::REPORT_LENGTH).is_some() {
@@ -71,7 +63,7 @@ impl Links {
         let link = self.links().find_one(named).await?.ok_or_else(|| Reason::not_found("link"))?;
         let (workspace, id) = (&self.accounts.workspace(&link.workspace_id).await?, link.id);
         // With the link in the hash, one person's reports of different links cannot be matched up.
-        let reporter = &self.store.vault().digest(&format!("{network} reports {id}"))?;
+        let reporter = &self.store.vault().digest(&format!("{} reports {id}", network_of(from)))?;
 
         let report = |mut transaction: Transaction| async move {
             let (reports, mut link) = (self.reports(), self.draft(&mut transaction, workspace, id).await?);
@@ -94,22 +86,7 @@ impl Links {
             link.reports += 1;
             self.save_safety(&mut transaction, workspace, link).await
         };
-        self.store.transact(report).await
-    }
-
-    /// It is counted in MongoDB, so that the limit holds across servers.
-    async fn check_rate(&self, network: IpNet) -> Result<()> {
-        let now = self.store.clock().now();
-        let this_minute = doc! { "_id": self.store.vault().digest(&format!("{network} at {}", now.seconds() / 60))? };
-        let one_more = doc! { "$inc": { "count": 1 }, "$setOnInsert": { "expiresAt": now + Duration::from_mins(60) } };
-        let rates = self.store.collection::<Document>(RATES);
-        let rate = rates
-            .find_one_and_update(this_minute, one_more)
-            .upsert(true)
-            .return_document(ReturnDocument::After)
-            .await?;
-        let is_within = rate.is_none_or(|rate| rate.get_i32("count").is_ok_and(|count| count <= MOST_IN_A_MINUTE));
-        if is_within { Ok(()) } else { Err(Reason::RateLimited.into()) }
+        self.change(report).await
     }
 
     /// For the operator.
@@ -128,6 +105,6 @@ impl Links {
             self.save_safety(&mut transaction, workspace, link).await?;
             Ok(self.draft(&mut transaction, workspace, id).await?.link)
         };
-        self.show(self.store.transact(dismiss).await?).await
+        self.show(self.change(dismiss).await?).await
     }
 }

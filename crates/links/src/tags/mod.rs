@@ -103,7 +103,7 @@ impl Links {
             self.save(&mut transaction, workspace, &mut links).await?;
             Ok(renamed)
         };
-        self.store.transact(rename).await
+        self.change(rename).await
     }
 
     pub async fn delete_tag(&self, caller: &Caller, id: TagId) -> Result<()> {
@@ -119,7 +119,7 @@ impl Links {
             links.iter_mut().for_each(|link| link.tag_ids.retain(|tag| *tag != id));
             self.save(&mut transaction, workspace, &mut links).await
         };
-        self.store.transact(delete).await
+        self.change(delete).await
     }
 
     /// A name is taken in any letter case.

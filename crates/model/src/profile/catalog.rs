@@ -61,6 +61,10 @@ impl Profile {
         self.events.get(name).ok_or_else(unknown)
     }
 
+    pub fn is_batched(&self, event_type: &str) -> bool {
+        self.events.get(event_type).is_some_and(|event| event.batched)
+    }
+
     pub fn catalog(&self, locale: Locale) -> Vec<CatalogEntry> {
         let entry = |(name, event): (&String, &EventType)| CatalogEntry {
             name: name.clone(),
@@ -89,8 +93,7 @@ impl Profile {
 
     pub fn subscribes(&self, subscription: &[String], event_type: &str) -> bool {
         if subscription.is_empty() {
-            self.empty_subscription == EmptySubscription::Everything
-                && !self.events.get(event_type).is_some_and(|event| event.batched)
+            self.empty_subscription == EmptySubscription::Everything && !self.is_batched(event_type)
         } else {
             subscription.iter().any(|name| name == event_type)
         }

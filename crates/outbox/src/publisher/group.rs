@@ -1,13 +1,11 @@
 //! Checks a group of publications against their workspaces, and writes those that pass.
 
-use std::{collections::HashMap, sync::Arc};
-
-use carteiro_model::{EventId, Reason, Refusal, WorkspaceId, profile::Profile};
+use carteiro_model::{EventId, Reason, Refusal};
 use carteiro_store::{Result, Stamp};
 use mongodb::ClientSession;
 
 use super::{Publication, Waiting, keyed};
-use crate::{NewEvent, Outbox, Subscribers, floor, workspaces_of};
+use crate::{NewEvent, Outbox, audience::Audience, floor, workspaces_of};
 
 /// A publication that passed its checks.
 pub(super) struct Accepted {
@@ -34,14 +32,9 @@ impl Accepted {
     }
 }
 
-struct Audience {
-    profiles: HashMap<WorkspaceId, Arc<Profile>>,
-    subscribers: Subscribers,
-}
-
 pub(super) async fn commit(outbox: &Outbox, group: Vec<Waiting>) {
     let workspaces = workspaces_of(group.iter().flat_map(|waiting| &waiting.publication.events));
-    let (audience, mut session) = match read_audience(outbox, &workspaces).await {
+    let (audience, mut session) = match outbox.audience(&workspaces).await {
         Ok(read) => read,
         Err(error) => return group.into_iter().for_each(|waiting| drop(waiting.caller.send(Err(error.clone())))),
     };
@@ -55,13 +48,6 @@ pub(super) async fn commit(outbox: &Outbox, group: Vec<Waiting>) {
     }
     let floor = floor(&session);
     tokio::join!(commit_plain(outbox, &mut session, plain, floor), keyed::commit(outbox, with_keys, floor));
-}
-
-async fn read_audience(outbox: &Outbox, workspaces: &[WorkspaceId]) -> Result<(Audience, ClientSession)> {
-    let mut session = outbox.store.client().start_session().await?;
-    let (profiles, subscribers) =
-        tokio::join!(outbox.profiles_of(workspaces), Subscribers::read(&outbox.store, &mut session, workspaces));
-    Ok((Audience { profiles: profiles?, subscribers: subscribers? }, session))
 }
 
 fn plan(outbox: &Outbox, audience: &Audience, publication: &Publication) -> Result<Vec<Plan>, Refusal> {

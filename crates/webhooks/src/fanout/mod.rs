@@ -1,14 +1,18 @@
-//! Turns the outbox's rows into deliveries, one transaction a page, taking workspaces in turn.
+//! Turns the outbox's rows into deliveries, one transaction a page, taking workspaces in turn. Between
+//! pages, it gathers the receipts of batched types into batches.
 //!
 //! One worker leads at a time, but only to spare the others from conflicts: the transaction is what makes each event
 //! fan out once.
 
 mod leader;
 mod page;
+mod piles;
+mod pump;
 mod set_aside;
 mod turns;
+mod wanted;
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
@@ -18,6 +22,7 @@ use carteiro_store::{Result, Stamp, Store, Trouble, all, wakeups::Wake};
 use leader::Leadership;
 pub(crate) use leader::table;
 use parking_lot::Mutex;
+pub(crate) use piles::piles;
 use serde::Deserialize;
 use tokio::{
     sync::Notify,
@@ -38,6 +43,20 @@ pub(crate) struct FanOut {
     woken: Notify,
 }
 
+/// What one leader's loop keeps between its steps.
+struct Pace {
+    sweep_at: Instant,
+    /// Each sweep sets it, and it stays set for as long as receipts are due.
+    is_pumping: bool,
+    last_pumped: Option<WorkspaceId>,
+}
+
+impl Pace {
+    fn new() -> Self {
+        Self { sweep_at: Instant::now(), is_pumping: false, last_pumped: None }
+    }
+}
+
 impl FanOut {
     pub fn new(store: Store, accounts: Accounts, bodies: Arc<Bodies>, worker: WorkerId, timing: Timing) -> Self {
         Self { store, accounts, bodies, worker, timing, turns: Mutex::default(), woken: Notify::new() }
@@ -56,14 +75,14 @@ impl FanOut {
         }
         let trouble = Trouble::new("fan-out");
         let mut leadership = Leadership::new(&self.store, self.worker, self.timing);
-        let mut sweep_at = Instant::now();
+        let mut pace = Pace::new();
         while !stop.is_cancelled() {
-            match trouble.note(self.step(&mut leadership, &mut sweep_at).await) {
+            match trouble.note(self.step(&mut leadership, &mut pace).await) {
                 Some(true) => {}
                 Some(false) => tokio::select! {
                     () = stop.cancelled() => {}
                     () = self.woken.notified() => {}
-                    () = sleep_until(sweep_at) => {}
+                    () = sleep_until(pace.sweep_at) => {}
                 },
                 // The turn that failed is forgotten, and the next sweep finds its rows again.
                 None => drop(stop.run_until_cancelled(sleep(self.timing.sweep / 4)).await),
@@ -75,30 +94,38 @@ impl FanOut {
     /// Fans out everything that no closed gate holds.
     pub async fn drain(&self) -> Result<()> {
         let mut leadership = Leadership::new(&self.store, self.worker, self.timing);
-        let mut sweep_at = Instant::now();
-        while self.step(&mut leadership, &mut sweep_at).await? {}
+        let mut pace = Pace::new();
+        while self.step(&mut leadership, &mut pace).await? {}
+        // For the receipts of the last pages.
+        pace.is_pumping = true;
+        while self.step(&mut leadership, &mut pace).await? {}
         leadership.resign().await
     }
 
-    /// Sweeps if that is due, and does one page. Returns whether there is more to do.
-    async fn step(&self, leadership: &mut Leadership, sweep_at: &mut Instant) -> Result<bool> {
+    /// Sweeps if that is due, and does one page and one pump. Returns whether there is more to do.
+    async fn step(&self, leadership: &mut Leadership, pace: &mut Pace) -> Result<bool> {
         let started = Instant::now();
         if let Some(leader) = leadership.other_leader().await? {
-            *sweep_at = started + self.timing.sweep;
+            pace.sweep_at = started + self.timing.sweep;
             while let Some(turn) = self.next_turn() {
                 let floor = turn.values().copied().min().unwrap_or(Stamp::ZERO);
                 self.store.wakeups().pass_to(leader, Wake::Outbox { workspaces: turn.into_keys().collect(), floor });
             }
             return Ok(false);
         }
-        if started >= *sweep_at {
+        if started >= pace.sweep_at {
             self.sweep().await?;
-            *sweep_at = self.timing.next_sweep(started);
+            pace.sweep_at = self.timing.next_sweep(started);
+            pace.is_pumping = true;
         }
         if let Some(turn) = self.next_turn() {
             self.page(leadership.session().await?, turn).await?;
         }
-        Ok(!self.turns.lock().is_empty())
+        // Taken first, so that a pump which keeps failing holds up pages only once a sweep.
+        if mem::take(&mut pace.is_pumping) {
+            pace.is_pumping = self.pump(leadership.session().await?, &mut pace.last_pumped).await?;
+        }
+        Ok(pace.is_pumping || !self.turns.lock().is_empty())
     }
 
     fn next_turn(&self) -> Option<turns::Turn> {

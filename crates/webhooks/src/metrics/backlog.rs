@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
-use carteiro_model::Timestamp;
-use carteiro_outbox::{OUTBOX, SET_ASIDE};
+use carteiro_model::{Timestamp, WorkspaceId};
+use carteiro_outbox::{OUTBOX, RECEIPTS, SET_ASIDE};
 use carteiro_store::{Result, Store, all};
 use mongodb::options::Hint;
 use prometheus_client::{
@@ -18,7 +18,7 @@ use super::Label;
 use crate::{
     deliveries::{AT_ONCE, both_by_key, due_order, earliest_due},
     endpoints::records,
-    fanout::oldest_rows,
+    fanout::{oldest_rows, piles},
 };
 
 /// Those who wait for one reason, and since when the first of them has.
@@ -39,14 +39,23 @@ fn add(states: &mut ByState, state: &'static str, id: impl Into<Bson>, since: Ti
 /// Reads the backlog as it is now.
 pub async fn register_backlog(store: &Store, accounts: &Accounts, registry: &mut Registry) -> Result<()> {
     let now = store.clock().now();
-    let [events, events_age, deliveries, deliveries_age] = std::array::from_fn(|_| Family::<Label, Gauge>::default());
+    let [events, events_age, receipts, receipts_age, deliveries, deliveries_age] =
+        std::array::from_fn(|_| Family::<Label, Gauge>::default());
     let age = |waiting: &Waiting| waiting.since.map_or(0, |since| now.since(since).as_secs() as i64);
 
-    for (state, waiting) in waiting_workspaces(store, accounts).await? {
-        let rows =
-            store.collection::<Bson>(OUTBOX).count_documents(doc! { "workspaceId": { "$in": &waiting.ids } }).await?;
-        events.get_or_create(&[("state", state)]).set(rows as i64);
-        events_age.get_or_create(&[("state", state)]).set(age(&waiting));
+    let rows = oldest_rows(store).await?.into_iter().filter_map(|row| row.workspace().zip(row.stamp()));
+    let rows = rows.map(|(id, stamp)| (id.to_string(), id, Timestamp::from_millis(i64::from(stamp.0.time) * 1000)));
+    let piles = piles(store).await?.into_iter().map(|pile| (pile.name, pile.workspace, pile.since));
+    for (collection, field, groups, size, oldest) in [
+        (OUTBOX, "workspaceId", rows.collect(), &events, &events_age),
+        (RECEIPTS, "pile", piles.collect(), &receipts, &receipts_age),
+    ] {
+        for (state, waiting) in by_gate(accounts, groups).await? {
+            let rows =
+                store.collection::<Bson>(collection).count_documents(doc! { field: { "$in": &waiting.ids } }).await?;
+            size.get_or_create(&[("state", state)]).set(rows as i64);
+            oldest.get_or_create(&[("state", state)]).set(age(&waiting));
+        }
     }
     let [queue, _] = both_by_key(store);
     for (state, waiting) in waiting_endpoints(store, accounts, now).await? {
@@ -61,19 +70,20 @@ pub async fn register_backlog(store: &Store, accounts: &Accounts, registry: &mut
     registry.register("outbox_events", "Events that are not yet fanned out", events);
     registry.register("outbox_age_seconds", "How long the oldest of them has waited", events_age);
     registry.register("outbox_set_aside", "Outbox rows that were malformed", set_aside);
+    registry.register("receipts_waiting", "Events of batched types that are not yet in a batch", receipts);
+    registry.register("receipt_age_seconds", "How long the oldest of them has waited", receipts_age);
     registry.register("due_deliveries", "Deliveries whose next attempt is due", deliveries);
     registry.register("due_age_seconds", "How long the oldest of them has been due", deliveries_age);
     Ok(())
 }
 
-async fn waiting_workspaces(store: &Store, accounts: &Accounts) -> Result<ByState> {
-    let oldest = oldest_rows(store).await?;
-    let oldest: BTreeMap<_, _> = oldest.iter().filter_map(|row| row.workspace().zip(row.stamp())).collect();
-    let workspaces = accounts.workspaces(oldest.keys()).await?;
+/// Each group of rows is its name, its workspace and the time of its oldest.
+async fn by_gate(accounts: &Accounts, groups: Vec<(String, WorkspaceId, Timestamp)>) -> Result<ByState> {
+    let workspaces = accounts.workspaces(groups.iter().map(|(_, workspace, _)| workspace)).await?;
     let mut states = ByState::from(["ready", "held"].map(|state| (state, Waiting::default())));
-    for (id, stamp) in oldest {
-        let state = if workspaces.get(&id).is_none_or(|workspace| workspace.is_open) { "ready" } else { "held" };
-        add(&mut states, state, id, Timestamp::from_millis(i64::from(stamp.0.time) * 1000));
+    for (name, workspace, since) in groups {
+        let state = if workspaces.get(&workspace).is_none_or(|workspace| workspace.is_open) { "ready" } else { "held" };
+        add(&mut states, state, name, since);
     }
     Ok(states)
 }

@@ -3,7 +3,7 @@ use axum::{
     http::StatusCode,
     routing::{get, post},
 };
-use carteiro_links::{LinkFilter, LinkInput, LinkView, Links};
+use carteiro_links::{LinkFilter, LinkInput, LinkView, Links, Stats};
 use carteiro_model::{LinkId, Page};
 
 use crate::rest::{
@@ -17,6 +17,7 @@ pub fn routes() -> Router<Shared> {
         .route("/v1/links", get(list).post(create))
         .route("/v1/links/{link}", get(read).patch(edit).delete(trash))
         .route("/v1/links/{link}/restore", post(restore))
+        .route("/v1/links/{link}/stats", get(stats))
 }
 
 async fn list(
@@ -69,4 +70,12 @@ async fn restore(
     _: JsonBody<NoFields>,
 ) -> ApiResult<Json<LinkView>> {
     Ok(Json(links.restore_link(&caller, id).await?))
+}
+
+async fn stats(
+    Extension(links): Extension<Links>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<LinkId>,
+) -> ApiResult<Json<Stats>> {
+    Ok(Json(links.stats(&caller, id).await?))
 }

@@ -2,14 +2,17 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use bson::{Document, doc};
+use bson::{Bson, Document, doc};
 use carteiro_accounts::Workspace;
-use carteiro_model::DomainId;
-use carteiro_store::{Result, Table, Transaction};
+use carteiro_store::{Result, Table, Transaction, all};
+use redis::aio::MultiplexedConnection;
+use serde::Deserialize;
 
+use super::{bio_entry, link_entry};
 use crate::{Links, drafts::Draft};
 
 const INVALIDATIONS: &str = "invalidations";
+const PAGE: usize = 20;
 const IN_A_ROW: usize = 1_000;
 /// Longer than anything stays cached.
 const KEPT_FOR: Duration = Duration::from_hours(24);
@@ -18,16 +21,10 @@ pub(crate) fn table() -> Table {
     Table::new(INVALIDATIONS).expiring()
 }
 
-pub(crate) fn link_entry(domain: Option<DomainId>, key: &str) -> String {
-    format!("link:{}/{key}", domain.map(|domain| domain.to_string()).unwrap_or_default())
-}
-
-pub(crate) fn bio_entry(handle: &str) -> String {
-    format!("bio:{handle}")
-}
-
-pub(crate) fn domain_entry(hostname: &str) -> String {
-    format!("domain:{hostname}")
+#[derive(Deserialize)]
+struct Row {
+    _id: Bson,
+    entries: Vec<String>,
 }
 
 impl Links {
@@ -68,5 +65,50 @@ impl Links {
         let queue = self.store.collection::<Document>(INVALIDATIONS);
         queue.insert_many(entries.chunks(IN_A_ROW).map(row)).session(transaction.session()).await?;
         Ok(())
+    }
+
+    /// Runs a mutation, and applies what it queued before answering, so that the very next visit sees it.
+    pub(crate) async fn change<T, Body: Future<Output = Result<T>>>(
+        &self,
+        body: impl FnMut(Transaction) -> Body,
+    ) -> Result<T> {
+        let value = self.store.transact(body).await?;
+        // The change has happened either way. A worker, or whoever connects to Redis next, applies what is left.
+        self.cache.trouble.note(self.flush().await);
+        Ok(value)
+    }
+
+    pub(crate) async fn flush(&self) -> Result<()> {
+        if self.queued().await?.is_empty() {
+            return Ok(());
+        }
+        if let Some(mut connection) = self.cache.current()
+            && self.apply_queue(&mut connection).await.is_ok()
+        {
+            return Ok(());
+        }
+        self.connect().await
+    }
+
+    /// A row leaves the queue only after its entries have left Redis.
+    pub(super) async fn apply_queue(&self, connection: &mut MultiplexedConnection) -> Result<()> {
+        loop {
+            let rows = self.queued().await?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            let keys: Vec<_> =
+                rows.iter().flat_map(|row| &row.entries).map(|entry| self.store.redis_key(entry)).collect();
+            redis::cmd("DEL").arg(keys).exec_async(connection).await?;
+            let applied = doc! { "_id": { "$in": rows.iter().map(|row| &row._id).collect::<Vec<_>>() } };
+            self.store.collection::<Row>(INVALIDATIONS).delete_many(applied).await?;
+            if rows.len() < PAGE {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn queued(&self) -> Result<Vec<Row>> {
+        all(self.store.collection::<Row>(INVALIDATIONS).find(doc! {}).sort(doc! { "_id": 1 }).limit(PAGE as i64)).await
     }
 }

@@ -1,0 +1,89 @@
+//! The one connection that a process's visits share.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
+
+use carteiro_store::{Error, Result, Trouble};
+use parking_lot::RwLock;
+use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, aio::MultiplexedConnection};
+use tokio::{sync::Mutex, time::Instant};
+
+use crate::Links;
+
+const PATIENCE: Duration = Duration::from_secs(2);
+const RETRY_AFTER: Duration = Duration::from_millis(200);
+
+pub(crate) struct Cache {
+    current: RwLock<Option<MultiplexedConnection>>,
+    /// Held by whoever is connecting.
+    retry_at: Mutex<Instant>,
+    /// While it is, visits do not wait for that.
+    is_down: AtomicBool,
+    pub(super) trouble: Trouble,
+}
+
+impl Cache {
+    pub fn new() -> Self {
+        let trouble = Trouble::new("using the link cache");
+        Self {
+            current: RwLock::new(None),
+            retry_at: Mutex::new(Instant::now()),
+            is_down: AtomicBool::new(false),
+            trouble,
+        }
+    }
+
+    pub(super) fn current(&self) -> Option<MultiplexedConnection> {
+        self.current.read().clone()
+    }
+}
+
+impl Links {
+    /// `None` when Redis gives no answer. The command may run twice, since a broken connection is replaced at once.
+    pub(crate) async fn ask<T: FromRedisValue>(&self, command: &Cmd) -> Option<T> {
+        for _ in 0..2 {
+            match command.query_async(&mut self.connection().await?).await {
+                Ok(value) => return Some(value),
+                Err(error) if error.is_io_error() || error.is_unrecoverable_error() => {
+                    *self.cache.current.write() = None
+                }
+                Err(error) => return self.cache.trouble.note(Err(error)),
+            }
+        }
+        None
+    }
+
+    async fn connection(&self) -> Option<MultiplexedConnection> {
+        let cache = &self.cache;
+        if let Some(connection) = cache.current() {
+            return Some(connection);
+        }
+        let mut retry_at = match cache.is_down.load(Ordering::Relaxed) {
+            true => cache.retry_at.try_lock().ok()?,
+            false => cache.retry_at.lock().await,
+        };
+        if cache.current().is_none() && Instant::now() >= *retry_at {
+            let is_down = cache.trouble.note(self.connect().await).is_none();
+            cache.is_down.store(is_down, Ordering::Relaxed);
+            *retry_at = Instant::now() + if is_down { RETRY_AFTER } else { Duration::ZERO };
+        }
+        cache.current()
+    }
+
+    /// Redis may have come back with entries that changed while it was away, so the queue is applied first.
+    pub(super) async fn connect(&self) -> Result<()> {
+        let mut connection = self.own_connection(PATIENCE).await?;
+        self.apply_queue(&mut connection).await?;
+        *self.cache.current.write() = Some(connection);
+        Ok(())
+    }
+
+    pub(crate) async fn own_connection(&self, patience: Duration) -> Result<MultiplexedConnection> {
+        let client = self.store.redis().ok_or_else(|| Error::fault("REDIS_URL is not set"))?;
+        let config =
+            AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(patience));
+        Ok(client.get_multiplexed_async_connection_with_config(&config).await?)
+    }
+}

@@ -1,0 +1,90 @@
+//! Reads the stream in a consumer group. An entry is acknowledged, and only then deleted, once MongoDB has all of it.
+
+use std::time::Duration;
+
+use carteiro_store::{Result, wakeups::create_group};
+use redis::{
+    AsyncCommands,
+    aio::MultiplexedConnection,
+    streams::{StreamAutoClaimOptions, StreamAutoClaimReply, StreamId, StreamReadOptions, StreamReadReply},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{STREAM, entry::Visit};
+use crate::Links;
+
+const GROUP: &str = "workers";
+/// Entries are reclaimed by how long they have been idle, so one name serves all and a crash leaves none behind.
+const CONSUMER: &str = "worker";
+const PAGE: usize = 2_000;
+const PATIENCE: Duration = Duration::from_secs(5);
+
+impl Links {
+    /// Reads until `stop` or a failure, after which it is to be called again: that recreates a group that was lost.
+    /// With no `wait` for new entries, it returns once there are none.
+    pub(crate) async fn consume(
+        &self,
+        wait: Option<Duration>,
+        abandoned_after: Duration,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        // A blocked read stalls its connection, so it has one to itself.
+        let (mut redis, stream) = (self.own_connection(PATIENCE).await?, self.store.redis_key(STREAM));
+        create_group(&mut redis, &stream, GROUP).await?;
+        while !stop.is_cancelled() {
+            let entries = next_entries(&mut redis, &stream, wait, abandoned_after).await?;
+            if !entries.is_empty() {
+                self.take_in(&entries).await?;
+                let ids: Vec<_> = entries.iter().map(|entry| &entry.id).collect();
+                redis::pipe().atomic().xack(&stream, GROUP, &ids).xdel(&stream, &ids).exec_async(&mut redis).await?;
+            } else if wait.is_none() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn take_in(&self, entries: &[StreamId]) -> Result<()> {
+        let mut visits = Vec::new();
+        for entry in entries {
+            match Visit::read(entry) {
+                Ok(visit) => visits.push((visit, entry.id.as_str())),
+                Err(field) => tracing::warn!(entry.id = entry.id, field, "a malformed visit was skipped"),
+            }
+        }
+        let readable = visits.len();
+        let codes = self.qr_codes_among(visits.iter().filter_map(|(visit, _)| visit.visited.qr_id).collect()).await?;
+        visits.retain(|(Visit { workspace, visited, .. }, _)| {
+            visited
+                .qr_id
+                .is_none_or(|id| codes.get(&id).is_some_and(|code| code.is_backed_by(workspace, visited.link_id)))
+        });
+
+        self.save_analytics(visits.iter().map(|(visit, _)| visit).collect()).await?;
+        self.outbox.record_receipts(visits.iter().map(|(visit, id)| visit.receipt(id)).collect::<Result<_>>()?).await?;
+        self.meters.count("malformed", entries.len() - readable);
+        self.meters.count("rejected", readable - visits.len());
+        self.meters.count("recorded", visits.len());
+        Ok(())
+    }
+}
+
+/// Those that a consumer took and never acknowledged come first.
+async fn next_entries(
+    redis: &mut MultiplexedConnection,
+    stream: &str,
+    wait: Option<Duration>,
+    abandoned_after: Duration,
+) -> Result<Vec<StreamId>> {
+    let (idle, page) = (abandoned_after.as_millis() as u64, StreamAutoClaimOptions::default().count(PAGE));
+    let abandoned: StreamAutoClaimReply = redis.xautoclaim_options(stream, GROUP, CONSUMER, idle, "0-0", page).await?;
+    if !abandoned.claimed.is_empty() {
+        return Ok(abandoned.claimed);
+    }
+    let mut options = StreamReadOptions::default().group(GROUP, CONSUMER).count(PAGE);
+    if let Some(wait) = wait {
+        options = options.block(wait.as_millis() as usize);
+    }
+    let new: Option<StreamReadReply> = redis.xread_options(&[stream], &[">"], &options).await?;
+    Ok(new.into_iter().flat_map(|reply| reply.keys).flat_map(|stream| stream.ids).collect())
+}

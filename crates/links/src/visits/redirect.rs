@@ -1,0 +1,90 @@
+use std::{net::IpAddr, sync::LazyLock, time::Duration};
+
+use bson::doc;
+use carteiro_model::{DomainId, Secret, WorkspaceId, text};
+use carteiro_store::Result;
+use isbot::Bots;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    STREAM,
+    entry::{Visit, Visited},
+};
+use crate::{Links, cache::link_entry, link::password};
+
+static BOTS: LazyLock<Bots> = LazyLock::new(Bots::default);
+const GUESSES_IN_A_MINUTE: i32 = 20;
+
+/// None of this outlives the request.
+pub struct Visitor<'a> {
+    pub user_agent: &'a str,
+    /// False for a request that only looks, as HEAD does.
+    pub counts: bool,
+    /// A password that they typed, and their address.
+    pub guess: Option<(Secret, IpAddr)>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Answer {
+    Redirect(String),
+    NeedsPassword,
+    WrongPassword,
+    Blocked,
+    Gone,
+    Unknown,
+}
+
+/// What the cache holds for a key. It has neither the password's hash nor the destination behind one.
+#[derive(Serialize, Deserialize)]
+struct Target {
+    answer: Answer,
+    workspace: WorkspaceId,
+    visited: Visited,
+}
+
+impl Links {
+    /// `domain` is `None` for the default host.
+    pub async fn visit(&self, domain: Option<DomainId>, key: &str, visitor: Visitor<'_>) -> Result<Answer> {
+        if text::check_key(key).is_err() {
+            return Ok(Answer::Unknown);
+        }
+        let target = match &visitor.guess {
+            None => self.cached(&link_entry(domain, key), Duration::ZERO, self.target(domain, key, None)).await?,
+            Some((guess, from)) => {
+                self.check_rate(*from, &link_entry(domain, key), GUESSES_IN_A_MINUTE).await?;
+                self.target(domain, key, Some(guess)).await?
+            }
+        };
+        let Some(Target { answer, workspace, visited }) = target else { return Ok(Answer::Unknown) };
+        if matches!(answer, Answer::Redirect(_)) && visitor.counts {
+            self.append(Visit { id: self.store.clock().new_id(), workspace, visited }, visitor.user_agent).await;
+        }
+        Ok(answer)
+    }
+
+    async fn target(&self, domain: Option<DomainId>, key: &str, guess: Option<&Secret>) -> Result<Option<Target>> {
+        let Some(link) = self.links().find_one(doc! { "domainId": domain, "keys": key }).await? else {
+            return Ok(None);
+        };
+        let answer = match (&link.password_hash, guess) {
+            _ if link.deleted_at.is_some() => Answer::Gone,
+            _ if link.blocked_by().is_some() => Answer::Blocked,
+            (Some(_), None) => Answer::NeedsPassword,
+            (Some(hash), Some(guess)) if !password::matches(guess, hash).await? => Answer::WrongPassword,
+            _ => Answer::Redirect(link.url),
+        };
+        let domain = link.hostname.unwrap_or_else(|| self.default_host.to_string());
+        let visited = Visited { link_id: link.id, domain, key: link.key, qr_id: link.backs };
+        Ok(Some(Target { answer, workspace: link.workspace_id, visited }))
+    }
+
+    /// The visitor is redirected whether or not this works.
+    async fn append(&self, visit: Visit, user_agent: &str) {
+        let outcome = if BOTS.is_bot(user_agent) {
+            "bot"
+        } else {
+            self.ask::<()>(&visit.append_to(&self.store.redis_key(STREAM))).await.map_or("dropped", |()| "queued")
+        };
+        self.meters.count(outcome, 1);
+    }
+}

@@ -1,0 +1,79 @@
+//! An event of a batched type waits as a *receipt*, until the engine gathers it and its like into one batch.
+
+use bson::doc;
+use carteiro_model::{Environment, EventId, Timestamp, WorkspaceId};
+use carteiro_store::{Result, Stamp, Table, insert_new};
+use serde::{Deserialize, Serialize};
+
+use crate::{NewEvent, Outbox, workspaces_of};
+
+pub const RECEIPTS: &str = "receipts";
+
+pub fn receipt_order() -> bson::Document {
+    doc! { "pile": 1, "stamp": 1 }
+}
+
+pub fn is_waiting() -> bson::Document {
+    doc! { "pile": { "$exists": true } }
+}
+
+/// Only one that has been batched has an `expiresAt`.
+pub(crate) fn table() -> Table {
+    Table::new(RECEIPTS).partial(receipt_order(), is_waiting()).expiring()
+}
+
+pub struct Receipt {
+    /// Made by whoever saw the event happen. A receipt with the id of an earlier one is dropped.
+    pub id: EventId,
+    /// The `id` and `timestamp` of its entry in the batch.
+    pub entry_id: String,
+    pub time: Timestamp,
+    pub event: NewEvent,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReceiptRow {
+    #[serde(rename = "_id")]
+    pub id: EventId,
+    pub workspace_id: WorkspaceId,
+    #[serde(rename = "type")]
+    pub event_type: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
+    /// Receipts with the same one share batches. It is removed, along with `entry`, once this one is in a batch.
+    pile: String,
+    entry_id: String,
+    /// JSON text.
+    pub entry: String,
+    pub received_at: Timestamp,
+    pub stamp: Stamp,
+}
+
+impl ReceiptRow {
+    /// Its entry has `id` and `timestamp`, and then the members of the event's `data` as they came.
+    pub fn new(Receipt { id, entry_id, time, event }: Receipt, received_at: Timestamp, stamp: Stamp) -> Self {
+        let NewEvent { workspace, event_type, data, environment, .. } = event;
+        let members = data.get().strip_prefix('{').unwrap_or("}");
+        let comma = if members.trim_start().starts_with('}') { "" } else { "," };
+        let entry =
+            format!(r#"{{"id":{},"timestamp":"{time}"{comma}{members}"#, serde_json::Value::from(entry_id.as_str()));
+        let pile = format!("{workspace} {} {event_type}", environment.unwrap_or_default());
+        Self { id, workspace_id: workspace, event_type, environment, pile, entry_id, entry, received_at, stamp }
+    }
+}
+
+impl Outbox {
+    /// Stores those that an enabled endpoint subscribes to, and returns once a majority has them. It is safe to repeat.
+    pub async fn record_receipts(&self, mut receipts: Vec<Receipt>) -> Result<()> {
+        let workspaces = workspaces_of(receipts.iter().map(|receipt| &receipt.event));
+        let (audience, _) = self.audience(&workspaces).await?;
+        receipts.retain(|Receipt { event, .. }| {
+            let profile = audience.profiles.get(&event.workspace);
+            profile.is_some_and(|profile| audience.subscribers.of(event, profile).next().is_some())
+        });
+        let now = self.store.clock().now();
+        let rows: Vec<_> = receipts.into_iter().map(|receipt| ReceiptRow::new(receipt, now, Stamp::ZERO)).collect();
+        insert_new(&self.store.collection(RECEIPTS), &rows).await
+    }
+}

@@ -1,0 +1,87 @@
+//! One *pump* turns due receipts into batches. They are consumed in the transaction that creates their event.
+
+use std::collections::HashMap;
+
+use bson::doc;
+use carteiro_accounts::Workspace;
+use carteiro_model::WorkspaceId;
+use carteiro_outbox::{Entry, NewEvent, RECEIPTS, ReceiptRow, Subscribers, receipt_order};
+use carteiro_store::{Error, Result, begin};
+use futures_util::TryStreamExt;
+use mongodb::{
+    ClientSession,
+    options::{Hint, UpdateManyModel},
+};
+use serde_json::value::RawValue;
+
+use super::{
+    FanOut,
+    piles::{BATCH, Pile, is_due, piles, share},
+    wanted::{Wanted, Written, end},
+};
+use crate::deliveries::RETENTION;
+
+impl FanOut {
+    /// Returns whether any were due, in which case more may be. `last` is the workspace that was served last.
+    pub(super) async fn pump(&self, session: &mut ClientSession, last: &mut Option<WorkspaceId>) -> Result<bool> {
+        let (mut due, now) = (piles(&self.store).await?, self.store.clock().now());
+        due.retain(|pile| is_due(pile.size, pile.since, now));
+        if due.is_empty() {
+            return Ok(false);
+        }
+        // A closed gate leaves its receipts where they are.
+        let workspaces = self.accounts.workspaces(due.iter().map(|pile| &pile.workspace)).await?;
+        due.retain(|pile| workspaces.get(&pile.workspace).is_some_and(|workspace| workspace.is_open));
+        let shares = share(due, last.as_ref());
+        let Some((pile, _)) = shares.last() else { return Ok(false) };
+        *last = Some(pile.workspace.clone());
+
+        begin(session).await?;
+        let outcome = self.write_batches(session, &shares, &workspaces).await;
+        self.announce(end(session, outcome).await?);
+        Ok(true)
+    }
+
+    async fn write_batches(
+        &self,
+        session: &mut ClientSession,
+        shares: &[(Pile, usize)],
+        workspaces: &HashMap<WorkspaceId, Workspace>,
+    ) -> Result<Written> {
+        let ids: Vec<_> = shares.iter().map(|(pile, _)| pile.workspace.clone()).collect();
+        let subscribers = Subscribers::read(&self.store, session, &ids).await?;
+        let (receipts, now) = (self.store.collection::<ReceiptRow>(RECEIPTS), self.store.clock().now());
+        let (mut wanted, mut consumed) = (Vec::new(), Vec::new());
+        for (pile, batches) in shares {
+            let oldest =
+                receipts.find(doc! { "pile": &pile.name }).hint(Hint::Keys(receipt_order())).sort(doc! { "stamp": 1 });
+            let most = batches * BATCH;
+            let mut cursor = oldest.limit(most as i64).batch_size(most as u32).session(&mut *session).await?;
+            let rows: Vec<_> = cursor.stream(session).try_collect().await?;
+            for batch in rows.chunks(BATCH).filter(|batch| is_due(batch.len(), batch[0].received_at, now)) {
+                consumed.extend(batch.iter().map(|receipt| receipt.id));
+                wanted.push(Wanted::new(self.entry_of(batch)?, &workspaces[&pile.workspace].profile, &subscribers));
+            }
+        }
+        wanted.retain(|batch| !batch.recipients.is_empty());
+        // Their ids stay, so that a replay is known for one.
+        let done = doc! { "$unset": { "pile": "", "entry": "" }, "$set": { "expiresAt": now + RETENTION } };
+        let consume =
+            UpdateManyModel::builder().namespace(receipts.namespace()).filter(doc! { "_id": { "$in": consumed } });
+        self.write_events(session, &wanted, vec![consume.update(done).build().into()]).await
+    }
+
+    /// It has the stamp of its first receipt, which leaves out any endpoint that came while it was being collected.
+    fn entry_of(&self, batch: &[ReceiptRow]) -> Result<Entry> {
+        let (first, entries) = (&batch[0], batch.iter().map(|receipt| receipt.entry.as_str()).collect::<Vec<_>>());
+        let data = format!(r#"{{"count":{},"events":[{}]}}"#, batch.len(), entries.join(","));
+        let event = NewEvent {
+            workspace: first.workspace_id.clone(),
+            event_type: first.event_type.clone(),
+            data: RawValue::from_string(data).map_err(Error::fault)?,
+            environment: first.environment,
+            aggregate: None,
+        };
+        Ok(Entry { id: Some(self.store.clock().new_id()), stamp: first.stamp, event })
+    }
+}

@@ -1,0 +1,16 @@
+visit-locked-title = Password required
+visit-locked = Enter the password to open this link.
+visit-password = Password
+visit-open = Open
+visit-wrong-password = That is not the password.
+visit-blocked-title = This link is blocked
+visit-blocked = It was found or reported to be unsafe.
+visit-gone-title = This link was removed
+visit-gone = Its owner has deleted it.
+visit-unknown-title = There is nothing here
+visit-unknown = The address may be mistyped or out of date.
+visit-limited-title = Too many attempts
+visit-limited = Wait a minute, and try again.
+visit-failed-title = This page cannot be shown right now
+visit-failed = Try again in a moment.
+visit-no-links = There are no links here yet.

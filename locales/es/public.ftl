@@ -1,0 +1,18 @@
+### Spanish, model-written.
+
+visit-locked-title = Se necesita una contraseña
+visit-locked = Escribe la contraseña para abrir este enlace.
+visit-password = Contraseña
+visit-open = Abrir
+visit-wrong-password = La contraseña no es correcta.
+visit-blocked-title = Este enlace está bloqueado
+visit-blocked = Se detectó o se denunció como peligroso.
+visit-gone-title = Este enlace se eliminó
+visit-gone = Quien lo creó lo ha eliminado.
+visit-unknown-title = Aquí no hay nada
+visit-unknown = Puede que la dirección esté mal escrita o ya no sea válida.
+visit-limited-title = Demasiados intentos
+visit-limited = Espera un minuto e inténtalo de nuevo.
+visit-failed-title = Ahora no se puede mostrar esta página
+visit-failed = Inténtalo de nuevo en un momento.
+visit-no-links = Aún no hay enlaces aquí.
