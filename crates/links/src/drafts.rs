@@ -8,6 +8,7 @@ use carteiro_model::{LinkId, Reason, limits, profile::Aggregate};
 use carteiro_outbox::NewEvent;
 use carteiro_store::{Result, Transaction, insertion, to_bson};
 use mongodb::options::{ReplaceOneModel, WriteModel};
+use serde::Deserialize;
 
 use crate::{Links, link::Link, owned};
 
@@ -55,6 +56,12 @@ impl DerefMut for Draft {
     }
 }
 
+#[derive(Deserialize)]
+struct Extent {
+    links: usize,
+    bytes: usize,
+}
+
 impl Links {
     /// One of the workspace's links, which may be in the trash or hidden.
     pub(crate) async fn draft(
@@ -77,9 +84,21 @@ impl Links {
         const MOST: usize = limits::LINKS_IN_A_CHANGE;
         filter.insert("workspaceId", &workspace.id);
         let links = self.links();
-        let count = links.count_documents(filter.clone()).limit(MOST as u64 + 1).session(transaction.session()).await?;
-        if count > MOST as u64 {
-            return Err(Reason::limit_reached(MOST, "links in one change").into());
+        let measure = [
+            doc! { "$match": &filter },
+            doc! { "$limit": MOST as i64 + 1 },
+            doc! { "$group": { "_id": null, "links": { "$sum": 1 }, "bytes": { "$sum": { "$bsonSize": "$$ROOT" } } } },
+        ];
+        let mut measured = links.aggregate(measure).with_type::<Extent>().session(transaction.session()).await?;
+        match measured.next(transaction.session()).await.transpose()? {
+            None => return Ok(Vec::new()),
+            Some(Extent { links, .. }) if links > MOST => {
+                return Err(Reason::limit_reached(MOST, "links in one change").into());
+            }
+            Some(Extent { bytes, .. }) if bytes > limits::CHANGE_SIZE => {
+                return Err(Reason::limit_reached(limits::CHANGE_SIZE >> 20, "MiB of links in one change").into());
+            }
+            Some(_) => {}
         }
         Ok(transaction.all(links.find(filter)).await?.into_iter().map(Draft::of).collect())
     }

@@ -23,9 +23,11 @@ pub const INVITATIONS: usize = 1_000;
 
 pub const IMPORT_SIZE: usize = 8 * 1024 * 1024;
 pub const IMPORT_ROWS: usize = 10_000;
-pub const IMPORTED_SCANS: usize = 50_000;
+pub const IMPORTED_SCANS: usize = 20_000;
 /// One transaction holds them all, and their events.
 pub const LINKS_IN_A_CHANGE: usize = 20_000;
+pub const CHANGE_SIZE: usize = 64 * 1024 * 1024;
+pub const DOMAINS: usize = 100;
 pub const LINK_TAGS: usize = 20;
 pub const LINK_VARIANTS: usize = 20;
 pub const LINK_ALIASES: usize = 20;

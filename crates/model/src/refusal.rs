@@ -62,6 +62,8 @@ pub enum Reason {
     Stale,
     #[error("The link is in the trash; restore it first")]
     Trashed,
+    #[error("The link is blocked")]
+    Blocked,
     #[error("The link is the hidden one behind {qr_code}; change that QR code instead")]
     Hidden { qr_code: String },
     #[error("has not passed its latest check; verify it first")]
@@ -200,6 +202,7 @@ impl Reason {
             | Self::Merged { .. }
             | Self::Stale
             | Self::Trashed
+            | Self::Blocked
             | Self::Hidden { .. }
             | Self::DomainNotReady
             | Self::KeyTaken { .. } => (409, "conflict"),

@@ -62,11 +62,7 @@ impl Links {
             if page.published.as_ref() != Some(&page.latest) {
                 page.published = Some(page.latest.clone());
                 self.bio_pages().replace_one(doc! { "_id": id }, &page).session(transaction.session()).await?;
-                // Written, so that an edit of one of them cannot commit alongside without seeing this page.
-                let (listed, written) =
-                    (doc! { "_id": { "$in": &page.latest.link_ids } }, doc! { "$inc": { "revision": 1_i64 } });
-                self.links().update_many(listed, written).session(transaction.session()).await?;
-                self.invalidate(&mut transaction, workspace, vec![bio_entry(&page.handle)]).await?;
+                self.refresh(&mut transaction, workspace, &page).await?;
                 let data = json!({ "id": id, "handle": page.handle, "revision": page.latest.number });
                 self.record(&mut transaction, workspace, "bio.published", Aggregate::new("bio_page", id), &data)
                     .await?;
@@ -81,9 +77,18 @@ impl Links {
         let delete = |mut transaction: Transaction| async move {
             let page = self.load_bio_page(&mut transaction, &caller.workspace, id).await?;
             self.bio_pages().delete_one(doc! { "_id": id }).session(transaction.session()).await?;
-            self.invalidate(&mut transaction, &caller.workspace, vec![bio_entry(&page.handle)]).await
+            self.refresh(&mut transaction, &caller.workspace, &page).await
         };
         self.change(delete).await
+    }
+
+    /// Invalidates what visitors see of it. Its links are written, so that no edit of one can commit alongside and miss it.
+    async fn refresh(&self, transaction: &mut Transaction, workspace: &Workspace, page: &BioPageRecord) -> Result<()> {
+        let Some(published) = &page.published else { return Ok(()) };
+        let (listed, written) =
+            (doc! { "_id": { "$in": &published.link_ids } }, doc! { "$inc": { "revision": 1_i64 } });
+        self.links().update_many(listed, written).session(transaction.session()).await?;
+        self.invalidate(transaction, workspace, vec![bio_entry(&page.handle)]).await
     }
 
     async fn load_bio_page(
@@ -137,12 +142,7 @@ impl Links {
             {
                 return Err(Reason::Taken.on("handle").into());
             }
-            self.invalidate(
-                transaction,
-                workspace,
-                before.published.iter().map(|_| bio_entry(&before.handle)).collect(),
-            )
-            .await?;
+            self.refresh(transaction, workspace, &before).await?;
         }
         page.latest.number += 1;
         self.bio_pages()

@@ -24,6 +24,8 @@ use crate::{Links, cache::domain_entry, owned};
 
 const DOMAINS: &str = "domains";
 const KIND: &str = "custom";
+/// How long a claim that was never proven keeps other workspaces from the hostname.
+const RESERVED_FOR: Duration = Duration::from_hours(7 * 24);
 /// Settings may be reached under a name that is no domain, and should not cost a lookup each time.
 const UNKNOWN_FOR: Duration = Duration::from_secs(10);
 
@@ -59,6 +61,7 @@ pub(crate) struct DomainRecord {
     workspace_id: WorkspaceId,
     hostname: String,
     token: String,
+    claimed_at: Timestamp,
     status: Status,
     last_check: Option<Check>,
     failures_in_a_row: u32,
@@ -113,6 +116,10 @@ fn not_removed(mut filter: Document) -> Document {
     filter
 }
 
+fn removal(id: DomainId) -> Document {
+    doc! { "$set": { "removal": id, "checkAt": null } }
+}
+
 fn check_add_on(workspace: &Workspace) -> Result<(), Reason> {
     if workspace.plan.custom_domains { Ok(()) } else { Err(Reason::NoCustomDomains) }
 }
@@ -147,20 +154,13 @@ impl Links {
             .ok_or(Reason::BadHostname)
             .on("hostname")?;
         let add = |mut transaction: Transaction| async move {
-            if self
-                .domains()
-                .find_one(not_removed(doc! { "hostname": name }))
-                .session(transaction.session())
-                .await?
-                .is_some()
-            {
-                return Err(Reason::Taken.on("hostname").into());
-            }
+            let id = self.make_room_for(&mut transaction, workspace, name).await?;
             let mut domain = DomainRecord {
-                id: self.store.clock().new_id(),
+                id,
                 workspace_id: workspace.id.clone(),
                 hostname: name.clone(),
                 token: format!("carteiro-verify={:032x}", rand::random::<u128>()),
+                claimed_at: self.store.clock().now(),
                 status: Status::Pending,
                 last_check: None,
                 failures_in_a_row: 0,
@@ -168,10 +168,35 @@ impl Links {
                 removal: None,
             };
             domain.schedule_check(self.store.clock().now());
-            self.domains().insert_one(&domain).session(transaction.session()).await?;
+            self.domains().replace_one(doc! { "_id": id }, &domain).upsert(true).session(transaction.session()).await?;
             Ok(domain.view())
         };
         self.store.transact_claimed(plain_claim(key, &workspace.id, "add domain", input)?, add).await
+    }
+
+    /// Returns the id for a new claim. It is that of the workspace's earlier one, so links that stayed are on it again.
+    async fn make_room_for(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        name: &str,
+    ) -> Result<DomainId> {
+        transaction.lock(&workspace.id, "domains").await?;
+        let (domains, ours) = (self.domains(), not_removed(doc! { "workspaceId": &workspace.id }));
+        if domains.count_documents(ours).session(transaction.session()).await? >= limits::DOMAINS as u64 {
+            return Err(Reason::limit_reached(limits::DOMAINS, "domains").into());
+        }
+        let claims = transaction.all(domains.find(doc! { "hostname": name })).await?;
+        if let Some(holder) = claims.iter().find(|claim| claim.removal.is_none()) {
+            let is_stale =
+                holder.status == Status::Pending && self.store.clock().now().since(holder.claimed_at) >= RESERVED_FOR;
+            if !is_stale || holder.workspace_id == workspace.id {
+                return Err(Reason::Taken.on("hostname").into());
+            }
+            domains.update_one(doc! { "_id": holder.id }, removal(holder.id)).session(transaction.session()).await?;
+        }
+        let earlier = claims.into_iter().find(|claim| claim.workspace_id == workspace.id);
+        Ok(earlier.map_or_else(|| self.store.clock().new_id(), |earlier| earlier.id))
     }
 
     pub async fn domain(&self, caller: &Caller, id: DomainId) -> Result<Domain> {

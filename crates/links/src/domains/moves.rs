@@ -7,7 +7,7 @@ use carteiro_net::hostname;
 use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
 
-use super::{DomainRecord, check_add_on, not_found, not_removed};
+use super::{DomainRecord, check_add_on, not_found, not_removed, removal};
 use crate::{LinkView, Links, cache::domain_entry, link::Link, owned};
 
 #[derive(Deserialize)]
@@ -107,8 +107,8 @@ impl Links {
         caller.require(Scope::LinksWrite)?;
         let workspace = &caller.workspace;
         let remove = |mut transaction: Transaction| async move {
-            let (domains, removal) = (self.domains(), doc! { "$set": { "removal": id, "checkAt": null } });
-            let removed = domains.find_one_and_update(not_removed(owned(workspace, id)), removal);
+            let domains = self.domains();
+            let removed = domains.find_one_and_update(not_removed(owned(workspace, id)), removal(id));
             let removed = removed.session(transaction.session()).await?.ok_or_else(not_found)?;
             self.invalidate(&mut transaction, workspace, vec![domain_entry(&removed.hostname)]).await?;
             self.bring_back(&mut transaction, workspace, id).await.map(drop)

@@ -21,7 +21,7 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct LinkRow {
     url: Option<String>,
-    key: Option<String>,
+    pub(super) key: Option<String>,
     domain: Option<String>,
     title: Option<String>,
     /// Ids or names.

@@ -7,6 +7,8 @@ mod link_rows;
 mod qr_rows;
 mod work;
 
+use std::collections::HashMap;
+
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{ImportId, Page, PageRequest, Reason, Refusal, Scope, Timestamp, WorkspaceId, limits};
@@ -129,12 +131,12 @@ struct ImportPage {
 fn sift<Row, Checked>(
     list: List,
     rows: Vec<Result<Row, Refusal>>,
-    check: fn(Row) -> Result<Checked, Refusal>,
+    check: impl Fn(Row) -> Result<Checked, Refusal>,
     errors: &mut Vec<RowError>,
 ) -> Vec<(u32, Checked)> {
     let numbered = (1..)
         .zip(rows)
-        .map(|(number, row)| Ok((number, row.and_then(check).map_err(|why| RowError::new(list, number, why))?)));
+        .map(|(number, row)| Ok((number, row.and_then(&check).map_err(|why| RowError::new(list, number, why))?)));
     numbered.filter_map(|row| row.map_err(|error| errors.push(error)).ok()).collect()
 }
 
@@ -162,8 +164,14 @@ impl Links {
             return Err(Reason::TooLarge { limit: format!("{} rows", limits::IMPORT_ROWS) }.on("links").into());
         }
         let (id, mut errors) = (self.store.clock().new_id(), Vec::new());
+        let mut link_rows = HashMap::new();
+        for (number, row) in (1..).zip(&input.links) {
+            if let Ok(LinkRow { key: Some(key), .. }) = row {
+                link_rows.entry(key.trim().to_owned()).or_insert(number);
+            }
+        }
         let links = sift(List::Links, input.links, LinkRow::check, &mut errors);
-        let qr_codes = sift(List::QrCodes, input.qr_codes, QrCodeRow::check, &mut errors);
+        let qr_codes = sift(List::QrCodes, input.qr_codes, |row| row.check(&link_rows), &mut errors);
         // The links come first, since QR codes name them.
         let rows = links.chunks(LINKS_IN_A_PAGE).map(|page| Rows::Links(page.into()));
         let rows = rows.chain(qr_codes.into_iter().map(|(number, row)| Rows::QrCode(number, row)));

@@ -1,6 +1,8 @@
+use std::collections::HashMap;
+
 use bson::doc;
 use carteiro_accounts::Workspace;
-use carteiro_model::{OnField, Reason, Refusal, Timestamp, limits, text};
+use carteiro_model::{ImportId, OnField, Reason, Refusal, Timestamp, limits, text};
 use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
 
@@ -22,17 +24,21 @@ pub(super) struct Checked {
     backing_key: Option<String>,
     attached_key: Option<String>,
     scans: Vec<Timestamp>,
+    /// The number of the row of this import that was to make its backing link.
+    backing_row: Option<u32>,
 }
 
 impl QrCodeRow {
-    pub(super) fn check(self) -> Result<Checked, Refusal> {
+    pub(super) fn check(self, link_rows: &HashMap<String, u32>) -> Result<Checked, Refusal> {
         let key = |typed: &Option<String>, field| text::given(typed.as_deref()).map(parse_key).transpose().on(field);
         let scans = self.scans.unwrap_or_default();
         if scans.len() > limits::IMPORTED_SCANS {
             return Err(Reason::TooMany { max: limits::IMPORTED_SCANS }.on("scans"));
         }
+        let backing_key = key(&self.backing_key, "backingKey")?;
         Ok(Checked {
-            backing_key: key(&self.backing_key, "backingKey")?,
+            backing_row: backing_key.as_ref().and_then(|key| link_rows.get(key).copied()),
+            backing_key,
             attached_key: key(&self.attached_key, "attachedKey")?,
             scans: scans.iter().map(|time| time.parse()).collect::<Result<_, _>>().on("scans")?,
         })
@@ -45,8 +51,17 @@ impl Links {
         &self,
         transaction: &mut Transaction,
         workspace: &Workspace,
+        import: ImportId,
         row: &Checked,
     ) -> Result<()> {
+        // That key may then belong to an unrelated link, which must not be hidden.
+        if let Some(number) = row.backing_row {
+            let has_failed = doc! { "_id": import, "errors": { "$elemMatch": { "list": "links", "row": number } } };
+            if self.imports().count_documents(has_failed).session(transaction.session()).await? > 0 {
+                let detail = format!("row {number} of `links`, which has that key, was not imported");
+                return Err(Reason::Malformed { detail }.on("backingKey").into());
+            }
+        }
         let attached = self.draft_by_key(transaction, workspace, &row.attached_key, "attachedKey").await?;
         let backing = self.draft_by_key(transaction, workspace, &row.backing_key, "backingKey").await?;
         let new = || attached.as_ref().map(|attached| self.new_backing(workspace, &attached.destination()));

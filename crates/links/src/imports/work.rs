@@ -44,7 +44,7 @@ impl Links {
         };
         let (rows, errors) = match page.rows {
             Rows::Links(rows) => (rows.len(), self.import_links(transaction, workspace, rows).await?),
-            Rows::QrCode(number, row) => match self.import_qr_code(transaction, workspace, &row).await {
+            Rows::QrCode(number, row) => match self.import_qr_code(transaction, workspace, id, &row).await {
                 Err(Error::Refused(refusal)) => (1, vec![RowError::new(List::QrCodes, number, refusal)]),
                 outcome => (1, outcome.map(|()| Vec::new())?),
             },

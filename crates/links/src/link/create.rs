@@ -31,6 +31,8 @@ impl Links {
             self.check_free(&mut transaction, draft.domain_id, &draft.key).await?;
             Ok(self.view(self.save_one(&mut transaction, workspace, draft).await?))
         };
-        self.store.transact_claimed(plain_claim(key, &workspace.id, "create link", input)?, create).await
+        // The password is left out, since a request is remembered under a hash that is quick to guess against.
+        let request = (&input.url, &input.key, &input.domain, &input.title, &input.tags, link.password_hash.is_some());
+        self.store.transact_claimed(plain_claim(key, &workspace.id, "create link", &request)?, create).await
     }
 }

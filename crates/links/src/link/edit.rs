@@ -35,13 +35,12 @@ impl Links {
                 self.check_tags(&mut transaction, workspace, tags).await?;
                 draft.set_tags(tags);
             }
-            if let Some(hash) = password_hash {
-                draft.password_hash.clone_from(hash);
-            }
-            let mut drafts = vec![draft];
-            if let Some(destination) = &fields.destination {
-                drafts.extend(self.backing_links(&mut transaction, workspace, &drafts[0].qr_code_ids).await?);
-                drafts.iter_mut().for_each(|draft| draft.lead_to(destination));
+            // Its QR codes lead to the same place, behind the same password.
+            let mut drafts = self.backing_links(&mut transaction, workspace, &draft.qr_code_ids).await?;
+            drafts.insert(0, draft);
+            for draft in &mut drafts {
+                fields.destination.iter().for_each(|destination| draft.lead_to(destination));
+                password_hash.iter().for_each(|hash| draft.password_hash.clone_from(hash));
             }
             self.save(&mut transaction, workspace, &mut drafts).await?;
             Ok(drafts.swap_remove(0).link)

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::parse_key;
 
 /// A link's fields as someone sent them. In a change, what is left out stays as it is, and `null` clears it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct LinkInput {
     pub(crate) url: Option<String>,

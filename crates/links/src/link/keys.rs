@@ -1,4 +1,4 @@
-//! A key is taken on a host by any link that has or had it there, in any workspace, and in the trash too.
+//! A key is taken on a host by any link on that host that has or had it, in any workspace, and in the trash too.
 
 use std::collections::HashSet;
 

@@ -26,6 +26,7 @@ pub(crate) fn table() -> Table {
     let table = Table::new(LINKS)
         .unique(doc! { "domainId": 1, "keys": 1 })
         .index(doc! { "workspaceId": 1, "_id": 1 })
+        .partial(doc! { "workspaceId": 1, "_id": -1 }, doc! { "deletedAt": { "$type": "date" } })
         .index(doc! { "isListed": 1, "destinationHost": 1 });
     ["tagIds", "variants.campaignId", "domainId", "backs"].into_iter().fold(table, by)
 }

@@ -70,6 +70,10 @@ impl Links {
     ) -> Result<QrCode> {
         let mut links: Vec<_> = [backing].into_iter().chain(attached).collect();
         links.iter().try_for_each(|link| link.check_not_hidden().and(link.check_not_trashed()))?;
+        if let [backing, attached] = &mut links[..] {
+            attached.blocked_by().map_or(Ok(()), |_| Err(Reason::Blocked))?;
+            backing.password_hash.clone_from(&attached.password_hash);
+        }
         // Creations take turns, or each would count the others out.
         transaction.lock(&workspace.id, "QR codes").await?;
         let (codes, quota) = (self.qr_codes(), workspace.plan.qr_quota);

@@ -80,8 +80,10 @@ impl Links {
         while !stop.is_cancelled()
             && let Some(link) = misjudged.try_next().await?
         {
-            if !link.is_gone() {
-                self.judge(link.id, &link.url, |link| link.is_listed = is_listed).await?;
+            match self.judge(link.id, &link.url, |link| link.is_listed = is_listed).await {
+                // The link or its workspace is gone, which must not stop the scan for the others.
+                Ok(_) | Err(Error::Refused(_)) => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(())

@@ -15,7 +15,10 @@ const REPORTS: &str = "reports";
 const MOST_IN_A_MINUTE: i32 = 10;
 
 pub(crate) fn tables() -> [Table; 2] {
-    [Table::new(REPORTS).unique(doc! { "linkId": 1, "reporter": 1 }), rates::table()]
+    [
+        Table::new(REPORTS).unique(doc! { "linkId": 1, "reporter": 1 }).index(doc! { "linkId": 1, "_id": 1 }),
+        rates::table(),
+    ]
 }
 
 #[derive(Serialize, Deserialize)]
