@@ -11,13 +11,8 @@ use crate::harness::{TestApp, WORKSPACE, column, text};
 
 const LOGGED: usize = 600;
 
-async fn start_profiling(app: &TestApp) {
-    app.database.create_collection("system.profile").capped(true).size(64 << 20).await.unwrap();
-    app.database.run_command(doc! { "profile": 2 }).await.unwrap();
-}
-
-async fn assert_all_used_an_index(app: &TestApp) {
-    app.database.run_command(doc! { "profile": 0 }).await.unwrap();
+pub async fn assert_all_used_an_index(app: &TestApp) {
+    app.stop_profiling().await;
     let planned = app.collection("system.profile").find(doc! { "planSummary": { "$exists": true } }).await.unwrap();
     let planned: Vec<Document> = planned.try_collect().await.unwrap();
     assert!(planned.len() > 30);
@@ -35,7 +30,7 @@ async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() 
     app.deliver_due().await;
     let middle = app.log(&endpoint).await[LOGGED / 2]["id"].as_str().unwrap().to_owned();
 
-    start_profiling(&app).await;
+    app.start_profiling().await;
     receiver.answer([500, 204]);
     app.operator.try_publish(json!({ "idempotencyKey": "key" })).await.expect(202);
     app.deliver_due().await;
@@ -71,7 +66,7 @@ async fn every_query_of_members_and_contacts_uses_an_index() {
         app.set_role(WORKSPACE, &format!("{number}@example.com"), Role::Member).await;
     }
 
-    start_profiling(&app).await;
+    app.start_profiling().await;
     app.api.post(&format!("{}/sessions", contacts[1]), json!({ "method": "password" })).await.expect(201);
     let invitation = json!({ "email": "new@example.com", "role": "admin" });
     let invited = app.api.post("/v1/organization/invitations", invitation).await.expect(201);
@@ -105,9 +100,9 @@ async fn a_filter_with_no_index_scans_one_window_a_page_and_offers_the_next() {
     });
     app.collection("deliveries").insert_many(newer).await.unwrap();
 
-    app.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    app.start_profiling().await;
     let pages = app.api.pages(&format!("{endpoint}/deliveries?eventType=link.created")).await;
-    app.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    app.stop_profiling().await;
     assert_eq!(pages.iter().map(|page| column(page, "eventId")).collect::<Vec<_>>(), [vec![], vec![json!(event)]]);
     let profile = app.collection("system.profile");
     let widest = profile.find_one(doc! {}).sort(doc! { "keysExamined": -1 }).await.unwrap().unwrap();

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod access;
+mod batches;
 mod delivery_log;
 mod endpoint_fields;
 mod endpoints;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::harness::{Api, TestApp, WORKSPACE};
 
-async fn read<const N: usize>(api: &Api, series: [&str; N]) -> [f64; N] {
+pub async fn read<const N: usize>(api: &Api, series: [&str; N]) -> [f64; N] {
     let text = api.get("/metrics").await.text;
     let value = |name| text.lines().find_map(|line| line.strip_prefix(&format!("carteiro_{name} "))?.parse().ok());
     series.map(|name| value(name).unwrap_or_else(|| panic!("no {name} in {text}")))

@@ -67,8 +67,7 @@ async fn wake_ups_reach_workers_through_a_consumer_group() {
     let ((_server, api), (worker, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
     let _receiver = subscribe(&api).await;
 
-    let redis = redis::Client::open(deployment.namespace.redis_url.as_str()).unwrap();
-    let mut redis = redis.get_multiplexed_async_connection().await.unwrap();
+    let mut redis = deployment.redis().await;
     let groups = redis::cmd("XINFO").arg(("GROUPS", format!("{}:wake", deployment.namespace.name))).clone();
     let was_read = async || {
         // Any one wake-up may be dropped.

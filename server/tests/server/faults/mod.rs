@@ -6,9 +6,9 @@ mod processes;
 mod redis;
 
 use carteiro_store::embedded::Daemon;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
-use crate::harness::Deployment;
+use crate::harness::{Deployment, signal};
 
 /// Leases of five seconds, and deadlines and sweeps to match.
 async fn hurried() -> Deployment {
@@ -18,6 +18,6 @@ async fn hurried() -> Deployment {
 }
 
 async fn kill(daemon: Daemon) {
-    kill_process(Pid::from_raw(daemon.process_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+    signal(&daemon, Signal::KILL);
     daemon.stop().await.unwrap();
 }

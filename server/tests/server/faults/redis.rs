@@ -19,9 +19,8 @@ async fn wake_ups_are_read(client: &redis::Client, stream: &str) {
 
 #[tokio::test]
 async fn deliveries_go_on_quietly_while_redis_is_flushed_killed_and_brought_back() {
-    let (mut deployment, port) = (hurried().await, embedded::free_port().unwrap());
-    let daemon = embedded::redis(deployment.files.path(), port).await.unwrap();
-    deployment.set("REDIS_URL", embedded::redis_url(port));
+    let mut deployment = hurried().await;
+    let (daemon, port) = deployment.use_own_redis().await;
     let (client, stream) =
         (redis::Client::open(embedded::redis_url(port)).unwrap(), format!("{}:wake", deployment.namespace.name));
     let ((api_process, api), (worker, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));

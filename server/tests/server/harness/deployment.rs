@@ -70,6 +70,39 @@ impl Deployment {
         self.database.collection(name)
     }
 
+    /// Has MongoDB refuse every write to a collection that does not match `rule`.
+    pub async fn allow_only(&self, collection: &str, rule: Document) {
+        self.database.run_command(doc! { "collMod": collection, "validator": rule }).await.unwrap();
+    }
+
+    pub async fn break_collection(&self, collection: &str) {
+        self.allow_only(collection, doc! { "never": { "$exists": true } }).await;
+    }
+
+    /// Has MongoDB list every operation in `system.profile`, until [`Deployment::stop_profiling`].
+    pub async fn start_profiling(&self) {
+        self.database.create_collection("system.profile").capped(true).size(64 << 20).await.unwrap();
+        self.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    }
+
+    pub async fn stop_profiling(&self) {
+        self.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    }
+
+    /// Moves to a Redis that the test may stop. Returns it and its port.
+    pub async fn use_own_redis(&mut self) -> (Daemon, u16) {
+        let port = embedded::free_port().unwrap();
+        let redis = embedded::redis(self.files.path(), port).await.unwrap();
+        self.set("REDIS_URL", embedded::redis_url(port));
+        (redis, port)
+    }
+
+    pub async fn redis(&self) -> redis::aio::MultiplexedConnection {
+        let patient = redis::AsyncConnectionConfig::new().set_response_timeout(None).set_connection_timeout(None);
+        let client = redis::Client::open(self.variables["REDIS_URL"].as_str()).unwrap();
+        client.get_multiplexed_async_connection_with_config(&patient).await.unwrap()
+    }
+
     pub async fn count(&self, collection: &str) -> u64 {
         self.collection(collection).count_documents(doc! {}).await.unwrap()
     }

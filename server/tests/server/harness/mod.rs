@@ -10,7 +10,7 @@ pub use app::TestApp;
 pub use browser::{Browser, path_of};
 pub use deployment::{Deployment, OPERATOR_KEY, WORKSPACE};
 pub use mailpit::Mailpit;
-pub use process::{Process, carteiro};
+pub use process::{Process, carteiro, signal};
 use serde_json::Value;
 
 pub fn text(value: &Value) -> String {

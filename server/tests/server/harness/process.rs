@@ -3,6 +3,7 @@ use std::{
     process::{Child, Command, ExitStatus, Stdio},
 };
 
+use carteiro_store::embedded::Daemon;
 use carteiro_testkit::eventually;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -13,6 +14,10 @@ pub fn carteiro(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_carteiro"));
     command.args(arguments).env_clear().env("PATH", env::var_os("PATH").unwrap());
     command
+}
+
+pub fn signal(daemon: &Daemon, signal: Signal) {
+    kill_process(Pid::from_raw(daemon.process_id().unwrap() as i32).unwrap(), signal).unwrap();
 }
 
 /// A child that is killed when this is dropped.

@@ -8,14 +8,6 @@ use super::{HOST, NOTHING, Shop, id};
 use crate::harness::column;
 
 impl Shop {
-    /// Has MongoDB refuse every later write to a collection.
-    async fn break_collection(&self, name: &str) {
-        self.database
-            .run_command(doc! { "collMod": name, "validator": { "never": { "$exists": true } } })
-            .await
-            .unwrap();
-    }
-
     async fn stored(&self) -> Vec<Document> {
         let mut rows = Vec::new();
         for name in [
@@ -44,11 +36,11 @@ async fn a_transaction_that_fails_after_writing_its_event_leaves_neither_the_cha
     let link = shop.api.link(json!({})).await;
     let (_, before) = (shop.events().await, shop.stored().await);
     shop.break_collection("idempotency").await;
-    shop.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    shop.start_profiling().await;
     let keyed = shop.api.with("Idempotency-Key", "k");
     keyed.try_link(json!({})).await.refused(503, "unavailable");
     keyed.post("/v1/qr-codes", json!({ "linkId": id(&link) })).await.refused(503, "unavailable");
-    shop.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    shop.stop_profiling().await;
 
     let written = doc! { "command.insert": "outbox", "ninserted": { "$gt": 0 } };
     assert_eq!(shop.collection("system.profile").count_documents(written).await.unwrap(), 2);
@@ -97,6 +89,19 @@ async fn no_mutation_happens_when_its_event_cannot_be_stored() {
     ];
     replies.iter().for_each(|reply| drop(reply.refused(503, "unavailable")));
     assert_eq!(shop.stored().await, before);
+}
+
+#[tokio::test]
+async fn a_domain_is_not_active_nor_an_import_complete_until_its_event_is_stored() {
+    let shop = Shop::start().await;
+    let domain = shop.api.make("/v1/domains", json!({ "hostname": HOST })).await;
+    shop.publish_records(&domain).await;
+    shop.api.post("/v1/imports", json!({ "links": [{}] })).await.expect(202);
+    shop.break_collection("outbox").await;
+    shop.api.post(&format!("{domain}/verify"), json!({})).await.refused(503, "unavailable");
+    shop.try_work().await.unwrap_err();
+    let statuses = [shop.api.read(&domain).await, shop.api.list("/v1/imports").await.remove(0)];
+    assert_eq!(column(&statuses, "status"), ["pending", "running"]);
 }
 
 #[tokio::test]

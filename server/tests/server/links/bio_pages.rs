@@ -5,7 +5,7 @@ use super::{NOTHING, Shop, id};
 
 #[tokio::test]
 async fn publishing_emits_bio_published_and_republishing_that_revision_is_a_no_op() {
-    let shop = Shop::start().await;
+    let shop = Shop::without_redis().await;
     let link = shop.api.link(json!({})).await;
     shop.events().await;
     let page = shop
@@ -44,7 +44,7 @@ async fn a_bad_field_or_a_taken_handle_makes_no_revision() {
         ("handle", json!("two words")),
         ("title", json!("")),
         ("linkIds", json!(["x"])),
-        ("linkIds", json!(vec!["x"; 101])),
+        ("linkIds", json!(vec![format!("lnk_{:032}", 0); 101])),
     ] {
         shop.api.patch(&page, json!({ field: value })).await.invalid(field);
     }

@@ -86,12 +86,22 @@ async fn a_hostname_must_be_a_free_public_name_and_needs_the_add_on() {
     shop.operator.put_workspace("other", json!({ "customDomains": true })).await.expect(200);
     stranger.post("/v1/domains", claim.clone()).await.refused_on(409, "conflict", "hostname");
     shop.api.delete(&domain).await.expect(204);
-    stranger.post("/v1/domains", claim).await.expect(201);
+    let unproven = stranger.make("/v1/domains", claim.clone()).await;
+
+    shop.clock.advance(7 * 24 * HOUR);
+    shop.active_domain().await;
+    stranger.get(&unproven).await.refused(404, "not_found");
+    shop.clock.advance(7 * 24 * HOUR);
+    stranger.post("/v1/domains", claim).await.refused_on(409, "conflict", "hostname");
+    for number in 1..100 {
+        shop.api.make("/v1/domains", json!({ "hostname": format!("{number}.example.test") })).await;
+    }
+    shop.api.post("/v1/domains", json!({ "hostname": "more.example.test" })).await.refused(409, "limit_reached");
 }
 
 #[tokio::test]
 async fn assignment_and_removal_update_the_link_and_queue_its_keys_on_both_hosts_and_its_bio_pages() {
-    let shop = Shop::start().await;
+    let shop = Shop::without_redis().await;
     let (domain, link) = (shop.active_domain().await, shop.api.link(json!({ "key": "old" })).await);
     shop.api.patch(&link, json!({ "key": "new" })).await.expect(200);
     for (handle, links) in [("listing", json!([id(&link)])), ("unrelated", json!([]))] {
@@ -116,7 +126,7 @@ async fn assignment_and_removal_update_the_link_and_queue_its_keys_on_both_hosts
 
 #[tokio::test]
 async fn assignment_needs_a_ready_domain_the_add_on_a_link_outside_the_trash_and_every_key_free() {
-    let shop = Shop::start().await;
+    let shop = Shop::without_redis().await;
     let (domain, pending) =
         (shop.active_domain().await, shop.api.make("/v1/domains", json!({ "hostname": "new.example.test" })).await);
     let (link, trashed, aliased) =
@@ -152,7 +162,7 @@ async fn assignment_needs_a_ready_domain_the_add_on_a_link_outside_the_trash_and
 #[tokio::test]
 async fn recovery_and_deletion_bring_links_back_and_leave_conflicting_ones_on_their_host() {
     for is_deleted in [false, true] {
-        let shop = Shop::start().await;
+        let shop = Shop::without_redis().await;
         let domain = shop.active_domain().await;
         let on_domain = |key| shop.api.link(json!({ "key": key, "domain": HOST }));
         let (free, trashed, stuck) = (on_domain("free").await, on_domain("trashed").await, on_domain("wanted").await);
@@ -173,6 +183,10 @@ async fn recovery_and_deletion_bring_links_back_and_leave_conflicting_ones_on_th
         assert_eq!(recover().await, json!({ "moved": 0, "conflicts": [id(&stuck)] }));
         assert_eq!(column(&shop.api.list(&format!("/v1/links?domainId={}", id(&domain))).await, "domain"), [HOST]);
         shop.emitted(NOTHING).await;
+        if is_deleted {
+            assert_eq!(shop.active_domain().await, domain);
+            shop.api.try_link(json!({ "key": "wanted", "domain": HOST })).await.refused_on(409, "conflict", "key");
+        }
     }
 }
 

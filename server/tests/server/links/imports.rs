@@ -136,12 +136,28 @@ async fn a_legacy_qr_code_finds_its_links_by_key_and_keeps_them_after_a_rename()
     assert_eq!(column(&shop.api.list("/v1/links").await, "key"), ["spare", "menu"]);
 
     let code = shop.api.list("/v1/qr-codes").await.remove(1);
-    assert!(text(&code["shortUrl"]).ends_with("/r/printed") && code["scans"] == 1);
+    assert!(text(&code["shortUrl"]).ends_with("/r/printed"));
     let (backing, attached) = (link_at(&code["backingLinkId"]), link_at(&code["linkId"]));
+    let updated = shop.events().await.into_iter().filter(|event| event["type"] == "link.updated");
+    assert_eq!(updated.map(|event| event["data"]["key"].clone()).collect::<Vec<_>>(), ["printed", "menu", "spare"]);
     shop.api.patch(&attached, json!({ "key": "renamed" })).await.expect(200);
     shop.events().await;
     shop.api.delete(&format!("/v1/qr-codes/{}", text(&code["id"]))).await.expect(204);
     shop.emitted([("link.deleted", &backing), ("link.updated", &attached)]).await;
+}
+
+#[tokio::test]
+async fn a_qr_code_whose_own_link_was_refused_does_not_hide_the_link_that_has_its_key() {
+    let shop = Shop::start().await;
+    let link = shop.api.link(json!({ "key": "poster" })).await;
+    let import = shop
+        .import(json!({ "links": [row(json!({ "key": "poster" }))], "qrCodes": [{ "backingKey": "poster" }] }))
+        .await;
+    assert_eq!(
+        errors(&import),
+        [json!(["links", 1, "conflict", "key"]), json!(["qrCodes", 1, "invalid_field", "backingKey"])]
+    );
+    assert_eq!(shop.api.read(&link).await["backs"], Value::Null);
 }
 
 #[tokio::test]
@@ -152,17 +168,15 @@ async fn an_import_that_was_interrupted_goes_on_in_two_workers_and_creates_each_
         "/v1/imports/{}",
         text(&shop.api.post("/v1/imports", json!({ "links": rows })).await.expect(202)["id"])
     );
-    let validate =
-        async |rule| shop.database.run_command(doc! { "collMod": "links", "validator": rule }).await.unwrap();
-    validate(doc! { "title": { "$ne": "700" } }).await;
-    shop.services.links.as_ref().unwrap().drain(None).await.unwrap_err();
+    shop.allow_only("links", doc! { "title": { "$ne": "700" } }).await;
+    shop.try_work().await.unwrap_err();
     let progress = shop.api.read(&import).await;
     assert_eq!(
         (json!([progress["status"], progress["imported"]]), shop.count("outbox").await),
         (json!(["running", 500]), 500)
     );
 
-    validate(doc! {}).await;
+    shop.allow_only("links", doc! {}).await;
     let ((first, _), (second, _)) = tokio::join!(shop.serve("worker"), shop.serve("worker"));
     eventually("the import to end", async || shop.api.read(&import).await["status"] == "completed").await;
     eventually("its events", async || shop.count("deliveries").await >= 1_101).await;

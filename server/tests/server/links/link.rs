@@ -98,7 +98,7 @@ async fn a_password_is_kept_as_an_argon2_hash_and_is_in_no_event_or_answer() {
 
 #[tokio::test]
 async fn a_key_stays_taken_as_an_alias_in_the_trash_and_for_other_workspaces() {
-    let shop = Shop::start().await;
+    let shop = Shop::without_redis().await;
     let (link, other) = (shop.api.link(json!({ "key": "first" })).await, shop.api.link(json!({})).await);
     assert_eq!(shop.api.patch(&link, json!({ "key": "second" })).await.expect(200)["aliases"], json!(["first"]));
     assert_eq!(shop.invalidated().await, ["link:/first", "link:/second"]);
@@ -147,7 +147,7 @@ async fn a_bad_field_is_named_and_changes_and_emits_nothing() {
         ("key", json!("k".repeat(65))),
         ("title", json!("t".repeat(201))),
         ("tags", json!(["a name"])),
-        ("tags", json!(vec!["tag_0"; 21])),
+        ("tags", json!(vec![format!("tag_{:032}", 0); 21])),
         ("password", json!(" ")),
         ("password", json!("p".repeat(201))),
         ("domain", json!("not a host")),

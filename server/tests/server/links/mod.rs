@@ -9,8 +9,11 @@ mod imports;
 mod link;
 mod model;
 mod qr_codes;
+mod redirects;
 mod safety;
 mod tags;
+mod visit_faults;
+mod visits;
 
 use std::{
     ops::Deref,
@@ -29,6 +32,7 @@ const DEFAULT_HOST: &str = "short.example.test";
 const TYPES: [&str; 6] =
     ["link.created", "link.updated", "link.deleted", "bio.published", "domain.verified", "import.completed"];
 const LINK_FIELDS: [&str; 6] = ["deletedAt", "domain", "id", "key", "title", "url"];
+const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 const NOTHING: [(&str, &str); 0] = [];
 
 /// A workspace with custom domains, and an endpoint that hears every mutation.
@@ -45,14 +49,24 @@ impl Shop {
         Self::with(|_| {}).await
     }
 
+    /// Cache entries to invalidate then stay in their queue, where a test can read them.
+    async fn without_redis() -> Self {
+        Self::with(|deployment| deployment.set("REDIS_URL", "")).await
+    }
+
     async fn with(prepare: impl FnOnce(&mut Deployment)) -> Self {
-        let (mut deployment, receiver) = (Deployment::new().await, Receiver::start().await);
+        let mut deployment = Deployment::new().await;
+        deployment.set("CARTEIRO_TRUSTED_PROXIES", "127.0.0.1");
+        prepare(&mut deployment);
+        Self::on(deployment).await
+    }
+
+    async fn on(mut deployment: Deployment) -> Self {
+        let receiver = Receiver::start().await;
         let front = Receiver::with_identity(&authority().issue(&[HOST]).unwrap()).await;
         deployment.set("CARTEIRO_SOURCES", "links");
         deployment.set("CARTEIRO_PUBLIC_URL", format!("https://{DEFAULT_HOST}"));
         deployment.set("CARTEIRO_DOMAIN_TLS_PORT", front.port);
-        deployment.set("CARTEIRO_TRUSTED_PROXIES", "127.0.0.1");
-        prepare(&mut deployment);
         let shop =
             Self { app: TestApp::on(deployment, "shortn").await, receiver, _front: front, heard: AtomicUsize::new(0) };
         shop.set_plan(json!({})).await;
@@ -66,8 +80,11 @@ impl Shop {
 
     /// Does the links' background work that is due.
     async fn work(&self) {
-        let services = &self.services;
-        services.links.as_ref().unwrap().drain(services.settings.links.blocklist.as_ref()).await.unwrap();
+        self.try_work().await.unwrap();
+    }
+
+    async fn try_work(&self) -> carteiro_store::Result<()> {
+        self.services.links.as_ref().unwrap().drain(self.services.settings.links.blocklist.as_ref()).await
     }
 
     /// The events since the last call, oldest first. Every link's `data` must have exactly the contract's fields.
@@ -117,6 +134,13 @@ impl Shop {
         let started = self.api.post("/v1/imports", body).await.expect(202);
         self.work().await;
         self.api.read(&format!("/v1/imports/{}", text(&started["id"]))).await
+    }
+
+    /// Follows no redirect. A `place` is a path on the default host, or a host and a path.
+    async fn visit(&self, place: &str) -> Reply {
+        let (host, path) = place.split_at(place.find('/').unwrap());
+        let host = if host.is_empty() { DEFAULT_HOST } else { host };
+        self.anonymous.with("User-Agent", BROWSER).with("Host", host).get(path).await
     }
 
     async fn report(&self, key: &str, from: &str) -> Reply {

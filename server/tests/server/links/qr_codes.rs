@@ -65,6 +65,15 @@ async fn attaching_one_also_emits_link_updated_for_the_link() {
     shop.api.post("/v1/qr-codes", json!({})).await.invalid("url");
     shop.api.post("/v1/qr-codes", json!({ "url": "mailto:a@example.com" })).await.invalid("url");
     shop.api.post("/v1/qr-codes", json!({ "url": "https://example.com/", "linkId": id(&link) })).await.invalid("url");
+    shop.scan_result(&link, "https://example.com/page", "high").await.expect(200);
+    assert!(
+        shop.api
+            .post("/v1/qr-codes", json!({ "linkId": id(&link) }))
+            .await
+            .refused(409, "conflict")
+            .contains("blocked")
+    );
+    shop.emitted([("link.updated", &link)]).await;
     shop.api.delete(&link).await.expect(204);
     assert!(
         shop.api.post("/v1/qr-codes", json!({ "linkId": id(&link) })).await.refused(409, "conflict").contains("trash")
@@ -84,6 +93,7 @@ async fn an_edit_updates_the_links_that_change_and_tags_reach_the_attached_one_o
         (&code, json!({ "tags": [id(&tag)] }), vec![&backing]),
         (&code, json!({ "tags": [id(&tag)], "applyTagsToLink": true }), vec![&link]),
         (&code, json!({ "url": "https://example.org/" }), vec![&backing, &link, &sibling]),
+        (&link, json!({ "password": "open sesame" }), vec![&backing, &link, &sibling]),
         (&link, json!({ "url": "https://example.net/" }), vec![&backing, &link, &sibling]),
     ] {
         for _ in 0..2 {
@@ -130,9 +140,12 @@ async fn twenty_creations_at_once_against_a_quota_of_five_make_five() {
     shop.set_plan(json!({ "qrQuota": 5 })).await;
     let create = async |number: usize| {
         let api = shop.api.with("Idempotency-Key", &number.to_string());
-        let create = || api.post("/v1/qr-codes", json!({ "url": "https://example.com/" }));
-        eventually("an outcome", async || create().await.status != 503).await;
-        create().await
+        let mut reply = None;
+        let has_outcome = async || {
+            reply.insert(api.post("/v1/qr-codes", json!({ "url": "https://example.com/" })).await).status != 503
+        };
+        eventually("an outcome", has_outcome).await;
+        reply.unwrap()
     };
     let (made, refused): (Vec<_>, Vec<_>) =
         join_all((0..20).map(create)).await.into_iter().partition(|reply| reply.status == 201);
@@ -150,12 +163,11 @@ async fn deletion_archives_imported_scans_in_pages_of_a_thousand_inside_its_tran
     let links = ["busy", "quiet"].map(|key| json!({ "url": "https://example.com/", "key": key }));
     shop.import(json!({ "links": links, "qrCodes": [row("busy", 2_500), row("quiet", 3)] })).await;
     let codes = shop.api.list("/v1/qr-codes").await;
-    assert_eq!(column(&codes, "scans"), [3, 2_500]);
+    assert_eq!(shop.api.read(&format!("{}/stats", link_at(&codes[1]["backingLinkId"]))).await["scans"], 2_500);
 
-    shop.database.create_collection("system.profile").capped(true).size(64 << 20).await.unwrap();
-    shop.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    shop.start_profiling().await;
     shop.api.delete(&format!("/v1/qr-codes/{}", codes[1]["id"].as_str().unwrap())).await.expect(204);
-    shop.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    shop.stop_profiling().await;
     assert_eq!((shop.count("scans").await, shop.count("archived_scans").await), (3, 2_500));
     let pages = async |rows: i32| {
         let page = doc! { "command.insert": "archived_scans", "command.autocommit": false, "ninserted": rows };
@@ -176,6 +188,7 @@ async fn a_worker_archives_the_scans_that_a_deletion_had_no_room_for() {
     let caller = shop.services.accounts.operator_in(&WORKSPACE.parse().unwrap()).await.unwrap();
     shop.services.links.as_ref().unwrap().delete_qr_code(&caller, code_id).await.unwrap();
     assert_eq!(shop.count("scans").await, 2_001);
+    shop.clock.advance(std::time::Duration::from_mins(1));
     shop.work().await;
     assert_eq!(
         [shop.count("scans").await, shop.count("archived_scans").await, shop.count("unarchived_qr_codes").await],

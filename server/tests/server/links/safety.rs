@@ -38,7 +38,7 @@ impl Shop {
 
 #[tokio::test]
 async fn a_scan_result_emits_an_update_only_when_the_risk_or_the_block_changes() {
-    let shop = Shop::start().await;
+    let shop = Shop::without_redis().await;
     let link = shop.api.link(json!({ "key": "k" })).await;
     shop.events().await;
     for (risk, blocker) in [("low", None), ("medium", None), ("high", Some("scan")), ("low", None)] {
@@ -87,19 +87,16 @@ async fn a_scan_result_and_a_password_edit_at_once_both_survive() {
     let shop = Shop::start().await;
     let link = shop.api.link(json!({})).await;
     let hash = async || shop.collection("links").find_one(doc! {}).await.unwrap().unwrap().get("passwordHash").cloned();
-    for round in 0..4 {
-        let (before, edit) = (hash().await, shop.api.patch(&link, json!({ "password": round.to_string() })));
-        // Results keep coming for as long as the edit takes, so some fall inside it.
-        let (is_done, mut last) = (std::cell::Cell::new(false), "low");
-        let scanning = async {
-            while !is_done.get() {
-                last = if last == "low" { "high" } else { "low" };
-                shop.scan_result(&link, URL, last).await.expect(200);
-                tokio::time::sleep(Duration::from_millis(5)).await;
-            }
+    // The result comes a little later each time, to fall before, inside and after the edit.
+    for (delay, risk) in [0, 10, 20, 40, 80, 160].into_iter().zip(["low", "high"].into_iter().cycle()) {
+        let (before, edit) = (hash().await, shop.api.patch(&link, json!({ "password": delay.to_string() })));
+        let scan = async {
+            tokio::time::sleep(Duration::from_millis(delay)).await;
+            shop.scan_result(&link, URL, risk).await
         };
-        tokio::join!(async { is_done.set(edit.await.expect(200)["hasPassword"] == true) }, scanning);
-        assert!(hash().await != before && shop.standing(&link).await[0] == last);
+        let (edited, scanned) = tokio::join!(edit, scan);
+        assert_eq!([edited.status, scanned.status], [200; 2]);
+        assert!(hash().await != before && shop.standing(&link).await[0] == risk);
     }
 }
 
@@ -135,8 +132,7 @@ async fn a_list_that_cannot_be_read_names_its_line_and_lifts_no_block() {
     let link = shop.api.link(json!({})).await;
     shop.scan_against("*.example.com").await;
     fs::write(shop.files.path().join("blocklist"), "fine.example\nnot a host\n").unwrap();
-    let services = &shop.services;
-    let error = services.links.as_ref().unwrap().drain(services.settings.links.blocklist.as_ref()).await.unwrap_err();
+    let error = shop.try_work().await.unwrap_err();
     assert!(error.to_string().ends_with("line 2 is not a host"), "{error}");
     assert_eq!(shop.standing(&link).await, json!(["high", "scan"]));
 }

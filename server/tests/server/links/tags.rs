@@ -7,7 +7,7 @@ use crate::harness::column;
 
 #[tokio::test]
 async fn renaming_or_deleting_a_tag_updates_its_links_in_the_trash_and_behind_qr_codes_too() {
-    let shop = Shop::start().await;
+    let shop = Shop::without_redis().await;
     let (tag, other) = (shop.api.tag("sale").await, shop.api.tag("other").await);
     let both = json!({ "tags": [id(&tag), id(&other)] });
     let (link, trashed) = (shop.api.link(both.clone()).await, shop.api.link(both).await);
@@ -76,10 +76,9 @@ async fn a_rename_takes_the_same_few_round_trips_for_any_number_of_links() {
     let tag = shop.api.tag("sale").await;
     shop.api.link(json!({ "tags": [id(&tag)] })).await;
     shop.copy_link(499).await;
-    shop.database.create_collection("system.profile").capped(true).size(64 << 20).await.unwrap();
-    shop.database.run_command(doc! { "profile": 2 }).await.unwrap();
+    shop.start_profiling().await;
     shop.api.patch(&tag, json!({ "name": "renamed" })).await.expect(200);
-    shop.database.run_command(doc! { "profile": 0 }).await.unwrap();
+    shop.stop_profiling().await;
 
     assert_eq!(shop.collection("outbox").count_documents(doc! { "type": "link.updated" }).await.unwrap(), 500);
     // The profiler lists each statement of a bulk write, as one that names no collection.
@@ -102,4 +101,48 @@ async fn a_change_to_too_many_links_is_refused_whole() {
         assert!(reply.refused(409, "limit_reached").contains("20000 links"));
     }
     assert_eq!((shop.api.read(&tag).await["name"].as_str(), shop.count("outbox").await), (Some("sale"), 0));
+}
+
+#[tokio::test]
+async fn a_change_to_links_that_are_too_large_together_is_refused_whole() {
+    let shop = Shop::start().await;
+    let tag = shop.api.tag("sale").await;
+    shop.api.link(json!({ "tags": [id(&tag)] })).await;
+    shop.collection("links").update_one(doc! {}, doc! { "$set": { "title": "x".repeat(1 << 20) } }).await.unwrap();
+    shop.copy_link(64).await;
+    assert!(shop.api.delete(&tag).await.refused(409, "limit_reached").contains("64 MiB"));
+}
+
+#[tokio::test]
+async fn no_query_of_links_reads_those_that_it_does_not_need() {
+    let shop = Shop::start().await;
+    let (domain, tag) = (shop.active_domain().await, shop.api.tag("sale").await);
+    shop.api.link(json!({})).await;
+    shop.copy_link(200).await;
+    shop.start_profiling().await;
+    let link = shop.api.link(json!({ "key": "k", "tags": [id(&tag)] })).await;
+    let campaign =
+        shop.api.set_variants(&link, json!([{ "campaign": "Spring" }])).await.expect(200)["variants"][0]["campaignId"]
+            .clone();
+    let code = shop.api.make("/v1/qr-codes", json!({ "linkId": id(&link) })).await;
+    shop.api.patch(&link, json!({ "url": "https://example.org/" })).await.expect(200);
+    shop.report("k", "192.0.2.1").await.expect(202);
+    assert_eq!(shop.visit("/r/k").await.status, 302);
+    shop.api.assign(&link, &domain).await.expect(200);
+    let campaign = campaign.as_str().unwrap();
+    for query in [
+        "limit=5",
+        "trashed=true",
+        &format!("tagId={}", id(&tag)),
+        &format!("campaignId={campaign}"),
+        &format!("domainId={}", id(&domain)),
+    ] {
+        shop.api.get(&format!("/v1/links?{query}")).await.expect(200);
+    }
+    shop.api.get(&format!("{link}/stats")).await.expect(200);
+    for path in [code, tag, format!("/v1/campaigns/{campaign}"), domain] {
+        shop.api.delete(&path).await.expect(204);
+    }
+    shop.import(json!({ "links": [{ "url": "https://example.com/", "tags": ["new"] }] })).await;
+    crate::indexes::assert_all_used_an_index(&shop).await;
 }

@@ -108,8 +108,7 @@ async fn a_change_whose_event_cannot_be_stored_does_not_happen() {
         (lists.collect::<Vec<_>>(), app.count("contact_sessions").await, app.count("workspaces").await)
     };
     let before = state().await;
-    let refuse_all = bson::doc! { "collMod": "outbox", "validator": { "never": { "$exists": true } } };
-    app.database.run_command(refuse_all).await.unwrap();
+    app.break_collection("outbox").await;
 
     let with_endpoint = json!({ "profile": "userkit", "endpoints": [{ "url": app.live.receiver.url() }] });
     for reply in [
