@@ -1,4 +1,5 @@
-//! Storage for every other crate. MongoDB holds all truth; Redis only makes things happen sooner.
+//! Storage for every other crate. MongoDB holds all truth; Redis makes things happen sooner, and holds nothing that
+//! has been acknowledged.
 //!
 //! Every write is majority-committed and every read sees only such writes, whatever the connection string says.
 //! The driver's futures must not be dropped midway, so nothing here puts a `timeout` or `select!` around one.
