@@ -28,13 +28,11 @@ pub struct Services {
 
 impl Services {
     pub async fn open(settings: Settings, clock: Clock) -> Result<Arc<Self>> {
-        let tables = [
-            carteiro_outbox::tables(),
-            carteiro_accounts::tables(),
-            carteiro_webhooks::tables(),
-            carteiro_contacts::tables(),
-            carteiro_links::tables(),
-        ];
+        let mut tables = vec![carteiro_outbox::tables(), carteiro_accounts::tables(), carteiro_webhooks::tables()];
+        tables.extend(settings.sources.iter().map(|source| match source {
+            Source::Links => carteiro_links::tables(),
+            Source::Contacts => carteiro_contacts::tables(),
+        }));
         let store = Store::open(settings.store.clone(), clock, tables.into_iter().flatten().collect()).await?;
         let profiles = Profiles::built_in();
         let outbox = Outbox::new(store.clone(), profiles.clone());

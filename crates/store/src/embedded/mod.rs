@@ -13,8 +13,12 @@ use crate::Error;
 const REPLICA_SET: &str = "carteiro";
 const NOT_YET_INITIALIZED: i32 = 94;
 
+/// It is below the ports that the system hands out by itself, so it stays free until its server has bound it.
 pub fn free_port() -> io::Result<u16> {
-    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+    let mut candidates = (0..100).map(|_| rand::random_range(10_000..32_000));
+    candidates
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .ok_or_else(|| io::Error::other("no loopback port is free"))
 }
 
 /// The address of `database` on a server that [`mongodb`] started.

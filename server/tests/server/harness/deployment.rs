@@ -62,7 +62,7 @@ impl Deployment {
     pub async fn use_own_mongodb(&mut self) -> (Daemon, u16) {
         let port = embedded::free_port().unwrap();
         let mongodb = embedded::mongodb(self.files.path(), port).await.unwrap();
-        self.set("MONGODB_URI", embedded::mongodb_uri(port, "carteiro"));
+        self.set("MONGODB_URI", embedded::mongodb_uri(port, &self.namespace.name));
         (mongodb, port)
     }
 
