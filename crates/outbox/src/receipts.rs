@@ -69,7 +69,8 @@ impl Outbox {
         let workspaces = workspaces_of(receipts.iter().map(|receipt| &receipt.event));
         let (audience, _) = self.audience(&workspaces).await?;
         receipts.retain(|Receipt { event, .. }| {
-            let profile = audience.profiles.get(&event.workspace);
+            let profile =
+                audience.profiles.get(&event.workspace).filter(|profile| profile.is_batched(&event.event_type));
             profile.is_some_and(|profile| audience.subscribers.of(event, profile).next().is_some())
         });
         let now = self.store.clock().now();

@@ -35,6 +35,10 @@ impl Cache {
         }
     }
 
+    pub(super) fn distrust(&self) {
+        *self.current.write() = None;
+    }
+
     pub(super) fn current(&self) -> Option<MultiplexedConnection> {
         self.current.read().clone()
     }
@@ -46,9 +50,7 @@ impl Links {
         for _ in 0..2 {
             match command.query_async(&mut self.connection().await?).await {
                 Ok(value) => return Some(value),
-                Err(error) if error.is_io_error() || error.is_unrecoverable_error() => {
-                    *self.cache.current.write() = None
-                }
+                Err(error) if error.is_io_error() || error.is_unrecoverable_error() => self.cache.distrust(),
                 Err(error) => return self.cache.trouble.note(Err(error)),
             }
         }

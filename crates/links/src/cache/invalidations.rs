@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use bson::{Bson, Document, doc};
 use carteiro_accounts::Workspace;
-use carteiro_store::{Result, Table, Transaction, all};
+use carteiro_store::{Error, Result, Table, Transaction, all};
 use redis::aio::MultiplexedConnection;
 use serde::Deserialize;
 
@@ -78,14 +78,16 @@ impl Links {
         Ok(value)
     }
 
+    /// When Redis fails it, this process stops using the cache until it has connected anew.
     pub(crate) async fn flush(&self) -> Result<()> {
-        if self.queued().await?.is_empty() {
-            return Ok(());
-        }
-        if let Some(mut connection) = self.cache.current()
-            && self.apply_queue(&mut connection).await.is_ok()
-        {
-            return Ok(());
+        match self.cache.current() {
+            Some(mut connection) => match self.apply_queue(&mut connection).await {
+                // While MongoDB is down nothing can change, and the cache is all that visitors have.
+                outcome @ (Ok(()) | Err(Error::Storage(_))) => return outcome,
+                Err(_) => self.cache.distrust(),
+            },
+            None if self.queued().await?.is_empty() => return Ok(()),
+            None => {}
         }
         self.connect().await
     }

@@ -72,7 +72,7 @@ impl Links {
         links.iter().try_for_each(|link| link.check_not_hidden().and(link.check_not_trashed()))?;
         if let [backing, attached] = &mut links[..] {
             attached.blocked_by().map_or(Ok(()), |_| Err(Reason::Blocked))?;
-            backing.password_hash.clone_from(&attached.password_hash);
+            backing.password_hash = attached.password_hash.clone().or(backing.password_hash.take());
         }
         // Creations take turns, or each would count the others out.
         transaction.lock(&workspace.id, "QR codes").await?;

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use carteiro_store::{Result, wakeups::create_group};
-use redis::{
-    AsyncCommands,
-    aio::MultiplexedConnection,
-    streams::{StreamAutoClaimOptions, StreamAutoClaimReply, StreamId, StreamReadOptions, StreamReadReply},
-};
+use redis::{Value, aio::MultiplexedConnection};
 use tokio_util::sync::CancellationToken;
 
-use super::{STREAM, entry::Visit};
+use super::{
+    STREAM,
+    entry::{Entry, Visit},
+};
 use crate::Links;
 
 const GROUP: &str = "workers";
@@ -44,7 +43,7 @@ impl Links {
         Ok(())
     }
 
-    async fn take_in(&self, entries: &[StreamId]) -> Result<()> {
+    async fn take_in(&self, entries: &[Entry]) -> Result<()> {
         let mut visits = Vec::new();
         for entry in entries {
             match Visit::read(entry) {
@@ -75,16 +74,14 @@ async fn next_entries(
     stream: &str,
     wait: Option<Duration>,
     abandoned_after: Duration,
-) -> Result<Vec<StreamId>> {
-    let (idle, page) = (abandoned_after.as_millis() as u64, StreamAutoClaimOptions::default().count(PAGE));
-    let abandoned: StreamAutoClaimReply = redis.xautoclaim_options(stream, GROUP, CONSUMER, idle, "0-0", page).await?;
-    if !abandoned.claimed.is_empty() {
-        return Ok(abandoned.claimed);
+) -> Result<Vec<Entry>> {
+    let claim = (stream, GROUP, CONSUMER, abandoned_after.as_millis() as u64, "0-0", "COUNT", PAGE);
+    let (_, abandoned, _): (Value, Vec<Entry>, Value) = redis::cmd("XAUTOCLAIM").arg(claim).query_async(redis).await?;
+    if !abandoned.is_empty() {
+        return Ok(abandoned);
     }
-    let mut options = StreamReadOptions::default().group(GROUP, CONSUMER).count(PAGE);
-    if let Some(wait) = wait {
-        options = options.block(wait.as_millis() as usize);
-    }
-    let new: Option<StreamReadReply> = redis.xread_options(&[stream], &[">"], &options).await?;
-    Ok(new.into_iter().flat_map(|reply| reply.keys).flat_map(|stream| stream.ids).collect())
+    let (mut read, block) = (redis::cmd("XREADGROUP"), wait.map(|wait| ("BLOCK", wait.as_millis() as u64)));
+    read.arg(("GROUP", GROUP, CONSUMER, "COUNT", PAGE)).arg(block).arg(("STREAMS", stream, ">"));
+    let new: Vec<(Value, Vec<Entry>)> = read.query_async(redis).await?;
+    Ok(new.into_iter().flat_map(|(_, entries)| entries).collect())
 }

@@ -1,9 +1,11 @@
 //! A visit as an entry of the stream.
 
+use std::{collections::HashMap, str::FromStr};
+
 use carteiro_model::{EventId, LinkId, QrCodeId, VisitId, WorkspaceId, profile::Aggregate};
 use carteiro_outbox::{NewEvent, Receipt};
 use carteiro_store::Result;
-use redis::{Cmd, streams::StreamId};
+use redis::{Cmd, FromRedisValue, ParsingError, Value};
 use serde::{Deserialize, Serialize};
 
 const DOMAIN_BYTES: usize = 253;
@@ -27,6 +29,24 @@ pub(super) struct Visit {
     pub visited: Visited,
 }
 
+/// An entry as bytes. The library's own type takes names for text, so one that is not would fail a whole page.
+pub(super) struct Entry {
+    pub id: String,
+    fields: HashMap<Vec<u8>, Vec<u8>>,
+}
+
+impl FromRedisValue for Entry {
+    fn from_redis_value(value: Value) -> Result<Self, ParsingError> {
+        FromRedisValue::from_redis_value(value).map(|(id, fields)| Self { id, fields })
+    }
+}
+
+impl Entry {
+    fn field<T: FromStr>(&self, name: &'static str) -> Result<T, &'static str> {
+        self.fields.get(name.as_bytes()).and_then(|bytes| str::from_utf8(bytes).ok()?.parse().ok()).ok_or(name)
+    }
+}
+
 fn cut(mut text: String, max: usize) -> String {
     text.truncate(text.floor_char_boundary(max));
     text
@@ -42,17 +62,14 @@ impl Visit {
     }
 
     /// An error is the name of the field that is missing or wrong.
-    pub fn read(entry: &StreamId) -> Result<Self, &'static str> {
-        fn field<T: std::str::FromStr>(entry: &StreamId, name: &'static str) -> Result<T, &'static str> {
-            entry.get::<String>(name).and_then(|text| text.parse().ok()).ok_or(name)
-        }
+    pub fn read(entry: &Entry) -> Result<Self, &'static str> {
         let visited = Visited {
-            link_id: field(entry, "linkId")?,
-            domain: cut(field(entry, "domain")?, DOMAIN_BYTES),
-            key: cut(field(entry, "key")?, KEY_BYTES),
-            qr_id: entry.contains_key("qrId").then(|| field(entry, "qrId")).transpose()?,
+            link_id: entry.field("linkId")?,
+            domain: cut(entry.field("domain")?, DOMAIN_BYTES),
+            key: cut(entry.field("key")?, KEY_BYTES),
+            qr_id: entry.fields.contains_key(b"qrId".as_slice()).then(|| entry.field("qrId")).transpose()?,
         };
-        Ok(Self { id: field(entry, "visitId")?, workspace: field(entry, "workspaceId")?, visited })
+        Ok(Self { id: entry.field("visitId")?, workspace: entry.field("workspaceId")?, visited })
     }
 
     pub fn receipt(&self, stream_id: &str) -> Result<Receipt> {

@@ -5,9 +5,8 @@ use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::ConstGauge},
     registry::Registry,
 };
-use redis::streams::StreamRangeReply;
 
-use super::STREAM;
+use super::{STREAM, entry::Entry};
 use crate::Links;
 
 pub(crate) struct Meters(Family<[(&'static str, &'static str); 1], Counter>);
@@ -36,8 +35,8 @@ impl Links {
     pub async fn register_lag(&self, registry: &mut Registry) {
         let stream = self.store.redis_key(STREAM);
         let Some(length) = self.ask::<i64>(redis::cmd("XLEN").arg(&stream)).await else { return };
-        let oldest = self.ask::<StreamRangeReply>(redis::cmd("XRANGE").arg((&stream, "-", "+", "COUNT", 1))).await;
-        let millis = oldest.and_then(|oldest| oldest.ids.first()?.id.split('-').next()?.parse().ok());
+        let oldest = self.ask::<Vec<Entry>>(redis::cmd("XRANGE").arg((&stream, "-", "+", "COUNT", 1))).await;
+        let millis = oldest.and_then(|oldest| oldest.first()?.id.split('-').next()?.parse().ok());
         let age =
             millis.map_or(0, |millis| self.store.clock().now().since(Timestamp::from_millis(millis)).as_secs() as i64);
         registry.register("visit_stream_lag", "Visits that no worker has acknowledged yet", ConstGauge::new(length));

@@ -50,10 +50,7 @@ impl Links {
         }
         let target = match &visitor.guess {
             None => self.cached(&link_entry(domain, key), Duration::ZERO, self.target(domain, key, None)).await?,
-            Some((guess, from)) => {
-                self.check_rate(*from, &link_entry(domain, key), GUESSES_IN_A_MINUTE).await?;
-                self.target(domain, key, Some(guess)).await?
-            }
+            guess => self.target(domain, key, guess.as_ref()).await?,
         };
         let Some(Target { answer, workspace, visited }) = target else { return Ok(Answer::Unknown) };
         if matches!(answer, Answer::Redirect(_)) && visitor.counts {
@@ -62,7 +59,12 @@ impl Links {
         Ok(answer)
     }
 
-    async fn target(&self, domain: Option<DomainId>, key: &str, guess: Option<&Secret>) -> Result<Option<Target>> {
+    async fn target(
+        &self,
+        domain: Option<DomainId>,
+        key: &str,
+        guess: Option<&(Secret, IpAddr)>,
+    ) -> Result<Option<Target>> {
         let Some(link) = self.links().find_one(doc! { "domainId": domain, "keys": key }).await? else {
             return Ok(None);
         };
@@ -70,8 +72,11 @@ impl Links {
             _ if link.deleted_at.is_some() => Answer::Gone,
             _ if link.blocked_by().is_some() => Answer::Blocked,
             (Some(_), None) => Answer::NeedsPassword,
-            (Some(hash), Some(guess)) if !password::matches(guess, hash).await? => Answer::WrongPassword,
-            _ => Answer::Redirect(link.url),
+            (Some(hash), Some((guess, from))) => {
+                self.check_rate(*from, &link.id.to_string(), GUESSES_IN_A_MINUTE).await?;
+                if password::matches(guess, hash).await? { Answer::Redirect(link.url) } else { Answer::WrongPassword }
+            }
+            (None, _) => Answer::Redirect(link.url),
         };
         let domain = link.hostname.unwrap_or_else(|| self.default_host.to_string());
         let visited = Visited { link_id: link.id, domain, key: link.key, qr_id: link.backs };

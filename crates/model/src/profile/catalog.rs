@@ -105,6 +105,14 @@ mod tests {
     use super::{super::Profiles, *};
 
     #[test]
+    fn an_empty_subscription_takes_future_types_but_no_batched_one() {
+        let text = super::super::BUILT_IN[0].replace(r#""refused""#, r#""everything""#);
+        let profile = toml::from_str::<super::super::ProfileFile>(&text).unwrap().profiles.remove("shortn").unwrap();
+        let takes = ["link.created", "invented.later", "link.clicked"].map(|name| profile.subscribes(&[], name));
+        assert_eq!(takes, [true, true, false]);
+    }
+
+    #[test]
     fn every_built_in_type_is_described_in_each_language() {
         let profiles = Profiles::built_in();
         for (name, event) in profiles.names().flat_map(|name| &profiles.get(name).unwrap().events) {

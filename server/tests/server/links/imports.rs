@@ -149,7 +149,7 @@ async fn a_legacy_qr_code_finds_its_links_by_key_and_keeps_them_after_a_rename()
 #[tokio::test]
 async fn a_qr_code_whose_own_link_was_refused_does_not_hide_the_link_that_has_its_key() {
     let shop = Shop::start().await;
-    let link = shop.api.link(json!({ "key": "poster" })).await;
+    let link = shop.api.link(json!({ "key": "poster", "password": "p" })).await;
     let import = shop
         .import(json!({ "links": [row(json!({ "key": "poster" }))], "qrCodes": [{ "backingKey": "poster" }] }))
         .await;
@@ -158,6 +158,13 @@ async fn a_qr_code_whose_own_link_was_refused_does_not_hide_the_link_that_has_it
         [json!(["links", 1, "conflict", "key"]), json!(["qrCodes", 1, "invalid_field", "backingKey"])]
     );
     assert_eq!(shop.api.read(&link).await["backs"], Value::Null);
+
+    shop.import(json!({ "links": [row(json!({ "key": "open" }))], "qrCodes": [{ "backingKey": "poster", "attachedKey": "open" }] })).await;
+    let adopted = shop.api.read(&link).await;
+    assert!(
+        adopted["backs"].is_string() && adopted["hasPassword"] == true,
+        "a later import may, and keeps its password"
+    );
 }
 
 #[tokio::test]

@@ -131,16 +131,41 @@ async fn a_cached_visit_does_not_wait_for_mongodb() {
     mongodb.stop().await.unwrap();
 }
 
+/// The entry is deleted, as an edit would, while the visit that missed is still waiting for MongoDB.
 #[tokio::test]
-async fn visits_that_race_with_an_edit_leave_nothing_stale() {
-    let shop = Shop::start().await;
+async fn a_visit_does_not_cache_what_was_invalidated_while_it_read() {
+    let mut deployment = Deployment::new().await;
+    let (mongodb, _) = deployment.use_own_mongodb().await;
+    let shop = Shop::on(deployment).await;
+    shop.api.link(json!({ "key": "k" })).await;
+    shop.visit("/r/connects").await;
+    let entry = format!("{}:link:/k", shop.namespace.name);
+    let ask =
+        async |command| redis::cmd(command).arg(&entry).query_async::<bool>(&mut shop.redis().await).await.unwrap();
+
+    signal(&mongodb, Signal::STOP);
+    let invalidate = async {
+        eventually("the visit to miss", async || ask("DEL").await).await;
+        signal(&mongodb, Signal::CONT);
+    };
+    assert_eq!(tokio::join!(shop.leads_to("/r/k"), invalidate).0, URL);
+    assert!(!ask("EXISTS").await);
+    shop.visit("/r/k").await;
+    assert!(ask("EXISTS").await);
+    mongodb.stop().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_change_that_redis_refused_to_apply_is_not_hidden_by_the_cache() {
+    let mut deployment = Deployment::new().await;
+    let (daemon, _) = deployment.use_own_redis().await;
+    let shop = Shop::on(deployment).await;
     let link = shop.api.link(json!({ "key": "k" })).await;
-    for round in 0..40 {
-        let url = format!("https://example.com/{round}");
-        let visits = futures_util::future::join_all((0..4).map(|_| shop.leads_to("/r/k")));
-        tokio::join!(visits, shop.change("PATCH", &link, json!({ "url": url })));
-        assert_eq!(shop.leads_to("/r/k").await, url);
-    }
+    assert_eq!(shop.leads_to("/r/k").await, URL);
+    shop.command(&["ACL", "SETUSER", "default", "-del"]).await;
+    shop.api.delete(&link).await.expect(204);
+    assert_eq!(shop.leads_to("/r/k").await, "410");
+    daemon.stop().await.unwrap();
 }
 
 #[tokio::test]

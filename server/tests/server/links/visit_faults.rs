@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Shop {
-    async fn command(&self, words: &[&str]) {
+    pub(super) async fn command(&self, words: &[&str]) {
         redis::cmd(words[0]).arg(&words[1..]).exec_async(&mut self.redis().await).await.unwrap();
     }
 
@@ -99,8 +99,16 @@ async fn a_lost_group_is_made_again_and_a_stream_id_that_comes_twice_is_two_visi
 async fn killing_one_of_two_workers_again_and_again_under_load_repeats_and_loses_nothing() {
     let shop = Shop::with(|deployment| deployment.set("CARTEIRO_TEST_SPEEDUP", 4)).await;
     let (receiver, link) = (shop.audience().await, shop.api.link(json!({ "key": "k" })).await);
+    // Whatever the kills catch, these entries belong to a consumer that is gone.
+    shop.command(&["XGROUP", "CREATE", &shop.stream(), "workers", "0", "MKSTREAM"]).await;
+    shop.command(&["XADD", &shop.stream(), "*", "not", "a visit"]).await;
+    shop.click("/r/k", 5).await;
+    shop.command(&["XREADGROUP", "GROUP", "workers", "gone", "STREAMS", &shop.stream(), ">"]).await;
     let ((first, _), (second, _)) = tokio::join!(shop.serve("worker"), shop.serve("worker"));
-    let (mut workers, mut clicks) = (vec![first, second], 0);
+    let (mut workers, mut clicks) = (vec![first, second], 5);
+    eventually("them to be reclaimed", async || shop.stream_ids().await.is_empty()).await;
+    assert!(workers.iter().any(|worker| worker.stderr().contains("a malformed visit was skipped")));
+    shop.command(&["XGROUP", "DESTROY", &shop.stream(), "workers"]).await;
     for round in 0..4 {
         let kill = async {
             eventually("the workers to be at it", async || shop.count("clicks").await >= clicks + 20 + round * 30)

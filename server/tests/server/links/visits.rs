@@ -210,7 +210,7 @@ async fn a_scan_counts_only_for_the_workspaces_own_qr_code_and_that_codes_own_li
 async fn a_malformed_entry_is_counted_and_acknowledged_and_overlong_names_are_cut() {
     let shop = Shop::start().await;
     let (receiver, link) = (shop.audience().await, shop.api.link(json!({})).await);
-    redis::cmd("XADD").arg((shop.stream(), "*", "other", "field")).exec_async(&mut shop.redis().await).await.unwrap();
+    redis::cmd("XADD").arg((shop.stream(), "*", b"\xff", "field")).exec_async(&mut shop.redis().await).await.unwrap();
     for field in [("linkId", b"x".as_slice()), ("key", b"\xff"), ("qrId", b""), ("workspaceId", b"a b")] {
         shop.append(&link, &[field]).await;
     }
