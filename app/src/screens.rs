@@ -34,6 +34,9 @@ pub struct Choices {
     pub environments: Vec<Environment>,
     pub none_means_all: bool,
     pub secret_readable: bool,
+    /// As people read it, such as `24 h`.
+    pub rotation_overlap: Option<String>,
+    pub record_while_disabled: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

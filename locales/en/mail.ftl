@@ -13,6 +13,10 @@ mail-switched-off =
     { $name }
     { $url }
     { $why }.
+    { $missed ->
+        [kept] Events that happen while it is off are kept in its log, and you can recover them.
+       *[dropped] Events that happen while it is off are not kept for it.
+    }
 
     Last error ({ $code }): { $error }
     What to do: { $remedy }

@@ -15,6 +15,10 @@ mail-switched-off =
     { $name }
     { $url }
     { $why }.
+    { $missed ->
+        [kept] Los eventos que ocurran mientras esté desactivado quedan en su registro y puedes recuperarlos.
+       *[dropped] Los eventos que ocurran mientras esté desactivado no se guardan para él.
+    }
 
     Último error ({ $code }): { $error }
     Qué hacer: { $remedy }

@@ -15,6 +15,10 @@ mail-switched-off =
     { $name }
     { $url }
     { $why }.
+    { $missed ->
+        [kept] Os eventos que ocorrerem enquanto ele estiver desativado ficam no histórico, e você pode recuperá-los.
+       *[dropped] Os eventos que ocorrerem enquanto ele estiver desativado não são guardados para ele.
+    }
 
     Último erro ({ $code }): { $error }
     O que fazer: { $remedy }

@@ -4,6 +4,7 @@ pub mod commands;
 mod logging;
 mod portal;
 mod provisioning;
+mod purging;
 pub mod rest;
 pub mod services;
 pub mod settings;

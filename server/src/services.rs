@@ -1,16 +1,16 @@
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use carteiro_accounts::Accounts;
 use carteiro_contacts::Contacts;
 use carteiro_links::Links;
-use carteiro_model::{Source, profile::Profiles};
+use carteiro_model::Source;
 use carteiro_net::{Inspector, Sender};
 use carteiro_outbox::{Outbox, Publisher};
-use carteiro_store::{Clock, Store};
+use carteiro_store::{Clock, Store, Table};
 use carteiro_webhooks::{Meters, Timing, Webhooks, Worker};
 
-use crate::settings::Settings;
+use crate::settings::{CONFIG, Settings};
 
 /// Every crate's operations, over one set of connections.
 pub struct Services {
@@ -26,18 +26,29 @@ pub struct Services {
     pub meters: Arc<Meters>,
 }
 
+/// The engine's collections, and those of `sources`.
+pub(crate) fn tables(sources: &[Source]) -> Vec<Table> {
+    let of_sources = sources.iter().map(|source| match source {
+        Source::Links => carteiro_links::tables(),
+        Source::Contacts => carteiro_contacts::tables(),
+    });
+    let core = [carteiro_outbox::tables(), carteiro_accounts::tables(), carteiro_webhooks::tables()];
+    core.into_iter().chain(of_sources).flatten().collect()
+}
+
 impl Services {
     pub async fn open(settings: Settings, clock: Clock) -> Result<Arc<Self>> {
-        let mut tables = vec![carteiro_outbox::tables(), carteiro_accounts::tables(), carteiro_webhooks::tables()];
-        tables.extend(settings.sources.iter().map(|source| match source {
-            Source::Links => carteiro_links::tables(),
-            Source::Contacts => carteiro_contacts::tables(),
-        }));
-        let store = Store::open(settings.store.clone(), clock, tables.into_iter().flatten().collect()).await?;
-        let profiles = Profiles::built_in();
+        let store = Store::open(settings.store.clone(), clock, tables(&settings.sources)).await?;
+        let profiles = settings.profiles.clone();
         let outbox = Outbox::new(store.clone(), profiles.clone());
         let (public_url, mailer) = (settings.public_url.clone(), settings.mailer.clone());
         let accounts = Accounts::new(store.clone(), profiles, settings.gates, public_url, mailer);
+        if let Some((workspace, profile)) = accounts.one_with_unknown_profile().await? {
+            let file = settings.config_file.as_deref().unwrap_or("a file, and set it to that file's path");
+            bail!(
+                "{CONFIG} lacks the profile {profile}, which workspace {workspace} uses; add [profiles.{profile}] to {file}"
+            );
+        }
         let inspector = || Inspector::new(&settings.net, settings.links.tls_port);
         let inspector = settings.sources.contains(&Source::Links).then(inspector).transpose()?;
         Ok(Arc::new(Self {

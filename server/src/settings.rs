@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use carteiro_accounts::Gates;
 use carteiro_links::Blocklist;
-use carteiro_model::{Secret, Source, text};
+use carteiro_model::{Secret, Source, profile::Profiles, text};
 use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, PublicUrl};
 use carteiro_store::StoreSettings;
 use carteiro_webhooks::Timing;
@@ -18,6 +18,8 @@ use ipnet::IpNet;
 
 /// Where `carteiro local` last listened, which it saves so that the helper commands can print links to it.
 pub const BOUND_ADDRESS: &str = "CARTEIRO_BOUND_ADDRESS";
+
+pub const CONFIG: &str = "CARTEIRO_CONFIG";
 
 /// Named values, of which a blank one counts as unset.
 #[derive(Clone, Default)]
@@ -75,6 +77,8 @@ impl Variables {
 #[derive(Clone)]
 pub struct Settings {
     pub store: StoreSettings,
+    pub profiles: Profiles,
+    pub config_file: Option<String>,
     pub gates: Gates,
     pub net: NetSettings,
     pub operator_key: Option<Secret>,
@@ -99,6 +103,8 @@ impl Settings {
     pub fn read(variables: &Variables) -> Result<Self> {
         Ok(Self {
             store: store(variables)?,
+            profiles: profiles(variables)?,
+            config_file: variables.get(CONFIG).map(str::to_owned),
             gates: gates(variables)?,
             net: net(variables)?,
             operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
@@ -119,6 +125,13 @@ pub fn listen_address(variables: &Variables) -> Result<SocketAddr> {
     let address =
         variables.parse("CARTEIRO_LISTEN", fix, |text| text.replace("localhost:", "127.0.0.1:").parse().ok())?;
     Ok(address.unwrap_or(SocketAddr::from(([127, 0, 0, 1], 3000))))
+}
+
+pub fn profiles(variables: &Variables) -> Result<Profiles> {
+    let Some(path) = variables.get(CONFIG) else { return Ok(Profiles::built_in()) };
+    let text = fs::read_to_string(path)
+        .with_context(|| format!("{CONFIG} must name a TOML file that is saved as UTF-8; reading {path}"))?;
+    Profiles::built_in().with_file(&text).map_err(|mistake| anyhow!("{CONFIG} has a mistake in {path}, {mistake}"))
 }
 
 fn public_url(variables: &Variables) -> Result<PublicUrl> {

@@ -22,7 +22,13 @@ pub fn endpoint_form(endpoint: Option<&Endpoint>, choices: &Choices, back: Place
         None => (t!("form-new-title"), Intent::Create, t!("form-create")),
     };
     let (name, url) = endpoint.map(|endpoint| (endpoint.name.clone(), endpoint.url.clone())).unwrap_or_default();
-    let (endpoint, choices) = (endpoint.cloned(), choices.clone());
+    let (endpoint, mut choices) = (endpoint.cloned(), choices.clone());
+    // With no box of its own, a type that has left the catalog would be dropped by any edit.
+    for name in endpoint.iter().flat_map(|endpoint| &endpoint.events) {
+        if choices.events.iter().all(|event| event.name != *name) {
+            choices.events.push(EventChoice { name: name.clone(), description: t!("event-dropped"), batched: false });
+        }
+    }
     view! {
         <Panel title intent verb back is_allowed=sheet().is_open>
             <TextField name="name" label=t!("field-name") value=name required=true />

@@ -1,10 +1,10 @@
 //! Gathers what each page shows.
 
-use std::{fmt::Display, str::FromStr};
+use std::{fmt::Display, str::FromStr, time::Duration};
 
 use carteiro_model::{
-    DeliveryFilter, EndpointId, Environment, EventId, Page, PageRequest, Reason, Refusal, Role, Scope, Source,
-    profile::{Aggregate, CatalogEntry, EmptySubscription, EventFacts},
+    DeliveryFilter, EndpointId, Page, PageRequest, Reason, Refusal, Role, Scope, Source,
+    profile::{CatalogEntry, EmptySubscription},
 };
 use carteiro_store::Error;
 
@@ -55,6 +55,15 @@ fn event_choice(entry: CatalogEntry) -> EventChoice {
     EventChoice { name: entry.name, description: entry.description, batched: entry.batched }
 }
 
+/// These symbols are the same in each of our languages.
+fn in_symbols(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds if seconds % 3600 == 0 => format!("{} h", seconds / 3600),
+        seconds if seconds % 60 == 0 => format!("{} min", seconds / 60),
+        seconds => format!("{seconds} s"),
+    }
+}
+
 impl Session {
     pub fn screen<Content>(&self, place: Place, content: Content) -> Screen<Content> {
         let form_key = format!("{:032x}", rand::random::<u128>());
@@ -71,6 +80,8 @@ impl Session {
             environments: profile.environments.clone(),
             none_means_all: profile.empty_subscription == EmptySubscription::Everything,
             secret_readable: profile.secret_readable,
+            rotation_overlap: profile.rotation_overlap.map(in_symbols),
+            record_while_disabled: profile.record_while_disabled,
         })
     }
 
@@ -114,19 +125,8 @@ impl Session {
     pub fn catalog(&self) -> Result<Catalog, Problem> {
         let workspace = &self.caller.workspace;
         let with_example = |entry: CatalogEntry| {
-            let id: EventId = self.portal.clock.new_id();
-            let aggregate = entry.aggregate.clone().map(|kind| Aggregate { id: format!("{kind}_1"), kind });
-            let body = workspace.profile.render_body(EventFacts {
-                id,
-                event_type: &entry.name,
-                time: id.created_at(),
-                workspace: &workspace.id,
-                sequence: Some(1),
-                environment: Some(Environment::Live),
-                aggregate: aggregate.as_ref(),
-                data: &entry.example,
-            });
-            (event_choice(entry), String::from_utf8_lossy(&body).into())
+            let body = workspace.profile.example_body(&entry, self.portal.clock.new_id(), &workspace.id);
+            (event_choice(entry), body)
         };
         let events = self.portal.webhooks.catalog(&self.caller, self.locale)?.into_iter().map(with_example).collect();
         Ok(Catalog { header_prefix: workspace.profile.header_prefix.clone(), events })

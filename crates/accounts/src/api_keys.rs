@@ -37,6 +37,16 @@ impl ApiKeyInput {
     }
 }
 
+/// A key that the operator asks for, still unchecked.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct IssuedKeyInput {
+    scopes: Option<Vec<String>>,
+    /// The key works while this person is an owner or admin. By default it is the earliest owner.
+    creator_email: Option<String>,
+    name: Option<String>,
+}
+
 /// The only time that the key itself is known.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewApiKey {
@@ -89,6 +99,23 @@ impl Accounts {
         self.store.transact_claimed(claim, create).await
     }
 
+    /// Creates a key on behalf of one of the workspace's people.
+    pub async fn issue_api_key(
+        &self,
+        workspace: &WorkspaceId,
+        IssuedKeyInput { scopes, creator_email, name }: IssuedKeyInput,
+        idempotency: Option<&IdempotencyKey>,
+    ) -> Result<NewApiKey> {
+        let workspace = &self.workspace(workspace).await?.id;
+        let candidates = match text::given(creator_email.as_deref()) {
+            Some(email) => self.members_among(workspace, &[&Email::parse(Some(email)).on("creatorEmail")?]).await?,
+            None => self.owners(workspace).await?,
+        };
+        let creator = candidates.iter().filter(|member| member.role.manages_webhooks()).min_by_key(|member| member.id);
+        let input = ApiKeyInput { name, scopes: scopes.unwrap_or_default() };
+        self.create_api_key(creator.ok_or(Reason::NotAnAdminsAddress).on("creatorEmail")?, &input, idempotency).await
+    }
+
     pub async fn api_keys(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Page<ApiKey>> {
         caller.require_admin()?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
@@ -109,8 +136,7 @@ impl Accounts {
 
     pub async fn revoke_api_key(&self, caller: &Caller, id: ApiKeyId) -> Result<()> {
         caller.require_admin()?;
-        let deleted =
-            self.api_key_records().delete_one(doc! { "_id": id, "workspaceId": &caller.workspace.id }).await?;
+        let deleted = self.api_key_records().delete_one(caller.workspace.own(id)).await?;
         if deleted.deleted_count == 0 { Err(Reason::not_found("key").into()) } else { Ok(()) }
     }
 
@@ -118,7 +144,7 @@ impl Accounts {
         let record = self.api_key_records().find_one(doc! { "hash": token::hash(key) }).await?;
         let record = record.ok_or(Reason::Unauthorized)?;
         let creator = self.members().find_one(doc! { "_id": record.creator_id }).await?;
-        let workspace = self.workspace(&record.workspace_id).await?;
+        let workspace = self.find_workspace(&record.workspace_id).await?.ok_or(Reason::Unauthorized)?;
         let role = creator.map(|creator| creator.role);
         Ok(Caller { workspace, member: Some(record.creator_id), role, scopes: record.scopes, is_signed_in: false })
     }

@@ -5,6 +5,7 @@
 
 mod api_keys;
 mod caller;
+mod directory;
 mod events;
 mod gates;
 mod invitations;
@@ -15,13 +16,14 @@ mod sign_in;
 mod token;
 mod workspaces;
 
-pub use api_keys::{ApiKeyInput, NewApiKey};
+pub use api_keys::{ApiKeyInput, IssuedKeyInput, NewApiKey};
 use bson::doc;
 pub use caller::Caller;
 use carteiro_model::profile::Profiles;
 use carteiro_net::{Mailer, PublicUrl};
 use carteiro_outbox::{Outbox, WORKSPACES};
 use carteiro_store::{Store, Table};
+pub use directory::{ListedWorkspace, WorkspaceCursor};
 pub use gates::Gates;
 pub use invitations::{InvitationInput, Invited, Offer};
 pub use members::Member;
@@ -37,13 +39,18 @@ const SESSIONS: &str = "sessions";
 
 pub fn tables() -> Vec<Table> {
     vec![
-        Table::new(WORKSPACES),
+        Table::new(WORKSPACES).index(directory::by_age()),
         Table::new(MEMBERS)
+            .of_workspaces()
             .unique(doc! { "workspaceId": 1, "email": 1 })
             .index(doc! { "workspaceId": 1, "_id": 1 })
             .index(doc! { "email": 1 }),
-        Table::new(INVITATIONS).unique(doc! { "hash": 1 }).unique(doc! { "workspaceId": 1, "email": 1 }).expiring(),
-        Table::new(API_KEYS).unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
+        Table::new(INVITATIONS)
+            .of_workspaces()
+            .unique(doc! { "hash": 1 })
+            .unique(doc! { "workspaceId": 1, "email": 1 })
+            .expiring(),
+        Table::new(API_KEYS).of_workspaces().unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
         passes::table(SIGN_IN_LINKS),
         passes::table(SESSIONS),
     ]

@@ -14,7 +14,7 @@ use crate::{Accounts, Caller, Member, token};
 const REMEMBERED_FOR: Duration = Duration::from_hours(30 * 24);
 
 pub(crate) fn table(name: &'static str) -> Table {
-    Table::new(name).expiring().index(doc! { "workspaceId": 1, "memberId": 1 })
+    Table::new(name).of_workspaces().expiring().index(doc! { "workspaceId": 1, "memberId": 1 })
 }
 
 /// What a link hands on to its session.
@@ -86,7 +86,7 @@ impl Accounts {
             return Ok(None);
         };
         let member = self.members().find_one(doc! { "_id": pass.member_id }).await?;
-        let workspace = self.workspaces([&pass.workspace_id]).await?.into_values().next();
+        let workspace = self.find_workspace(&pass.workspace_id).await?;
         let locale = member.as_ref().and_then(|member| member.chosen_locale).or(pass.locale);
         let bearer = member.zip(workspace).filter(|_| pass.valid_until > self.store.clock().now());
         let bearer = bearer.map(|(member, workspace)| Bearer {

@@ -1,6 +1,6 @@
 use std::{collections::HashMap, sync::Arc};
 
-use bson::doc;
+use bson::{Bson, Document, doc};
 use carteiro_model::{
     EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
     profile::{DEFAULT_PROFILE, Profile},
@@ -15,14 +15,14 @@ use crate::{Accounts, Caller, Member, events::Change};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct WorkspaceRecord {
+pub(crate) struct WorkspaceRecord {
     #[serde(rename = "_id")]
-    id: WorkspaceId,
-    name: String,
-    profile: String,
-    webhooks_enabled: bool,
-    plan: Plan,
-    created_at: Timestamp,
+    pub id: WorkspaceId,
+    pub name: String,
+    pub profile: String,
+    pub webhooks_enabled: bool,
+    pub plan: Plan,
+    pub created_at: Timestamp,
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +33,13 @@ pub struct Workspace {
     /// Whether every gate lets it send webhooks.
     pub is_open: bool,
     pub plan: Plan,
+}
+
+impl Workspace {
+    /// Matches the row with this id, unless it is another workspace's.
+    pub fn own(&self, id: impl Into<Bson>) -> Document {
+        doc! { "_id": id.into(), "workspaceId": &self.id }
+    }
 }
 
 /// What the operator allows a workspace of the built-in sources.
@@ -97,12 +104,16 @@ pub struct Provisioned {
 }
 
 impl Accounts {
-    fn workspace_records(&self) -> Collection<WorkspaceRecord> {
+    pub(crate) fn workspace_records(&self) -> Collection<WorkspaceRecord> {
         self.store.collection(WORKSPACES)
     }
 
     pub async fn workspace(&self, id: &WorkspaceId) -> Result<Workspace> {
-        Ok(self.workspaces([id]).await?.remove(id).ok_or_else(|| Reason::not_found("workspace"))?)
+        Ok(self.find_workspace(id).await?.ok_or_else(|| Reason::not_found("workspace"))?)
+    }
+
+    pub async fn find_workspace(&self, id: &WorkspaceId) -> Result<Option<Workspace>> {
+        Ok(self.workspaces([id]).await?.remove(id))
     }
 
     /// As the transaction sees it, for a rule that must hold when that commits.
@@ -121,7 +132,7 @@ impl Accounts {
         Ok(records.iter().filter_map(|record| Some((record.id.clone(), self.opened(record).ok()?))).collect())
     }
 
-    fn opened(&self, record: &WorkspaceRecord) -> Result<Workspace, Reason> {
+    pub(crate) fn opened(&self, record: &WorkspaceRecord) -> Result<Workspace, Reason> {
         let profile = self.profiles.get(&record.profile)?.clone();
         Ok(Workspace {
             id: record.id.clone(),
@@ -159,6 +170,9 @@ impl Accounts {
 
         let known = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
         let is_new = known.is_none();
+        if is_new && transaction.is_retired(id).await? {
+            return Err(Reason::BeingDeleted.into());
+        }
         let (profile, created_at) = match (known, named_profile) {
             (Some(known), Some(named)) if named.name != known.profile => {
                 return Err(Reason::ProfileFixed { current: known.profile }.on("profile").into());

@@ -1,6 +1,6 @@
 //! Creating, reading and saving a contact.
 
-use bson::{Document, doc};
+use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{
     ContactId, Environment, OnField, Page, PageRequest, Reason, Scope, Timestamp, WorkspaceId,
@@ -73,10 +73,6 @@ pub struct ContactFilter {
     pub email: Option<String>,
 }
 
-fn one_of(caller: &Caller, id: ContactId) -> Document {
-    doc! { "_id": id, "workspaceId": &caller.workspace.id }
-}
-
 pub(crate) fn not_found() -> Reason {
     Reason::not_found("contact")
 }
@@ -111,7 +107,7 @@ impl Contacts {
 
     pub async fn read(&self, caller: &Caller, id: ContactId) -> Result<Contact> {
         caller.require(Scope::ContactsWrite)?;
-        Ok(self.records().find_one(one_of(caller, id)).await?.ok_or_else(not_found)?.view())
+        Ok(self.records().find_one(caller.workspace.own(id)).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn list(
@@ -140,7 +136,7 @@ impl Contacts {
         caller: &Caller,
         id: ContactId,
     ) -> Result<Option<ContactRecord>> {
-        Ok(self.records().find_one(one_of(caller, id)).session(transaction.session()).await?)
+        Ok(self.records().find_one(caller.workspace.own(id)).session(transaction.session()).await?)
     }
 
     /// Conflicts with any other change since [`Contacts::load`], and the transaction then runs again.

@@ -31,10 +31,11 @@ const THRESHOLD_REACHED: &str = "organization.usage_threshold_reached";
 pub fn tables() -> Vec<Table> {
     vec![
         Table::new(CONTACTS)
+            .of_workspaces()
             .index(doc! { "workspaceId": 1, "environment": 1, "_id": 1 })
             .partial(doc! { "workspaceId": 1, "email": 1, "_id": 1 }, doc! { "email": { "$exists": true } }),
-        Table::new(SESSIONS).index(doc! { "workspaceId": 1, "contactId": 1, "_id": 1 }).expiring(),
-        Table::new(USAGE),
+        Table::new(SESSIONS).of_workspaces().index(doc! { "workspaceId": 1, "contactId": 1, "_id": 1 }).expiring(),
+        Table::new(USAGE).of_workspaces(),
     ]
 }
 

@@ -10,7 +10,7 @@ use carteiro_store::{Result, Transaction, insertion, to_bson};
 use mongodb::options::{ReplaceOneModel, WriteModel};
 use serde::Deserialize;
 
-use crate::{Links, link::Link, owned};
+use crate::{Links, link::Link};
 
 /// A link that is being changed, along with what it was.
 pub(crate) struct Draft {
@@ -70,7 +70,7 @@ impl Links {
         workspace: &Workspace,
         id: LinkId,
     ) -> Result<Draft> {
-        let stored = self.links().find_one(owned(workspace, id)).session(transaction.session()).await?;
+        let stored = self.links().find_one(workspace.own(id)).session(transaction.session()).await?;
         Ok(Draft::of(stored.filter(|link| !link.is_gone()).ok_or_else(|| Reason::not_found("link"))?))
     }
 

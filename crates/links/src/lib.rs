@@ -11,6 +11,7 @@ mod domains;
 mod drafts;
 mod imports;
 mod link;
+mod purge;
 mod qr_codes;
 mod safety;
 mod tags;
@@ -20,7 +21,6 @@ mod worker;
 use std::sync::Arc;
 
 pub use bio_pages::{BioPage, BioPageInput, PublicPage};
-use bson::{Bson, Document, doc};
 pub use campaigns::{Campaign, CampaignInput, UtmInput};
 use carteiro_accounts::{Accounts, Workspace};
 use carteiro_model::profile::Aggregate;
@@ -30,6 +30,7 @@ use carteiro_store::{Result, Store, Table, Transaction};
 pub use domains::{Assignment, Domain, DomainInput, Recovered};
 pub use imports::{Import, ImportInput, LinkRow, QrCodeRow};
 pub use link::{LinkFilter, LinkInput, LinkView};
+pub use purge::{purge_public_pages, purge_redis};
 pub use qr_codes::{QrCode, QrCodeChange, QrCodeInput};
 pub use safety::{Blocklist, Report, ReportInput, ScanResult};
 use serde::Serialize;
@@ -79,9 +80,4 @@ impl Links {
         let event = NewEvent::about(&workspace.id, event_type, aggregate, data)?;
         self.outbox.record(transaction, &workspace.profile, &[event]).await
     }
-}
-
-/// Matches the row with this id, unless it is another workspace's.
-fn owned(workspace: &Workspace, id: impl Into<Bson>) -> Document {
-    doc! { "_id": id.into(), "workspaceId": &workspace.id }
 }

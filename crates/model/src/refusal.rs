@@ -72,6 +72,8 @@ pub enum Reason {
     KeyTaken { key: String, hostname: String },
     #[error("Too many requests came from this address; try again in a minute")]
     RateLimited,
+    #[error("A workspace with this id is still being deleted; try again in a minute")]
+    BeingDeleted,
     #[error("is already taken")]
     Taken,
     #[error("is fixed at creation, and this workspace has {current}")]
@@ -121,6 +123,8 @@ pub enum Reason {
     SameContact,
     #[error("must be a contact of the same environment")]
     OtherEnvironment,
+    #[error("must be the address of an owner or admin of the workspace")]
+    NotAnAdminsAddress,
     #[error("must be an email address")]
     BadEmail,
     #[error("must be a URL such as https://example.com/webhooks")]
@@ -194,6 +198,7 @@ impl Reason {
             }
             Self::LastOwner
             | Self::Taken
+            | Self::BeingDeleted
             | Self::ProfileFixed { .. }
             | Self::AlreadyAMember
             | Self::OnlyAtCreation

@@ -24,7 +24,7 @@ impl Source {
                 &["contact.identified", "contact.merged", "contact.signed_in", "organization.usage_threshold_reached"]
             }
         };
-        events.iter().all(|name| profile.events.contains_key(*name))
+        events.iter().all(|name| profile.events.get(*name).is_some_and(|event| !event.batched))
     }
 
     /// The one that a scope is for, if it is for one.

@@ -13,7 +13,7 @@ use crate::{NewEvent, Outbox};
 pub const WORKSPACES: &str = "workspaces";
 pub const ENDPOINTS: &str = "endpoints";
 
-/// An enabled endpoint.
+/// An endpoint that has not been deleted.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Subscriber {
@@ -22,10 +22,23 @@ pub struct Subscriber {
     workspace_id: WorkspaceId,
     events: Vec<String>,
     environment: Environment,
-    /// When it was created or last enabled. It gets no event from before.
-    pub stamp: Stamp,
+    enabled: bool,
+    /// When it was last enabled, and when it was created.
+    stamp: Stamp,
+    first_stamp: Option<Stamp>,
     /// How many times it has been switched off.
     pub epoch: i32,
+}
+
+impl Subscriber {
+    /// Whether it has been on ever since `stamp`.
+    pub fn was_on_at(&self, stamp: Stamp) -> bool {
+        self.enabled && self.stamp < stamp
+    }
+
+    pub fn existed_at(&self, stamp: Stamp) -> bool {
+        self.first_stamp.unwrap_or(self.stamp) < stamp
+    }
 }
 
 pub struct Subscribers(HashMap<WorkspaceId, Vec<Subscriber>>);
@@ -34,8 +47,8 @@ impl Subscribers {
     pub async fn read(store: &Store, session: &mut ClientSession, workspaces: &[WorkspaceId]) -> Result<Self> {
         let mut cursor = store
             .collection::<Subscriber>(ENDPOINTS)
-            .find(doc! { "workspaceId": { "$in": workspaces }, "enabled": true })
-            .projection(doc! { "workspaceId": 1, "events": 1, "environment": 1, "stamp": 1, "epoch": 1 })
+            .find(doc! { "workspaceId": { "$in": workspaces }, "chore": { "$ne": "purge" } })
+            .projection(doc! { "workspaceId": 1, "events": 1, "environment": 1, "enabled": 1, "stamp": 1, "firstStamp": 1, "epoch": 1 })
             .batch_size(10_000)
             .session(&mut *session)
             .await?;
@@ -46,9 +59,11 @@ impl Subscribers {
         Ok(Self(by_workspace))
     }
 
+    /// Those that are off are among them when the profile records what they miss.
     pub fn of<'a>(&'a self, event: &NewEvent, profile: &Profile) -> impl Iterator<Item = &'a Subscriber> {
         self.0.get(&event.workspace).into_iter().flatten().filter(move |subscriber| {
-            subscriber.environment == event.environment.unwrap_or_default()
+            (subscriber.enabled || profile.record_while_disabled)
+                && subscriber.environment == event.environment.unwrap_or_default()
                 && profile.subscribes(&subscriber.events, &event.event_type)
         })
     }
@@ -69,7 +84,7 @@ impl Outbox {
     }
 
     /// The profile of each of `workspaces` that exists.
-    async fn profiles_of(&self, workspaces: &[WorkspaceId]) -> Result<HashMap<WorkspaceId, Arc<Profile>>> {
+    pub(crate) async fn profiles_of(&self, workspaces: &[WorkspaceId]) -> Result<HashMap<WorkspaceId, Arc<Profile>>> {
         #[derive(Deserialize)]
         struct Workspace {
             _id: WorkspaceId,

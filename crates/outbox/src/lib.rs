@@ -9,6 +9,7 @@ mod event;
 mod publisher;
 mod receipts;
 mod row;
+mod set_aside;
 
 pub use audience::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
 use bson::doc;
@@ -20,9 +21,10 @@ use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use event::{EventInput, NewEvent};
 use mongodb::ClientSession;
 pub use publisher::{Publication, Publisher};
-pub use receipts::{RECEIPTS, Receipt, ReceiptRow, is_waiting, receipt_order};
-pub use row::Entry;
+pub use receipts::{RECEIPTS, Receipt, ReceiptRow, receipt_order};
 use row::Row;
+pub use row::{Entry, row_id};
+pub use set_aside::{Requeued, SetAsideId, SetAsideRow};
 
 pub const OUTBOX: &str = "outbox";
 /// Rows that broke the outbox's format, each with its reason.
@@ -34,7 +36,11 @@ pub fn outbox_order() -> bson::Document {
 }
 
 pub fn tables() -> Vec<Table> {
-    vec![Table::new(OUTBOX).index(outbox_order()), Table::new(SET_ASIDE), receipts::table()]
+    vec![
+        Table::new(OUTBOX).of_workspaces().index(outbox_order()),
+        Table::new(SET_ASIDE).of_workspaces(),
+        receipts::table(),
+    ]
 }
 
 #[derive(Clone)]

@@ -13,13 +13,13 @@ pub fn receipt_order() -> bson::Document {
     doc! { "pile": 1, "stamp": 1 }
 }
 
-pub fn is_waiting() -> bson::Document {
+fn is_waiting() -> bson::Document {
     doc! { "pile": { "$exists": true } }
 }
 
 /// Only one that has been batched has an `expiresAt`.
 pub(crate) fn table() -> Table {
-    Table::new(RECEIPTS).partial(receipt_order(), is_waiting()).expiring()
+    Table::new(RECEIPTS).of_workspaces().partial(receipt_order(), is_waiting()).expiring()
 }
 
 pub struct Receipt {

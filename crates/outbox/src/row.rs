@@ -1,7 +1,10 @@
 //! The stored form of an event. Other programs may write it too, so reading trusts nothing.
 
 use bson::{Binary, RawBsonRef, RawDocument, spec::BinarySubtype};
-use carteiro_model::{Environment, EventId, Reason, Refusal, WorkspaceId, profile::Aggregate};
+use carteiro_model::{
+    Environment, EventId, Reason, Refusal, WorkspaceId,
+    profile::{Aggregate, Profile},
+};
 use carteiro_store::Stamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -10,6 +13,11 @@ use crate::{EventInput, NewEvent};
 
 /// Marks an `_id` as an event id that a publisher has already been told. Any other row gets its id at fan-out.
 const EVENT_ID: BinarySubtype = BinarySubtype::UserDefined(0x80);
+
+/// The `_id` of the row of a published event.
+pub fn row_id(id: EventId) -> Binary {
+    Binary { subtype: EVENT_ID, bytes: id.to_bytes().into() }
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,7 +38,7 @@ pub(crate) struct Row<'a> {
 impl<'a> Row<'a> {
     pub(crate) fn new(id: EventId, event: &'a NewEvent) -> Self {
         Self {
-            id: Binary { subtype: EVENT_ID, bytes: id.to_bytes().into() },
+            id: row_id(id),
             workspace_id: &event.workspace,
             event_type: &event.event_type,
             data: event.data.get(),
@@ -50,6 +58,22 @@ pub struct Entry {
 
 impl Entry {
     pub fn read(row: &RawDocument) -> Result<Self, Refusal> {
+        let (id, stamp, event) = Self::parts(row)?;
+        let stamp = stamp.ok_or_else(|| Reason::Malformed { detail: "expected Timestamp(0, 0)".into() }.on("stamp"))?;
+        Ok(Self { id, stamp, event })
+    }
+
+    /// A row that our own publisher wrote has been acknowledged, so it is still sent if its type or environment has
+    /// left the profile since.
+    pub fn check(&self, profile: &Profile) -> Result<(), Refusal> {
+        if self.id.is_some() && !profile.is_batched(&self.event.event_type) {
+            Ok(())
+        } else {
+            self.event.check(profile)
+        }
+    }
+
+    pub(crate) fn parts(row: &RawDocument) -> Result<(Option<EventId>, Option<Stamp>, NewEvent), Refusal> {
         let (mut id, mut stamp, mut input) = (None, None, EventInput::default());
         for member in row {
             let (name, value) = member.map_err(|error| Reason::Unreadable { detail: error.to_string() })?;
@@ -75,7 +99,6 @@ impl Entry {
                 (other, _) => return Err(Reason::UnknownField.on(other)),
             }
         }
-        let stamp = stamp.ok_or_else(|| Reason::Malformed { detail: "expected Timestamp(0, 0)".into() }.on("stamp"))?;
-        Ok(Self { id, stamp, event: NewEvent::parse(input)? })
+        Ok((id, stamp, NewEvent::parse(input)?))
     }
 }

@@ -16,7 +16,7 @@ const COLLECTION: &str = "idempotency";
 const REMEMBERED_FOR: Duration = Duration::from_hours(24);
 
 pub(crate) fn table() -> Table {
-    Table::new(COLLECTION).expiring()
+    Table::new(COLLECTION).of_workspaces().expiring()
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +60,11 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// For a key of the operator's, whose record is to go when this workspace is purged.
+    pub fn about(self, workspace: Option<&WorkspaceId>) -> Self {
+        Self { workspace: workspace.cloned(), ..self }
+    }
+
     fn keep(&self, answer: &impl Serialize, vault: &Vault) -> Result<Vec<u8>> {
         match self {
             Self { replays: false, .. } => Ok(Vec::new()),

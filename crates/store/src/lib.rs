@@ -10,6 +10,7 @@ pub mod embedded;
 mod error;
 pub mod idempotency;
 mod records;
+mod retirement;
 mod schema;
 mod transaction;
 mod trouble;
@@ -27,6 +28,7 @@ use mongodb::{
     options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
 };
 pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, to_bson};
+pub use retirement::Purge;
 pub use schema::{FORMAT_VERSION, Table};
 pub use transaction::{Transaction, begin, commit};
 pub use trouble::{Trouble, repeat};
@@ -75,7 +77,7 @@ impl Store {
         let database = Client::with_options(options).map_err(OpenError::MongoUri)?.database(&name);
 
         let redis = settings.redis_url.map(redis::Client::open).transpose().map_err(OpenError::RedisUrl)?;
-        let wakeups = Wakeups::new(redis.clone(), &name);
+        let wakeups = Wakeups::new(redis.clone(), redis_key(&database, "wake"));
         schema::prepare(&database, tables).await?;
         let vault = Vault::new(settings.encryption_key, settings.previous_encryption_key);
         Ok(Self(Arc::new(Connections { database, redis, wakeups, vault, clock })))
@@ -93,9 +95,8 @@ impl Store {
         self.0.redis.as_ref()
     }
 
-    /// Several databases can share one Redis.
     pub fn redis_key(&self, name: &str) -> String {
-        format!("{}:{name}", self.0.database.name())
+        redis_key(&self.0.database, name)
     }
 
     pub fn wakeups(&self) -> &Wakeups {
@@ -115,4 +116,9 @@ impl Store {
         self.0.database.run_command(doc! { "ping": 1 }).await?;
         Ok(())
     }
+}
+
+/// Several databases can share one Redis.
+fn redis_key(database: &Database, name: &str) -> String {
+    format!("{}:{name}", database.name())
 }

@@ -10,7 +10,7 @@ use mongodb::{
 };
 use serde::Deserialize;
 
-use crate::{Error, OpenError, idempotency, transaction};
+use crate::{Error, OpenError, idempotency, retirement, transaction};
 
 /// Raised, with a migration, whenever an older release could misread what this one writes.
 pub const FORMAT_VERSION: i32 = 1;
@@ -20,13 +20,19 @@ const NAMESPACE_EXISTS: i32 = 48;
 
 /// A collection and its indexes.
 pub struct Table {
-    name: &'static str,
+    pub(crate) name: &'static str,
     indexes: Vec<IndexModel>,
+    pub(crate) is_of_workspaces: bool,
 }
 
 impl Table {
     pub fn new(name: &'static str) -> Self {
-        Self { name, indexes: Vec::new() }
+        Self { name, indexes: Vec::new(), is_of_workspaces: false }
+    }
+
+    /// Its rows have a `workspaceId`, and go when that workspace is purged. It gets an index for that if it has none.
+    pub fn of_workspaces(self) -> Self {
+        Self { is_of_workspaces: true, ..self }
     }
 
     pub fn index(self, keys: Document) -> Self {
@@ -53,7 +59,14 @@ impl Table {
     }
 
     /// Safe to run from several processes at once. Transactions cannot create collections, so all are made here.
-    async fn create(self, database: &Database) -> crate::Result<()> {
+    async fn create(mut self, database: &Database) -> crate::Result<()> {
+        let finds_workspaces = |index: &IndexModel| {
+            index.keys.keys().next().is_some_and(|first| first == "workspaceId")
+                && index.options.as_ref().is_none_or(|options| options.partial_filter_expression.is_none())
+        };
+        if self.is_of_workspaces && !self.indexes.iter().any(finds_workspaces) {
+            self = self.index(doc! { "workspaceId": 1 });
+        }
         if !self.indexes.is_empty() {
             database.collection::<Document>(self.name).create_indexes(self.indexes).await?;
             return Ok(());
@@ -65,10 +78,14 @@ impl Table {
     }
 }
 
+pub(crate) fn own_tables() -> [Table; 3] {
+    [idempotency::table(), Table::new(transaction::LOCKS), Table::new(retirement::RETIRED)]
+}
+
 pub(crate) async fn prepare(database: &Database, mut tables: Vec<Table>) -> Result<(), OpenError> {
     check_server(database).await?;
     check_format(database).await?;
-    tables.extend([idempotency::table(), Table::new(transaction::LOCKS)]);
+    tables.extend(own_tables());
     let outcomes = join_all(tables.into_iter().map(|table| table.create(database))).await;
     outcomes.into_iter().collect::<Result<_, _>>().map_err(OpenError::Unreachable)
 }

@@ -71,8 +71,8 @@ pub struct Wakeups {
 }
 
 impl Wakeups {
-    pub(crate) fn new(client: Option<Client>, prefix: &str) -> Self {
-        let streams = client.map(|client| Streams { client, shared: format!("{prefix}:wake") });
+    pub(crate) fn new(client: Option<Client>, shared: String) -> Self {
+        let streams = client.map(|client| Streams { client, shared });
         let (outgoing, queued) = mpsc::channel(BUFFER);
         let local = LocalWorker::default();
         if let Some(streams) = streams.clone() {
@@ -97,6 +97,24 @@ impl Wakeups {
 
     pub fn pass_to(&self, worker: WorkerId, wake: Wake) {
         let _ = self.outgoing.try_send((Some(worker), wake));
+    }
+
+    /// Empties the streams, which keep what has been read, and so name workspaces that may be gone.
+    pub(crate) async fn forget_all(&self) -> RedisResult<()> {
+        let Some(Streams { client, shared }) = &self.streams else { return Ok(()) };
+        let mut connection = client.get_multiplexed_async_connection().await?;
+        let mut cursor = 0;
+        loop {
+            let scan = (cursor, "MATCH", "*:wake*", "COUNT", 10_000, "TYPE", "stream");
+            let (next, keys): (u64, Vec<String>) = redis::cmd("SCAN").arg(scan).query_async(&mut connection).await?;
+            for key in keys.iter().filter(|key| key.starts_with(shared)) {
+                redis::cmd("XTRIM").arg((key, "MAXLEN", 0)).exec_async(&mut connection).await?;
+            }
+            if next == 0 {
+                return Ok(());
+            }
+            cursor = next;
+        }
     }
 
     /// Calls `listener`, which must not block, with each wake-up for this worker, until the future is dropped.

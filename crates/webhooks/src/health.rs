@@ -18,7 +18,7 @@ use crate::{
     endpoints::{EndpointRecord, owned_by, records},
 };
 
-const TALLIES: &str = "tallies";
+pub(crate) const TALLIES: &str = "tallies";
 const HOUR: Duration = Duration::from_hours(1);
 const HOURS_SHOWN: u32 = 24;
 const KEPT_FOR: Duration = Duration::from_hours(48);

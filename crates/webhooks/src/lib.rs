@@ -12,7 +12,9 @@ mod fanout;
 mod health;
 mod metrics;
 mod notices;
+mod on_call;
 mod pacing;
+mod purge;
 mod recovery;
 pub mod signing;
 mod worker;
@@ -23,7 +25,9 @@ use carteiro_net::AddressGuard;
 use carteiro_store::{Result, Store, Table};
 pub use endpoints::{Reencrypted, named_after_host, take_hold};
 pub use metrics::{Meters, register_backlog};
+pub use on_call::{FailingEndpoint, Trace};
 pub use pacing::Timing;
+pub use purge::{Endpoints, purge_endpoints};
 pub use worker::Worker;
 
 pub fn tables() -> Vec<Table> {

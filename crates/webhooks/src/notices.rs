@@ -11,7 +11,7 @@ use carteiro_accounts::{Accounts, Member, Workspace};
 use carteiro_language::Language;
 use carteiro_model::{
     DisabledReason, EndpointId, EventId, Failure, NoticeId, Timestamp, WorkspaceId,
-    profile::{Aggregate, EventFacts},
+    profile::{Aggregate, EventFacts, SWITCHED_OFF_EVENT},
 };
 use carteiro_net::Mail;
 use carteiro_store::{Error, Result, Store, Table, all, to_bson};
@@ -25,14 +25,13 @@ use crate::{
     events::{self, EventRow},
 };
 
-const SWITCHED_OFF_EVENT: &str = "webhook.endpoint_disabled";
 const MAILS: &str = "mails";
 const RETRY_AFTER: Duration = Duration::from_mins(5);
 const TRIED_FOR: Duration = Duration::from_hours(30 * 24);
 const PAGE: i64 = 100;
 
 pub(crate) fn table() -> Table {
-    Table::new(MAILS).expiring().partial(doc! { "dueAt": 1 }, doc! { "dueAt": { "$exists": true } })
+    Table::new(MAILS).of_workspaces().expiring().partial(doc! { "dueAt": 1 }, doc! { "dueAt": { "$exists": true } })
 }
 
 pub(crate) fn with_notice() -> Document {
@@ -89,10 +88,10 @@ impl Notifier {
 
     async fn address(&self, endpoint: &SwitchedOff, notice: &Notice) -> Result<()> {
         let now = self.store.clock().now();
-        for workspace in self.accounts.workspaces([&endpoint.workspace_id]).await?.into_values() {
+        if let Some(workspace) = self.accounts.find_workspace(&endpoint.workspace_id).await? {
             self.record_event(endpoint.id, notice, &workspace).await?;
             for owner in self.accounts.owners(&workspace.id).await? {
-                let mail = self.compose(endpoint, notice, &workspace.name, owner);
+                let mail = self.compose(endpoint, notice, &workspace, owner);
                 let same_mail = doc! { "_id": &mail.key };
                 let row =
                     MailRow { workspace_id: workspace.id.clone(), mail, due_at: now, expires_at: now + TRIED_FOR };
@@ -122,12 +121,13 @@ impl Notifier {
         Ok(())
     }
 
-    fn compose(&self, endpoint: &SwitchedOff, notice: &Notice, workspace: &str, owner: Member) -> Mail {
+    fn compose(&self, endpoint: &SwitchedOff, notice: &Notice, workspace: &Workspace, owner: Member) -> Mail {
         let language = Language::of(owner.mail_locale());
         let (error, remedy) = language.explain(notice.failure.error_code, notice.failure.http_status);
         let since = [("time", language.time(notice.failure.since, 0).into())];
         let values = [
-            ("workspace", workspace.into()),
+            ("workspace", workspace.name.as_str().into()),
+            ("missed", if workspace.profile.record_while_disabled { "kept" } else { "dropped" }.into()),
             ("name", endpoint.name.as_str().into()),
             // A query often holds a token, and mail is no place for one.
             ("url", endpoint.url.split('?').next().into()),

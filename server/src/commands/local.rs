@@ -2,7 +2,7 @@ use std::{fmt::Write, net::SocketAddr, path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use carteiro_accounts::{ApiKeyInput, Member, WorkspaceInput};
-use carteiro_model::{Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
+use carteiro_model::{Reason, Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
 use carteiro_net::loopback::Identity;
 use carteiro_store::{
     Clock, Error,
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     logging,
     services::Services,
-    settings::{BOUND_ADDRESS, Settings, Variables},
+    settings::{self, BOUND_ADDRESS, CONFIG, Settings, Variables},
     shutdown,
 };
 
@@ -49,6 +49,8 @@ impl Local {
             );
         };
         logging::start(&dir.variables()?, logging::Format::Text)?;
+        // Before its path is saved, and before waiting for MongoDB.
+        settings::profiles(&dir.variables()?)?;
         let stop = shutdown::on_signal()?;
         let listener = serve::bind(&dir.variables()?).await?;
         self.prepare_settings()?;
@@ -95,6 +97,9 @@ impl Local {
                 dir.save(name, &value)?;
             }
         }
+        if let Some(file) = real.get(CONFIG) {
+            dir.save(CONFIG, &path::absolute(file)?.to_string_lossy())?;
+        }
         if !dir.certificate_path(AUTHORITY).exists() {
             dir.save_identity(AUTHORITY, &Identity::new_authority()?)?;
         }
@@ -136,7 +141,7 @@ impl Local {
         writeln!(text, "  Operator key         {operator_key}")?;
         let mut links = String::new();
         for profile in services.accounts.profiles().names() {
-            let owner = owner_of(services, profile).await?;
+            let Some(owner) = owner_of(services, profile).await? else { continue };
             let key = self.workspace_key(services, &owner).await?;
             writeln!(text, "  {:<20} {key}", format!("API key of {profile}"))?;
             writeln!(links, "  {profile:<20} {}", services.accounts.sign_in_link(&owner).await?.expose())?;
@@ -145,14 +150,17 @@ impl Local {
             text,
             "\nOpen Settings as {OWNER}. Each link works once, and `carteiro sign-in-link` makes more:\n\n{links}"
         )?;
-        let profile = services.accounts.profiles().get(DEFAULT_PROFILE)?;
-        let (event_type, event) = profile.events.first().context("the default profile has no events")?;
-        let body = format!(r#"{{"workspaceId":"{DEFAULT_PROFILE}","type":"{event_type}","data":{}}}"#, event.example);
+        // The adopter's own, if there is one.
+        let profile = services.accounts.profiles().iter().next().context("there is no profile")?;
+        let (event_type, event) = profile.events.iter().min_by_key(|(_, event)| event.batched).context("no events")?;
+        let (workspace, data) = (&profile.name, if event.batched { "{}" } else { event.example.get() });
+        let body = format!(r#"{{"workspaceId":"{workspace}","type":"{event_type}","data":{data}}}"#);
+        let flag = if workspace == DEFAULT_PROFILE { String::new() } else { format!(" --workspace {workspace}") };
         let program = quoted(&std::env::current_exe()?.to_string_lossy());
         let dir = quoted(&path::absolute(&self.dir.path)?.to_string_lossy());
         write!(
             text,
-            "\nIn a second terminal, start a receiver:\n\n  {program} listen --data-dir {dir}\n\n\
+            "\nIn a second terminal, start a receiver:\n\n  {program} listen --data-dir {dir}{flag}\n\n\
              Then publish an event:\n\n  \
              curl http://{address}/v1/events -H {} -H 'Content-Type: application/json' -d {}\n\n\
              Press Ctrl-C to stop.\n",
@@ -180,8 +188,9 @@ impl Local {
     }
 }
 
-/// The owner of the workspace that is named after `profile`, which is made if it is missing.
-async fn owner_of(services: &Services, profile: &str) -> Result<Member> {
+/// The owner of the workspace that is named after `profile`, which is made if it is missing. `None` while it is being
+/// deleted.
+async fn owner_of(services: &Services, profile: &str) -> Result<Option<Member>> {
     let (accounts, id) = (&services.accounts, profile.parse::<WorkspaceId>()?);
     let input = WorkspaceInput {
         name: Some(profile.into()),
@@ -189,10 +198,11 @@ async fn owner_of(services: &Services, profile: &str) -> Result<Member> {
         owner_email: Some(OWNER.into()),
         ..WorkspaceInput::default()
     };
-    Ok(match accounts.create_workspace(&id, &input).await {
+    Ok(Some(match accounts.create_workspace(&id, &input).await {
+        Err(Error::Refused(refusal)) if refusal.reason == Reason::BeingDeleted => return Ok(None),
         Err(Error::Refused(_)) => accounts.set_member(&id, &Email::parse(Some(OWNER))?, Role::Owner, None).await?,
         created => created?.owner,
-    })
+    }))
 }
 
 async fn exited(daemon: &mut Option<Daemon>) -> std::io::Error {

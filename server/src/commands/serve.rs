@@ -2,7 +2,7 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
-use carteiro_store::Clock;
+use carteiro_store::{Clock, repeat};
 use clap::{Args, ValueEnum};
 use tokio::{net::TcpListener, time::sleep};
 use tokio_util::sync::CancellationToken;
@@ -75,6 +75,11 @@ pub fn start(
     let links = services.links.clone().filter(|_| role != Role::Api);
     let mut working = Vec::from_iter(links.map(|links| tokio::spawn(links.work(blocklist, tick, stop.clone()))));
     working.extend(worker.map(|worker| tokio::spawn(worker.run(stop.clone()))));
+    if role != Role::Api {
+        let (services, stop) = (services.clone(), stop.clone());
+        let purging = async move { repeat("purging workspaces", tick, &stop, || services.purge_retired(&stop)).await };
+        working.push(tokio::spawn(purging));
+    }
 
     let router = if role == Role::Worker { rest::worker_router(services) } else { rest::router(services) };
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));

@@ -58,7 +58,7 @@ pub fn page(detail: EndpointDetail) -> AnyView {
         </div>
         {closed_gate()}
         {shown_secret()}
-        {diagnosis(&endpoint, health.failure)}
+        {diagnosis(&endpoint, health.failure, &choices)}
         {panel(&endpoint, &choices, &sheet.place)}
         {recovery.map(|named| recovery::progress(named.found, &base))}
         <div class="overview">
@@ -94,11 +94,12 @@ fn reload_after(wait: Duration) {
 }
 
 /// What failed, why, and what to do.
-fn diagnosis(endpoint: &Endpoint, failure: Option<Failure>) -> AnyView {
+fn diagnosis(endpoint: &Endpoint, failure: Option<Failure>, choices: &Choices) -> AnyView {
     let (tone, title, failure) = match (endpoint.disabled_reason, failure) {
         (None, None) => return ().into_any(),
         (Some(DisabledReason::Paused), _) | (Some(_), None) => {
-            return view! { <p class="banner quiet">{t!("paused")}</p> }.into_any();
+            let text = if choices.record_while_disabled { t!("paused-recording") } else { t!("paused") };
+            return view! { <p class="banner quiet">{text}</p> }.into_any();
         }
         (None, Some(failure)) => ("banner warn diagnosis", sentence_at("failing-since", failure.since), failure),
         (Some(reason), Some(failure)) => {
@@ -118,12 +119,16 @@ fn diagnosis(endpoint: &Endpoint, failure: Option<Failure>) -> AnyView {
 
 fn panel(endpoint: &Endpoint, choices: &Choices, here: &Place) -> AnyView {
     let (back, name, is_open) = (Place::of_endpoint(endpoint.id), endpoint.name.clone(), sheet().is_open);
+    let warning = match &choices.rotation_overlap {
+        Some(overlap) => t!("rotate-overlap", overlap = overlap),
+        None => t!("rotate-warning"),
+    };
     match here.get("panel") {
         Some("edit") => endpoint_form(Some(endpoint), choices, back),
-        Some("recover") => recovery::form(back, is_open && endpoint.enabled),
+        Some("recover") => recovery::form(back, is_open && endpoint.enabled, choices),
         Some("rotate") => view! {
             <Panel title=t!("rotate-title") intent=Intent::Rotate verb=t!("rotate-confirm") back danger=true is_allowed=is_open>
-                <p>{t!("rotate-warning")}</p>
+                <p>{warning}</p>
                 {own_secret()}
             </Panel>
         }

@@ -14,11 +14,12 @@ use crate::{
     },
     desk::desk,
     place::Place,
+    screens::Choices,
     submission::Intent,
     words::{language, t},
 };
 
-pub fn form(back: Place, is_allowed: bool) -> AnyView {
+pub fn form(back: Place, is_allowed: bool, choices: &Choices) -> AnyView {
     let (desk, sheet, language) = (desk(), sheet(), language());
     let since = sheet.place.get("since").and_then(|since| since.parse().ok());
     let since: Timestamp = since.unwrap_or(sheet.now - Duration::from_hours(24));
@@ -29,11 +30,12 @@ pub fn form(back: Place, is_allowed: bool) -> AnyView {
     let value = Signal::derive(move || {
         since.shifted(minutes()).to_string().chars().take("2026-10-13T12:00".len()).collect::<String>()
     });
+    let hint = if choices.record_while_disabled { t!("field-since-recording") } else { t!("field-since-hint") };
     view! {
         <Panel title=t!("recover-title") intent=Intent::Recover verb=t!("recover-confirm") back is_allowed>
             <p>{t!("recover-lead")}</p>
             <input type="hidden" name="offset" value=minutes />
-            <TextField name="since" kind="datetime-local" label value hint=t!("field-since-hint") required=true />
+            <TextField name="since" kind="datetime-local" label value hint required=true />
         </Panel>
     }
     .into_any()

@@ -19,8 +19,12 @@ impl Accounts {
     /// Looks at a link without using it up. `None` when it is no longer good.
     pub async fn offer(&self, link: &str) -> Result<Option<Offer>> {
         let Some(record) = self.invitation_records().find_one(self.with_link(link)).await? else { return Ok(None) };
-        let workspace_name = self.workspace(&record.workspace_id).await?.name;
-        Ok(Some(Offer { workspace_name, locale: record.locale, invitation: record.view() }))
+        let workspace = self.find_workspace(&record.workspace_id).await?;
+        Ok(workspace.map(|workspace| Offer {
+            workspace_name: workspace.name,
+            locale: record.locale,
+            invitation: record.view(),
+        }))
     }
 
     /// Returns the new member's role and their session's token, which `replaces` the one that the browser had.
@@ -29,6 +33,9 @@ impl Accounts {
             let records = self.invitation_records();
             let spend = records.find_one_and_delete(self.with_link(link));
             let Some(record) = spend.session(transaction.session()).await? else { return Ok(None) };
+            if transaction.is_retired(&record.workspace_id).await? {
+                return Ok(None);
+            }
             let workspace = self.workspace_in(&mut transaction, &record.workspace_id).await?;
             let member =
                 self.write_member(&mut transaction, &workspace, &record.email, record.role, record.locale).await?;

@@ -61,7 +61,7 @@ impl Accounts {
 
     pub async fn invitation(&self, caller: &Caller, id: InvitationId) -> Result<Invitation> {
         caller.require(Scope::MembersWrite)?;
-        let ours = self.still_open(doc! { "_id": id, "workspaceId": &caller.workspace.id });
+        let ours = self.still_open(caller.workspace.own(id));
         Ok(self.invitation_records().find_one(ours).await?.ok_or_else(not_found)?.view())
     }
 
@@ -69,7 +69,7 @@ impl Accounts {
         caller.require(Scope::MembersWrite)?;
         let revoke = |mut transaction: Transaction| async move {
             transaction.lock(&caller.workspace.id, LOCK).await?;
-            let ours = self.still_open(doc! { "_id": id, "workspaceId": &caller.workspace.id });
+            let ours = self.still_open(caller.workspace.own(id));
             let revoked = self.invitation_records().find_one_and_delete(ours).session(transaction.session()).await?;
             self.check_governs(&mut transaction, caller, revoked.ok_or_else(not_found)?.role).await?;
             Ok(())

@@ -1,15 +1,11 @@
 //! What a workspace's own people can do about its members.
 
-use bson::{Document, doc};
+use bson::doc;
 use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, Reason, Role, Scope};
 use carteiro_store::{Result, Transaction, newest_first};
 
 use super::{LOCK, Member};
 use crate::{Accounts, Caller, events::Change};
-
-fn one_of(caller: &Caller, id: MemberId) -> Document {
-    doc! { "_id": id, "workspaceId": &caller.workspace.id }
-}
 
 fn not_found() -> Reason {
     Reason::not_found("member")
@@ -24,7 +20,7 @@ impl Accounts {
 
     pub async fn membership(&self, caller: &Caller, id: MemberId) -> Result<Membership> {
         caller.may_see_members()?;
-        Ok(self.members().find_one(one_of(caller, id)).await?.ok_or_else(not_found)?.view())
+        Ok(self.members().find_one(caller.workspace.own(id)).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn change_role(&self, caller: &Caller, id: MemberId, role: Option<&str>) -> Result<Membership> {
@@ -58,7 +54,12 @@ impl Accounts {
 
     async fn locked_member(&self, transaction: &mut Transaction, caller: &Caller, id: MemberId) -> Result<Member> {
         transaction.lock(&caller.workspace.id, LOCK).await?;
-        Ok(self.members().find_one(one_of(caller, id)).session(transaction.session()).await?.ok_or_else(not_found)?)
+        Ok(self
+            .members()
+            .find_one(caller.workspace.own(id))
+            .session(transaction.session())
+            .await?
+            .ok_or_else(not_found)?)
     }
 
     /// Reads the caller's role again under the lock, so that two members cannot each remove the other.

@@ -13,7 +13,6 @@ use crate::{
     Links,
     cache::bio_entry,
     link::{ids, parse_key},
-    owned,
 };
 
 /// In a change, what is left out stays as it is.
@@ -97,12 +96,7 @@ impl Links {
         workspace: &Workspace,
         id: BioPageId,
     ) -> Result<BioPageRecord> {
-        Ok(self
-            .bio_pages()
-            .find_one(owned(workspace, id))
-            .session(transaction.session())
-            .await?
-            .ok_or_else(not_found)?)
+        Ok(self.bio_pages().find_one(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?)
     }
 
     /// A handle is the page's address, so a new one holds at once, for the published revision too.

@@ -12,9 +12,9 @@ use mongodb::Collection;
 pub use public::PublicPage;
 use serde::{Deserialize, Serialize};
 
-use crate::{Links, owned};
+use crate::Links;
 
-const BIO_PAGES: &str = "bio_pages";
+pub(crate) const BIO_PAGES: &str = "bio_pages";
 
 pub(crate) fn table() -> Table {
     Table::new(BIO_PAGES)
@@ -73,7 +73,7 @@ impl Links {
 
     pub async fn bio_page(&self, caller: &Caller, id: BioPageId) -> Result<BioPage> {
         caller.require(Scope::LinksRead)?;
-        Ok(self.bio_pages().find_one(owned(&caller.workspace, id)).await?.ok_or_else(not_found)?.view())
+        Ok(self.bio_pages().find_one(caller.workspace.own(id)).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn list_bio_pages(&self, caller: &Caller, page: PageRequest<BioPageId>) -> Result<Page<BioPage>> {

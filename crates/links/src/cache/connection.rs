@@ -5,11 +5,12 @@ use std::{
     time::Duration,
 };
 
-use carteiro_store::{Error, Result, Trouble};
+use carteiro_store::{Error, Result, Store, Trouble};
 use parking_lot::RwLock;
 use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, aio::MultiplexedConnection};
 use tokio::{sync::Mutex, time::Instant};
 
+use super::apply_queue;
 use crate::Links;
 
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -76,16 +77,16 @@ impl Links {
 
     /// Redis may have come back with entries that changed while it was away, so the queue is applied first.
     pub(super) async fn connect(&self) -> Result<()> {
-        let mut connection = self.own_connection(PATIENCE).await?;
-        self.apply_queue(&mut connection).await?;
+        let mut connection = own_connection(&self.store, PATIENCE).await?;
+        apply_queue(&self.store, &mut connection).await?;
         *self.cache.current.write() = Some(connection);
         Ok(())
     }
+}
 
-    pub(crate) async fn own_connection(&self, patience: Duration) -> Result<MultiplexedConnection> {
-        let client = self.store.redis().ok_or_else(|| Error::fault("REDIS_URL is not set"))?;
-        let config =
-            AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(patience));
-        Ok(client.get_multiplexed_async_connection_with_config(&config).await?)
-    }
+pub(crate) async fn own_connection(store: &Store, patience: Duration) -> Result<MultiplexedConnection> {
+    let client = store.redis().ok_or_else(|| Error::fault("REDIS_URL is not set"))?;
+    let config =
+        AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(patience));
+    Ok(client.get_multiplexed_async_connection_with_config(&config).await?)
 }

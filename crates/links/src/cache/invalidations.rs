@@ -4,7 +4,8 @@ use std::{collections::BTreeSet, time::Duration};
 
 use bson::{Bson, Document, doc};
 use carteiro_accounts::Workspace;
-use carteiro_store::{Error, Result, Table, Transaction, all};
+use carteiro_model::WorkspaceId;
+use carteiro_store::{Error, Result, Store, Table, Transaction, all};
 use redis::aio::MultiplexedConnection;
 use serde::Deserialize;
 
@@ -56,15 +57,7 @@ impl Links {
         workspace: &Workspace,
         entries: Vec<String>,
     ) -> Result<()> {
-        if entries.is_empty() {
-            return Ok(());
-        }
-        let expires_at = self.store.clock().now() + KEPT_FOR;
-        let row =
-            |entries: &[String]| doc! { "workspaceId": &workspace.id, "entries": entries, "expiresAt": expires_at };
-        let queue = self.store.collection::<Document>(INVALIDATIONS);
-        queue.insert_many(entries.chunks(IN_A_ROW).map(row)).session(transaction.session()).await?;
-        Ok(())
+        queue(&self.store, transaction, &workspace.id, entries).await
     }
 
     /// Runs a mutation, and applies what it queued before answering, so that the very next visit sees it.
@@ -81,36 +74,51 @@ impl Links {
     /// When Redis fails it, this process stops using the cache until it has connected anew.
     pub(crate) async fn flush(&self) -> Result<()> {
         match self.cache.current() {
-            Some(mut connection) => match self.apply_queue(&mut connection).await {
+            Some(mut connection) => match apply_queue(&self.store, &mut connection).await {
                 // While MongoDB is down nothing can change, and the cache is all that visitors have.
                 outcome @ (Ok(()) | Err(Error::Storage(_))) => return outcome,
                 Err(_) => self.cache.distrust(),
             },
-            None if self.queued().await?.is_empty() => return Ok(()),
+            None if queued(&self.store).await?.is_empty() => return Ok(()),
             None => {}
         }
         self.connect().await
     }
+}
 
-    /// A row leaves the queue only after its entries have left Redis.
-    pub(super) async fn apply_queue(&self, connection: &mut MultiplexedConnection) -> Result<()> {
-        loop {
-            let rows = self.queued().await?;
-            if rows.is_empty() {
-                return Ok(());
-            }
-            let keys: Vec<_> =
-                rows.iter().flat_map(|row| &row.entries).map(|entry| self.store.redis_key(entry)).collect();
-            redis::cmd("DEL").arg(keys).exec_async(connection).await?;
-            let applied = doc! { "_id": { "$in": rows.iter().map(|row| &row._id).collect::<Vec<_>>() } };
-            self.store.collection::<Row>(INVALIDATIONS).delete_many(applied).await?;
-            if rows.len() < PAGE {
-                return Ok(());
-            }
+pub(crate) async fn queue(
+    store: &Store,
+    transaction: &mut Transaction,
+    workspace: &WorkspaceId,
+    entries: Vec<String>,
+) -> Result<()> {
+    if entries.is_empty() {
+        return Ok(());
+    }
+    let expires_at = store.clock().now() + KEPT_FOR;
+    let row = |entries: &[String]| doc! { "workspaceId": workspace, "entries": entries, "expiresAt": expires_at };
+    let queue = store.collection::<Document>(INVALIDATIONS);
+    queue.insert_many(entries.chunks(IN_A_ROW).map(row)).session(transaction.session()).await?;
+    Ok(())
+}
+
+/// A row leaves the queue only after its entries have left Redis.
+pub(crate) async fn apply_queue(store: &Store, connection: &mut MultiplexedConnection) -> Result<()> {
+    loop {
+        let rows = queued(store).await?;
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let keys: Vec<_> = rows.iter().flat_map(|row| &row.entries).map(|entry| store.redis_key(entry)).collect();
+        redis::cmd("DEL").arg(keys).exec_async(connection).await?;
+        let applied = doc! { "_id": { "$in": rows.iter().map(|row| &row._id).collect::<Vec<_>>() } };
+        store.collection::<Row>(INVALIDATIONS).delete_many(applied).await?;
+        if rows.len() < PAGE {
+            return Ok(());
         }
     }
+}
 
-    async fn queued(&self) -> Result<Vec<Row>> {
-        all(self.store.collection::<Row>(INVALIDATIONS).find(doc! {}).sort(doc! { "_id": 1 }).limit(PAGE as i64)).await
-    }
+async fn queued(store: &Store) -> Result<Vec<Row>> {
+    all(store.collection::<Row>(INVALIDATIONS).find(doc! {}).sort(doc! { "_id": 1 }).limit(PAGE as i64)).await
 }

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use carteiro_model::DomainId;
 use carteiro_store::{Error, Result};
-pub(crate) use connection::Cache;
-pub(crate) use invalidations::table;
+pub(crate) use connection::{Cache, own_connection};
+pub(crate) use invalidations::{apply_queue, queue, table};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::Links;

@@ -16,14 +16,17 @@ use serde::{Deserialize, Serialize};
 pub use utm::UtmInput;
 pub(crate) use utm::{Directory, Variant, VariantInput, Wanted};
 
-use crate::{Links, drafts::Draft, owned};
+use crate::{Links, drafts::Draft};
 
 const CAMPAIGNS: &str = "campaigns";
 /// Held by whatever copies a title into links, so that none copies one that is being renamed or deleted.
 const LOCK: &str = "campaigns";
 
 pub(crate) fn table() -> Table {
-    Table::new(CAMPAIGNS).index(doc! { "workspaceId": 1, "title": 1 }).index(doc! { "workspaceId": 1, "_id": 1 })
+    Table::new(CAMPAIGNS)
+        .of_workspaces()
+        .index(doc! { "workspaceId": 1, "title": 1 })
+        .index(doc! { "workspaceId": 1, "_id": 1 })
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -86,7 +89,7 @@ impl Links {
 
     pub async fn campaign(&self, caller: &Caller, id: CampaignId) -> Result<Campaign> {
         caller.require(Scope::LinksRead)?;
-        Ok(self.campaigns().find_one(owned(&caller.workspace, id)).await?.ok_or_else(not_found)?.view())
+        Ok(self.campaigns().find_one(caller.workspace.own(id)).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn list_campaigns(&self, caller: &Caller, page: PageRequest<CampaignId>) -> Result<Page<Campaign>> {
@@ -101,7 +104,7 @@ impl Links {
         let rename = |mut transaction: Transaction| async move {
             let mut links = self.links_in_campaign(&mut transaction, workspace, id).await?;
             let campaigns = self.campaigns();
-            let retitle = campaigns.find_one_and_update(owned(workspace, id), doc! { "$set": { "title": title } });
+            let retitle = campaigns.find_one_and_update(workspace.own(id), doc! { "$set": { "title": title } });
             let before = retitle.session(transaction.session()).await?.ok_or_else(not_found)?;
             let variants = links.iter_mut().flat_map(|link| &mut link.variants);
             variants.filter(|variant| variant.campaign_id == id).for_each(|variant| variant.campaign.clone_from(title));
@@ -118,7 +121,7 @@ impl Links {
             let mut links = self.links_in_campaign(&mut transaction, workspace, id).await?;
             let campaigns = self.campaigns();
             campaigns
-                .find_one_and_delete(owned(workspace, id))
+                .find_one_and_delete(workspace.own(id))
                 .session(transaction.session())
                 .await?
                 .ok_or_else(not_found)?;

@@ -20,9 +20,9 @@ use mongodb::Collection;
 pub use moves::{Assignment, Recovered};
 use serde::{Deserialize, Serialize};
 
-use crate::{Links, cache::domain_entry, owned};
+use crate::{Links, cache::domain_entry};
 
-const DOMAINS: &str = "domains";
+pub(crate) const DOMAINS: &str = "domains";
 const KIND: &str = "custom";
 /// How long a claim that was never proven keeps other workspaces from the hostname.
 const RESERVED_FOR: Duration = Duration::from_hours(7 * 24);
@@ -201,7 +201,7 @@ impl Links {
 
     pub async fn domain(&self, caller: &Caller, id: DomainId) -> Result<Domain> {
         caller.require(Scope::LinksRead)?;
-        Ok(self.domains().find_one(not_removed(owned(&caller.workspace, id))).await?.ok_or_else(not_found)?.view())
+        Ok(self.domains().find_one(not_removed(caller.workspace.own(id))).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn list_domains(&self, caller: &Caller, page: PageRequest<DomainId>) -> Result<Page<Domain>> {

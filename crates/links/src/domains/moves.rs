@@ -8,7 +8,7 @@ use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
 
 use super::{DomainRecord, check_add_on, not_found, not_removed, removal};
-use crate::{LinkView, Links, cache::domain_entry, link::Link, owned};
+use crate::{LinkView, Links, cache::domain_entry, link::Link};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,7 +42,7 @@ impl Links {
     ) -> Result<Option<DomainRecord>> {
         let Some(typed) = text::given(typed) else { return Ok(None) };
         let named = match (typed.parse::<DomainId>(), hostname(typed)) {
-            (Ok(id), _) => owned(workspace, id),
+            (Ok(id), _) => workspace.own(id),
             (_, Some(name)) if name == *self.default_host => return Ok(None),
             (_, name) => {
                 doc! { "hostname": name.ok_or(Reason::BadHostname).on("domain")?, "workspaceId": &workspace.id }
@@ -93,11 +93,7 @@ impl Links {
         caller.require(Scope::LinksWrite)?;
         let workspace = &caller.workspace;
         let recover = |mut transaction: Transaction| async move {
-            self.domains()
-                .find_one(owned(workspace, id))
-                .session(transaction.session())
-                .await?
-                .ok_or_else(not_found)?;
+            self.domains().find_one(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?;
             self.bring_back(&mut transaction, workspace, id).await
         };
         self.change(recover).await
@@ -108,7 +104,7 @@ impl Links {
         let workspace = &caller.workspace;
         let remove = |mut transaction: Transaction| async move {
             let domains = self.domains();
-            let removed = domains.find_one_and_update(not_removed(owned(workspace, id)), removal(id));
+            let removed = domains.find_one_and_update(not_removed(workspace.own(id)), removal(id));
             let removed = removed.session(transaction.session()).await?.ok_or_else(not_found)?;
             self.invalidate(&mut transaction, workspace, vec![domain_entry(&removed.hostname)]).await?;
             self.bring_back(&mut transaction, workspace, id).await.map(drop)

@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use super::{Check, Domain, DomainRecord, KIND, Status, not_found, not_removed};
-use crate::{Links, cache::domain_entry, owned};
+use crate::{Links, cache::domain_entry};
 
 const SOON: Duration = Duration::from_mins(5);
 const ROUTINELY: Duration = Duration::from_hours(1);
@@ -56,7 +56,7 @@ impl Links {
     /// A check that fails is no error: the domain says what was missing.
     pub async fn verify_domain(&self, caller: &Caller, id: DomainId) -> Result<Domain> {
         caller.require(Scope::LinksWrite)?;
-        let domain = self.domains().find_one(not_removed(owned(&caller.workspace, id))).await?.ok_or_else(not_found)?;
+        let domain = self.domains().find_one(not_removed(caller.workspace.own(id))).await?.ok_or_else(not_found)?;
         Ok(self.check_domain(&domain).await?.ok_or_else(not_found)?.view())
     }
 

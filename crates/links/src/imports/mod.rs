@@ -21,7 +21,7 @@ use mongodb::Collection;
 pub use qr_rows::QrCodeRow;
 use serde::{Deserialize, Serialize};
 
-use crate::{Links, owned};
+use crate::Links;
 
 const IMPORTS: &str = "imports";
 const PAGES: &str = "import_pages";
@@ -29,8 +29,12 @@ const LINKS_IN_A_PAGE: usize = 500;
 
 pub(crate) fn tables() -> [Table; 2] {
     [
-        Table::new(IMPORTS).index(doc! { "workspaceId": 1, "_id": 1 }).index(doc! { "completedAt": 1 }).expiring(),
-        Table::new(PAGES).index(doc! { "importId": 1, "number": 1 }),
+        Table::new(IMPORTS)
+            .of_workspaces()
+            .index(doc! { "workspaceId": 1, "_id": 1 })
+            .index(doc! { "completedAt": 1 })
+            .expiring(),
+        Table::new(PAGES).of_workspaces().index(doc! { "importId": 1, "number": 1 }),
     ]
 }
 
@@ -202,12 +206,7 @@ impl Links {
 
     pub async fn import(&self, caller: &Caller, id: ImportId) -> Result<Import> {
         caller.require(Scope::LinksRead)?;
-        Ok(self
-            .imports()
-            .find_one(owned(&caller.workspace, id))
-            .await?
-            .ok_or_else(|| Reason::not_found("import"))?
-            .view())
+        Ok(self.imports().find_one(caller.workspace.own(id)).await?.ok_or_else(|| Reason::not_found("import"))?.view())
     }
 
     pub async fn list_imports(&self, caller: &Caller, page: PageRequest<ImportId>) -> Result<Page<Import>> {

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Links, campaigns::Variant};
 
-const LINKS: &str = "links";
+pub(crate) const LINKS: &str = "links";
 
 pub(crate) fn table() -> Table {
     let by = |table: Table, field| table.partial(doc! { field: 1, "_id": 1 }, doc! { field: { "$exists": true } });

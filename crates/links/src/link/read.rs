@@ -10,7 +10,7 @@ use carteiro_store::{Result, newest_first};
 use serde::{Deserialize, Serialize};
 
 use super::{Facts, Link};
-use crate::{Links, campaigns::Variant, owned, safety::Blocker};
+use crate::{Links, campaigns::Variant, safety::Blocker};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +54,7 @@ impl Links {
     }
 
     pub(crate) async fn stored_link(&self, workspace: &Workspace, id: LinkId) -> Result<Link> {
-        let link = self.links().find_one(owned(workspace, id)).await?.filter(|link| !link.is_gone());
+        let link = self.links().find_one(workspace.own(id)).await?.filter(|link| !link.is_gone());
         Ok(link.ok_or_else(|| Reason::not_found("link"))?)
     }
 

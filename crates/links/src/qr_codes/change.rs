@@ -6,7 +6,7 @@ use carteiro_store::{Result, Transaction};
 use serde::Deserialize;
 
 use super::{QrCode, QrCodeRecord, not_found};
-use crate::{LinkInput, Links, drafts::Draft, owned};
+use crate::{LinkInput, Links, drafts::Draft};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -31,7 +31,7 @@ impl Links {
         let edit = |mut transaction: Transaction| async move {
             let code = self
                 .qr_codes()
-                .find_one(owned(workspace, id))
+                .find_one(workspace.own(id))
                 .session(transaction.session())
                 .await?
                 .ok_or_else(not_found)?;
@@ -66,7 +66,7 @@ impl Links {
         let delete = |mut transaction: Transaction| async move {
             let codes = self.qr_codes();
             let code = codes
-                .find_one_and_delete(owned(workspace, id))
+                .find_one_and_delete(workspace.own(id))
                 .session(transaction.session())
                 .await?
                 .ok_or_else(not_found)?;

@@ -18,12 +18,12 @@ use qrcode::render::svg;
 pub(crate) use scans::Scan;
 use serde::{Deserialize, Serialize};
 
-use crate::{Links, drafts::Draft, link::Link, owned};
+use crate::{Links, drafts::Draft, link::Link};
 
 const QR_CODES: &str = "qr_codes";
 
 pub(crate) fn tables() -> impl Iterator<Item = Table> {
-    scans::tables().into_iter().chain([Table::new(QR_CODES).index(doc! { "workspaceId": 1, "_id": 1 })])
+    scans::tables().into_iter().chain([Table::new(QR_CODES).of_workspaces().index(doc! { "workspaceId": 1, "_id": 1 })])
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,7 +68,7 @@ impl Links {
 
     pub async fn qr_code(&self, caller: &Caller, id: QrCodeId) -> Result<QrCode> {
         caller.require(Scope::LinksRead)?;
-        let found = self.qr_codes().find_one(owned(&caller.workspace, id)).await?;
+        let found = self.qr_codes().find_one(caller.workspace.own(id)).await?;
         Ok(self.show_qr_codes(found.into_iter().collect()).await?.pop().ok_or_else(not_found)?)
     }
 

@@ -24,9 +24,9 @@ const LATE_SCANS: Duration = Duration::from_mins(1);
 
 pub(super) fn tables() -> [Table; 3] {
     [
-        Table::new(SCANS).index(doc! { "qrCodeId": 1 }),
-        Table::new(ARCHIVE),
-        Table::new(UNARCHIVED).index(doc! { "dueAt": 1 }),
+        Table::new(SCANS).of_workspaces().index(doc! { "qrCodeId": 1 }),
+        Table::new(ARCHIVE).of_workspaces(),
+        Table::new(UNARCHIVED).of_workspaces().index(doc! { "dueAt": 1 }),
     ]
 }
 

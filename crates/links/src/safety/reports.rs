@@ -16,7 +16,10 @@ const MOST_IN_A_MINUTE: i32 = 10;
 
 pub(crate) fn tables() -> [Table; 2] {
     [
-        Table::new(REPORTS).unique(doc! { "linkId": 1, "reporter": 1 }).index(doc! { "linkId": 1, "_id": 1 }),
+        Table::new(REPORTS)
+            .of_workspaces()
+            .unique(doc! { "linkId": 1, "reporter": 1 })
+            .index(doc! { "linkId": 1, "_id": 1 }),
         rates::table(),
     ]
 }

@@ -13,12 +13,15 @@ use carteiro_store::{
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Links, drafts::Draft, owned};
+use crate::{Links, drafts::Draft};
 
 const TAGS: &str = "tags";
 
 pub(crate) fn table() -> Table {
-    Table::new(TAGS).unique(doc! { "workspaceId": 1, "lowerName": 1 }).index(doc! { "workspaceId": 1, "_id": 1 })
+    Table::new(TAGS)
+        .of_workspaces()
+        .unique(doc! { "workspaceId": 1, "lowerName": 1 })
+        .index(doc! { "workspaceId": 1, "_id": 1 })
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,7 +78,7 @@ impl Links {
 
     pub async fn tag(&self, caller: &Caller, id: TagId) -> Result<Tag> {
         caller.require(Scope::LinksRead)?;
-        Ok(self.tags().find_one(owned(&caller.workspace, id)).await?.ok_or_else(not_found)?.view())
+        Ok(self.tags().find_one(caller.workspace.own(id)).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn list_tags(&self, caller: &Caller, page: PageRequest<TagId>) -> Result<Page<Tag>> {
@@ -88,12 +91,8 @@ impl Links {
         caller.require(Scope::LinksWrite)?;
         let (workspace, name) = (&caller.workspace, &text::name(input.name.as_deref()).on("name")?);
         let rename = |mut transaction: Transaction| async move {
-            let tag = self
-                .tags()
-                .find_one(owned(workspace, id))
-                .session(transaction.session())
-                .await?
-                .ok_or_else(not_found)?;
+            let tag =
+                self.tags().find_one(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?;
             if tag.name == *name {
                 return Ok(tag.view());
             }
@@ -111,10 +110,7 @@ impl Links {
         let workspace = &caller.workspace;
         let delete = |mut transaction: Transaction| async move {
             let tags = self.tags();
-            tags.find_one_and_delete(owned(workspace, id))
-                .session(transaction.session())
-                .await?
-                .ok_or_else(not_found)?;
+            tags.find_one_and_delete(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?;
             let mut links = self.drafts(&mut transaction, workspace, doc! { "tagIds": id }).await?;
             links.iter_mut().for_each(|link| link.tag_ids.retain(|tag| *tag != id));
             self.save(&mut transaction, workspace, &mut links).await

@@ -13,7 +13,7 @@ use crate::{Links, qr_codes::Scan};
 const CLICKS: &str = "clicks";
 
 pub(crate) fn table() -> Table {
-    Table::new(CLICKS).index(doc! { "workspaceId": 1, "linkId": 1 })
+    Table::new(CLICKS).of_workspaces().index(doc! { "workspaceId": 1, "linkId": 1 })
 }
 
 #[derive(Serialize)]

@@ -1,8 +1,8 @@
 //! Reads the stream in a consumer group. An entry is acknowledged, and only then deleted, once MongoDB has all of it.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
-use carteiro_store::{Result, wakeups::create_group};
+use carteiro_store::{Purge, Result, wakeups::create_group};
 use redis::{Value, aio::MultiplexedConnection};
 use tokio_util::sync::CancellationToken;
 
@@ -10,13 +10,13 @@ use super::{
     STREAM,
     entry::{Entry, Visit},
 };
-use crate::Links;
+use crate::{Links, cache::own_connection};
 
 const GROUP: &str = "workers";
 /// Entries are reclaimed by how long they have been idle, so one name serves all and a crash leaves none behind.
 const CONSUMER: &str = "worker";
 const PAGE: usize = 2_000;
-const PATIENCE: Duration = Duration::from_secs(5);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 
 impl Links {
     /// Reads until `stop` or a failure, after which it is to be called again: that recreates a group that was lost.
@@ -28,7 +28,7 @@ impl Links {
         stop: &CancellationToken,
     ) -> Result<()> {
         // A blocked read stalls its connection, so it has one to itself.
-        let (mut redis, stream) = (self.own_connection(PATIENCE).await?, self.store.redis_key(STREAM));
+        let (mut redis, stream) = (own_connection(&self.store, PATIENCE).await?, self.store.redis_key(STREAM));
         create_group(&mut redis, &stream, GROUP).await?;
         while !stop.is_cancelled() {
             let entries = next_entries(&mut redis, &stream, wait, abandoned_after).await?;
@@ -53,10 +53,13 @@ impl Links {
         }
         let readable = visits.len();
         let codes = self.qr_codes_among(visits.iter().filter_map(|(visit, _)| visit.visited.qr_id).collect()).await?;
+        let named: HashSet<_> = visits.iter().map(|(visit, _)| &visit.workspace).collect();
+        let retired = self.store.retired_among(&Vec::from_iter(named)).await?;
         visits.retain(|(Visit { workspace, visited, .. }, _)| {
-            visited
-                .qr_id
-                .is_none_or(|id| codes.get(&id).is_some_and(|code| code.is_backed_by(workspace, visited.link_id)))
+            !retired.contains(workspace)
+                && visited
+                    .qr_id
+                    .is_none_or(|id| codes.get(&id).is_some_and(|code| code.is_backed_by(workspace, visited.link_id)))
         });
 
         self.save_analytics(visits.iter().map(|(visit, _)| visit).collect()).await?;
@@ -84,4 +87,19 @@ async fn next_entries(
     read.arg(("GROUP", GROUP, CONSUMER, "COUNT", PAGE)).arg(block).arg(("STREAMS", stream, ">"));
     let new: Vec<(Value, Vec<Entry>)> = read.query_async(redis).await?;
     Ok(new.into_iter().flat_map(|(_, entries)| entries).collect())
+}
+
+pub(crate) async fn remove_unread(purge: &Purge, redis: &mut MultiplexedConnection) -> Result<()> {
+    let (stream, mut from) = (purge.store().redis_key(STREAM), "-".to_owned());
+    loop {
+        let page: Vec<Entry> =
+            redis::cmd("XRANGE").arg((&stream, &from, "+", "COUNT", PAGE)).query_async(redis).await?;
+        let is_theirs = |entry: &&Entry| Visit::read(entry).is_ok_and(|visit| visit.workspace == purge.workspace);
+        let ids = purge.vet(page.iter().filter(is_theirs).map(|entry| &entry.id).collect()).await?;
+        if !ids.is_empty() {
+            redis::cmd("XDEL").arg(&stream).arg(ids).exec_async(redis).await?;
+        }
+        let Some(last) = page.get(PAGE - 1) else { return Ok(()) };
+        from = format!("({}", last.id);
+    }
 }

@@ -14,6 +14,7 @@ mod redirect;
 
 pub use analytics::Stats;
 pub(crate) use analytics::table;
+pub(crate) use consumer::{PATIENCE, remove_unread};
 pub(crate) use meters::Meters;
 pub use redirect::{Answer, Visitor};
 

@@ -2,46 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{EmptySubscription, Profile};
-use crate::{Locale, Reason, limits};
+use super::{Aggregate, EmptySubscription, EventFacts, Profile};
+use crate::{Environment, EventId, Locale, Reason, WorkspaceId, limits};
 
 /// In no catalog, so that a handler which reacts to it knows that someone pressed a button.
 pub const TEST_EVENT: &str = "webhook.test";
+/// Stored when an endpoint is switched off, and sent to nobody.
+pub const SWITCHED_OFF_EVENT: &str = "webhook.endpoint_disabled";
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug)]
 pub struct EventType {
-    description: Description,
-    #[serde(deserialize_with = "json_text")]
+    pub(super) descriptions: BTreeMap<Locale, String>,
     pub example: Box<RawValue>,
     /// The kind of thing that the event is about.
     pub aggregate: Option<String>,
     /// Sent as entries of a batch, and only to endpoints that name the type.
-    #[serde(default)]
     pub batched: bool,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(untagged)]
-enum Description {
-    Plain(String),
-    PerLanguage(BTreeMap<Locale, String>),
-}
-
 impl EventType {
+    /// In English, or else in any language, when there is none in this one.
     pub fn description(&self, locale: Locale) -> &str {
-        match &self.description {
-            Description::Plain(text) => text,
-            Description::PerLanguage(texts) => texts.get(&locale).or(texts.values().next()).map_or("", String::as_str),
-        }
+        self.descriptions.get(&locale).or(self.descriptions.values().next()).map_or("", String::as_str)
     }
-}
-
-fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<RawValue>, D::Error> {
-    RawValue::from_string(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 /// An event type as the catalog route shows it.
@@ -61,6 +47,22 @@ impl Profile {
         self.events.get(name).ok_or_else(unknown)
     }
 
+    /// A whole body of this type, as a receiver would get it.
+    pub fn example_body(&self, entry: &CatalogEntry, id: EventId, workspace: &WorkspaceId) -> String {
+        let aggregate = entry.aggregate.clone().map(|kind| Aggregate { id: format!("{kind}_1"), kind });
+        let body = self.render_body(EventFacts {
+            id,
+            event_type: &entry.name,
+            time: id.created_at(),
+            workspace,
+            sequence: Some(1),
+            environment: Some(Environment::Live),
+            aggregate: aggregate.as_ref(),
+            data: &entry.example,
+        });
+        String::from_utf8_lossy(&body).into()
+    }
+
     pub fn is_batched(&self, event_type: &str) -> bool {
         self.events.get(event_type).is_some_and(|event| event.batched)
     }
@@ -76,16 +78,19 @@ impl Profile {
         self.events.iter().map(entry).collect()
     }
 
-    /// Checks a subscription list, and drops its repeats.
-    pub fn subscription(&self, names: &[String]) -> Result<Vec<String>, Reason> {
+    /// Checks a subscription list, and drops its repeats. What the endpoint has `now` stays valid, whatever has become
+    /// of the profile.
+    pub fn subscription(&self, names: &[String], now: Option<&[String]>) -> Result<Vec<String>, Reason> {
         let mut checked: Vec<String> = Vec::new();
         for name in names.iter().map(|name| name.trim()) {
-            self.event_type(name)?;
+            if !now.into_iter().flatten().any(|known| known == name) {
+                self.event_type(name)?;
+            }
             if !checked.iter().any(|seen| seen == name) {
                 checked.push(name.into());
             }
         }
-        if checked.is_empty() && self.empty_subscription == EmptySubscription::Refused {
+        if checked.is_empty() && now != Some(&[]) && self.empty_subscription == EmptySubscription::Refused {
             return Err(Reason::NoEvents);
         }
         Ok(checked)
@@ -93,7 +98,7 @@ impl Profile {
 
     pub fn subscribes(&self, subscription: &[String], event_type: &str) -> bool {
         if subscription.is_empty() {
-            self.empty_subscription == EmptySubscription::Everything && !self.is_batched(event_type)
+            !self.is_batched(event_type)
         } else {
             subscription.iter().any(|name| name == event_type)
         }
@@ -106,8 +111,8 @@ mod tests {
 
     #[test]
     fn an_empty_subscription_takes_future_types_but_no_batched_one() {
-        let text = super::super::BUILT_IN[0].replace(r#""refused""#, r#""everything""#);
-        let profile = toml::from_str::<super::super::ProfileFile>(&text).unwrap().profiles.remove("shortn").unwrap();
+        let profiles = Profiles::built_in();
+        let profile = profiles.get("shortn").unwrap();
         let takes = ["link.created", "invented.later", "link.clicked"].map(|name| profile.subscribes(&[], name));
         assert_eq!(takes, [true, true, false]);
     }
@@ -116,8 +121,7 @@ mod tests {
     fn every_built_in_type_is_described_in_each_language() {
         let profiles = Profiles::built_in();
         for (name, event) in profiles.names().flat_map(|name| &profiles.get(name).unwrap().events) {
-            let Description::PerLanguage(texts) = &event.description else { panic!("{name} has one language") };
-            assert_eq!(texts.keys().copied().collect::<Vec<_>>(), Locale::ALL, "{name}");
+            assert_eq!(event.descriptions.keys().copied().collect::<Vec<_>>(), Locale::ALL, "{name}");
             assert!(event.example.get().starts_with('{'), "{name}");
         }
     }

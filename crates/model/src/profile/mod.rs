@@ -2,14 +2,16 @@
 
 mod catalog;
 mod envelope;
+mod file;
 mod retry;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-pub use catalog::{CatalogEntry, EventType, TEST_EVENT};
+pub use catalog::{CatalogEntry, EventType, SWITCHED_OFF_EVENT, TEST_EVENT};
 pub use envelope::{Aggregate, BodyPart, EventFacts, EventIdStyle};
+pub use file::Mistake;
 use indexmap::IndexMap;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use crate::{Environment, Reason, Scope};
 
@@ -17,10 +19,8 @@ pub const DEFAULT_PROFILE: &str = "shortn";
 
 const BUILT_IN: [&str; 2] = [include_str!("../../profiles/shortn.toml"), include_str!("../../profiles/userkit.toml")];
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug)]
 pub struct Profile {
-    #[serde(skip)]
     pub name: String,
     /// `Acme` gives `Acme-Signature`, `Acme-Event-Id` and `Acme-Delivery-Id`.
     pub header_prefix: String,
@@ -29,18 +29,19 @@ pub struct Profile {
     pub body: IndexMap<String, BodyPart>,
     pub empty_subscription: EmptySubscription,
     pub secret_readable: bool,
-    #[serde(deserialize_with = "durations")]
+    /// How long the old secret goes on signing beside the new one.
+    pub rotation_overlap: Option<Duration>,
     pub retry_waits: Vec<Duration>,
     /// Whether the last wait repeats until the retry window closes.
     pub repeat_last_wait: bool,
     /// An endpoint is switched off when it has had no success for this long after a failure.
-    #[serde(default, deserialize_with = "duration")]
     pub disable_after_failing: Option<Duration>,
     /// An endpoint is switched off when this many different events in a row have run out of attempts.
     pub disable_after_exhausted: Option<usize>,
     /// Whether a 410 switches an endpoint off.
-    #[serde(default)]
     pub disable_on_gone: bool,
+    /// Whether an endpoint that is off gets a cancelled delivery of each event, for a recovery to find.
+    pub record_while_disabled: bool,
     pub read_scope: Scope,
     pub write_scope: Scope,
     /// Whether a workspace needs its own flag, or a place in the rollout cohort.
@@ -67,30 +68,25 @@ impl Profile {
     }
 }
 
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    humantime::parse_duration(&String::deserialize(deserializer)?).map(Some).map_err(serde::de::Error::custom)
-}
-
-fn durations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Duration>, D::Error> {
-    let texts = Vec::<String>::deserialize(deserializer)?;
-    texts.iter().map(|text| humantime::parse_duration(text).map_err(serde::de::Error::custom)).collect()
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ProfileFile {
-    profiles: BTreeMap<String, Profile>,
-}
-
 /// Every profile that this server knows, by name.
 #[derive(Clone, Debug)]
-pub struct Profiles(Arc<BTreeMap<String, Arc<Profile>>>);
+pub struct Profiles(Arc<IndexMap<String, Arc<Profile>>>);
 
 impl Profiles {
     pub fn built_in() -> Self {
-        let files = BUILT_IN.map(|text| toml::from_str::<ProfileFile>(text).expect("the built-in profiles are tested"));
-        let named = |(name, profile): (String, Profile)| (name.clone(), Arc::new(Profile { name, ..profile }));
-        Self(Arc::new(files.into_iter().flat_map(|file| file.profiles).map(named).collect()))
+        let profiles = BUILT_IN.into_iter().rev().try_fold(Self(Arc::default()), |known, text| known.with_file(text));
+        profiles.expect("the built-in profiles are tested")
+    }
+
+    /// The profiles of a TOML file, which may extend these, and then these.
+    pub fn with_file(&self, text: &str) -> Result<Self, Mistake> {
+        let mut all = file::read(text, self)?;
+        all.extend(self.0.iter().map(|(name, profile)| (name.clone(), profile.clone())));
+        Ok(Self(all.into()))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Profile> {
+        self.0.values().map(Arc::as_ref)
     }
 
     pub fn get(&self, name: &str) -> Result<&Arc<Profile>, Reason> {

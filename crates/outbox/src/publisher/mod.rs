@@ -12,7 +12,7 @@ use carteiro_store::{
 };
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use crate::{EventInput, NewEvent, Outbox};
+use crate::{EventInput, NewEvent, Outbox, workspaces_of};
 
 /// How much may wait for MongoDB before publishers are told to come back.
 const QUEUE_BYTES: usize = 48 * 1024 * 1024;
@@ -60,7 +60,11 @@ impl Publication {
             this.events.push(event);
             event_keys.push(typed_key);
         }
-        this.claim = key.map(|key| key.claim(None, "publish", &(is_batch, &this.events, event_keys))).transpose()?;
+        if let Some(key) = key {
+            let workspaces = workspaces_of(&this.events);
+            let claim = key.claim(None, "publish", &(is_batch, &this.events, event_keys))?;
+            this.claim = Some(claim.about(workspaces.first().filter(|_| workspaces.len() == 1)));
+        }
         Ok(this)
     }
 

@@ -21,7 +21,7 @@ use crate::{Webhooks, events};
 const WINDOW: u64 = 10_000;
 
 /// A row of either collection.
-pub(super) struct Entry {
+pub(crate) struct Entry {
     row: LogRow,
     next_attempt_at: Option<Timestamp>,
 }
@@ -45,7 +45,7 @@ impl Entry {
         self.row.event_id
     }
 
-    fn view(self, profile: &Profile) -> (Delivery, Vec<Attempt>) {
+    pub fn view(self, profile: &Profile) -> (Delivery, Vec<Attempt>) {
         let LogRow { key, event_id, event_type, status, error_code, history, .. } = self.row;
         let latest = history.last();
         let delivery = Delivery {

@@ -10,6 +10,7 @@ use bson::{Document, doc};
 use carteiro_model::{Attempt, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
 use carteiro_store::{Result, Store, Table, all};
 pub(crate) use key::{DeliveryKey, KeyOnly};
+pub(crate) use log::Entry;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 

@@ -40,7 +40,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn new(standing: &Standing, vitals: Arc<Vitals>, vault: &Vault) -> Result<Self> {
+    pub fn new(standing: &Standing, vitals: Arc<Vitals>, vault: &Vault, now: Timestamp) -> Result<Self> {
         let Standing { endpoint, workspace, .. } = standing;
         let profile = workspace.profile.clone();
         let branded = |name| HeaderName::try_from(format!("{}-{name}", profile.header_prefix)).map_err(Error::fault);
@@ -53,7 +53,7 @@ impl Target {
         }
         Ok(Self {
             url: EndpointUrl::parse(&endpoint.url).map_err(Error::fault)?,
-            signer: Signer::new(&endpoint.open_secret(vault)?).map_err(Error::fault)?,
+            signer: endpoint.signer(vault, now)?,
             fixed_headers,
             signature: branded("Signature")?,
             event_id: branded("Event-Id")?,

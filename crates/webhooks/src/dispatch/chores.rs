@@ -1,16 +1,14 @@
-//! Switching an endpoint off, and the pages of work that follow that, pausing or deleting.
+//! Switching an endpoint off, and the pages of work that follow that or pausing.
 
 use bson::doc;
-use carteiro_model::{DeliveryId, EndpointId};
 use carteiro_store::{Result, Store, all, to_bson};
 use mongodb::options::Hint;
 
 use super::vitals::Vitals;
 use crate::{
-    deliveries::{DeliveryKey, QueueRow, both_by_key, due_order, queue},
+    deliveries::{DeliveryKey, QueueRow, due_order, queue},
     endpoints::{Chore, EndpointRecord, records},
     notices::Notice,
-    recovery,
 };
 
 const PAGE: i64 = 1_000;
@@ -45,21 +43,4 @@ pub(super) async fn finish_cancelling(store: &Store, endpoint: &EndpointRecord) 
     let unchanged = doc! { "_id": endpoint.id, "epoch": endpoint.epoch, "chore": Chore::Cancel };
     records(store).update_one(unchanged, doc! { "$unset": { "chore": "" } }).await?;
     Ok(())
-}
-
-/// Removes a page of a deleted endpoint's deliveries, or else its record. Returns whether there is more to remove.
-pub(super) async fn purge_page(store: &Store, endpoint: EndpointId) -> Result<bool> {
-    for rows in both_by_key(store) {
-        let every = doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, DeliveryId::MAX) };
-        let page = all(rows.find(every).projection(doc! { "_id": 1 }).limit(PAGE)).await?;
-        if !page.is_empty() {
-            rows.delete_many(doc! { "_id": { "$in": page.iter().map(|row| row.key).collect::<Vec<_>>() } }).await?;
-            return Ok(true);
-        }
-    }
-    let mut recoveries = recovery::is_running();
-    recoveries.insert("endpointId", endpoint);
-    recovery::rows(store).delete_many(recoveries).await?;
-    records(store).delete_one(doc! { "_id": endpoint, "chore": Chore::Purge }).await?;
-    Ok(false)
 }

@@ -1,6 +1,6 @@
 //! Leases, which start and expire by MongoDB's clock, so that workers need not agree on the time.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::{EndpointId, WorkerId};
@@ -27,7 +27,11 @@ pub(super) async fn claim(dispatch: &Dispatch, endpoints: Vec<EndpointId>) -> Re
     let mut free = free_for(dispatch.worker);
     free.insert("_id", doc! { "$in": &endpoints });
     records(&dispatch.store).update_many(free, vec![grant(dispatch.worker, dispatch.timing.lease)]).await?;
-    dispatch.standings.of_all(&endpoints).await
+    let standings = dispatch.standings.of_all(&endpoints).await?;
+    // No lane will run for an endpoint whose workspace is out of reach.
+    let found: HashSet<_> = standings.iter().map(|standing| standing.endpoint.id).collect();
+    release(dispatch, endpoints.into_iter().filter(|endpoint| !found.contains(endpoint)).collect()).await?;
+    Ok(standings)
 }
 
 pub(super) async fn renew(dispatch: &Dispatch, endpoints: Vec<EndpointId>) -> Result<()> {

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Dispatch, chores, standing::Standing};
+use super::{Dispatch, standing::Standing};
 use crate::{
     deliveries::earliest_due,
     endpoints::{is_failing, records, with_chore},
-    recovery,
+    purge, recovery,
 };
 
 /// How often endpoints with nothing due are looked at, for their gates and their failure records.
@@ -76,7 +76,7 @@ impl Dispatch {
         // A page of fan-out can commit just after its endpoint was purged.
         for endpoint in earliest.into_keys() {
             if records(&self.store).count_documents(doc! { "_id": endpoint }).await? == 0 {
-                chores::purge_page(&self.store, endpoint).await?;
+                purge::endpoint_page(&self.store, endpoint).await?;
             }
         }
         Ok(())

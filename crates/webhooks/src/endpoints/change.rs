@@ -31,19 +31,22 @@ impl Webhooks {
             return Err(Reason::Malformed { detail: "change it by rotating it".into() }.on("secret").into());
         }
         if let Some(name) = &input.environment
-            && profile.environment(name).on("environment")? != before.environment
+            && name.parse() != Ok(before.environment)
         {
+            profile.environment(name).on("environment")?;
             return Err(Reason::Immutable.on("environment").into());
         }
         let mut after = before.clone();
-        self.apply(input, profile, &mut after)?;
+        self.apply(input, profile, &mut after, Some(&before.events))?;
         Ok(after)
     }
 
     /// Its secrets go at once, and its deliveries follow in pages.
     pub async fn delete_endpoint(&self, caller: &Caller, id: EndpointId) -> Result<()> {
         caller.may_delete_webhooks()?;
-        let update = doc! { "$set": { "chore": Chore::Purge, "enabled": false, "secret": null, "headers": null } };
+        let update = doc! {
+            "$set": { "chore": Chore::Purge, "enabled": false, "secret": null, "previousSecret": null, "headers": null },
+        };
         if records(&self.store).update_one(one_owned_by(caller, id), update).await?.matched_count == 0 {
             return Err(not_found().into());
         }

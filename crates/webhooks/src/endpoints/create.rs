@@ -69,11 +69,14 @@ impl Webhooks {
             header_names: Vec::new(),
             headers: None,
             secret: Some(self.store.vault().seal(&secret, &id.to_bytes())?),
+            previous_secret: None,
+            overlap_ends: None,
             rotations: 0,
             updated_at: id.created_at(),
             revision: 0,
             epoch: 0,
             stamp: Stamp::ZERO,
+            first_stamp: Some(Stamp::ZERO),
             chore: None,
             held_since: None,
             held_ms: 0,
@@ -86,7 +89,7 @@ impl Webhooks {
         input.name.get_or_insert_default();
         input.url.get_or_insert_default();
         input.events.get_or_insert_default();
-        self.apply(&input, profile, &mut record)?;
+        self.apply(&input, profile, &mut record, None)?;
         Ok((record, secret))
     }
 }

@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) const PROBED_FROM: u32 = 20;
 const SERIOUS_FROM: u32 = 3;
 
+/// Matches the endpoints that have such a record, be they on or off.
+pub(crate) fn has_failure() -> Document {
+    doc! { "failing.latest": { "$exists": true } }
+}
+
 /// Matches the enabled endpoints that have such a record.
 pub(crate) fn is_failing() -> Document {
     doc! { "enabled": true, "failing.openSince": { "$exists": true } }

@@ -33,8 +33,14 @@ const RESERVED: [&str; 17] = [
 const RESERVED_AFTER_PREFIX: [&str; 4] = ["-signature", "-event-id", "-delivery-id", "-sequence"];
 
 impl Webhooks {
-    /// Copies the fields that `input` has into `record`.
-    pub(super) fn apply(&self, input: &EndpointInput, profile: &Profile, record: &mut EndpointRecord) -> Result<()> {
+    /// Copies the fields that `input` has into `record`. One that exists is `subscribed` to some types already.
+    pub(super) fn apply(
+        &self,
+        input: &EndpointInput,
+        profile: &Profile,
+        record: &mut EndpointRecord,
+        subscribed: Option<&[String]>,
+    ) -> Result<()> {
         let vault = self.store.vault();
         if let Some(name) = &input.name {
             record.name = text::name(Some(name)).on("name")?;
@@ -48,7 +54,7 @@ impl Webhooks {
             record.url = url.as_str().into();
         }
         if let Some(events) = &input.events {
-            record.events = profile.subscription(events).on("events")?;
+            record.events = profile.subscription(events, subscribed).on("events")?;
         }
         if let Some(enabled) = input.enabled.filter(|enabled| *enabled != record.enabled) {
             record.enabled = enabled;

@@ -19,14 +19,14 @@ use carteiro_model::{
     DisabledReason, Endpoint, EndpointId, Environment, Reason, Secret, Timestamp, WorkerId, WorkspaceId,
 };
 use carteiro_outbox::ENDPOINTS;
-use carteiro_store::{Result, Sealed, Stamp, Store, Table, Vault};
+use carteiro_store::{Error, Result, Sealed, Stamp, Store, Table, Vault};
 pub use create::named_after_host;
-pub(crate) use failing::{Failing, PROBED_FROM, is_failing};
+pub(crate) use failing::{Failing, PROBED_FROM, has_failure, is_failing};
 use mongodb::Collection;
 pub use reencrypt::Reencrypted;
 use serde::{Deserialize, Serialize};
 
-use crate::{Webhooks, notices};
+use crate::{Webhooks, notices, signing::Signer};
 
 /// A worker starts requests only on a reading of the endpoint and its gates that is at most this old.
 pub(crate) const FRESH_FOR: Duration = Duration::from_millis(50);
@@ -41,6 +41,7 @@ pub(crate) fn table() -> Table {
         .index(doc! { "workspaceId": 1, "_id": 1 })
         .partial(doc! { "chore": 1 }, with_chore())
         .partial(doc! { "failing.openSince": 1 }, is_failing())
+        .partial(doc! { "_id": 1, "enabled": 1 }, failing::has_failure())
         .partial(doc! { "notices.id": 1 }, notices::with_notice())
 }
 
@@ -91,13 +92,18 @@ pub(crate) struct EndpointRecord {
     pub headers: Option<Sealed>,
     /// Gone from the moment of deletion.
     pub secret: Option<Sealed>,
+    /// The one before the last rotation, and until when it signs too.
+    pub previous_secret: Option<Sealed>,
+    pub overlap_ends: Option<Timestamp>,
     pub rotations: i32,
     pub updated_at: Timestamp,
     /// Counts changes, so that two at once cannot overwrite each other.
     pub revision: i32,
     /// Counts the times it was switched off. A delivery from an earlier epoch is cancelled, even if it is on again.
     pub epoch: i32,
+    /// When it was last enabled, and when it was created.
     pub stamp: Stamp,
+    pub first_stamp: Option<Stamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chore: Option<Chore>,
     /// Since when a closed gate has held its deliveries, and for how long earlier ones did.
@@ -131,6 +137,18 @@ impl EndpointRecord {
 
     pub fn open_secret(&self, vault: &Vault) -> Result<Secret> {
         vault.open(self.secret.as_ref().ok_or_else(not_found)?, &self.id.to_bytes())
+    }
+
+    pub fn signer(&self, vault: &Vault, now: Timestamp) -> Result<Signer> {
+        let signer = Signer::new(&self.open_secret(vault)?).map_err(Error::fault)?;
+        match self.previous_secret.as_ref().filter(|_| self.is_overlapping(now)) {
+            Some(previous) => signer.and(&vault.open(previous, &self.id.to_bytes())?).map_err(Error::fault),
+            None => Ok(signer),
+        }
+    }
+
+    pub fn is_overlapping(&self, now: Timestamp) -> bool {
+        self.overlap_ends.is_some_and(|end| now < end)
     }
 
     pub fn open_headers(&self, vault: &Vault) -> Result<CustomHeaders> {

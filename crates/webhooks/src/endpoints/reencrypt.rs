@@ -30,7 +30,9 @@ impl Webhooks {
     }
 
     async fn reencrypt(&self, endpoint: EndpointRecord, outcome: &mut Reencrypted) -> Result<()> {
-        for (field, old) in [("secret", endpoint.secret), ("headers", endpoint.headers)] {
+        let is_overlapping = endpoint.is_overlapping(self.store.clock().now());
+        let previous = endpoint.previous_secret.filter(|_| is_overlapping);
+        for (field, old) in [("secret", endpoint.secret), ("previousSecret", previous), ("headers", endpoint.headers)] {
             let Some(old) = old else { continue };
             let Ok(new) = self.store.vault().reseal(&old, &endpoint.id.to_bytes()) else {
                 outcome.unreadable.push(endpoint.id);

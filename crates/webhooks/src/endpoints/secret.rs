@@ -16,7 +16,7 @@ impl Webhooks {
         endpoint.open_secret(self.store.vault())
     }
 
-    /// Replaces the secret with `own`, or with a new one. The old one signs no later attempt.
+    /// Replaces the secret with `own`, or with a new one. The old one signs too for the profile's overlap, if any.
     pub async fn rotate_secret(
         &self,
         caller: &Caller,
@@ -36,11 +36,20 @@ impl Webhooks {
         if is_replay {
             filter.insert("rotations", rotations);
         }
-        let sealed = self.store.vault().seal(&secret, &id.to_bytes())?;
-        let update = doc! {
-            "$set": { "secret": sealed, "updatedAt": self.store.clock().now() },
-            "$inc": { "rotations": 1 },
+        let (vault, now) = (self.store.vault(), self.store.clock().now());
+        let mut set = doc! {
+            "secret": vault.seal(&secret, &id.to_bytes())?,
+            "updatedAt": now,
+            "rotations": { "$add": ["$rotations", 1] },
         };
+        // An old secret that cannot be opened would stop every delivery for the whole overlap.
+        match caller.workspace.profile.rotation_overlap.zip(endpoint.open_secret(vault).ok()) {
+            None => set.extend(doc! { "previousSecret": null, "overlapEnds": null }),
+            // Sending the same secret again must not cut the old one's overlap short.
+            Some((_, current)) if current == secret => {}
+            Some((overlap, _)) => set.extend(doc! { "previousSecret": "$secret", "overlapEnds": now + overlap }),
+        }
+        let update = vec![doc! { "$set": set }];
         if records(&self.store).update_one(filter, update).await?.matched_count == 0 && !is_replay {
             return Err(not_found().into());
         }

@@ -14,11 +14,11 @@ use mongodb::{ClientSession, Collection, options::ReturnDocument};
 pub(crate) use retention::remove_unreferenced;
 use serde::{Deserialize, Serialize};
 
-const EVENTS: &str = "events";
+pub(crate) const EVENTS: &str = "events";
 const COUNTERS: &str = "counters";
 
 pub(crate) fn tables() -> [Table; 2] {
-    [Table::new(EVENTS), Table::new(COUNTERS)]
+    [Table::new(EVENTS).of_workspaces(), Table::new(COUNTERS)]
 }
 
 pub(crate) fn rows(store: &Store) -> Collection<EventRow> {

@@ -8,22 +8,21 @@ mod leader;
 mod page;
 mod piles;
 mod pump;
-mod set_aside;
+mod removal;
 mod turns;
 mod wanted;
 
 use std::{mem, sync::Arc};
 
-use bson::{Bson, doc};
+use bson::{Bson, RawDocumentBuf, doc};
 use carteiro_accounts::Accounts;
 use carteiro_model::{WorkerId, WorkspaceId};
 use carteiro_outbox::{OUTBOX, outbox_order};
-use carteiro_store::{Result, Stamp, Store, Trouble, all, wakeups::Wake};
+use carteiro_store::{Result, Stamp, Store, Trouble, wakeups::Wake};
 use leader::Leadership;
 pub(crate) use leader::table;
 use parking_lot::Mutex;
 pub(crate) use piles::piles;
-use serde::Deserialize;
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, sleep_until},
@@ -41,6 +40,7 @@ pub(crate) struct FanOut {
     timing: Timing,
     turns: Mutex<Turns>,
     woken: Notify,
+    stray_trouble: Trouble,
 }
 
 /// What one leader's loop keeps between its steps.
@@ -59,7 +59,8 @@ impl Pace {
 
 impl FanOut {
     pub fn new(store: Store, accounts: Accounts, bodies: Arc<Bodies>, worker: WorkerId, timing: Timing) -> Self {
-        Self { store, accounts, bodies, worker, timing, turns: Mutex::default(), woken: Notify::new() }
+        let stray_trouble = Trouble::new("setting aside rows that name no workspace");
+        Self { store, accounts, bodies, worker, timing, turns: Mutex::default(), woken: Notify::new(), stray_trouble }
     }
 
     pub fn wake(&self, workspaces: Vec<WorkspaceId>, floor: Stamp) {
@@ -133,30 +134,31 @@ impl FanOut {
     }
 
     async fn sweep(&self) -> Result<()> {
+        let mut has_strays = false;
         for oldest in oldest_rows(&self.store).await? {
             match oldest.workspace() {
                 Some(workspace) => self.turns.lock().add(workspace, oldest.stamp().unwrap_or(Stamp::ZERO)),
-                None => set_aside::rows_without_workspace(&self.store, &oldest._id).await?,
+                None => has_strays = true,
             }
+        }
+        if has_strays {
+            // Not even a failure to move them may hold up the rest.
+            self.stray_trouble.note(removal::set_aside_strays(&self.store).await);
         }
         Ok(())
     }
 }
 
 /// A workspace's first row. Other programs write the outbox too, so either value may be anything.
-#[derive(Deserialize)]
-pub(crate) struct Oldest {
-    _id: Bson,
-    stamp: Bson,
-}
+pub(crate) struct Oldest(RawDocumentBuf);
 
 impl Oldest {
     pub fn workspace(&self) -> Option<WorkspaceId> {
-        self._id.as_str()?.to_owned().try_into().ok()
+        self.0.get_str("_id").ok()?.to_owned().try_into().ok()
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
-        self.stamp.as_timestamp().map(Stamp)
+        self.0.get_timestamp("stamp").ok().map(Stamp)
     }
 }
 
@@ -166,5 +168,10 @@ pub(crate) async fn oldest_rows(store: &Store) -> Result<Vec<Oldest>> {
         doc! { "$sort": outbox_order() },
         doc! { "$group": { "_id": "$workspaceId", "stamp": { "$first": "$stamp" } } },
     ];
-    all(store.collection::<Bson>(OUTBOX).aggregate(oldest).with_type::<Oldest>()).await
+    let mut cursor = store.collection::<Bson>(OUTBOX).aggregate(oldest).batch_size(10_000).await?;
+    let mut found = Vec::new();
+    while cursor.advance().await? {
+        found.push(Oldest(cursor.current().to_owned()));
+    }
+    Ok(found)
 }

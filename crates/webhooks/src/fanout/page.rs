@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use bson::{RawDocumentBuf, doc};
 use carteiro_accounts::Workspace;
 use carteiro_model::{EventId, Reason, Refusal, WorkspaceId};
-use carteiro_outbox::{Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, Subscribers, outbox_order};
+use carteiro_outbox::{Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, SetAsideRow, Subscribers, outbox_order};
 use carteiro_store::{Result, Stamp, all, begin, insertion};
 use mongodb::{
     ClientSession,
@@ -15,7 +15,7 @@ use mongodb::{
 use serde::Deserialize;
 
 use super::{
-    FanOut, set_aside,
+    FanOut, removal,
     turns::Turn,
     wanted::{Wanted, Written, end},
 };
@@ -38,8 +38,10 @@ struct Committed {
 impl FanOut {
     pub(super) async fn page(&self, session: &mut ClientSession, mut turn: Turn) -> Result<()> {
         let workspaces = self.accounts.workspaces(turn.keys()).await?;
+        let missing: Vec<_> = turn.keys().filter(|id| !workspaces.contains_key(id)).collect();
+        let out_of_reach = self.accounts.out_of_reach(&missing).await?;
         // A closed gate leaves its rows where they are. Those of an unknown workspace are read, to be set aside.
-        turn.retain(|id, _| workspaces.get(id).is_none_or(|workspace| workspace.is_open));
+        turn.retain(|id, _| workspaces.get(id).map_or(!out_of_reach.contains(id), |workspace| workspace.is_open));
         if turn.is_empty() {
             return Ok(());
         }
@@ -107,7 +109,7 @@ impl FanOut {
                     owed += event.recipients.len();
                     wanted.push(event);
                 }
-                Err(refusal) => writes.push(set_aside::copy(&self.store, row, &refusal)?),
+                Err(refusal) => writes.push(SetAsideRow::insertion(&self.store, row, &refusal)?),
             }
         }
         is_full |= taken < rows.len();
@@ -115,7 +117,7 @@ impl FanOut {
         page.rest_from =
             rows.last().filter(|_| is_full).map(|row| row.get_timestamp("stamp").map_or(Stamp::ZERO, Stamp));
 
-        writes.push(set_aside::removal(&self.store, &rows)?);
+        writes.push(removal::of(&self.store, &rows)?);
         page.written = self.write_events(session, &wanted, writes).await?;
         Ok(page)
     }
@@ -181,6 +183,6 @@ fn judge<'a>(
     }
     let workspace = workspaces.get(&entry.event.workspace);
     let profile = &workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?.profile;
-    entry.event.check(profile)?;
+    entry.check(profile)?;
     Ok(Wanted::new(entry, profile, subscribers))
 }

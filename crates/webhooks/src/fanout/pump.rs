@@ -51,7 +51,7 @@ impl FanOut {
         let ids: Vec<_> = shares.iter().map(|(pile, _)| pile.workspace.clone()).collect();
         let subscribers = Subscribers::read(&self.store, session, &ids).await?;
         let (receipts, now) = (self.store.collection::<ReceiptRow>(RECEIPTS), self.store.clock().now());
-        let (mut wanted, mut consumed) = (Vec::new(), Vec::new());
+        let (mut wanted, mut consuming) = (Vec::new(), Vec::new());
         for (pile, batches) in shares {
             let oldest =
                 receipts.find(doc! { "pile": &pile.name }).hint(Hint::Keys(receipt_order())).sort(doc! { "stamp": 1 });
@@ -59,16 +59,23 @@ impl FanOut {
             let mut cursor = oldest.limit(most as i64).batch_size(most as u32).session(&mut *session).await?;
             let rows: Vec<_> = cursor.stream(session).try_collect().await?;
             for batch in rows.chunks(BATCH).filter(|batch| is_due(batch.len(), batch[0].received_at, now)) {
-                consumed.extend(batch.iter().map(|receipt| receipt.id));
-                wanted.push(Wanted::new(self.entry_of(batch)?, &workspaces[&pile.workspace].profile, &subscribers));
+                let entry = self.entry_of(batch)?;
+                // Their ids stay, so that a replay is known for one.
+                let done = doc! {
+                    "$unset": { "pile": "", "entry": "" },
+                    "$set": { "batchId": entry.id, "expiresAt": now + RETENTION },
+                };
+                let these = doc! { "_id": { "$in": batch.iter().map(|receipt| receipt.id).collect::<Vec<_>>() } };
+                let consume = UpdateManyModel::builder().namespace(receipts.namespace()).filter(these);
+                consuming.push(consume.update(done).build().into());
+                wanted.push(Wanted::new(entry, &workspaces[&pile.workspace].profile, &subscribers));
             }
         }
+        if consuming.is_empty() {
+            return Ok(Written::default());
+        }
         wanted.retain(|batch| !batch.recipients.is_empty());
-        // Their ids stay, so that a replay is known for one.
-        let done = doc! { "$unset": { "pile": "", "entry": "" }, "$set": { "expiresAt": now + RETENTION } };
-        let consume =
-            UpdateManyModel::builder().namespace(receipts.namespace()).filter(doc! { "_id": { "$in": consumed } });
-        self.write_events(session, &wanted, vec![consume.update(done).build().into()]).await
+        self.write_events(session, &wanted, consuming).await
     }
 
     /// It has the stamp of its first receipt, which leaves out any endpoint that came while it was being collected.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use carteiro_model::{
-    EndpointId, EventId, Timestamp,
+    DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp,
     profile::{EventFacts, Profile},
 };
 use carteiro_outbox::{Entry, Subscriber, Subscribers};
@@ -24,10 +24,14 @@ pub(super) struct Wanted<'a> {
 }
 
 impl<'a> Wanted<'a> {
-    /// An endpoint that was created or enabled after the entry's stamp is left out.
+    /// An endpoint that was created after the entry's stamp is left out. So is one that has been off since then, unless
+    /// the profile records what it misses.
     pub fn new(entry: Entry, profile: &'a Profile, subscribers: &'a Subscribers) -> Self {
-        let recipients =
-            subscribers.of(&entry.event, profile).filter(|subscriber| subscriber.stamp < entry.stamp).collect();
+        let gets_a_delivery = |subscriber: &&Subscriber| match profile.record_while_disabled {
+            true => subscriber.existed_at(entry.stamp),
+            false => subscriber.was_on_at(entry.stamp),
+        };
+        let recipients = subscribers.of(&entry.event, profile).filter(gets_a_delivery).collect();
         Self { entry, profile, recipients }
     }
 
@@ -44,6 +48,8 @@ impl<'a> Wanted<'a> {
 #[derive(Default)]
 pub(super) struct Written {
     events: Vec<EventRow>,
+    /// Those that have something new to send.
+    endpoints: BTreeSet<EndpointId>,
     due_at: Timestamp,
 }
 
@@ -69,22 +75,28 @@ impl FanOut {
         let sequenced = wanted.iter().filter(|event| event.profile.is_sequenced()).count() as i64;
         let mut sequences =
             if sequenced > 0 { events::take_sequences(&self.store, session, sequenced).await? } else { 0 }..;
-        let (event_rows, queue) = (events::rows(&self.store), deliveries::queue(&self.store));
-        let mut written = Written { events: Vec::new(), due_at: self.store.clock().now() };
-        let (mut writes, mut queued) = (Vec::new(), Vec::new());
+        let (event_rows, queue, log) =
+            (events::rows(&self.store), deliveries::queue(&self.store), deliveries::log(&self.store));
+        let now = self.store.clock().now();
+        let mut written = Written { due_at: now, ..Written::default() };
+        let (mut writes, mut queued, mut missed) = (Vec::new(), Vec::new(), Vec::new());
         for event in wanted {
             let row = self.event_row(event, if event.profile.is_sequenced() { sequences.next() } else { None });
             writes.push(insertion(&event_rows, &row)?);
             for recipient in &event.recipients {
-                queued.push(insertion(
-                    &queue,
-                    &QueueRow::automatic(&row, recipient.id, recipient.epoch, written.due_at),
-                )?);
+                let delivery = QueueRow::automatic(&row, recipient.id, recipient.epoch, now);
+                if recipient.was_on_at(event.entry.stamp) {
+                    queued.push(insertion(&queue, &delivery)?);
+                    written.endpoints.insert(recipient.id);
+                } else {
+                    let cancelled = delivery.finish(DeliveryStatus::Cancelled, Some(ErrorCode::EndpointDisabled), now);
+                    missed.push(insertion(&log, &cancelled)?);
+                }
             }
             written.events.push(row);
         }
         // MongoDB batches only neighbouring inserts into the same collection.
-        writes.extend(queued.into_iter().chain(rest));
+        writes.extend(queued.into_iter().chain(missed).chain(rest));
         self.store.client().bulk_write(writes).session(session).await?;
         Ok(written)
     }
@@ -104,8 +116,7 @@ impl FanOut {
         EventRow::new(wanted.profile, facts, wanted.recipients.iter().map(|recipient| recipient.id).collect())
     }
 
-    pub(super) fn announce(&self, Written { events, due_at }: Written) {
-        let endpoints: BTreeSet<EndpointId> = events.iter().flat_map(|event| &event.endpoints).copied().collect();
+    pub(super) fn announce(&self, Written { events, endpoints, due_at }: Written) {
         events.into_iter().for_each(|event| drop(self.bodies.keep(event)));
         if !endpoints.is_empty() {
             self.store.wakeups().announce(Wake::Queue { endpoints: endpoints.into_iter().collect(), floor: due_at });

@@ -16,7 +16,10 @@ use crate::{Webhooks, deliveries::RETENTION};
 const RECOVERIES: &str = "recoveries";
 
 pub(crate) fn table() -> Table {
-    Table::new(RECOVERIES).expiring().partial(doc! { "status": 1, "endpointId": 1, "_id": 1 }, is_running())
+    Table::new(RECOVERIES)
+        .expiring()
+        .index(doc! { "endpointId": 1 })
+        .partial(doc! { "status": 1, "endpointId": 1, "_id": 1 }, is_running())
 }
 
 pub(crate) fn is_running() -> Document {

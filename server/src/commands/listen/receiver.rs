@@ -42,10 +42,14 @@ impl Receiver {
     fn verify<'a>(&self, headers: &'a HeaderMap, body: &[u8]) -> Option<&'a str> {
         let header = |name: &str| headers.get(name)?.to_str().ok();
         let seconds: i64 = header("webhook-timestamp")?.parse().ok()?;
-        let same = |sent: &str, expected: String| bool::from(sent.as_bytes().ct_eq(expected.as_bytes()));
+        // During a rotation, a header has a second signature beside ours.
+        let has = |sent: &str, expected: String, separator| {
+            let is_sent = |part: &str| sent.split(separator).any(|sent| sent.as_bytes().ct_eq(part.as_bytes()).into());
+            expected.split(separator).all(is_sent)
+        };
         let is_genuine = Clock::system().now().seconds().abs_diff(seconds) < TOLERANCE_SECONDS
-            && same(header(&format!("{}-Signature", self.prefix))?, self.signer.branded(seconds, body))
-            && same(header("webhook-signature")?, self.signer.standard(header("webhook-id")?, seconds, body));
+            && has(header(&format!("{}-Signature", self.prefix))?, self.signer.branded(seconds, body), ',')
+            && has(header("webhook-signature")?, self.signer.standard(header("webhook-id")?, seconds, body), ' ');
         header(&format!("{}-Delivery-Id", self.prefix)).filter(|_| is_genuine)
     }
 

@@ -42,7 +42,7 @@ impl Lane {
             }
             let target = match self.target.clone() {
                 Some(target) => target,
-                None => Target::new(&self.standing, self.vitals.clone(), self.dispatch.store.vault())?.into(),
+                None => Target::new(&self.standing, self.vitals.clone(), self.dispatch.store.vault(), now)?.into(),
             };
             self.target = Some(target.clone());
             self.probes += u64::from(self.is_probing());

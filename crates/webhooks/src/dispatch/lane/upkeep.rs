@@ -12,6 +12,7 @@ use crate::{
     deliveries::queue,
     dispatch::chores,
     notices::Notice,
+    purge,
     recovery::{self, Step},
 };
 
@@ -57,7 +58,7 @@ impl Lane {
     pub(super) async fn purge_page(&mut self) -> Result<bool> {
         self.wind_down().await;
         self.unread_from = Some(Timestamp::EPOCH);
-        chores::purge_page(&self.dispatch.store, self.standing.endpoint.id).await
+        purge::endpoint_page(&self.dispatch.store, self.standing.endpoint.id).await
     }
 
     pub(super) async fn cancel_page(&mut self) -> Result<bool> {

@@ -1,0 +1,98 @@
+//! The operator's view across workspaces.
+
+use std::{fmt, str::FromStr};
+
+use bson::{Document, doc};
+use carteiro_model::{Page, PageRequest, Reason, Timestamp, WorkspaceId};
+use carteiro_store::{Result, Transaction, all};
+use serde::Serialize;
+
+use crate::{Accounts, Plan, workspaces::WorkspaceRecord};
+
+pub(crate) fn by_age() -> Document {
+    doc! { "createdAt": -1, "_id": -1 }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedWorkspace {
+    id: WorkspaceId,
+    name: String,
+    profile: String,
+    webhooks_enabled: bool,
+    /// Whether every gate of the server that answered lets it send.
+    sending: bool,
+    #[serde(flatten)]
+    plan: Plan,
+    created_at: Timestamp,
+}
+
+/// A place in the list. A workspace's id, unlike the others, says nothing of its age.
+pub struct WorkspaceCursor(Timestamp, WorkspaceId);
+
+impl fmt::Display for WorkspaceCursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0.millis(), self.1)
+    }
+}
+
+impl FromStr for WorkspaceCursor {
+    type Err = Reason;
+
+    fn from_str(text: &str) -> Result<Self, Reason> {
+        let (millis, id) = text.split_once('.').ok_or(Reason::BadCursor)?;
+        Ok(Self(Timestamp::from_millis(millis.parse().map_err(|_| Reason::BadCursor)?), id.parse()?))
+    }
+}
+
+fn not_found() -> Reason {
+    Reason::not_found("workspace")
+}
+
+impl Accounts {
+    fn listed(&self, record: WorkspaceRecord) -> ListedWorkspace {
+        let sending = self.opened(&record).is_ok_and(|workspace| workspace.is_open);
+        let WorkspaceRecord { id, name, profile, webhooks_enabled, plan, created_at } = record;
+        ListedWorkspace { id, name, profile, webhooks_enabled, sending, plan, created_at }
+    }
+
+    pub async fn list_workspaces(&self, page: PageRequest<WorkspaceCursor>) -> Result<Page<ListedWorkspace>> {
+        let older = page.before.as_ref().map(|WorkspaceCursor(time, id)| {
+            doc! { "$or": [{ "createdAt": { "$lt": *time } }, { "createdAt": *time, "_id": { "$lt": id } }] }
+        });
+        let records = self.workspace_records();
+        let found = all(records.find(older.unwrap_or_default()).sort(by_age()).limit(page.probe())).await?;
+        let page = page.page(found, |record| WorkspaceCursor(record.created_at, record.id.clone()));
+        Ok(page.map(|record| self.listed(record)))
+    }
+
+    pub async fn listed_workspace(&self, id: &WorkspaceId) -> Result<ListedWorkspace> {
+        Ok(self.listed(self.workspace_records().find_one(doc! { "_id": id }).await?.ok_or_else(not_found)?))
+    }
+
+    /// From its commit on, no key, session or worker finds the workspace. Its data is left for a purge.
+    pub async fn retire_workspace(&self, id: &WorkspaceId) -> Result<()> {
+        let retire = |mut transaction: Transaction| async move {
+            let records = self.workspace_records();
+            let removed = records.find_one_and_delete(doc! { "_id": id }).session(transaction.session()).await?;
+            transaction.retire(&removed.ok_or_else(not_found)?.id).await
+        };
+        self.store.transact(retire).await
+    }
+
+    /// A workspace and its profile, when this process does not have that profile.
+    pub async fn one_with_unknown_profile(&self) -> Result<Option<(WorkspaceId, String)>> {
+        let unknown = doc! { "profile": { "$nin": self.profiles.names().collect::<Vec<_>>() } };
+        Ok(self.workspace_records().find_one(unknown).await?.map(|record| (record.id, record.profile)))
+    }
+
+    /// Those of `ids` that [`Accounts::workspaces`] leaves out though they are not unknown: they are being deleted, or
+    /// have a profile that this process was started without.
+    pub async fn out_of_reach(&self, ids: &[&WorkspaceId]) -> Result<Vec<WorkspaceId>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stored = all(self.workspace_records().find(doc! { "_id": { "$in": ids } })).await?;
+        Ok(stored.into_iter().map(|record| record.id).chain(self.store.retired_among(ids).await?).collect())
+    }
+}

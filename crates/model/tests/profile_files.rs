@@ -1,0 +1,120 @@
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+use std::time::Duration;
+
+use carteiro_model::{
+    Locale,
+    profile::{Mistake, Profiles},
+};
+
+const ACME: &str = r#"[profiles.acme]
+extends = "userkit"
+header_prefix = "Acme"
+retry_waits = [
+  "5s",
+  "1m",
+]
+disable_after_exhausted = 3
+rotation_overlap = "24h"
+
+[profiles.acme.events."invoice.paid"]
+description.en = "An invoice was paid."
+description.pt = "Uma fatura foi paga."
+example = """
+{"id": "in_1"}
+"""
+"#;
+
+fn read(text: &str) -> Result<Profiles, Mistake> {
+    Profiles::built_in().with_file(text)
+}
+
+#[test]
+fn a_profile_inherits_what_it_does_not_set_and_its_events_replace_the_catalog() {
+    let profiles = read(ACME).unwrap();
+    let acme = profiles.get("acme").unwrap();
+    assert_eq!(profiles.names().collect::<Vec<_>>(), ["acme", "shortn", "userkit"]);
+    assert_eq!((acme.header_prefix.as_str(), acme.disable_after_exhausted), ("Acme", Some(3)));
+    assert_eq!(acme.retry_waits, [5, 60].map(Duration::from_secs));
+    assert!(acme.secret_readable && acme.is_sequenced() && !acme.disable_on_gone && !acme.record_while_disabled);
+    assert_eq!(acme.events.keys().collect::<Vec<_>>(), ["invoice.paid"]);
+    let described = Locale::ALL.iter().map(|locale| acme.events[0].description(*locale)).collect::<Vec<_>>();
+    assert_eq!(described, ["An invoice was paid.", "Uma fatura foi paga.", "An invoice was paid."]);
+}
+
+#[test]
+fn a_profile_can_extend_one_further_down_and_take_its_policies_back() {
+    let child = "[profiles.child]\nextends = 'acme'\nrotation_overlap = false\ndisable_after_exhausted = false\n";
+    let profiles = read(&format!("{child}{ACME}")).unwrap();
+    let child = profiles.get("child").unwrap();
+    assert_eq!((child.rotation_overlap, child.disable_after_exhausted), (None, None));
+    assert_eq!((child.header_prefix.as_str(), child.events.len()), ("Acme", 1));
+}
+
+#[test]
+fn the_last_wait_repeats_by_inheritance_only_along_with_the_list() {
+    let repeats =
+        |keys| read(&format!("[profiles.a]\nextends = 'shortn'\n{keys}")).unwrap().get("a").unwrap().repeat_last_wait;
+    let keys = ["", "retry_waits = ['1h']", "retry_waits = ['1h']\nrepeat_last_wait = true"];
+    assert_eq!(keys.map(repeats), [true, false, true]);
+}
+
+#[test]
+fn a_file_saved_on_windows_is_the_same_and_has_the_same_lines() {
+    let on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(format!("{:?}", read(&on_windows(ACME)).unwrap()), format!("{:?}", read(ACME).unwrap()));
+    let wrong = ACME.replace("24h", "a day");
+    assert_eq!(read(&on_windows(&wrong)).unwrap_err(), read(&wrong).unwrap_err());
+}
+
+#[test]
+fn each_mistake_has_its_line_its_key_and_its_fix() {
+    let (prefix, event) = (r#"header_prefix = "Acme""#, r#".events."invoice.paid""#);
+    for (right, wrong, line, key, fix) in [
+        ("header_prefix", "header_prefx", 3, ".header_prefx", "expected one of `extends`, `header_prefix`"),
+        (r#""1m""#, r#""1 fortnight""#, 6, ".retry_waits", r#"write one such as "30s""#),
+        (r#""1m""#, "60", 6, ".retry_waits", "60 is not a duration"),
+        (r#""1m""#, r#""1M""#, 6, ".retry_waits", "over the limit of 24 hours"),
+        (r#""5s""#, r#""0s""#, 5, ".retry_waits", "cannot be zero"),
+        ("24h", "24", 9, ".rotation_overlap", "or false for none"),
+        ("= 3", "= 0", 8, ".disable_after_exhausted", "from 1 to 1000"),
+        (r#""userkit""#, r#""acme""#, 2, ".extends", "acme -> acme is a cycle"),
+        (r#""userkit""#, r#""stripe""#, 2, ".extends", "one of: shortn, userkit"),
+        (r#"extends = "userkit""#, "", 1, ".event_id", "inherit it with extends"),
+        (r#""Acme""#, r#""Acme Inc""#, 3, ".header_prefix", "letters, digits"),
+        (r#""Acme""#, r#""Webhook""#, 3, ".header_prefix", "collide"),
+        (prefix, "event_id = 'ulid'", 3, ".event_id", "`uuid` or `prefixed`"),
+        (prefix, "disable_on_gone = 'yes'", 3, ".disable_on_gone", "expected a boolean"),
+        (prefix, "body = { id = 'id' }", 3, ".body", r#""type" and "data""#),
+        (prefix, "environments = ['test']", 3, ".environments", r#"["live"]"#),
+        (prefix, "read_scope = 'links:read'", 3, ".read_scope", "webhooks:read"),
+        ("\"1m\",\n]", "]\nrepeat_last_wait = true", 7, ".repeat_last_wait", r#""1m" or more"#),
+        (r#"{"id": "in_1"}"#, "{id: 1}", 14, &format!("{event}.example"), "not JSON"),
+        (r#"{"id": "in_1"}"#, "[]", 14, &format!("{event}.example"), "not a JSON object"),
+        ("description.pt", "description.fr", 13, &format!("{event}.description.fr"), "en, pt, es"),
+        (r#""invoice.paid""#, "invoice.paid", 11, ".events.invoice.paid", "needs quotes"),
+        ("invoice.paid", "invoice paid", 11, r#".events."invoice paid""#, "letters, digits"),
+        ("invoice.paid", "webhook.test", 11, r#".events."webhook.test""#, "another name"),
+    ] {
+        let mistake = read(&ACME.replace(right, wrong)).unwrap_err();
+        assert_eq!((mistake.line, &mistake.key), (line, &format!("profiles.acme{key}")), "{wrong}: {mistake}");
+        assert!(mistake.advice.contains(fix), "{wrong}: {mistake}");
+    }
+}
+
+#[test]
+fn mistakes_that_span_profiles_or_are_outside_any_are_placed_too() {
+    for (text, start) in [
+        (
+            "[profiles.a]\nextends = 'b'\n[profiles.b]\nextends = 'a'",
+            "line 4, `profiles.b.extends`: a -> b -> a is a cycle",
+        ),
+        ("\n[profiles.shortn]\nextends = 'userkit'", "line 2, `profiles.shortn`: this one is built in"),
+        ("[profiles.'a b']\nextends = 'userkit'", "line 1, `profiles.\"a b\"`: a profile's name must be"),
+        ("[profile.acme]", "line 1, `profile`: unknown key `profile`, expected `profiles`"),
+        ("[profiles.a]\nextends = userkit", "line 2: this is not valid TOML"),
+    ] {
+        let mistake = read(text).unwrap_err().to_string();
+        assert!(mistake.starts_with(start), "{mistake}");
+    }
+}

@@ -1,0 +1,118 @@
+//! A deleted workspace is *retired* at once, and then purged in pages. Its id stays taken until that has ended.
+
+use std::time::Duration;
+
+use bson::{Bson, Document, doc, oid::ObjectId};
+use carteiro_model::{Timestamp, WorkspaceId};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Store, Table, Transaction, all, schema, transaction::LOCKS};
+
+pub(crate) const RETIRED: &str = "retired_workspaces";
+const PAGE: i64 = 1_000;
+/// Longer than a request may take, so that one which began before the deletion has written all that it will.
+const SETTLING: Duration = Duration::from_secs(15);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    #[serde(rename = "_id")]
+    workspace: WorkspaceId,
+    /// Tells this deletion from a later one under the same id.
+    ticket: ObjectId,
+    retired_at: Timestamp,
+}
+
+/// One pass over a retired workspace. Any number of workers can make one at the same time.
+pub struct Purge {
+    store: Store,
+    pub workspace: WorkspaceId,
+    ticket: ObjectId,
+    /// Whether a pass that finds nothing can be the last.
+    pub is_settled: bool,
+}
+
+impl Store {
+    fn retired(&self) -> Collection<Record> {
+        self.collection(RETIRED)
+    }
+
+    /// A pass for each retired workspace.
+    pub async fn purges(&self) -> Result<Vec<Purge>> {
+        let now = self.clock().now();
+        let purge = |Record { workspace, ticket, retired_at }| Purge {
+            store: self.clone(),
+            workspace,
+            ticket,
+            is_settled: now.since(retired_at) >= SETTLING,
+        };
+        Ok(all(self.retired().find(doc! {})).await?.into_iter().map(purge).collect())
+    }
+
+    pub async fn retired_among(&self, ids: &[&WorkspaceId]) -> Result<Vec<WorkspaceId>> {
+        let found = all(self.retired().find(doc! { "_id": { "$in": ids } })).await?;
+        Ok(found.into_iter().map(|record| record.workspace).collect())
+    }
+}
+
+impl Transaction {
+    pub async fn retire(&mut self, workspace: &WorkspaceId) -> Result<()> {
+        let record =
+            Record { workspace: workspace.clone(), ticket: ObjectId::new(), retired_at: self.store.clock().now() };
+        self.store.retired().insert_one(record).session(self.session()).await?;
+        Ok(())
+    }
+
+    pub async fn is_retired(&mut self, workspace: &WorkspaceId) -> Result<bool> {
+        Ok(self.store.retired().find_one(doc! { "_id": workspace }).session(self.session()).await?.is_some())
+    }
+}
+
+impl Purge {
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    fn own_record(&self) -> Document {
+        doc! { "_id": &self.workspace, "ticket": self.ticket }
+    }
+
+    /// Whatever is to be removed goes through here after it was read. It comes back empty if another worker has
+    /// finished the purge meanwhile, since it may then belong to a new workspace with the same id.
+    pub async fn vet<Row>(&self, rows: Vec<Row>) -> Result<Vec<Row>> {
+        let is_current = !rows.is_empty() && self.store.retired().find_one(self.own_record()).await?.is_some();
+        Ok(if is_current { rows } else { Vec::new() })
+    }
+
+    /// Removes a page from the store's own collections, and from each of `tables` that is marked
+    /// [`Table::of_workspaces`]. Returns whether it found anything.
+    pub async fn remove_pages(&self, tables: Vec<Table>) -> Result<bool> {
+        // `0` is the character after `/`.
+        let locks = doc! { "_id": { "$gt": format!("{}/", self.workspace), "$lt": format!("{}0", self.workspace) } };
+        let mut found = self.remove_page(LOCKS, locks).await?;
+        for table in tables.into_iter().chain(schema::own_tables()).filter(|table| table.is_of_workspaces) {
+            found |= self.remove_page(table.name, doc! { "workspaceId": &self.workspace }).await?;
+        }
+        Ok(found)
+    }
+
+    async fn remove_page(&self, collection: &str, filter: Document) -> Result<bool> {
+        let rows = self.store.collection::<Document>(collection);
+        let page = self.vet(all(rows.find(filter).projection(doc! { "_id": 1 }).limit(PAGE)).await?).await?;
+        if !page.is_empty() {
+            let ids: Vec<&Bson> = page.iter().flat_map(Document::values).collect();
+            rows.delete_many(doc! { "_id": { "$in": ids } }).await?;
+        }
+        Ok(!page.is_empty())
+    }
+
+    /// Frees the id.
+    pub async fn finish(self) -> Result<()> {
+        self.store.wakeups().forget_all().await?;
+        if self.store.retired().delete_one(self.own_record()).await?.deleted_count > 0 {
+            tracing::info!(workspace.id = %self.workspace, "workspace purged");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,48 @@
+//! Deleting a workspace spans every crate that stores something of it.
+
+use carteiro_links::{purge_public_pages, purge_redis};
+use carteiro_model::{Source, WorkspaceId};
+use carteiro_store::{Purge, Result};
+use carteiro_webhooks::{Endpoints, purge_endpoints, take_hold};
+use tokio_util::sync::CancellationToken;
+
+use crate::services::{Services, tables};
+
+impl Services {
+    /// Returns once no worker will start another request for it. Workers then purge it.
+    pub async fn delete_workspace(&self, id: &WorkspaceId) -> Result<()> {
+        self.accounts.retire_workspace(id).await?;
+        take_hold().await;
+        Ok(())
+    }
+
+    /// Takes the retired workspaces in turn, a page each, for as long as any has something to remove.
+    pub async fn purge_retired(&self, stop: &CancellationToken) -> Result<()> {
+        let mut found = true;
+        while std::mem::take(&mut found) && !stop.is_cancelled() {
+            let mut outcome = Ok(());
+            for purge in self.store.purges().await? {
+                // While Redis is down none can finish, but the others' rows can still go.
+                outcome = pass(purge).await.map(|more| found |= more).and(outcome);
+            }
+            if !found {
+                return outcome;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns whether it removed anything.
+async fn pass(purge: Purge) -> Result<bool> {
+    let removed = purge_public_pages(&purge).await? | purge.remove_pages(tables(Source::ALL)).await?;
+    let endpoints = purge_endpoints(&purge).await?;
+    if removed || matches!(endpoints, Endpoints::SomeRemoved) {
+        return Ok(true);
+    }
+    if purge.is_settled && matches!(endpoints, Endpoints::Gone) {
+        purge_redis(&purge).await?;
+        purge.finish().await?;
+    }
+    Ok(false)
+}
