@@ -61,7 +61,7 @@ run_tests() {
   cargo clippy --locked --workspace --all-targets -- --deny warnings
   cargo clippy --locked --package carteiro-frontend --target wasm32-unknown-unknown -- --deny warnings
   cargo build --locked --workspace --all-targets
-  "$target/debug/with-storage" cargo test --locked --workspace
+  "$target/debug/examples/with-storage" cargo test --locked --workspace
   CARTEIRO_BINARY=$target/debug/carteiro npx playwright test
 }
 

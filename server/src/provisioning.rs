@@ -5,10 +5,11 @@ use carteiro_model::{CreatedEndpoint, EndpointInput, Reason, WorkspaceId};
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
 use carteiro_webhooks::{named_after_host, take_hold};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::services::Services;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Provision {
     #[serde(flatten)]
     pub workspace: WorkspaceView,

@@ -19,6 +19,7 @@ use carteiro_accounts::Accounts;
 use carteiro_model::Source;
 use carteiro_store::Clock;
 use carteiro_webhooks::Webhooks;
+pub use visit::browser_locale;
 pub(crate) use visit::{answer, session};
 
 use crate::place::{API_KEYS, ENDPOINTS, MEMBERS};

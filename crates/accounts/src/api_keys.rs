@@ -6,6 +6,7 @@ use carteiro_model::{
 use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey, newest_first};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{API_KEYS, Accounts, Caller, Member, token};
 
@@ -37,10 +38,12 @@ impl ApiKeyInput {
     }
 }
 
-/// A key that the operator asks for, still unchecked.
-#[derive(Deserialize)]
+/// A key that the operator asks for.
+#[derive(Deserialize, ToSchema)]
+#[schema(as = ApiKeyInput)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct IssuedKeyInput {
+    #[schema(value_type = Option<Vec<Scope>>)]
     scopes: Option<Vec<String>>,
     /// The key works while this person is an owner or admin. By default it is the earliest owner.
     creator_email: Option<String>,
@@ -48,7 +51,7 @@ pub struct IssuedKeyInput {
 }
 
 /// The only time that the key itself is known.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct NewApiKey {
     pub id: ApiKeyId,
     pub key: Secret,

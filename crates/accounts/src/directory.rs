@@ -6,6 +6,7 @@ use bson::{Document, doc};
 use carteiro_model::{Page, PageRequest, Reason, Timestamp, WorkspaceId};
 use carteiro_store::{Result, Transaction, all};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::{Accounts, Plan, workspaces::WorkspaceRecord};
 
@@ -13,7 +14,8 @@ pub(crate) fn by_age() -> Document {
     doc! { "createdAt": -1, "_id": -1 }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = Workspace)]
 #[serde(rename_all = "camelCase")]
 pub struct ListedWorkspace {
     id: WorkspaceId,

@@ -14,6 +14,7 @@ use carteiro_store::{
     idempotency::{Claim, IdempotencyKey},
 };
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{
     Accounts, Member, Presented, SIGN_IN_LINKS,
@@ -25,13 +26,18 @@ const LIFETIME: Duration = Duration::from_mins(15);
 const MOST_UNUSED: u64 = 3;
 const MOST_WORKSPACES_IN_A_MAIL: i64 = 20;
 
-/// A portal link's fields as the operator sent them, still unchecked.
-#[derive(Serialize, Deserialize)]
+/// A portal link's fields, as they are sent.
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PortalLinkInput {
+    #[schema(example = "dev@example.com")]
     email: Option<String>,
+    #[schema(value_type = Option<Role>)]
     role: Option<String>,
+    #[schema(value_type = Option<Locale>)]
     locale: Option<String>,
+    /// Settings offers it as the way back.
+    #[schema(example = "https://app.example.com/settings")]
     return_url: Option<String>,
 }
 

@@ -10,6 +10,7 @@ use carteiro_outbox::WORKSPACES;
 use carteiro_store::{Result, Transaction, all};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Accounts, Caller, Member, events::Change};
 
@@ -43,7 +44,7 @@ impl Workspace {
 }
 
 /// What the operator allows a workspace of the built-in sources.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
     /// How many live contacts it is expected to sign in each month.
@@ -64,24 +65,33 @@ impl Plan {
     }
 }
 
-/// A workspace's fields as the operator sent them, still unchecked.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// A workspace's fields, as they are sent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WorkspaceInput {
+    #[schema(max_length = 200, example = "Acme")]
     pub name: Option<String>,
+    /// Fixed at creation.
+    #[schema(example = "shortn")]
     pub profile: Option<String>,
+    /// This person becomes an owner, beside any others.
+    #[schema(example = "owner@example.com")]
     pub owner_email: Option<String>,
+    #[schema(value_type = Option<Locale>)]
     pub owner_locale: Option<String>,
     pub webhooks_enabled: Option<bool>,
+    #[schema(minimum = 1)]
     pub contact_limit: Option<i64>,
     pub custom_domains: Option<bool>,
+    #[schema(minimum = 0)]
     pub qr_quota: Option<i64>,
-    /// Not read here: whoever composes a workspace with its endpoints registers them.
+    /// On creation only, and returned with their secrets.
+    // Not read here: whoever composes a workspace with its endpoints registers them.
     pub endpoints: Option<Vec<EndpointInput>>,
 }
 
 /// A workspace as the operator sees it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkspaceView {
     pub id: WorkspaceId,

@@ -15,6 +15,7 @@ use carteiro_store::{
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{CONTACTS, Contacts};
 
@@ -34,7 +35,7 @@ pub(crate) struct ContactRecord {
     pub revision: i64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Contact {
     pub id: ContactId,
     pub environment: Environment,
@@ -61,9 +62,10 @@ impl ContactRecord {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ContactInput {
+    #[schema(value_type = Option<Environment>)]
     environment: Option<String>,
 }
 

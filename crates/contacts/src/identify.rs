@@ -3,12 +3,14 @@ use carteiro_model::{ContactId, OnField, Reason, Scope, text::Email};
 use carteiro_store::{Result, Transaction};
 use serde::Deserialize;
 use serde_json::json;
+use utoipa::ToSchema;
 
 use crate::{Contact, Contacts, IDENTIFIED, contact::not_found};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Identity {
+    #[schema(example = "someone@example.com")]
     email: Option<String>,
 }
 

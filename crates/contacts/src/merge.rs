@@ -3,10 +3,11 @@ use carteiro_model::{ContactId, OnField, Reason, Scope, text};
 use carteiro_store::{Result, Transaction};
 use serde::Deserialize;
 use serde_json::json;
+use utoipa::ToSchema;
 
 use crate::{Contact, Contacts, MERGED, contact::not_found};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Merge {
     into: Option<String>,

@@ -14,13 +14,14 @@ use carteiro_store::{
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Contacts, SESSIONS, SIGNED_IN, contact::not_found};
 
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
 /// How a contact signed in, and from where. Once checked, it is also the event's `data`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SessionInput {
     method: Option<String>,
@@ -51,7 +52,7 @@ struct SessionRecord {
     expires_at: Timestamp,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Session {
     pub id: SessionId,
     pub contact_id: ContactId,

@@ -10,6 +10,7 @@ use carteiro_store::{Error, Result, Transaction};
 use mongodb::{Collection, options::ReturnDocument};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use utoipa::ToSchema;
 
 use crate::{Contacts, THRESHOLD_REACHED, USAGE, contact::ContactRecord};
 
@@ -24,7 +25,7 @@ struct Tally {
     announced: i64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Usage {
     pub month: String,
     pub active_contacts: i64,

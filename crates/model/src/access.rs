@@ -1,6 +1,7 @@
 //! Who someone is in a workspace, and what a key may do there.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{ApiKeyId, InvitationId, MemberId, Timestamp, choice::choice, text::Email};
 
@@ -47,7 +48,7 @@ impl Scope {
 }
 
 /// A member as their workspace sees them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Membership {
     pub id: MemberId,
     pub email: Email,
@@ -56,7 +57,7 @@ pub struct Membership {
 }
 
 /// One that has not been accepted yet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Invitation {
     pub id: InvitationId,
     pub email: Email,
@@ -66,7 +67,7 @@ pub struct Invitation {
 }
 
 /// A key as its workspace sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ApiKey {
     pub id: ApiKeyId,

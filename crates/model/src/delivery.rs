@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{DeliveryId, EventId, OnField, Refusal, Timestamp, choice::choice, limits, text};
 
@@ -43,7 +44,7 @@ impl ErrorCode {
 }
 
 /// One row of the delivery log. The HTTP status and duration are those of its latest attempt.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
     pub id: DeliveryId,
@@ -60,7 +61,7 @@ pub struct Delivery {
     pub next_attempt_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DeliveryDetail {
     #[serde(flatten)]
     pub delivery: Delivery,
@@ -71,7 +72,7 @@ pub struct DeliveryDetail {
 }
 
 /// One request. It succeeded when it has no error code.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Attempt {
     pub at: Timestamp,
@@ -81,7 +82,7 @@ pub struct Attempt {
 }
 
 /// The answer to a test or a redelivery: the row is durable, and its attempt is still to come.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Queued {
     pub delivery_id: DeliveryId,

@@ -82,6 +82,14 @@ macro_rules! id {
             }
         }
 
+        impl utoipa::ToSchema for $name {}
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                crate::schema::text_like(concat!("^", $prefix, "[0-9a-f]{32}$"))
+            }
+        }
+
         #[cfg(feature = "bson")]
         impl From<$name> for bson::Bson {
             fn from(id: $name) -> Self {

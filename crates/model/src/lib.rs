@@ -14,7 +14,9 @@ mod page;
 pub mod profile;
 mod recovery;
 mod refusal;
+mod refusal_code;
 mod risk;
+mod schema;
 mod source;
 pub mod text;
 mod timestamp;
@@ -30,6 +32,7 @@ pub use ids::{
 pub use page::{Page, PageRequest};
 pub use recovery::{Recovery, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal};
+pub use refusal_code::RefusalCode;
 pub use risk::Risk;
 pub use source::Source;
 pub use timestamp::Timestamp;

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{RecoveryId, Timestamp, choice::choice};
 
@@ -13,7 +14,7 @@ choice! {
 }
 
 /// Sends again what an endpoint has missed since some time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Recovery {
     pub id: RecoveryId,

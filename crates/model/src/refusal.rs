@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Scope;
+use crate::{RefusalCode, Scope};
 
 /// `Display` gives the English sentence, or its ending when the reason is about a field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -178,23 +178,23 @@ impl Reason {
 
     /// The HTTP status and the stable code that programs match on.
     pub fn status_and_code(&self) -> (u16, &'static str) {
-        match self {
-            Self::Unreadable { .. } => (400, "unreadable_request"),
-            Self::Unauthorized => (401, "unauthorized"),
+        let code = match self {
+            Self::Unreadable { .. } => RefusalCode::UnreadableRequest,
+            Self::Unauthorized => RefusalCode::Unauthorized,
             Self::MissingScope { .. }
             | Self::NotAnAdmin
             | Self::NotAnOwner
             | Self::NotTheOperator
             | Self::SourceNotInProfile
-            | Self::NoCustomDomains => (403, "forbidden"),
-            Self::WebhooksUnavailable => (403, "webhooks_unavailable"),
-            Self::SecretNotReadable => (403, "secret_not_readable"),
-            Self::NotFound { .. } => (404, "not_found"),
-            Self::MethodNotAllowed => (405, "method_not_allowed"),
-            Self::IdempotencyConflict | Self::AlreadySubmitted => (409, "idempotency_conflict"),
-            Self::EndpointDisabled => (409, "endpoint_disabled"),
+            | Self::NoCustomDomains => RefusalCode::Forbidden,
+            Self::WebhooksUnavailable => RefusalCode::WebhooksUnavailable,
+            Self::SecretNotReadable => RefusalCode::SecretNotReadable,
+            Self::NotFound { .. } => RefusalCode::NotFound,
+            Self::MethodNotAllowed => RefusalCode::MethodNotAllowed,
+            Self::IdempotencyConflict | Self::AlreadySubmitted => RefusalCode::IdempotencyConflict,
+            Self::EndpointDisabled => RefusalCode::EndpointDisabled,
             Self::TooManyEndpoints { .. } | Self::TooManyInvitations { .. } | Self::LimitReached { .. } => {
-                (409, "limit_reached")
+                RefusalCode::LimitReached
             }
             Self::LastOwner
             | Self::Taken
@@ -210,15 +210,16 @@ impl Reason {
             | Self::Blocked
             | Self::Hidden { .. }
             | Self::DomainNotReady
-            | Self::KeyTaken { .. } => (409, "conflict"),
-            Self::TooLarge { .. } => (413, "too_large"),
-            Self::RateLimited => (429, "rate_limited"),
-            Self::Internal => (500, "internal"),
-            Self::Unavailable => (503, "unavailable"),
-            Self::UnknownField => (422, "unknown_field"),
-            Self::UnknownEventType { .. } => (422, "unknown_event_type"),
-            _ => (422, "invalid_field"),
-        }
+            | Self::KeyTaken { .. } => RefusalCode::Conflict,
+            Self::TooLarge { .. } => RefusalCode::TooLarge,
+            Self::RateLimited => RefusalCode::RateLimited,
+            Self::Internal => RefusalCode::Internal,
+            Self::Unavailable => RefusalCode::Unavailable,
+            Self::UnknownField => RefusalCode::UnknownField,
+            Self::UnknownEventType { .. } => RefusalCode::UnknownEventType,
+            _ => RefusalCode::InvalidField,
+        };
+        (code.status(), code.as_str())
     }
 }
 

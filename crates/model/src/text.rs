@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Reason, limits};
 
@@ -53,7 +54,7 @@ pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {
 }
 
 /// An address in lower case, so that two spellings of it are equal.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Email(String);
 
 impl Email {

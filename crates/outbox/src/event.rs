@@ -9,17 +9,25 @@ use carteiro_model::{
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
+use utoipa::ToSchema;
 
-/// An event's fields as someone sent them, still unchecked.
-#[derive(Debug, Default, Deserialize)]
+/// An event's fields, as they are sent.
+#[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct EventInput {
+    #[schema(value_type = WorkspaceId, example = "shortn")]
     pub workspace_id: Option<String>,
     #[serde(rename = "type")]
+    #[schema(value_type = String, example = "link.created")]
     pub event_type: Option<String>,
+    /// Delivered byte for byte. At most 256 KiB.
+    #[schema(value_type = Object)]
     pub data: Option<Box<RawValue>>,
+    #[schema(value_type = Option<Environment>)]
     pub environment: Option<String>,
     pub aggregate: Option<Aggregate>,
+    /// As the header, but for this one event, so it also works inside a batch.
+    #[schema(max_length = 256)]
     pub idempotency_key: Option<String>,
 }
 

@@ -5,6 +5,7 @@ use carteiro_model::{OnField, Page, PageRequest, Reason, Refusal, Timestamp, lim
 use carteiro_store::{Error, Result, Store, Transaction, all, insertion};
 use mongodb::{Collection, options::WriteModel};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Entry, Outbox, SET_ASIDE, floor};
 
@@ -33,7 +34,7 @@ struct Record {
 }
 
 /// An outbox row that could not be delivered.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SetAsideRow {
     id: String,
@@ -44,10 +45,11 @@ pub struct SetAsideRow {
     set_aside_at: Timestamp,
     /// The row, as extended JSON. Lists leave it out.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
     row: Option<serde_json::Value>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Requeued {
     requeued: usize,

@@ -16,7 +16,7 @@ pub struct Namespace {
 
 fn port(variable: &str) -> u16 {
     let port = env::var(variable).ok().and_then(|port| port.parse().ok());
-    port.expect("this test needs MongoDB and Redis: use `./x test`, or `./x exec target/debug/with-storage cargo test`")
+    port.expect("this test needs MongoDB and Redis: use `./x test`, or `./x exec target/debug/examples/with-storage cargo test`")
 }
 
 impl Default for Namespace {

@@ -8,14 +8,25 @@ mod serve;
 mod sign_in_link;
 mod workspace;
 
+use std::{
+    io::{self, Write},
+    sync::LazyLock,
+};
+
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use carteiro_store::FORMAT_VERSION;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+const VARIABLES: &str = include_str!("variables.txt");
+static VERSION: LazyLock<String> =
+    LazyLock::new(|| format!("{} (data format {FORMAT_VERSION})", env!("CARGO_PKG_VERSION")));
 
 /// A self-hosted outgoing-webhooks server.
 ///
-/// Settings come from environment variables, which docs/configuration.md lists.
+/// To try it, run `carteiro local`. A running server has its REST reference at /docs.
 #[derive(Parser)]
-#[command(name = "carteiro", version)]
+#[command(name = "carteiro", version, long_version = VERSION.as_str(), after_long_help = VARIABLES)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -26,6 +37,7 @@ enum Command {
     /// Run everything on this machine, with a MongoDB and a Redis of its own
     Local(local::Local),
     /// Run in production, against MONGODB_URI and REDIS_URL
+    #[command(after_long_help = VARIABLES)]
     Serve(serve::Serve),
     /// Beside `local`: receive, verify and print deliveries
     Listen(listen::Listen),
@@ -37,6 +49,11 @@ enum Command {
     /// Manage the encryption of stored secrets
     #[command(subcommand)]
     Secrets(secrets::Secrets),
+    /// Print a script that completes these commands in a shell
+    Completions {
+        /// The shell that is to read it
+        shell: Shell,
+    },
 }
 
 impl Cli {
@@ -48,6 +65,11 @@ impl Cli {
             Command::Workspace(command) => command.run().await,
             Command::SignInLink(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "carteiro", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
         }
     }
 }

@@ -1,37 +1,73 @@
-//! The operator's routes.
+//! The operator's routes for workspaces and their people.
 
-use axum::{
-    Json, Router,
-    extract::State,
-    http::StatusCode,
-    routing::{post, put},
-};
-use carteiro_accounts::{PortalLinkInput, WorkspaceInput};
-use carteiro_model::WorkspaceId;
-use serde_json::{Value, json};
+use axum::{Json, extract::State, response::NoContent};
+use carteiro_accounts::{IssuedKeyInput, ListedWorkspace, NewApiKey, PortalLinkInput, WorkspaceCursor, WorkspaceInput};
+use carteiro_model::{ApiKey, ApiKeyId, MemberId, Membership, Page, Role, Secret, Timestamp, WorkspaceId, text::Email};
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::{
-    ApiResult, Shared,
+    ApiResult, Routes, Shared,
+    answers::{Created, Upserted},
     auth::Operator,
-    input::{Id, Idempotency, JsonBody},
+    input::{Id, Idempotency, JsonBody, Paging},
 };
 use crate::provisioning::Provision;
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/admin/workspaces/{workspace}", put(put_workspace))
-        .route("/v1/admin/workspaces/{workspace}/portal-links", post(create_portal_link))
+pub fn routes() -> Routes {
+    let one = |rest: &str| format!("/v1/admin/workspaces/{{workspace}}{rest}");
+    Routes::about("Workspaces")
+        .get("/v1/admin/workspaces", list, "List workspaces")
+        .get(&one(""), read, "Read a workspace")
+        .put(&one(""), put, "Create or update a workspace, under your own id")
+        .needs(&["name", "ownerEmail"])
+        .delete(&one(""), delete, "Retire a workspace at once, and purge it in the background")
+        .post(&one("/portal-links"), create_portal_link, "Make someone a member, and get a link that signs them in")
+        .needs(&["email", "role"])
+        .get(&one("/api-keys"), list_keys, "List API keys")
+        .post(&one("/api-keys"), create_key, "Create an API key, which is shown once")
+        .needs(&["scopes"])
+        .delete(&one("/api-keys/{key}"), revoke_key, "Revoke an API key")
+        .get(&one("/members"), list_members, "List members")
+        .delete(&one("/members/{member}"), remove_member, "Remove a member, which ends their sessions and keys")
 }
 
-async fn put_workspace(
+async fn list(
+    State(services): State<Shared>,
+    _: Operator,
+    Paging(page): Paging<WorkspaceCursor>,
+) -> ApiResult<Json<Page<ListedWorkspace>>> {
+    Ok(Json(services.accounts.list_workspaces(page).await?))
+}
+
+async fn read(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+) -> ApiResult<Json<ListedWorkspace>> {
+    Ok(Json(services.accounts.listed_workspace(&id).await?))
+}
+
+async fn put(
     State(services): State<Shared>,
     _: Operator,
     Id(id): Id<WorkspaceId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<WorkspaceInput>,
-) -> ApiResult<(StatusCode, Json<Provision>)> {
-    let (is_new, provision) = services.put_workspace(&id, &input, key.as_ref()).await?;
-    Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(provision)))
+) -> ApiResult<Upserted<Provision>> {
+    let (is_new, value) = services.put_workspace(&id, &input, key.as_ref()).await?;
+    Ok(Upserted { is_new, value })
+}
+
+async fn delete(State(services): State<Shared>, _: Operator, Id(id): Id<WorkspaceId>) -> ApiResult<NoContent> {
+    services.delete_workspace(&id).await?;
+    Ok(NoContent)
+}
+
+#[derive(Serialize, ToSchema)]
+struct PortalLink {
+    /// It works once, within 15 minutes.
+    url: Secret,
 }
 
 async fn create_portal_link(
@@ -40,7 +76,65 @@ async fn create_portal_link(
     Id(id): Id<WorkspaceId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<PortalLinkInput>,
-) -> ApiResult<(StatusCode, Json<Value>)> {
-    let url = services.accounts.portal_link(&id, &input, key.as_ref()).await?;
-    Ok((StatusCode::CREATED, Json(json!({ "url": url }))))
+) -> ApiResult<Created<PortalLink>> {
+    Ok(Created(PortalLink { url: services.accounts.portal_link(&id, &input, key.as_ref()).await? }))
+}
+
+async fn list_keys(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+    Paging(page): Paging<ApiKeyId>,
+) -> ApiResult<Json<Page<ApiKey>>> {
+    Ok(Json(services.accounts.api_keys(&services.accounts.operator_in(&id).await?, page).await?))
+}
+
+async fn create_key(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+    Idempotency(key): Idempotency,
+    JsonBody(input): JsonBody<IssuedKeyInput>,
+) -> ApiResult<Created<NewApiKey>> {
+    Ok(Created(services.accounts.issue_api_key(&id, input, key.as_ref()).await?))
+}
+
+async fn revoke_key(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+    Id(key): Id<ApiKeyId>,
+) -> ApiResult<NoContent> {
+    services.accounts.revoke_api_key(&services.accounts.operator_in(&id).await?, key).await?;
+    Ok(NoContent)
+}
+
+// A membership, spelled as the operator's other routes are.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Member {
+    id: MemberId,
+    email: Email,
+    role: Role,
+    created_at: Timestamp,
+}
+
+async fn list_members(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+    Paging(page): Paging<MemberId>,
+) -> ApiResult<Json<Page<Member>>> {
+    let members = services.accounts.memberships(&services.accounts.operator_in(&id).await?, page).await?;
+    Ok(Json(members.map(|Membership { id, email, role, created_at }| Member { id, email, role, created_at })))
+}
+
+async fn remove_member(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<WorkspaceId>,
+    Id(member): Id<MemberId>,
+) -> ApiResult<NoContent> {
+    services.accounts.remove_member(&services.accounts.operator_in(&id).await?, member).await?;
+    Ok(NoContent)
 }

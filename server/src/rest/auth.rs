@@ -11,7 +11,7 @@ use subtle::ConstantTimeEq;
 
 use super::{ApiError, ApiResult, Shared, detached};
 
-const WORKSPACE_HEADER: &str = "Carteiro-Workspace";
+pub const WORKSPACE_HEADER: &str = "Carteiro-Workspace";
 
 fn bearer(parts: &Parts) -> Result<&str, Reason> {
     let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());

@@ -1,30 +1,32 @@
-use axum::{
-    Json, Router,
-    extract::State,
-    http::StatusCode,
-    routing::{get, post},
-};
+use axum::{Json, extract::State};
 use carteiro_contacts::{Contact, ContactFilter, ContactInput, Identity, Merge, Session, SessionInput, Usage};
 use carteiro_model::{ContactId, Page, PageRequest, SessionId};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
-    ApiResult, Shared,
+    ApiResult, Routes, Shared,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, Paging, Query},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/contacts", get(list).post(create))
-        .route("/v1/contacts/usage", get(usage))
-        .route("/v1/contacts/{contact}", get(read))
-        .route("/v1/contacts/{contact}/identify", post(identify))
-        .route("/v1/contacts/{contact}/merge", post(merge))
-        .route("/v1/contacts/{contact}/sessions", get(list_sessions).post(sign_in))
+pub fn routes() -> Routes {
+    Routes::about("Contacts")
+        .get("/v1/contacts", list, "List contacts")
+        .post("/v1/contacts", create, "Create a visitor")
+        .get("/v1/contacts/usage", usage, "Count this month's active contacts")
+        .get("/v1/contacts/{contact}", read, "Read a contact")
+        .post("/v1/contacts/{contact}/identify", identify, "Give a visitor its address")
+        .needs(&["email"])
+        .post("/v1/contacts/{contact}/merge", merge, "Have another contact absorb this one")
+        .needs(&["into"])
+        .get("/v1/contacts/{contact}/sessions", list_sessions, "List a contact's sign-ins")
+        .post("/v1/contacts/{contact}/sessions", sign_in, "Record a sign-in")
+        .needs(&["method"])
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct ListQuery {
     cursor: Option<String>,
@@ -47,8 +49,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<ContactInput>,
-) -> ApiResult<(StatusCode, Json<Contact>)> {
-    Ok((StatusCode::CREATED, Json(services.contacts.create(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<Contact>> {
+    Ok(Created(services.contacts.create(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -83,8 +85,8 @@ async fn sign_in(
     Id(id): Id<ContactId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<SessionInput>,
-) -> ApiResult<(StatusCode, Json<Session>)> {
-    Ok((StatusCode::CREATED, Json(services.contacts.sign_in(&caller, id, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<Session>> {
+    Ok(Created(services.contacts.sign_in(&caller, id, &input, key.as_ref()).await?))
 }
 
 async fn list_sessions(

@@ -1,20 +1,23 @@
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, extract::State};
 use carteiro_model::{
-    Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, EndpointId, Page, PageRequest, Queued, text,
+    Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, Page, PageRequest, Queued, text,
 };
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
     ApiResult, Shared,
+    answers::Accepted,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, NoFields, Query},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LogQuery {
     cursor: Option<String>,
     limit: Option<String>,
+    #[schema(value_type = Option<DeliveryStatus>)]
     status: Option<String>,
     event_type: Option<String>,
     event_id: Option<String>,
@@ -58,8 +61,8 @@ pub async fn send_test(
     Id(endpoint): Id<EndpointId>,
     Idempotency(key): Idempotency,
     _: JsonBody<NoFields>,
-) -> ApiResult<(StatusCode, Json<Queued>)> {
-    Ok((StatusCode::ACCEPTED, Json(services.webhooks.send_test(&caller, endpoint, key.as_ref()).await?)))
+) -> ApiResult<Accepted<Queued>> {
+    Ok(Accepted(services.webhooks.send_test(&caller, endpoint, key.as_ref()).await?))
 }
 
 pub async fn redeliver(
@@ -69,6 +72,6 @@ pub async fn redeliver(
     Id(delivery): Id<DeliveryId>,
     Idempotency(key): Idempotency,
     _: JsonBody<NoFields>,
-) -> ApiResult<(StatusCode, Json<Queued>)> {
-    Ok((StatusCode::ACCEPTED, Json(services.webhooks.redeliver(&caller, endpoint, delivery, key.as_ref()).await?)))
+) -> ApiResult<Accepted<Queued>> {
+    Ok(Accepted(services.webhooks.redeliver(&caller, endpoint, delivery, key.as_ref()).await?))
 }

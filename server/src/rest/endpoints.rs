@@ -1,16 +1,19 @@
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, extract::State, http::HeaderMap, response::NoContent};
+use carteiro_app::web::browser_locale;
 use carteiro_model::{
-    CreatedEndpoint, Endpoint, EndpointId, EndpointInput, Locale, Page, PageRequest, Secret, profile::CatalogEntry,
+    CreatedEndpoint, Endpoint, EndpointId, EndpointInput, Page, PageRequest, Secret, profile::CatalogEntry,
 };
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{
     ApiResult, Shared,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, Query},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListQuery {
     cursor: Option<String>,
@@ -32,8 +35,8 @@ pub async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<EndpointInput>,
-) -> ApiResult<(StatusCode, Json<CreatedEndpoint>)> {
-    Ok((StatusCode::CREATED, Json(services.webhooks.create_endpoint(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<CreatedEndpoint>> {
+    Ok(Created(services.webhooks.create_endpoint(&caller, &input, key.as_ref()).await?))
 }
 
 pub async fn create_with_optional_name(
@@ -41,7 +44,7 @@ pub async fn create_with_optional_name(
     caller: InWorkspace,
     key: Idempotency,
     JsonBody(input): JsonBody<EndpointInput>,
-) -> ApiResult<(StatusCode, Json<CreatedEndpoint>)> {
+) -> ApiResult<Created<CreatedEndpoint>> {
     create(services, caller, key, JsonBody(carteiro_webhooks::named_after_host(input))).await
 }
 
@@ -66,19 +69,21 @@ pub async fn delete(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     services.webhooks.delete_endpoint(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 pub async fn catalog(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
+    headers: HeaderMap,
 ) -> ApiResult<Json<Page<CatalogEntry>>> {
-    Ok(Json(Page { data: services.webhooks.catalog(&caller, Locale::English)?, next_cursor: None }))
+    let locale = browser_locale(&headers).unwrap_or_default();
+    Ok(Json(Page { data: services.webhooks.catalog(&caller, locale)?, next_cursor: None }))
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SecretBody {
     secret: Option<Secret>,

@@ -1,29 +1,39 @@
 //! Publishing. These handlers only wait on the publisher's task, so they need not be detached from their clients.
 
-use axum::{Json, Router, body::Body, extract::State, http::StatusCode, routing::post};
+use axum::{body::Body, extract::State};
 use carteiro_model::{Reason, limits};
-use carteiro_outbox::Publication;
+use carteiro_outbox::{EventInput, Publication};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::time::timeout;
+use utoipa::ToSchema;
 
 use super::{
-    ApiResult, DEADLINE, Shared,
+    ApiResult, DEADLINE, Routes, Shared,
+    answers::Accepted,
     auth::MayPublish,
     input::{Idempotency, parse_object, read_text},
     texts::Texts,
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new().route("/v1/events", post(publish_one)).route("/v1/events/batch", post(publish_batch))
+pub fn routes() -> Routes {
+    Routes::about("Publishing")
+        .post("/v1/events", publish_one, "Publish an event")
+        .takes::<EventInput>()
+        .needs(&["workspaceId", "type", "data"])
+        .post("/v1/events/batch", publish_batch, "Publish up to 1,000 events, all or none")
+        .takes::<Batch<'_>>()
+        .needs(&["events"])
 }
 
-#[derive(Serialize)]
-struct PublishedOne {
-    id: Option<String>,
+#[derive(Serialize, ToSchema)]
+pub struct PublishedOne {
+    /// The one that receivers see.
+    #[schema(value_type = String)]
+    pub id: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct PublishedBatch {
     ids: Vec<String>,
 }
@@ -33,11 +43,11 @@ async fn publish_one(
     _: MayPublish,
     Idempotency(key): Idempotency,
     body: Body,
-) -> ApiResult<(StatusCode, Json<PublishedOne>)> {
+) -> ApiResult<Accepted<PublishedOne>> {
     let text = read_text(body, limits::DATA_SIZE + limits::BODY_SIZE).await?;
     let input = parse_object(&text.ok_or_else(|| Reason::over_size(limits::DATA_SIZE).on("data"))?)?;
     let mut ids = publish(&services, Publication::single(input, key.as_ref())?).await?;
-    Ok((StatusCode::ACCEPTED, Json(PublishedOne { id: ids.pop() })))
+    Ok(Accepted(PublishedOne { id: ids.pop() }))
 }
 
 async fn publish_batch(
@@ -45,7 +55,7 @@ async fn publish_batch(
     _: MayPublish,
     Idempotency(key): Idempotency,
     body: Body,
-) -> ApiResult<(StatusCode, Json<PublishedBatch>)> {
+) -> ApiResult<Accepted<PublishedBatch>> {
     let text = read_text(body, limits::BATCH_SIZE).await?;
     let text = text.ok_or_else(|| Reason::over_size(limits::BATCH_SIZE).on("events"))?;
     let Texts(events) = parse_object::<Batch<'_>>(&text)?.events.ok_or_else(|| Reason::Required.on("events"))?;
@@ -56,16 +66,17 @@ async fn publish_batch(
     let inputs = events.iter().enumerate().map(parse).collect::<Result<_, _>>()?;
     drop(text);
     let ids = publish(&services, Publication::batch(inputs, key.as_ref())?).await?;
-    Ok((StatusCode::ACCEPTED, Json(PublishedBatch { ids })))
+    Ok(Accepted(PublishedBatch { ids }))
 }
 
 async fn publish(services: &Shared, publication: Publication) -> ApiResult<Vec<String>> {
     Ok(timeout(DEADLINE, services.publisher.publish(publication)).await.map_err(|_| Reason::Unavailable)??)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Batch<'a> {
     #[serde(borrow)]
+    #[schema(value_type = Vec<EventInput>, max_items = 1000)]
     events: Option<Texts<'a, { limits::BATCH_EVENTS }>>,
 }

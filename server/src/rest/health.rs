@@ -1,14 +1,28 @@
-use axum::{Json, Router, extract::State, routing::get};
-use serde_json::{Value, json};
+use axum::{Json, extract::State};
+use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::{ApiResult, Shared, detached};
+use super::{ApiResult, Routes, Shared, detached};
 
-pub fn routes() -> Router<Shared> {
-    Router::new().route("/healthz", get(async || Json(json!({ "status": "ok" })))).route("/readyz", get(ready))
+pub fn routes() -> Routes {
+    Routes::about("Monitoring").get("/healthz", alive, "Ask whether the process runs").get(
+        "/readyz",
+        ready,
+        "Ask whether MongoDB answers too",
+    )
+}
+
+#[derive(Serialize, ToSchema)]
+struct Pulse {
+    status: &'static str,
+}
+
+async fn alive() -> Json<Pulse> {
+    Json(Pulse { status: "ok" })
 }
 
 /// Redis is left out, since everything works without it.
-async fn ready(State(services): State<Shared>) -> ApiResult<Json<Value>> {
+async fn ready(State(services): State<Shared>) -> ApiResult<Json<Pulse>> {
     detached(async move { services.store.ping().await }).await??;
-    Ok(Json(json!({ "status": "ready" })))
+    Ok(Json(Pulse { status: "ready" }))
 }

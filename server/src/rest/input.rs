@@ -16,9 +16,11 @@ use serde::{
 };
 use serde_json::Value;
 use tokio::time::timeout;
+use utoipa::ToSchema;
 
 use super::{ApiError, ApiResult, spelling::Spelling};
 
+pub const IDEMPOTENCY_HEADER: &str = "Idempotency-Key";
 const UPLOAD_TIME: Duration = Duration::from_secs(60);
 const DISCARD_TIME: Duration = Duration::from_secs(2);
 
@@ -80,7 +82,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NoFields {}
 
@@ -97,6 +99,13 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     }
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PagingFields {
+    cursor: Option<String>,
+    limit: Option<String>,
+}
+
 /// The page of a list that takes no filter.
 pub struct Paging<Id>(pub PageRequest<Id>);
 
@@ -104,13 +113,7 @@ impl<Id: FromStr + Display, S: Sync> FromRequestParts<S> for Paging<Id> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Fields {
-            cursor: Option<String>,
-            limit: Option<String>,
-        }
-        let Query(Fields { cursor, limit }) = Query::from_request_parts(parts, state).await?;
+        let Query(PagingFields { cursor, limit }) = Query::from_request_parts(parts, state).await?;
         Ok(Self(PageRequest::parse(cursor.as_deref(), limit.as_deref())?))
     }
 }
@@ -121,15 +124,19 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
-        const HEADER: &str = "Idempotency-Key";
-        let key = parts.headers.get(HEADER).map(|value| str::from_utf8(value.as_bytes()).map_err(unreadable));
-        Ok(Self(key.map(|key| IdempotencyKey::parse(key?)).transpose().on(HEADER)?))
+        let key =
+            parts.headers.get(IDEMPOTENCY_HEADER).map(|value| str::from_utf8(value.as_bytes()).map_err(unreadable));
+        Ok(Self(key.map(|key| IdempotencyKey::parse(key?)).transpose().on(IDEMPOTENCY_HEADER)?))
     }
 }
 
 /// An id that a route's path holds under a fixed name.
 pub trait PathId: FromStr {
     const NAME: &str;
+
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
 
     /// By default, an id that cannot be read is one that does not exist.
     fn refusal() -> Refusal {
@@ -146,6 +153,7 @@ macro_rules! path_ids {
 }
 
 path_ids! {
+    ApiKeyId = "key",
     BioPageId = "page",
     CampaignId = "campaign",
     ContactId = "contact",
@@ -169,6 +177,18 @@ impl PathId for carteiro_model::WorkspaceId {
     }
 }
 
+impl PathId for carteiro_model::EventId {
+    const NAME: &str = "event";
+
+    fn read(text: &str) -> Option<Self> {
+        Self::parse_shown(text).ok()
+    }
+}
+
+impl PathId for carteiro_outbox::SetAsideId {
+    const NAME: &str = "row";
+}
+
 pub struct Id<T>(pub T);
 
 impl<T: PathId, S: Send + Sync> FromRequestParts<S> for Id<T> {
@@ -177,6 +197,6 @@ impl<T: PathId, S: Send + Sync> FromRequestParts<S> for Id<T> {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
         let parameters = RawPathParams::from_request_parts(parts, state).await.ok();
         let text = parameters.iter().flatten().find(|(name, _)| *name == T::NAME);
-        Ok(Self(text.and_then(|(_, text)| text.parse().ok()).ok_or_else(T::refusal)?))
+        Ok(Self(text.and_then(|(_, text)| T::read(text)).ok_or_else(T::refusal)?))
     }
 }

@@ -1,20 +1,28 @@
-use axum::{Json, Router, extract::State, http::StatusCode, routing::get};
+use axum::{Json, extract::State, response::NoContent};
 use carteiro_accounts::{InvitationInput, Invited};
-use carteiro_model::{Invitation, InvitationId, MemberId, Membership, Page};
+use carteiro_model::{Invitation, InvitationId, MemberId, Membership, Page, Role};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
-    ApiResult, Shared,
+    ApiResult, Routes, Shared,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/organization/members", get(list))
-        .route("/v1/organization/members/{member}", get(read).patch(change_role).delete(remove))
-        .route("/v1/organization/invitations", get(list_invitations).post(invite))
-        .route("/v1/organization/invitations/{invitation}", get(read_invitation).delete(revoke_invitation))
+pub fn routes() -> Routes {
+    Routes::about("Members")
+        .get("/v1/organization/members", list, "List members")
+        .get("/v1/organization/members/{member}", read, "Read a member")
+        .patch("/v1/organization/members/{member}", change_role, "Change a member's role")
+        .needs(&["role"])
+        .delete("/v1/organization/members/{member}", remove, "Remove a member")
+        .get("/v1/organization/invitations", list_invitations, "List open invitations")
+        .post("/v1/organization/invitations", invite, "Invite someone, and get their link")
+        .needs(&["email", "role"])
+        .get("/v1/organization/invitations/{invitation}", read_invitation, "Read an open invitation")
+        .delete("/v1/organization/invitations/{invitation}", revoke_invitation, "Revoke an invitation")
 }
 
 async fn list(
@@ -33,9 +41,10 @@ async fn read(
     Ok(Json(services.accounts.membership(&caller, id).await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct RoleBody {
+    #[schema(value_type = Role)]
     role: Option<String>,
 }
 
@@ -52,9 +61,9 @@ async fn remove(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<MemberId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     services.accounts.remove_member(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn invite(
@@ -62,8 +71,8 @@ async fn invite(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<InvitationInput>,
-) -> ApiResult<(StatusCode, Json<Invited>)> {
-    Ok((StatusCode::CREATED, Json(services.accounts.invite(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<Invited>> {
+    Ok(Created(services.accounts.invite(&caller, &input, key.as_ref()).await?))
 }
 
 async fn list_invitations(
@@ -86,7 +95,7 @@ async fn revoke_invitation(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<InvitationId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     services.accounts.revoke_invitation(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }

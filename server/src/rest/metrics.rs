@@ -1,18 +1,16 @@
-use axum::{Router, extract::State, http::header::CONTENT_TYPE, response::IntoResponse, routing::get};
+use axum::extract::State;
 use carteiro_store::Error;
 use carteiro_webhooks::register_backlog;
 use prometheus_client::{encoding::text::encode, metrics::gauge::ConstGauge, registry::Registry};
 
-use super::{ApiResult, Shared, auth::MayMeasure, detached};
+use super::{ApiResult, Routes, Shared, answers::OpenMetrics, auth::MayMeasure, detached};
 
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-
-pub fn routes() -> Router<Shared> {
-    Router::new().route("/metrics", get(metrics))
+pub fn routes() -> Routes {
+    Routes::about("Monitoring").get("/metrics", metrics, "Read the metrics, for Prometheus")
 }
 
 /// It answers while MongoDB is down too, which is when it is needed most.
-async fn metrics(State(services): State<Shared>, _: MayMeasure) -> ApiResult<impl IntoResponse> {
+async fn metrics(State(services): State<Shared>, _: MayMeasure) -> ApiResult<OpenMetrics> {
     let shared = services.clone();
     let backlog = detached(async move {
         let mut registry = Registry::with_prefix("carteiro");
@@ -30,5 +28,5 @@ async fn metrics(State(services): State<Shared>, _: MayMeasure) -> ApiResult<imp
     services.links.iter().for_each(|links| links.register_meters(&mut registry));
     let mut text = String::new();
     encode(&mut text, &registry).map_err(Error::fault)?;
-    Ok(([(CONTENT_TYPE, OPEN_METRICS)], text))
+    Ok(OpenMetrics(text))
 }

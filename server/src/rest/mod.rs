@@ -1,6 +1,7 @@
 //! The REST routes. Each handler reads its input, calls one operation and shows the result.
 
 mod admin;
+mod answers;
 mod auth;
 mod client;
 mod contacts;
@@ -13,7 +14,10 @@ mod input;
 mod links;
 mod members;
 mod metrics;
+mod on_call;
+mod openapi;
 mod recoveries;
+mod routes;
 mod spelling;
 mod texts;
 mod visitors;
@@ -30,6 +34,7 @@ use axum::{
 use carteiro_model::{Reason, Source};
 use carteiro_store::Error;
 use error::{ApiError, ApiResult};
+use routes::Routes;
 use tokio::time::timeout;
 
 use crate::{portal, services::Services};
@@ -41,15 +46,18 @@ const DEADLINE: Duration = Duration::from_secs(8);
 
 /// Everything that the API role serves.
 pub fn router(services: Shared) -> Router {
-    let mut managed = webhooks::routes().merge(members::routes()).merge(admin::routes());
+    let mut managed = admin::routes().merge(on_call::routes()).merge(webhooks::routes()).merge(members::routes());
     if services.settings.sources.contains(&Source::Contacts) {
         managed = managed.merge(contacts::routes());
     }
     if let Some(links) = &services.links {
-        managed = managed.merge(links::routes().layer(Extension(links.clone())));
+        managed = managed.merge(links::routes().layered(|router| router.layer(Extension(links.clone()))));
     }
-    let rest = finish(managed.layer(middleware::from_fn(run_detached)).merge(events::routes()), services.clone());
-    let routes = rest.merge(portal::routes(&services));
+    let managed = managed.layered(|router| router.layer(middleware::from_fn(run_detached)));
+    let Routes { router, mut operations, .. } = events::routes().merge(managed).merge(monitoring());
+    operations.extend(services.links.iter().flat_map(|_| visitors::operations()));
+    let described = router.merge(openapi::routes(operations, services.settings.profiles.clone()));
+    let routes = finish(described, services.clone()).merge(portal::routes(&services));
     match services.links.clone() {
         Some(links) => visitors::before(routes, services, links),
         None => routes,
@@ -58,13 +66,15 @@ pub fn router(services: Shared) -> Router {
 
 /// What a process that only works serves.
 pub fn worker_router(services: Shared) -> Router {
-    finish(Router::new(), services)
+    finish(monitoring().router, services)
+}
+
+fn monitoring() -> Routes {
+    health::routes().merge(metrics::routes())
 }
 
 fn finish(routes: Router<Shared>, services: Shared) -> Router {
     routes
-        .merge(health::routes())
-        .merge(metrics::routes())
         .fallback(async || ApiError::from(Reason::not_found("route")))
         .method_not_allowed_fallback(async || ApiError::from(Reason::MethodNotAllowed))
         .with_state(services)

@@ -1,18 +1,26 @@
-use axum::{Json, extract::State, http::StatusCode};
-use carteiro_model::{EndpointId, OnField, Reason, Recovery, RecoveryId, text};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use axum::{Json, extract::State};
+use carteiro_model::{EndpointId, OnField, Reason, Recovery, RecoveryId, Timestamp, text};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{
     ApiResult, Shared,
+    answers::Accepted,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecoverBody {
+    #[schema(value_type = Timestamp)]
     since: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Recovering {
+    recovery_id: RecoveryId,
 }
 
 pub async fn recover(
@@ -21,10 +29,10 @@ pub async fn recover(
     Id(endpoint): Id<EndpointId>,
     Idempotency(key): Idempotency,
     JsonBody(body): JsonBody<RecoverBody>,
-) -> ApiResult<(StatusCode, Json<Value>)> {
+) -> ApiResult<Accepted<Recovering>> {
     let since = text::given(body.since.as_deref()).ok_or(Reason::Required).and_then(str::parse).on("since")?;
-    let id = services.webhooks.recover(&caller, endpoint, since, key.as_ref()).await?;
-    Ok((StatusCode::ACCEPTED, Json(json!({ "recoveryId": id }))))
+    let recovery_id = services.webhooks.recover(&caller, endpoint, since, key.as_ref()).await?;
+    Ok(Accepted(Recovering { recovery_id }))
 }
 
 pub async fn read(

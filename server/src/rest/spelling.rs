@@ -37,7 +37,7 @@ const NAMES: [(&str, &str); 15] = [
     ("updatedAt", "updated_at"),
 ];
 
-fn swap(name: &str) -> &str {
+pub fn swap(name: &str) -> &str {
     let mut pairs = NAMES.into_iter().flat_map(|(camel, snake)| [(camel, snake), (snake, camel)]);
     pairs.find(|(one, _)| *one == name).map_or(name, |(_, other)| other)
 }

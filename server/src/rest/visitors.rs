@@ -1,11 +1,11 @@
 //! What the public sees of links: redirects and bio pages, and nothing but redirects on a custom domain.
 
 use axum::{
-    Extension, Router,
+    Router,
     extract::{FromRequestParts, Request, State},
     http::{
         HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
-        header::{CACHE_CONTROL, HOST, LOCATION, USER_AGENT},
+        header::{ACCEPT_LANGUAGE, CACHE_CONTROL, HOST, LOCATION, USER_AGENT},
     },
     middleware::{self, Next},
     response::{IntoResponse, Response},
@@ -13,29 +13,45 @@ use axum::{
 use carteiro_app::web::public::{bio_page, dead_end, password_form};
 use carteiro_links::{Answer, Links, Visitor};
 use carteiro_model::{DomainId, Reason, Secret, limits};
+use serde_json::json;
 
-use super::{ApiError, ApiResult, Shared, client::ClientAddress, detached, input::read_text};
+use super::{ApiError, ApiResult, Shared, client::ClientAddress, detached, input::read_text, openapi::Operation};
 
-/// Puts visitors in front of `routes`. It comes before routing, since any path can be a key on a custom domain.
+/// Puts visitors in front of `routes` and their fallback, since any path can be a key on a custom domain.
 pub fn before(routes: Router, services: Shared, links: Links) -> Router {
-    Router::new()
-        .fallback_service(routes)
-        .layer(middleware::from_fn_with_state(services, serve))
-        .layer(Extension(links))
+    routes.layer(middleware::from_fn_with_state((services, links), serve))
 }
 
-async fn serve(
-    State(services): State<Shared>,
-    Extension(links): Extension<Links>,
-    request: Request,
-    next: Next,
-) -> Response {
+/// They have no handlers of their own to be described from.
+pub fn operations() -> [Operation; 3] {
+    let page = |method, path, summary, statuses: &[(u16, &str)]| {
+        let mut operation = Operation::new(method, path, "Visitors", summary);
+        for (status, meaning) in statuses.iter().chain(&[(404, "There is no such thing"), (503, "Storage is down")]) {
+            operation.answers(*status, meaning, (*status != 302).then(|| ("text/html", json!({ "type": "string" }))));
+        }
+        operation
+    };
+    let visit = [
+        (302, "To its destination"),
+        (401, "A form that posts `password`"),
+        (403, "It is blocked"),
+        (410, "It is in the trash"),
+        (429, "Too many passwords were tried"),
+    ];
+    [
+        page("get", "/r/{key}", "Follow a link. On its own domain it is at `/{key}`", &visit),
+        page("post", "/r/{key}", "Send a link's password, from its form", &visit),
+        page("get", "/@{handle}", "Show a bio page", &[(200, "Its published revision")]),
+    ]
+}
+
+async fn serve(State((services, links)): State<(Shared, Links)>, request: Request, next: Next) -> Response {
     // Programs reach these under any name, and they must not wait for a lookup of it.
     let path = request.uri().path();
     if path.starts_with("/v1/") || ["/healthz", "/readyz", "/metrics"].contains(&path) {
         return next.run(request).await;
     }
-    let headers = request.headers().clone();
+    let headers = HeaderMap::from_iter(request.headers().get(ACCEPT_LANGUAGE).map(|it| (ACCEPT_LANGUAGE, it.clone())));
     let mut response = match detached(answer(services, links, request)).await.flatten() {
         Ok(Err(not_a_visit)) => return next.run(*not_a_visit).await,
         Ok(Ok(response)) => response,

@@ -1,39 +1,48 @@
 //! The two families of webhook routes, which are the same operations and serve any workspace.
 
-use axum::{
-    Router, middleware,
-    routing::{get, post},
-};
+use axum::middleware;
 
-use super::{Shared, deliveries, endpoints, recoveries, spelling::snake_case};
+use super::{Routes, deliveries, endpoints, openapi::Operation, recoveries, spelling::snake_case};
 
-pub fn routes() -> Router<Shared> {
-    let plain = Router::new()
-        .route("/", post(endpoints::create))
-        .route("/{endpoint}/deliveries", get(deliveries::list))
-        .route("/{endpoint}/deliveries/{delivery}/redeliver", post(deliveries::redeliver))
-        .merge(common());
-    let organization = Router::new()
-        .route("/", post(endpoints::create_with_optional_name))
-        .route("/{endpoint}/deliveries", get(deliveries::last_hundred))
-        .route("/{endpoint}/deliveries/{delivery}/replay", post(deliveries::redeliver))
-        .merge(common())
-        .route_layer(middleware::from_fn(snake_case));
+const PLAIN: &str = "/v1/webhooks";
+const ORGANIZATION: &str = "/v1/organization/webhooks";
+
+const CREATE: &str = "Register an endpoint, and get its secret";
+const LOG: &str = "List an endpoint's deliveries";
+const REDELIVER: &str = "Send the same event again, as a new delivery";
+
+pub fn routes() -> Routes {
+    let plain = common(Routes::about("Webhooks"), PLAIN)
+        .post(PLAIN, endpoints::create, CREATE)
+        .needs(&["name", "url"])
+        .get(&format!("{PLAIN}/{{endpoint}}/deliveries"), deliveries::list, LOG)
+        .post(&format!("{PLAIN}/{{endpoint}}/deliveries/{{delivery}}/redeliver"), deliveries::redeliver, REDELIVER);
+    let mut organization = common(Routes::about("Webhooks, in snake_case"), ORGANIZATION)
+        .post(ORGANIZATION, endpoints::create_with_optional_name, CREATE)
+        .needs(&["url"])
+        .get(&format!("{ORGANIZATION}/{{endpoint}}/deliveries"), deliveries::last_hundred, LOG)
+        .post(&format!("{ORGANIZATION}/{{endpoint}}/deliveries/{{delivery}}/replay"), deliveries::redeliver, REDELIVER)
+        .layered(|router| router.route_layer(middleware::from_fn(snake_case)));
+    organization.operations.iter_mut().for_each(Operation::spell_in_snake_case);
     // After the layer, since the names in a catalog's examples are not ours to spell.
-    let with_catalog = |family: Router<Shared>| family.route("/events", get(endpoints::catalog));
-    Router::new()
-        .nest("/v1/webhooks", with_catalog(plain))
-        .nest("/v1/organization/webhooks", with_catalog(organization))
+    let with_catalog = |family: Routes, root| {
+        family.get(&format!("{root}/events"), endpoints::catalog, "Read the catalog, described per `Accept-Language`")
+    };
+    with_catalog(plain, PLAIN).merge(with_catalog(organization, ORGANIZATION))
 }
 
-fn common() -> Router<Shared> {
-    Router::new()
-        .route("/", get(endpoints::list))
-        .route("/{endpoint}", get(endpoints::read).patch(endpoints::update).delete(endpoints::delete))
-        .route("/{endpoint}/secret", get(endpoints::read_secret))
-        .route("/{endpoint}/secret/rotate", post(endpoints::rotate_secret))
-        .route("/{endpoint}/test", post(deliveries::send_test))
-        .route("/{endpoint}/deliveries/{delivery}", get(deliveries::read))
-        .route("/{endpoint}/recover", post(recoveries::recover))
-        .route("/{endpoint}/recoveries/{recovery}", get(recoveries::read))
+fn common(routes: Routes, root: &str) -> Routes {
+    let one = |rest: &str| format!("{root}/{{endpoint}}{rest}");
+    routes
+        .get(root, endpoints::list, "List endpoints")
+        .get(&one(""), endpoints::read, "Read an endpoint")
+        .patch(&one(""), endpoints::update, "Change, pause or enable an endpoint")
+        .delete(&one(""), endpoints::delete, "Delete an endpoint and its log")
+        .get(&one("/secret"), endpoints::read_secret, "Read the secret again, where the profile allows that")
+        .post(&one("/secret/rotate"), endpoints::rotate_secret, "Replace the secret, with a new one or your own")
+        .post(&one("/test"), deliveries::send_test, "Send a `webhook.test`")
+        .get(&one("/deliveries/{delivery}"), deliveries::read, "Read a delivery's body and attempts")
+        .post(&one("/recover"), recoveries::recover, "Send again all that failed since a time")
+        .needs(&["since"])
+        .get(&one("/recoveries/{recovery}"), recoveries::read, "Read a recovery's progress")
 }

@@ -9,6 +9,7 @@ use carteiro_model::{
 use carteiro_net::Mail;
 use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::InvitationRecord;
 use crate::{
@@ -20,18 +21,21 @@ use crate::{
 
 const LIFETIME: Duration = Duration::from_hours(7 * 24);
 
-/// An invitation's fields as someone sent them, still unchecked.
-#[derive(Serialize, Deserialize)]
+/// An invitation's fields, as they are sent.
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InvitationInput {
+    #[schema(example = "dev@example.com")]
     pub email: Option<String>,
+    #[schema(value_type = Option<Role>)]
     pub role: Option<String>,
     /// The language of the mail and of the link's page.
+    #[schema(value_type = Option<Locale>)]
     pub locale: Option<String>,
 }
 
 /// The only time that the link is known.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Invited {
     #[serde(flatten)]
     pub invitation: Invitation,

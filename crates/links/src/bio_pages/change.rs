@@ -7,6 +7,7 @@ use carteiro_store::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use utoipa::ToSchema;
 
 use super::{BioPage, BioPageRecord, Revision, not_found};
 use crate::{
@@ -16,7 +17,7 @@ use crate::{
 };
 
 /// In a change, what is left out stays as it is.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct BioPageInput {
     handle: Option<String>,

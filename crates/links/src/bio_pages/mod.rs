@@ -11,6 +11,7 @@ pub use change::BioPageInput;
 use mongodb::Collection;
 pub use public::PublicPage;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::Links;
 
@@ -42,7 +43,7 @@ struct BioPageRecord {
     published: Option<Revision>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BioPage {
     id: BioPageId,

@@ -15,6 +15,7 @@ use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 pub use utm::UtmInput;
 pub(crate) use utm::{Directory, Variant, VariantInput, Wanted};
+use utoipa::ToSchema;
 
 use crate::{Links, drafts::Draft};
 
@@ -44,7 +45,7 @@ impl CampaignRecord {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Campaign {
     id: CampaignId,
@@ -52,7 +53,7 @@ pub struct Campaign {
     created_at: Timestamp,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CampaignInput {
     title: Option<String>,

@@ -7,11 +7,12 @@ use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{CampaignId, LinkId, OnField, Reason, Refusal, Scope, limits, text};
 use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{LOCK, not_found};
 use crate::{LinkView, Links};
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Variant {
     pub campaign_id: CampaignId,
@@ -23,7 +24,7 @@ pub(crate) struct Variant {
     content: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct VariantInput {
     campaign_id: Option<String>,
@@ -34,7 +35,7 @@ pub(crate) struct VariantInput {
     content: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UtmInput {
     variants: Option<Vec<VariantInput>>,

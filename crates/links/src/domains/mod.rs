@@ -19,6 +19,7 @@ use carteiro_store::{
 use mongodb::Collection;
 pub use moves::{Assignment, Recovered};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Links, cache::domain_entry};
 
@@ -36,7 +37,8 @@ pub(crate) fn table() -> Table {
         .index(doc! { "checkAt": 1 })
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = DomainStatus)]
 #[serde(rename_all = "lowercase")]
 enum Status {
     Pending,
@@ -45,7 +47,8 @@ enum Status {
     Lapsed,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[schema(as = DomainCheck)]
 #[serde(rename_all = "camelCase")]
 struct Check {
     at: Timestamp,
@@ -70,7 +73,7 @@ pub(crate) struct DomainRecord {
     removal: Option<DomainId>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Domain {
     id: DomainId,
@@ -82,7 +85,7 @@ pub struct Domain {
     created_at: Timestamp,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 struct TxtRecord {
     name: String,
     value: String,
@@ -101,9 +104,10 @@ impl DomainRecord {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DomainInput {
+    #[schema(example = "go.example.com")]
     hostname: Option<String>,
 }
 

@@ -6,11 +6,12 @@ use carteiro_model::{DomainId, LinkId, OnField, Reason, Scope, text};
 use carteiro_net::hostname;
 use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{DomainRecord, check_add_on, not_found, not_removed, removal};
 use crate::{LinkView, Links, cache::domain_entry, link::Link};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Assignment {
     /// A domain's id or its hostname.
@@ -18,7 +19,7 @@ pub struct Assignment {
     domain: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Recovered {
     moved: usize,
     /// The links that stayed, since one of their keys is taken on the default host.

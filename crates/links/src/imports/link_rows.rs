@@ -7,6 +7,7 @@ use carteiro_model::{
 };
 use carteiro_store::{Error, Result, Transaction};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{List, RowError};
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
     link::{Destination, parse_key, random_key},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LinkRow {
     url: Option<String>,

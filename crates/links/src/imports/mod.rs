@@ -20,6 +20,7 @@ pub use link_rows::LinkRow;
 use mongodb::Collection;
 pub use qr_rows::QrCodeRow;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::Links;
 
@@ -46,14 +47,15 @@ pub struct ImportInput<'a> {
     pub text: &'a str,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[schema(as = ImportList)]
 #[serde(rename_all = "camelCase")]
 enum List {
     Links,
     QrCodes,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 struct RowError {
     list: List,
     /// Counted from 1.
@@ -91,7 +93,7 @@ struct ImportRecord {
     completed_at: Option<Timestamp>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Import {
     id: ImportId,

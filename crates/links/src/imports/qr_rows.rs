@@ -5,11 +5,12 @@ use carteiro_accounts::Workspace;
 use carteiro_model::{ImportId, OnField, Reason, Refusal, Timestamp, limits, text};
 use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Links, drafts::Draft, link::parse_key};
 
 /// A legacy QR code, which names its links by their keys on the default host.
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct QrCodeRow {
     /// The link that is in print, which becomes hidden. With none, a new one is made.

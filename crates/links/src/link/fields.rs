@@ -8,20 +8,24 @@ use carteiro_model::{
 };
 use carteiro_net::web_address;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::parse_key;
 
 /// A link's fields as someone sent them. In a change, what is left out stays as it is, and `null` clears it.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct LinkInput {
+    #[schema(example = "https://example.com/launch")]
     pub(crate) url: Option<String>,
     pub(crate) key: Option<String>,
     pub(crate) domain: Option<String>,
     #[serde(deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
     pub(crate) title: Option<Option<String>>,
     pub(crate) tags: Option<Vec<String>>,
     #[serde(deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
     pub(crate) password: Option<Option<Secret>>,
 }
 

@@ -16,6 +16,7 @@ pub(crate) use keys::{parse_key, random_key};
 use mongodb::Collection;
 pub use read::{LinkFilter, LinkView};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Links, campaigns::Variant};
 
@@ -67,7 +68,8 @@ pub(crate) struct Link {
 }
 
 /// An event's `data`. It is a type of its own, so that no other field can ever get into one.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = LinkFacts)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Facts {
     id: LinkId,

@@ -8,11 +8,13 @@ use carteiro_model::{
 };
 use carteiro_store::{Result, newest_first};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Facts, Link};
 use crate::{Links, campaigns::Variant, safety::Blocker};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Link)]
 #[serde(rename_all = "camelCase")]
 pub struct LinkView {
     #[serde(flatten)]
@@ -32,7 +34,7 @@ pub struct LinkView {
 }
 
 /// A list's query as someone sent it.
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LinkFilter {
     cursor: Option<String>,

@@ -4,15 +4,17 @@ use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{QrCodeId, Reason, Scope, text::present};
 use carteiro_store::{Result, Transaction};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{QrCode, QrCodeRecord, not_found};
 use crate::{LinkInput, Links, drafts::Draft};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct QrCodeChange {
     url: Option<String>,
     #[serde(deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
     title: Option<Option<String>>,
     tags: Option<Vec<String>>,
     /// Whether the attached link gets `tags` too.

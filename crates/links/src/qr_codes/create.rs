@@ -6,6 +6,7 @@ use carteiro_store::{
     idempotency::{IdempotencyKey, plain_claim},
 };
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{QrCode, QrCodeRecord};
 use crate::{
@@ -15,9 +16,10 @@ use crate::{
 };
 
 /// It has either a `url` or a `linkId`.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct QrCodeInput {
+    #[schema(example = "https://example.com/menu")]
     url: Option<String>,
     link_id: Option<String>,
     title: Option<String>,

@@ -17,6 +17,7 @@ use mongodb::Collection;
 use qrcode::render::svg;
 pub(crate) use scans::Scan;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Links, drafts::Draft, link::Link};
 
@@ -43,7 +44,7 @@ impl QrCodeRecord {
 }
 
 /// Its destination, title and tags are those of its backing link.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QrCode {
     id: QrCodeId,

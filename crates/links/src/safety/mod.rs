@@ -13,6 +13,7 @@ use carteiro_store::{Result, Transaction};
 pub(crate) use reports::tables;
 pub use reports::{Report, ReportInput};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{
     Links,
@@ -22,7 +23,7 @@ use crate::{
 
 const BLOCKING_REPORTS: u32 = 3;
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Blocker {
     Reports,
@@ -40,11 +41,12 @@ impl Link {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScanResult {
     /// The destination that was scanned.
     url: Option<String>,
+    #[schema(value_type = Option<Risk>)]
     risk: Option<String>,
 }
 

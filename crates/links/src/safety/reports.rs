@@ -7,6 +7,7 @@ use carteiro_model::{LinkId, OnField, Page, PageRequest, Reason, ReportId, Times
 use carteiro_store::{Result, Table, Transaction, newest_first};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::rates::{self, network_of};
 use crate::{LinkView, Links};
@@ -35,7 +36,7 @@ struct ReportRecord {
     reason: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     id: ReportId,
@@ -43,7 +44,7 @@ pub struct Report {
     created_at: Timestamp,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReportInput {
     domain: Option<String>,

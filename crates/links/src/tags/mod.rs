@@ -12,6 +12,7 @@ use carteiro_store::{
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Links, drafts::Draft};
 
@@ -44,7 +45,7 @@ impl TagRecord {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tag {
     id: TagId,
@@ -52,7 +53,7 @@ pub struct Tag {
     created_at: Timestamp,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TagInput {
     name: Option<String>,

@@ -6,6 +6,7 @@ use carteiro_accounts::Caller;
 use carteiro_model::{LinkId, Scope, VisitId, WorkspaceId};
 use carteiro_store::{Result, Table, insert_new};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::entry::Visit;
 use crate::{Links, qr_codes::Scan};
@@ -25,7 +26,7 @@ struct Click<'a> {
     link_id: LinkId,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Stats {
     clicks: u64,
     /// Of the QR code that it backs, or of those that are attached to it.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 use super::{Aggregate, EmptySubscription, EventFacts, Profile};
 use crate::{Environment, EventId, Locale, Reason, WorkspaceId, limits};
@@ -31,13 +32,14 @@ impl EventType {
 }
 
 /// An event type as the catalog route shows it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct CatalogEntry {
     #[serde(rename = "type")]
     pub name: String,
     pub description: String,
     pub aggregate: Option<String>,
     pub batched: bool,
+    #[schema(value_type = Object)]
     pub example: Box<RawValue>,
 }
 

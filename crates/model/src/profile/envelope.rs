@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 use super::Profile;
 use crate::{Environment, EventId, Timestamp, WorkspaceId};
@@ -29,7 +30,7 @@ pub enum BodyPart {
 }
 
 /// The thing that an event is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Aggregate {
     #[serde(rename = "type")]

@@ -81,8 +81,9 @@ impl Daemon {
         let program = self.program;
         match self.child.wait().await {
             Ok(status) if status.code() == Some(COMMAND_NOT_FOUND) => io::Error::other(format!(
-                "{program} is not on PATH; run this through ./x, or install MongoDB 8 and Redis 8 \
-                 (conda-forge has them as mongodb and redis-server)"
+                "{program} is not on PATH; install MongoDB 8 and Redis 8, for example with `micromamba create -n carteiro \
+                 -c conda-forge mongodb=8.0 redis-server && micromamba activate carteiro`, \
+                 or set MONGODB_URI and REDIS_URL to servers that you have"
             )),
             Ok(status) => io::Error::other(format!("{program} ended with {status}; see {}", self.log.display())),
             Err(error) => error,

@@ -6,13 +6,14 @@ use carteiro_model::{DisabledReason, EndpointId, Failure, Page, PageRequest, Wor
 use carteiro_store::{Result, newest_first};
 use serde::Serialize;
 pub use trace::Trace;
+use utoipa::ToSchema;
 
 use crate::{
     Webhooks,
     endpoints::{Chore, EndpointRecord, has_failure, records},
 };
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FailingEndpoint {
     id: EndpointId,

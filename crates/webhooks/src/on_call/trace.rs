@@ -8,6 +8,7 @@ use carteiro_model::{Delivery, DeliveryId, EndpointId, EventId, Reason, Workspac
 use carteiro_outbox::{OUTBOX, RECEIPTS, row_id};
 use carteiro_store::{Result, all};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{
     Webhooks,
@@ -18,7 +19,7 @@ use crate::{
 /// Of each collection. Only someone who keeps asking for redeliveries can pass it.
 const MOST_DELIVERIES: i64 = 1_000;
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 enum Stage {
     /// In the outbox. If it stays there, a gate is closed or no worker runs.
@@ -29,7 +30,7 @@ enum Stage {
     FannedOut,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Trace {
     id: String,
@@ -41,7 +42,7 @@ pub struct Trace {
     deliveries: Vec<TracedDelivery>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct TracedDelivery {
     endpoint_id: EndpointId,

@@ -1,22 +1,23 @@
-use axum::{
-    Extension, Json, Router,
-    http::StatusCode,
-    routing::{get, post},
-};
+use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{BioPage, BioPageInput, Links};
 use carteiro_model::{BioPageId, Page};
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, NoFields, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/bio-pages", get(list).post(create))
-        .route("/v1/bio-pages/{page}", get(read).patch(edit).delete(delete))
-        .route("/v1/bio-pages/{page}/publish", post(publish))
+pub fn routes() -> Routes {
+    Routes::about("Bio pages")
+        .get("/v1/bio-pages", list, "List bio pages")
+        .post("/v1/bio-pages", create, "Create a bio page")
+        .needs(&["handle", "title"])
+        .get("/v1/bio-pages/{page}", read, "Read a bio page")
+        .patch("/v1/bio-pages/{page}", edit, "Revise a bio page")
+        .delete("/v1/bio-pages/{page}", delete, "Delete a bio page")
+        .post("/v1/bio-pages/{page}/publish", publish, "Publish the latest revision")
 }
 
 async fn list(
@@ -32,8 +33,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<BioPageInput>,
-) -> ApiResult<(StatusCode, Json<BioPage>)> {
-    Ok((StatusCode::CREATED, Json(links.create_bio_page(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<BioPage>> {
+    Ok(Created(links.create_bio_page(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -57,9 +58,9 @@ async fn delete(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<BioPageId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.delete_bio_page(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn publish(

@@ -1,22 +1,24 @@
-use axum::{
-    Extension, Json, Router,
-    http::StatusCode,
-    routing::{get, put},
-};
+use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Campaign, CampaignInput, LinkView, Links, UtmInput};
 use carteiro_model::{CampaignId, LinkId, Page};
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/campaigns", get(list).post(create))
-        .route("/v1/campaigns/{campaign}", get(read).patch(rename).delete(delete))
-        .route("/v1/links/{link}/utm", put(replace_variants))
+pub fn routes() -> Routes {
+    Routes::about("Campaigns")
+        .get("/v1/campaigns", list, "List campaigns")
+        .post("/v1/campaigns", create, "Create a campaign")
+        .needs(&["title"])
+        .get("/v1/campaigns/{campaign}", read, "Read a campaign")
+        .patch("/v1/campaigns/{campaign}", rename, "Rename a campaign")
+        .delete("/v1/campaigns/{campaign}", delete, "Delete a campaign")
+        .put("/v1/links/{link}/utm", replace_variants, "Replace a link's UTM variants")
+        .needs(&["variants", "expected"])
 }
 
 async fn list(
@@ -32,8 +34,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<CampaignInput>,
-) -> ApiResult<(StatusCode, Json<Campaign>)> {
-    Ok((StatusCode::CREATED, Json(links.create_campaign(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<Campaign>> {
+    Ok(Created(links.create_campaign(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -57,9 +59,9 @@ async fn delete(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<CampaignId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.delete_campaign(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn replace_variants(

@@ -1,24 +1,26 @@
-use axum::{
-    Extension, Json, Router,
-    http::StatusCode,
-    routing::{get, post, put},
-};
+use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Assignment, Domain, DomainInput, LinkView, Links, Recovered};
 use carteiro_model::{DomainId, LinkId, Page};
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, NoFields, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/domains", get(list).post(create))
-        .route("/v1/domains/{domain}", get(read).delete(delete))
-        .route("/v1/domains/{domain}/verify", post(verify))
-        .route("/v1/domains/{domain}/recover", post(recover))
-        .route("/v1/links/{link}/domain", put(assign).delete(unassign))
+pub fn routes() -> Routes {
+    Routes::about("Domains")
+        .get("/v1/domains", list, "List domains")
+        .post("/v1/domains", create, "Claim a domain")
+        .needs(&["hostname"])
+        .get("/v1/domains/{domain}", read, "Read a domain")
+        .delete("/v1/domains/{domain}", delete, "Delete a domain, and move its links back")
+        .post("/v1/domains/{domain}/verify", verify, "Check a domain's TXT record and TLS")
+        .post("/v1/domains/{domain}/recover", recover, "Move a domain's links back to the default host")
+        .put("/v1/links/{link}/domain", assign, "Move a link to a domain")
+        .needs(&["domain"])
+        .delete("/v1/links/{link}/domain", unassign, "Move a link back to the default host")
 }
 
 async fn list(
@@ -34,8 +36,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<DomainInput>,
-) -> ApiResult<(StatusCode, Json<Domain>)> {
-    Ok((StatusCode::CREATED, Json(links.add_domain(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<Domain>> {
+    Ok(Created(links.add_domain(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -50,9 +52,9 @@ async fn delete(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<DomainId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.remove_domain(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn verify(
@@ -86,7 +88,7 @@ async fn unassign(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<LinkId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.unassign_domain(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }

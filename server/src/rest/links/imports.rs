@@ -1,17 +1,23 @@
-use axum::{Extension, Json, Router, body::Body, http::StatusCode, routing::get};
-use carteiro_links::{Import, ImportInput, Links};
+use axum::{Extension, Json, body::Body};
+use carteiro_links::{Import, ImportInput, LinkRow, Links, QrCodeRow};
 use carteiro_model::{ImportId, Page, Reason, Refusal, Scope, limits};
 use serde::{Deserialize, de::DeserializeOwned};
+use utoipa::ToSchema;
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Accepted,
     auth::InWorkspace,
     input::{Id, Idempotency, Paging, parse_object, read_text},
     texts::Texts,
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new().route("/v1/imports", get(list).post(start)).route("/v1/imports/{import}", get(read))
+pub fn routes() -> Routes {
+    Routes::about("Imports")
+        .get("/v1/imports", list, "List imports")
+        .post("/v1/imports", start, "Import up to 10,000 rows")
+        .takes::<Lists<'_>>()
+        .get("/v1/imports/{import}", read, "Read an import's progress and errors")
 }
 
 async fn list(
@@ -32,11 +38,14 @@ async fn read(
 
 type Rows<'a> = Option<Texts<'a, { limits::IMPORT_ROWS }>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
+#[schema(as = ImportInput)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Lists<'a> {
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<LinkRow>>)]
     links: Rows<'a>,
+    #[schema(value_type = Option<Vec<QrCodeRow>>)]
     qr_codes: Rows<'a>,
 }
 
@@ -50,7 +59,7 @@ async fn start(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     body: Body,
-) -> ApiResult<(StatusCode, Json<Import>)> {
+) -> ApiResult<Accepted<Import>> {
     // Before a large body is read.
     caller.require(Scope::LinksWrite)?;
     let text = read_text(body, limits::IMPORT_SIZE)
@@ -58,5 +67,5 @@ async fn start(
         .ok_or_else(|| Reason::over_size(limits::IMPORT_SIZE).on("links"))?;
     let lists: Lists<'_> = parse_object(&text)?;
     let input = ImportInput { links: rows(lists.links), qr_codes: rows(lists.qr_codes), text: &text };
-    Ok((StatusCode::ACCEPTED, Json(links.start_import(&caller, input, key.as_ref()).await?)))
+    Ok(Accepted(links.start_import(&caller, input, key.as_ref()).await?))
 }

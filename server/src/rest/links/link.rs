@@ -1,23 +1,24 @@
-use axum::{
-    Extension, Json, Router,
-    http::StatusCode,
-    routing::{get, post},
-};
+use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{LinkFilter, LinkInput, LinkView, Links, Stats};
 use carteiro_model::{LinkId, Page};
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, NoFields, Query},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/links", get(list).post(create))
-        .route("/v1/links/{link}", get(read).patch(edit).delete(trash))
-        .route("/v1/links/{link}/restore", post(restore))
-        .route("/v1/links/{link}/stats", get(stats))
+pub fn routes() -> Routes {
+    Routes::about("Links")
+        .get("/v1/links", list, "List links")
+        .post("/v1/links", create, "Create a link")
+        .needs(&["url"])
+        .get("/v1/links/{link}", read, "Read a link")
+        .patch("/v1/links/{link}", edit, "Change a link")
+        .delete("/v1/links/{link}", trash, "Move a link to the trash")
+        .post("/v1/links/{link}/restore", restore, "Take a link out of the trash")
+        .get("/v1/links/{link}/stats", stats, "Count a link's clicks and scans")
 }
 
 async fn list(
@@ -33,8 +34,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<LinkInput>,
-) -> ApiResult<(StatusCode, Json<LinkView>)> {
-    Ok((StatusCode::CREATED, Json(links.create_link(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<LinkView>> {
+    Ok(Created(links.create_link(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -58,9 +59,9 @@ async fn trash(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<LinkId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.trash_link(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn restore(

@@ -9,11 +9,9 @@ mod qr_codes;
 mod safety;
 mod tags;
 
-use axum::Router;
+use super::Routes;
 
-use super::Shared;
-
-pub fn routes() -> Router<Shared> {
+pub fn routes() -> Routes {
     link::routes()
         .merge(tags::routes())
         .merge(campaigns::routes())

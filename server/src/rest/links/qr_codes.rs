@@ -1,20 +1,22 @@
-use axum::{
-    Extension, Json, Router, http::StatusCode, http::header::CONTENT_TYPE, response::IntoResponse, routing::get,
-};
+use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Links, QrCode, QrCodeChange, QrCodeInput};
 use carteiro_model::{Page, QrCodeId};
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::{Created, Svg},
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/qr-codes", get(list).post(create))
-        .route("/v1/qr-codes/{code}", get(read).patch(edit).delete(delete))
-        .route("/v1/qr-codes/{code}/image.svg", get(image))
+pub fn routes() -> Routes {
+    Routes::about("QR codes")
+        .get("/v1/qr-codes", list, "List QR codes")
+        .post("/v1/qr-codes", create, "Create a QR code")
+        .get("/v1/qr-codes/{code}", read, "Read a QR code")
+        .patch("/v1/qr-codes/{code}", edit, "Change a QR code")
+        .delete("/v1/qr-codes/{code}", delete, "Delete a QR code")
+        .get("/v1/qr-codes/{code}/image.svg", image, "Draw a QR code")
 }
 
 async fn list(
@@ -30,8 +32,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<QrCodeInput>,
-) -> ApiResult<(StatusCode, Json<QrCode>)> {
-    Ok((StatusCode::CREATED, Json(links.create_qr_code(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<QrCode>> {
+    Ok(Created(links.create_qr_code(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -55,15 +57,15 @@ async fn delete(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<QrCodeId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.delete_qr_code(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn image(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<QrCodeId>,
-) -> ApiResult<impl IntoResponse> {
-    Ok(([(CONTENT_TYPE, "image/svg+xml")], links.qr_image(&caller, id).await?))
+) -> ApiResult<Svg> {
+    Ok(Svg(links.qr_image(&caller, id).await?))
 }

@@ -1,34 +1,47 @@
-use axum::{
-    Extension, Json, Router,
-    http::StatusCode,
-    routing::{get, post},
-};
+use axum::{Extension, Json};
 use carteiro_links::{LinkView, Links, Report, ReportInput, ScanResult};
 use carteiro_model::{LinkId, Page, ReportId};
-use serde_json::{Value, json};
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Accepted,
     auth::Operator,
     client::ClientAddress,
     input::{Id, JsonBody, NoFields, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/reports", post(report))
-        .route("/v1/admin/links/{link}/scan-results", post(apply_scan_result))
-        .route("/v1/admin/links/{link}/reports", get(list_reports))
-        .route("/v1/admin/links/{link}/reports/dismiss", post(dismiss_reports))
+pub fn routes() -> Routes {
+    Routes::about("Safety")
+        .post("/v1/reports", report, "Report a link, as anyone")
+        .needs(&["domain", "key", "reason"])
+        .post("/v1/admin/links/{link}/scan-results", apply_scan_result, "Give a scanner's verdict on a link")
+        .needs(&["url", "risk"])
+        .get("/v1/admin/links/{link}/reports", list_reports, "List a link's reports")
+        .post(
+            "/v1/admin/links/{link}/reports/dismiss",
+            dismiss_reports,
+            "Dismiss a link's reports, and lift their block",
+        )
+}
+
+#[derive(Serialize, ToSchema)]
+struct Nothing {}
+
+#[derive(Serialize, ToSchema)]
+struct Verdict {
+    /// False when the link no longer has the URL that was scanned.
+    applied: bool,
 }
 
 async fn report(
     Extension(links): Extension<Links>,
     ClientAddress(from): ClientAddress,
     JsonBody(input): JsonBody<ReportInput>,
-) -> ApiResult<(StatusCode, Json<Value>)> {
+) -> ApiResult<Accepted<Nothing>> {
     links.report(from, &input).await?;
-    Ok((StatusCode::ACCEPTED, Json(json!({}))))
+    Ok(Accepted(Nothing {}))
 }
 
 async fn apply_scan_result(
@@ -36,8 +49,8 @@ async fn apply_scan_result(
     _: Operator,
     Id(id): Id<LinkId>,
     JsonBody(result): JsonBody<ScanResult>,
-) -> ApiResult<Json<Value>> {
-    Ok(Json(json!({ "applied": links.apply_scan_result(id, &result).await? })))
+) -> ApiResult<Json<Verdict>> {
+    Ok(Json(Verdict { applied: links.apply_scan_result(id, &result).await? }))
 }
 
 async fn list_reports(

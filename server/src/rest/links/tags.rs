@@ -1,17 +1,22 @@
-use axum::{Extension, Json, Router, http::StatusCode, routing::get};
+use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Links, Tag, TagInput};
 use carteiro_model::{Page, TagId};
 
 use crate::rest::{
-    ApiResult, Shared,
+    ApiResult, Routes,
+    answers::Created,
     auth::InWorkspace,
     input::{Id, Idempotency, JsonBody, Paging},
 };
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/v1/tags", get(list).post(create))
-        .route("/v1/tags/{tag}", get(read).patch(rename).delete(delete))
+pub fn routes() -> Routes {
+    Routes::about("Tags")
+        .get("/v1/tags", list, "List tags")
+        .post("/v1/tags", create, "Create a tag")
+        .needs(&["name"])
+        .get("/v1/tags/{tag}", read, "Read a tag")
+        .patch("/v1/tags/{tag}", rename, "Rename a tag")
+        .delete("/v1/tags/{tag}", delete, "Delete a tag")
 }
 
 async fn list(
@@ -27,8 +32,8 @@ async fn create(
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<TagInput>,
-) -> ApiResult<(StatusCode, Json<Tag>)> {
-    Ok((StatusCode::CREATED, Json(links.create_tag(&caller, &input, key.as_ref()).await?)))
+) -> ApiResult<Created<Tag>> {
+    Ok(Created(links.create_tag(&caller, &input, key.as_ref()).await?))
 }
 
 async fn read(
@@ -52,7 +57,7 @@ async fn delete(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<TagId>,
-) -> ApiResult<StatusCode> {
+) -> ApiResult<NoContent> {
     links.delete_tag(&caller, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }

@@ -1,0 +1,73 @@
+//! The operator's routes for finding out what is wrong, and mending it.
+
+use axum::{Json, extract::State, response::NoContent};
+use carteiro_model::{EndpointId, EventId, Page};
+use carteiro_outbox::{Requeued, SetAsideId, SetAsideRow};
+use carteiro_webhooks::{FailingEndpoint, Trace};
+
+use super::{
+    ApiResult, Routes, Shared,
+    answers::Accepted,
+    auth::Operator,
+    events::PublishedOne,
+    input::{Id, JsonBody, NoFields, Paging},
+};
+
+pub fn routes() -> Routes {
+    let aside = |rest: &str| format!("/v1/admin/outbox/set-aside{rest}");
+    Routes::about("On call")
+        .get("/v1/admin/failing-endpoints", failing, "List endpoints that are failing, or were switched off for that")
+        .get("/v1/admin/events/{event}", trace, "Trace an event to its deliveries")
+        .get(&aside(""), list_rows, "List the outbox rows that were set aside")
+        .post(&aside("/requeue"), requeue_page, "Requeue those of a page that have become valid, oldest first")
+        .get(&aside("/{row}"), read_row, "Read a row as it was written")
+        .delete(&aside("/{row}"), discard_row, "Discard a row")
+        .post(&aside("/{row}/requeue"), requeue_row, "Publish a row now, if it has become valid")
+}
+
+async fn failing(
+    State(services): State<Shared>,
+    _: Operator,
+    Paging(page): Paging<EndpointId>,
+) -> ApiResult<Json<Page<FailingEndpoint>>> {
+    Ok(Json(services.webhooks.failing_endpoints(page).await?))
+}
+
+async fn trace(State(services): State<Shared>, _: Operator, Id(id): Id<EventId>) -> ApiResult<Json<Trace>> {
+    Ok(Json(services.webhooks.trace(&services.accounts, id).await?))
+}
+
+async fn list_rows(
+    State(services): State<Shared>,
+    _: Operator,
+    Paging(page): Paging<SetAsideId>,
+) -> ApiResult<Json<Page<SetAsideRow>>> {
+    Ok(Json(services.outbox.set_aside_rows(page).await?))
+}
+
+async fn read_row(State(services): State<Shared>, _: Operator, Id(id): Id<SetAsideId>) -> ApiResult<Json<SetAsideRow>> {
+    Ok(Json(services.outbox.set_aside_row(id).await?))
+}
+
+async fn discard_row(State(services): State<Shared>, _: Operator, Id(id): Id<SetAsideId>) -> ApiResult<NoContent> {
+    services.outbox.discard(id).await?;
+    Ok(NoContent)
+}
+
+async fn requeue_row(
+    State(services): State<Shared>,
+    _: Operator,
+    Id(id): Id<SetAsideId>,
+    _: JsonBody<NoFields>,
+) -> ApiResult<Accepted<PublishedOne>> {
+    Ok(Accepted(PublishedOne { id: Some(services.outbox.requeue(id).await?) }))
+}
+
+async fn requeue_page(
+    State(services): State<Shared>,
+    _: Operator,
+    Paging(page): Paging<SetAsideId>,
+    _: JsonBody<NoFields>,
+) -> ApiResult<Json<Requeued>> {
+    Ok(Json(services.outbox.requeue_page(page).await?))
+}
