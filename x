@@ -13,6 +13,7 @@ Usage: ./x COMMAND
   up [ARG...]    build, then run `carteiro local`
   test           check formatting, lints and types, then run every test
   build          build target/release/carteiro
+  dist           pack it in target/dist, with the licence and shell completions
   exec CMD...    run a command with the tools and the built `carteiro` on PATH
 TEXT
 }
@@ -46,6 +47,21 @@ build() {
   (cd "$root" && cargo build --locked --release --package carteiro)
 }
 
+pack() {
+  local name
+  name=$(carteiro -V | tr ' ' -)-$(rustc --print host-tuple)
+  rm -rf "${target:?}/dist/$name"
+  mkdir -p "$target/dist/$name/completions"
+  cd "$target/dist"
+  cp "$target/release/carteiro" "$root/LICENSE" "$name"
+  carteiro completions bash >"$name/completions/carteiro.bash"
+  carteiro completions fish >"$name/completions/carteiro.fish"
+  carteiro completions zsh >"$name/completions/_carteiro"
+  tar -czf "$name.tar.gz" "$name"
+  rm -r "$name"
+  echo "$PWD/$name.tar.gz"
+}
+
 use_browser() {
   [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || npx playwright install chromium
 }
@@ -71,6 +87,7 @@ case $command in
   up) use_tools; build; exec carteiro local "$@" ;;
   test) use_tools; run_tests ;;
   build) use_tools; build ;;
+  dist) use_tools; build; pack ;;
   exec) use_tools; exec "${@:?name a command to run}" ;;
   help | -h | --help) usage ;;
   *) usage >&2; exit 2 ;;

@@ -33,7 +33,7 @@ for (const [profile, header, type] of [
 }
 
 test("the manual's verifier accepts a delivery and nothing else", async ({ workspace, receiver }) => {
-  const source = /```js\n(import \{ createHmac[^]*?)```/.exec(readFileSync("docs/verifying.md", "utf8"))?.[1] ?? "";
+  const source = /```js\n(import \{ createHmac[^]*?)```/.exec(readFileSync("docs/receiving.md", "utf8"))?.[1] ?? "";
   const { verify } = await import(`data:text/javascript,${encodeURIComponent(source)}`);
   const { secret } = await workspace.endpoint({ url: receiver.url() });
   await workspace.publish("link.created", DATA);

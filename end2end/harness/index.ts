@@ -21,7 +21,7 @@ export const test = base.extend<Fixtures, { server: Server }>({
   profile: ["shortn", { option: true }],
   server: [
     async ({}, use) => {
-      const server = await Server.start();
+      const server = await Server.start({ CARTEIRO_CONFIG: "examples/carteiro.toml" });
       await use(server);
       await server.stop();
     },

@@ -28,18 +28,18 @@ export class Server {
 
   readonly #mailpit: ChildProcess;
 
-  private constructor(smtp: string) {
+  private constructor(smtp: string, variables: Record<string, string>) {
     const quietly = ["--disable-version-check", "--smtp-disable-rdns", "--database", join(this.dir, "mail.db")];
     this.#mailpit = spawn("mailpit", ["--smtp", smtp, "--listen", `unix:${join(this.dir, "mail.sock")}:600`, ...quietly], { stdio: "ignore" });
     const mail = { CARTEIRO_SMTP_URL: `smtp://${smtp}`, CARTEIRO_MAIL_FROM: "carteiro@example.com" };
-    this.#child = spawn(BINARY, ["local", "--data-dir", join(this.dir, "data")], {
-      env: { PATH: process.env.PATH, CARTEIRO_LISTEN: "127.0.0.1:0", CARTEIRO_LOG: "carteiro=warn", ...mail },
+    this.#child = spawn(BINARY, ["local", "--data-dir", this.dataDir], {
+      env: { PATH: process.env.PATH, CARTEIRO_LISTEN: "127.0.0.1:0", CARTEIRO_LOG: "carteiro=warn", ...mail, ...variables },
       stdio: ["ignore", "pipe", "inherit"],
     });
   }
 
-  static async start(): Promise<Server> {
-    const server = new Server(await freeAddress());
+  static async start(variables: Record<string, string> = {}): Promise<Server> {
+    const server = new Server(await freeAddress(), variables);
     await new Promise<void>((resolve, reject) => {
       server.#child.on("error", reject).on("exit", () => reject(new Error("carteiro local ended while starting")));
       server.#child.stdout?.on("data", (chunk: Buffer) => {
@@ -51,8 +51,12 @@ export class Server {
     return server;
   }
 
+  get dataDir(): string {
+    return join(this.dir, "data");
+  }
+
   file(name: string): string {
-    return readFileSync(join(this.dir, "data", name), "utf8");
+    return readFileSync(join(this.dataDir, name), "utf8");
   }
 
   get operatorKey(): string {

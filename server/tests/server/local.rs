@@ -109,8 +109,15 @@ async fn a_real_variable_wins_over_the_saved_one() {
 }
 
 #[tokio::test]
-async fn a_missing_mongod_is_explained() {
-    let machine = Machine::new().await;
-    let complaint = Process::spawn(machine.command(&["local"]).env("PATH", machine.home.path())).complaint().await;
-    assert!(complaint.contains("mongod is not on PATH") && complaint.contains("conda-forge"), "{complaint}");
+async fn a_missing_mongod_or_redis_server_is_explained() {
+    let (machine, database) = (Machine::new().await, carteiro_testkit::Namespace::default());
+    for (program, mongodb_uri) in [("mongod", ""), ("redis-server", &database.mongodb_uri)] {
+        let mut local = machine.command(&["local"]);
+        let complaint =
+            Process::spawn(local.env("PATH", machine.home.path()).env("MONGODB_URI", mongodb_uri)).complaint().await;
+        assert!(
+            complaint.contains(&format!("{program} is not on PATH")) && complaint.contains("conda-forge"),
+            "{complaint}"
+        );
+    }
 }

@@ -2,7 +2,10 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod access;
+mod admin;
 mod batches;
+mod command_line;
+mod custom_profiles;
 mod delivery_log;
 mod endpoint_fields;
 mod endpoints;
@@ -18,6 +21,8 @@ mod links;
 mod listen;
 mod local;
 mod metrics;
+mod on_call;
+mod openapi;
 mod outbox;
 mod pausing;
 mod portal;

@@ -53,6 +53,17 @@ impl TestApp {
         Self::open(self.deployment, self.clock, self.key).await
     }
 
+    /// Starts again, with this as its file of profiles.
+    pub async fn reconfigured(mut self, toml: &str) -> Self {
+        let path = self.configure(toml);
+        self.restart_with("CARTEIRO_CONFIG", path).await
+    }
+
+    /// Does all the purging that is due by the clock.
+    pub async fn purge(&self) {
+        self.services.purge_retired(&CancellationToken::new()).await.unwrap();
+    }
+
     /// Starts again, sending mail to a server of the test's own.
     pub async fn with_mail(mut self) -> (Self, Mailpit) {
         let mailpit = Mailpit::start().await;

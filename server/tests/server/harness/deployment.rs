@@ -46,6 +46,14 @@ impl Deployment {
         self.variables.insert(name, value.to_string());
     }
 
+    /// Writes the file of custom profiles, and returns its path.
+    pub fn configure(&mut self, toml: &str) -> String {
+        let path = self.files.path().join("profiles.toml").display().to_string();
+        fs::write(&path, toml).unwrap();
+        self.set("CARTEIRO_CONFIG", &path);
+        path
+    }
+
     /// Starts the real binary.
     pub fn run(&self, arguments: &[&str]) -> Process {
         Process::spawn(carteiro(arguments).envs(&self.variables).current_dir(self.files.path()))

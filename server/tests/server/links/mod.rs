@@ -8,6 +8,7 @@ mod domains;
 mod imports;
 mod link;
 mod model;
+mod purging;
 mod qr_codes;
 mod redirects;
 mod safety;

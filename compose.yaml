@@ -1,0 +1,56 @@
+# Carteiro with a MongoDB and a Redis, on one machine. See docs/installing.md.
+name: carteiro
+
+services:
+  carteiro:
+    build: .
+    restart: unless-stopped
+    read_only: true
+    # It finishes its requests and stores their outcomes within 25 seconds.
+    stop_grace_period: 30s
+    # It speaks plain HTTP, so only a TLS proxy on this machine should reach it.
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      MONGODB_URI: mongodb://mongodb:27017/carteiro?replicaSet=carteiro
+      REDIS_URL: redis://redis:6379
+      PLATFORM_WEBHOOKS_ENABLED: "1"
+      WEBHOOK_SECRET_KEY: ${WEBHOOK_SECRET_KEY:?set it in .env, from `openssl rand -hex 32`}
+      CARTEIRO_OPERATOR_KEY: ${CARTEIRO_OPERATOR_KEY:?set it in .env, from `openssl rand -hex 32`}
+      CARTEIRO_PUBLIC_URL: ${CARTEIRO_PUBLIC_URL:-http://127.0.0.1:3000}
+      CARTEIRO_CONFIG: /etc/carteiro.toml
+    volumes: ["${CARTEIRO_CONFIG:-./examples/carteiro.toml}:/etc/carteiro.toml:ro"]
+    depends_on:
+      mongodb: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  mongodb:
+    image: mongo:8.0
+    restart: unless-stopped
+    command: ["mongod", "--replSet", "carteiro", "--bind_ip_all"]
+    volumes: ["mongodb:/data/db"]
+    # The check also initiates the replica set, which transactions need.
+    healthcheck:
+      test:
+        - CMD
+        - mongosh
+        - --quiet
+        - --eval
+        - >-
+          try { rs.status() } catch { rs.initiate({ _id: "carteiro", members: [{ _id: 0, host: "mongodb:27017" }] }) };
+          quit(db.hello().isWritablePrimary ? 0 : 1)
+      interval: 10s
+      timeout: 10s
+      start_period: 60s
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: ["redis-server", "--appendonly", "yes"]
+    volumes: ["redis:/data"]
+    healthcheck:
+      test: ["CMD", "redis-cli", "ping"]
+      interval: 10s
+
+volumes:
+  mongodb:
+  redis:

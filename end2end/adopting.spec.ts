@@ -1,0 +1,119 @@
+// What an adopter meets: the examples, the manual's own listings, and Settings under their profile.
+
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+
+import { MongoClient } from "mongodb";
+import { Webhook } from "standardwebhooks";
+import Stripe from "stripe";
+
+import { arrival, expect, test } from "./harness/index.ts";
+import { Program } from "./harness/program.ts";
+import { BINARY, Server } from "./harness/server.ts";
+
+const SECRET = `whsec_${Buffer.alloc(32, 9).toString("base64")}`;
+
+test.use({ profile: "acme" });
+
+const programs: Program[] = [];
+test.afterEach(() => Promise.all(programs.splice(0).map((program) => program.stop())));
+
+function start(command: string, ...args: string[]): Program {
+  const program = new Program(command, args);
+  programs.push(program);
+  return program;
+}
+
+test("the example application's invoice reaches the example receiver once, and an aborted one never", async ({ server, portal, page }) => {
+  const receiver = start("node", "examples/receiver.ts", SECRET, server.dataDir);
+  const billing = await start("node", `--env-file=${server.dataDir}/env`, "examples/billing.ts").says(/http:\S+/);
+  await page.goto(billing);
+  await page.getByRole("button", { name: "Webhook settings" }).click();
+  await portal.control("link-continue").click();
+  await portal.ready();
+  await expect(portal.control("return")).toHaveAttribute("href", billing);
+  await portal.fillEndpoint("Accounting", await receiver.says(/https:\S+/), "invoice.paid");
+  await portal.text("form-advanced").click();
+  await portal.field("field-secret").fill(SECRET);
+  await portal.control("form-create").click();
+  await expect(portal.secret).toBeVisible();
+
+  const pay = (cents: number) => fetch(`${billing}invoices`, { method: "POST", body: `cents=${cents}` });
+  expect([(await pay(0)).status, (await pay(4200)).status]).toEqual([422, 201]);
+  const event = (await receiver.says(/stored evt_\w+ invoice\.paid/)).split(" ")[1];
+  const inbox = join(server.dataDir, "inbox");
+  expect(JSON.parse(readFileSync(join(inbox, `${event}.json`), "utf8"))).toMatchObject({ data: { cents: 4200 }, aggregate: { type: "invoice" } });
+  const mongo = await MongoClient.connect(parseEnv(server.file("env")).MONGODB_URI ?? "");
+  const stored = [mongo.db("billing").collection("invoices").countDocuments(), mongo.db().collection("events").countDocuments({ workspaceId: "customer-1" })];
+  expect(await Promise.all(stored)).toEqual([1, 1]);
+  await mongo.close();
+
+  const call = async (method: string, path: string) => {
+    const headers = { Authorization: `Bearer ${server.operatorKey}`, "Carteiro-Workspace": "customer-1" };
+    return (await fetch(server.url + path, { method, headers })).json();
+  };
+  const [{ id, endpointId }] = (await call("GET", `/v1/admin/events/${event}`)).deliveries;
+  await call("POST", `/v1/webhooks/${endpointId}/deliveries/${id}/redeliver`);
+  await receiver.says(new RegExp(`skipped ${event}`));
+  await call("POST", `/v1/webhooks/${endpointId}/secret/rotate`);
+  await call("POST", `/v1/webhooks/${endpointId}/secret/rotate`);
+  await call("POST", `/v1/webhooks/${endpointId}/test`);
+  await receiver.says(/refused: .*signature/);
+  expect(readdirSync(inbox)).toEqual([`${event}.json`]);
+});
+
+test("the adopting page's profile and script work as they are printed", async () => {
+  const manual = readFileSync("docs/adopting.md", "utf8");
+  const listing = (name: string) => new RegExp(`cat > ${name} <<'END'\\n([^]*?)\\nEND`).exec(manual)?.[1] ?? "";
+  const [profile, script] = ["carteiro.toml", "pay.mjs"].map((name) => test.info().outputPath(name)) as [string, string];
+  writeFileSync(profile, listing("carteiro.toml"));
+  writeFileSync(script, listing("pay.mjs"));
+  const server = await Server.start({ CARTEIRO_CONFIG: profile });
+  const listener = new Program(BINARY, ["listen", "--workspace", "acme", "--data-dir", server.dataDir]);
+  try {
+    expect(server.welcome).toContain('"workspaceId":"acme","type":"invoice.paid"');
+    await listener.says(/Its signing secret/);
+    const pay = (...args: string[]) => spawnSync("node", [`--env-file=${server.dataDir}/env`, script, ...args]).status;
+    expect([pay("in_2", "abort"), pay("in_3")]).toEqual([0, 0]);
+    await listener.says(/verified.*\n.*"type":"invoice.paid".*"in_3"/);
+    expect(listener.output).not.toContain("in_2");
+  } finally {
+    await listener.stop();
+    await server.stop();
+  }
+});
+
+test("stock verifiers take either secret while a rotation overlaps", async ({ workspace, receiver }) => {
+  const endpoint = await workspace.endpoint({ url: receiver.url(), events: [] });
+  const rotated = await workspace.call<{ secret: string }>("POST", `/v1/webhooks/${endpoint.id}/secret/rotate`);
+  const id = await workspace.publish("invoice.paid");
+  const { headers, body } = await arrival(receiver);
+  for (const secret of [endpoint.secret, rotated.secret]) {
+    expect(Stripe.webhooks.constructEvent(body, headers["acme-signature"] ?? "", secret)).toMatchObject({ id });
+    expect(new Webhook(secret).verify(body, headers)).toMatchObject({ id });
+  }
+  expect(() => new Webhook(SECRET).verify(body, headers)).toThrow(/signature/);
+});
+
+test("Settings has the profile's events, header and policies", async ({ portal, page, workspace, receiver }) => {
+  const endpoint = await workspace.endpoint({ url: receiver.url(), events: ["invoice.paid"], enabled: false });
+  await portal.signIn({ locale: "pt" });
+  await portal.goto("/settings/webhooks/events");
+  for (const text of ["Uma fatura foi paga.", "An invoice was withdrawn.", "Acme-Signature"]) await expect(page.locator("main")).toContainText(text);
+  await expect(page.locator("main")).not.toContainText("contact.");
+  await portal.open(endpoint, "?panel=rotate");
+  await expect(portal.text("paused-recording")).toBeVisible();
+  await expect(page.locator("main")).toContainText("junto com o novo por 24 h");
+});
+
+test("the REST reference shows routes and events, and asks nothing of any other host", async ({ server, portal, page }) => {
+  const hosts = new Set<string>();
+  page.on("request", (request) => hosts.add(new URL(request.url()).host));
+  await portal.page.goto(`${server.url}/docs`);
+  await expect(page.getByText("An invoice was paid.")).toBeVisible();
+  await page.getByText("Publish an event", { exact: true }).click();
+  await expect(page.getByText("workspaceId").first()).toBeVisible();
+  expect([...hosts].filter(Boolean)).toEqual([new URL(server.url).host]);
+});
