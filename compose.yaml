@@ -18,7 +18,8 @@ services:
       CARTEIRO_OPERATOR_KEY: ${CARTEIRO_OPERATOR_KEY:?set it in .env, from `openssl rand -hex 32`}
       CARTEIRO_PUBLIC_URL: ${CARTEIRO_PUBLIC_URL:-http://127.0.0.1:3000}
       CARTEIRO_CONFIG: /etc/carteiro.toml
-    volumes: ["${CARTEIRO_CONFIG:-./examples/carteiro.toml}:/etc/carteiro.toml:ro"]
+    volumes:
+      - { type: bind, source: "${CARTEIRO_CONFIG:-./examples/carteiro.toml}", target: /etc/carteiro.toml, read_only: true }
     depends_on:
       mongodb: { condition: service_healthy }
       redis: { condition: service_healthy }

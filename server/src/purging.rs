@@ -36,13 +36,17 @@ impl Services {
 /// Returns whether it removed anything.
 async fn pass(purge: Purge) -> Result<bool> {
     let removed = purge_public_pages(&purge).await? | purge.remove_pages(tables(Source::ALL)).await?;
-    let endpoints = purge_endpoints(&purge).await?;
-    if removed || matches!(endpoints, Endpoints::SomeRemoved) {
-        return Ok(true);
+    // Deliveries are found through their endpoints, which must therefore outlast any page of fan-out that is under way.
+    if removed || !purge.is_settled {
+        return Ok(removed);
     }
-    if purge.is_settled && matches!(endpoints, Endpoints::Gone) {
-        purge_redis(&purge).await?;
-        purge.finish().await?;
+    match purge_endpoints(&purge).await? {
+        Endpoints::SomeRemoved => return Ok(true),
+        Endpoints::StillLeased => {}
+        Endpoints::Gone => {
+            purge_redis(&purge).await?;
+            purge.finish().await?;
+        }
     }
     Ok(false)
 }

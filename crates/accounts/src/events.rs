@@ -15,7 +15,6 @@ pub(crate) enum Change {
 }
 
 impl Accounts {
-    /// A workspace whose catalog lacks the type makes the same change, with no event.
     pub(crate) async fn record(
         &self,
         transaction: &mut Transaction,
@@ -31,9 +30,6 @@ impl Accounts {
                 ("member.removed", Aggregate::new("membership", member), json!({ "reason": reason }))
             }
         };
-        if !workspace.profile.events.contains_key(event_type) {
-            return Ok(());
-        }
         let event = NewEvent::about(&workspace.id, event_type, aggregate, &data)?;
         self.outbox.record(transaction, &workspace.profile, &[event]).await
     }

@@ -2,7 +2,7 @@
 macro_rules! choice {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+ }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
         }
@@ -31,6 +31,15 @@ macro_rules! choice {
                 found.copied().ok_or_else(|| $crate::Reason::NotOneOf { choices: [$($text),+].join(", ") })
             }
         }
+
+        // By hand, since the derive does not see the names that a macro gives.
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                $crate::schema::one_of(&[$($text),+])
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
 
         #[cfg(feature = "bson")]
         impl From<$name> for bson::Bson {

@@ -13,6 +13,10 @@ pub(crate) fn text_like(pattern: &str) -> RefOr<Schema> {
     ObjectBuilder::new().schema_type(Type::String).pattern(Some(pattern)).into()
 }
 
+pub(crate) fn one_of(texts: &[&str]) -> RefOr<Schema> {
+    ObjectBuilder::new().schema_type(Type::String).enum_values(Some(texts.iter().copied())).into()
+}
+
 impl ToSchema for WorkspaceId {}
 
 impl PartialSchema for WorkspaceId {

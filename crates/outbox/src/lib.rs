@@ -54,12 +54,17 @@ impl Outbox {
         Self { store, profiles }
     }
 
-    /// Writes `events`, which belong to workspaces of `profile`, in their given order.
+    /// Writes `events`, which belong to workspaces of `profile`, in their given order. A change still happens
+    /// when the catalog lacks its type, and has no event then.
     pub async fn record(&self, transaction: &mut Transaction, profile: &Profile, events: &[NewEvent]) -> Result<()> {
+        let events: Vec<_> = events.iter().filter(|event| profile.events.contains_key(&event.event_type)).collect();
+        if events.is_empty() {
+            return Ok(());
+        }
         events.iter().try_for_each(|event| event.check(profile))?;
         let session = transaction.session();
-        let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events)).await?;
-        let wanted = events.iter().filter(|event| subscribers.of(event, profile).next().is_some());
+        let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events.iter().copied())).await?;
+        let wanted = events.into_iter().filter(|event| subscribers.of(event, profile).next().is_some());
         let rows: Vec<_> = wanted.map(|event| (self.store.clock().new_id(), event)).collect();
         let floor = floor(session);
         if let Some(wake) = self.insert(session, &rows, floor).await? {

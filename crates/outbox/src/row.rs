@@ -59,7 +59,9 @@ pub struct Entry {
 impl Entry {
     pub fn read(row: &RawDocument) -> Result<Self, Refusal> {
         let (id, stamp, event) = Self::parts(row)?;
-        let stamp = stamp.ok_or_else(|| Reason::Malformed { detail: "expected Timestamp(0, 0)".into() }.on("stamp"))?;
+        // One that is still zero is older than every endpoint, and would go to nobody.
+        let unfilled = || Reason::Malformed { detail: "expected Timestamp(0, 0), in a plain insert".into() }.on("stamp");
+        let stamp = stamp.filter(|stamp| stamp.0.time > 0).ok_or_else(unfilled)?;
         Ok(Self { id, stamp, event })
     }
 

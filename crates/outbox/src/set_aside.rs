@@ -134,11 +134,12 @@ impl Outbox {
             let records = records(&self.store);
             let record = records.find_one_and_delete(doc! { "_id": id }).session(transaction.session()).await?;
             let Record { row, reason, .. } = record.ok_or_else(not_found)?;
-            let (.., event) = Entry::parts(&row.ok_or(Reason::Malformed { detail: reason })?)?;
+            let (own_id, _, event) = Entry::parts(&row.ok_or(Reason::Malformed { detail: reason })?)?;
             let profile = self.profiles_of(std::slice::from_ref(&event.workspace)).await?.remove(&event.workspace);
             let profile = profile.ok_or_else(|| Reason::not_found("workspace")).on("workspaceId")?;
             event.check(&profile)?;
-            let (id, floor) = (self.store.clock().new_id(), floor(transaction.session()));
+            // A copy of an event that was sent keeps its id, and so is set aside again instead of being sent as a new one.
+            let (id, floor) = (own_id.unwrap_or_else(|| self.store.clock().new_id()), floor(transaction.session()));
             let wake = self.insert(transaction.session(), &[(id, &event)], floor).await?;
             wake.into_iter().for_each(|wake| transaction.announce(wake));
             Ok(profile.show_event_id(id))

@@ -27,7 +27,7 @@ use mongodb::{
     Client, Collection, Database,
     options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
 };
-pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, to_bson};
+pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, to_bson, unparsed};
 pub use retirement::Purge;
 pub use schema::{FORMAT_VERSION, Table};
 pub use transaction::{Transaction, begin, commit};

@@ -2,16 +2,17 @@
 
 use std::{fmt::Display, str::FromStr};
 
-use bson::{Binary, Bson, Document, doc, spec::BinarySubtype};
+use bson::{Binary, Bson, Document, RawDocumentBuf, doc, rawdoc, spec::BinarySubtype};
 use carteiro_model::{Page, PageRequest};
 use futures_util::TryStreamExt;
 use mongodb::{
-    Collection, Cursor,
-    options::{InsertOneModel, WriteModel},
+    ClientSession, Collection, Cursor,
+    action::Find,
+    options::{DeleteManyModel, InsertOneModel, WriteModel},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Store};
 
 /// A reading of the cluster's logical clock. MongoDB fills in a top-level field that is inserted as [`Stamp::ZERO`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
@@ -46,6 +47,38 @@ pub async fn insert_new<T: Serialize + Send + Sync>(collection: &Collection<T>, 
     match collection.insert_many(rows).ordered(false).await.map_err(Error::from) {
         Err(error) if !error.is_only_duplicates() => Err(error),
         _ => Ok(()),
+    }
+}
+
+/// The rows of a query as they are stored, for those that another program may have written.
+pub async fn unparsed(query: Find<'_, RawDocumentBuf>, session: &mut ClientSession) -> Result<Vec<RawDocumentBuf>> {
+    let (mut cursor, mut rows) = (query.session(&mut *session).await?, Vec::new());
+    while cursor.advance(session).await? {
+        rows.push(cursor.current().to_owned());
+    }
+    Ok(rows)
+}
+
+impl Store {
+    /// The write that deletes `rows`. One whose `_id` no filter of the driver can hold, such as text that is not UTF-8,
+    /// is deleted here and now instead.
+    pub async fn removal(&self, collection: &str, rows: &[RawDocumentBuf], session: &mut ClientSession) -> Result<WriteModel> {
+        let mut ids = Vec::new();
+        for row in rows {
+            // MongoDB stores `_id` first.
+            let Some(first) = row.iter_elements().next().transpose().map_err(Error::fault)? else { continue };
+            if let Ok(id) = first.value().and_then(Bson::try_from) {
+                ids.push(id);
+                continue;
+            }
+            let member = &row.as_bytes()[4..][..b"\x02_id\0".len() + first.size()];
+            let filter = [&(member.len() as i32 + 5).to_le_bytes(), member, &[0]].concat();
+            let filter = RawDocumentBuf::from_bytes(filter).map_err(Error::fault)?;
+            let delete = rawdoc! { "delete": collection, "deletes": [{ "q": filter, "limit": 1 }] };
+            self.0.database.run_raw_command(delete).session(&mut *session).await?;
+        }
+        let namespace = self.collection::<Bson>(collection).namespace();
+        Ok(DeleteManyModel::builder().namespace(namespace).filter(doc! { "_id": { "$in": ids } }).build().into())
     }
 }
 

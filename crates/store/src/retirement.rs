@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use bson::{Bson, Document, doc, oid::ObjectId};
+use bson::{Document, doc, oid::ObjectId};
 use carteiro_model::{Timestamp, WorkspaceId};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Store, Table, Transaction, all, schema, transaction::LOCKS};
+use crate::{Result, Store, Table, Transaction, all, schema, transaction::LOCKS, unparsed};
 
 pub(crate) const RETIRED: &str = "retired_workspaces";
 const PAGE: i64 = 1_000;
@@ -98,11 +98,11 @@ impl Purge {
     }
 
     async fn remove_page(&self, collection: &str, filter: Document) -> Result<bool> {
-        let rows = self.store.collection::<Document>(collection);
-        let page = self.vet(all(rows.find(filter).projection(doc! { "_id": 1 }).limit(PAGE)).await?).await?;
+        let (rows, mut session) = (self.store.collection(collection), self.store.client().start_session().await?);
+        let page = unparsed(rows.find(filter).projection(doc! { "_id": 1 }).limit(PAGE), &mut session).await?;
+        let page = self.vet(page).await?;
         if !page.is_empty() {
-            let ids: Vec<&Bson> = page.iter().flat_map(Document::values).collect();
-            rows.delete_many(doc! { "_id": { "$in": ids } }).await?;
+            self.store.client().bulk_write([self.store.removal(collection, &page, &mut session).await?]).await?;
         }
         Ok(!page.is_empty())
     }

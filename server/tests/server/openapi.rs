@@ -111,6 +111,7 @@ async fn every_reference_resolves_and_every_error_code_and_event_is_there() {
 async fn each_family_is_described_in_its_own_spelling() {
     let (app, document) = start().await;
     app.api.endpoint(serde_json::json!({})).await;
+    assert_eq!(document["components"]["schemas"]["Environment"]["enum"], serde_json::json!(["live", "test"]));
     for (path, schema) in [("/v1/webhooks", "Endpoint"), ("/v1/organization/webhooks", "OrganizationEndpoint")] {
         let described = document["components"]["schemas"][schema]["properties"].as_object().unwrap();
         assert_eq!(sorted(app.api.list(path).await[0].as_object().unwrap().keys()), sorted(described.keys()));

@@ -105,7 +105,7 @@ async fn each_way_to_break_the_format_is_set_aside_with_a_reason_that_names_the_
 async fn text_that_is_not_utf8_blocks_nothing() {
     let app = TestApp::start().await;
     let (receiver, _) = app.endpoint_answering([204]).await;
-    for field in ["workspaceId", "type", "data"] {
+    for field in ["_id", "workspaceId", "type", "data"] {
         let mut bytes = row(doc! { field: "~~~~" }).to_vec().unwrap();
         let at = bytes.windows(4).position(|four| four == b"~~~~").unwrap();
         bytes[at] = 0xff;
@@ -117,7 +117,34 @@ async fn text_that_is_not_utf8_blocks_nothing() {
     app.publish().await;
     app.deliver_due().await;
     let listed = app.operator.list("/v1/admin/outbox/set-aside").await;
-    assert_eq!((receiver.count(), column(&listed, "id").len(), app.count("outbox").await), (1, 3, 0));
+    assert_eq!((receiver.count(), column(&listed, "id").len(), app.count("outbox").await), (1, 4, 0));
+}
+
+#[tokio::test]
+async fn a_row_whose_stamp_was_not_filled_in_is_set_aside_and_can_be_requeued() {
+    let app = TestApp::start().await;
+    let (receiver, _) = app.endpoint_answering([204]).await;
+    let outbox = app.collection("outbox");
+    outbox.update_one(doc! { "_id": 1 }, doc! { "$setOnInsert": row(doc! {}) }).upsert(true).await.unwrap();
+    app.deliver_due().await;
+    assert!(text(&app.operator.list("/v1/admin/outbox/set-aside").await[0]["reason"]).contains("plain insert"));
+    app.operator.post("/v1/admin/outbox/set-aside/requeue", json!({})).await.expect(200);
+    app.deliver_due().await;
+    assert_eq!(receiver.count(), 1);
+}
+
+#[tokio::test]
+async fn a_copy_of_a_row_that_was_sent_is_not_sent_again_even_when_requeued() {
+    let app = TestApp::start().await;
+    let (receiver, _) = app.endpoint_answering([204]).await;
+    let id = carteiro_outbox::row_id(app.clock.new_id());
+    for _ in 0..2 {
+        app.collection("outbox").insert_one(row(doc! { "_id": &id })).await.unwrap();
+        app.deliver_due().await;
+    }
+    app.operator.post("/v1/admin/outbox/set-aside/requeue", json!({})).await.expect(200);
+    app.deliver_due().await;
+    assert_eq!((receiver.count(), app.count("outbox_set_aside").await), (1, 1));
 }
 
 /// The two roles that the manual gives.

@@ -8,7 +8,7 @@ mod leader;
 mod page;
 mod piles;
 mod pump;
-mod removal;
+mod strays;
 mod turns;
 mod wanted;
 
@@ -143,7 +143,7 @@ impl FanOut {
         }
         if has_strays {
             // Not even a failure to move them may hold up the rest.
-            self.stray_trouble.note(removal::set_aside_strays(&self.store).await);
+            self.stray_trouble.note(strays::set_aside_page(&self.store).await);
         }
         Ok(())
     }

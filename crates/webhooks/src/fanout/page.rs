@@ -15,7 +15,7 @@ use mongodb::{
 use serde::Deserialize;
 
 use super::{
-    FanOut, removal,
+    FanOut,
     turns::Turn,
     wanted::{Wanted, Written, end},
 };
@@ -117,7 +117,7 @@ impl FanOut {
         page.rest_from =
             rows.last().filter(|_| is_full).map(|row| row.get_timestamp("stamp").map_or(Stamp::ZERO, Stamp));
 
-        writes.push(removal::of(&self.store, &rows)?);
+        writes.push(self.store.removal(OUTBOX, &rows, session).await?);
         page.written = self.write_events(session, &wanted, writes).await?;
         Ok(page)
     }

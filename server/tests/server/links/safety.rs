@@ -214,3 +214,13 @@ async fn bad_reports_are_refused_and_one_address_gets_ten_a_minute() {
     shop.clock.advance(Duration::from_secs(60));
     valid().await.expect(202);
 }
+
+#[tokio::test]
+async fn a_link_is_still_blocked_after_its_types_have_left_the_catalog() {
+    let mut shop = Shop::with(|deployment| drop(deployment.configure("[profiles.own]\nextends = 'shortn'"))).await;
+    shop.collection("workspaces").update_one(bson::doc! {}, bson::doc! { "$set": { "profile": "own" } }).await.unwrap();
+    let link = shop.api.link(json!({ "key": "k" })).await;
+    shop.app = shop.app.reconfigured("[profiles.own]\nextends = 'shortn'\nevents.other = {}").await;
+    shop.scan_result(&link, "https://example.com/page", "high").await.expect(200);
+    assert_eq!(shop.visit("/r/k").await.status, 403);
+}
