@@ -14,6 +14,7 @@ Usage: ./x COMMAND
   test           check formatting, lints and types, then run every test
   build          build target/release/carteiro
   dist           pack it in target/dist, with the licence and shell completions
+  bench [ARG...] measure it; --help lists the cases
   exec CMD...    run a command with the tools and the built `carteiro` on PATH
 TEXT
 }
@@ -62,6 +63,15 @@ pack() {
   echo "$PWD/$name.tar.gz"
 }
 
+bench() {
+  build
+  (cd "$root" && cargo build --locked --release --package carteiro --package carteiro-bench --example bench)
+  # Beside the build, since the system's temporary folder may be in memory.
+  storage=$(mktemp -d "$target/bench-XXXXXX")
+  trap 'rm -rf "$storage"' EXIT
+  "$target/release/examples/bench" --binary "$target/release/carteiro" --data-dir "$storage" "$@"
+}
+
 use_browser() {
   [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || npx playwright install chromium
 }
@@ -88,6 +98,7 @@ case $command in
   test) use_tools; run_tests ;;
   build) use_tools; build ;;
   dist) use_tools; build; pack ;;
+  bench) use_tools; bench "$@" ;;
   exec) use_tools; exec "${@:?name a command to run}" ;;
   help | -h | --help) usage ;;
   *) usage >&2; exit 2 ;;

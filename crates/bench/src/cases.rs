@@ -1,0 +1,157 @@
+//! What is measured.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use tokio::time::{Instant, sleep};
+
+use crate::{
+    baseline,
+    load::{self, Load},
+    receiver::Receiver,
+    report::Measured,
+    server::Server,
+    storage::Storage,
+    usage,
+};
+
+const EVENTS: usize = 60_000;
+const IDLE_FOR: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Case {
+    Baseline,
+    One,
+    Ten,
+    Sequenced,
+    Batched,
+    Workspaces,
+    Slow,
+    At200,
+    At2000,
+    Backlog,
+    Clicks,
+    Idle,
+    Long,
+    FullLog,
+}
+
+impl Case {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Baseline => "MongoDB alone, as a baseline",
+            Self::One => "One endpoint",
+            Self::Ten => "Ten endpoints an event",
+            Self::Sequenced => "One endpoint, with `sequence`",
+            Self::Batched => "100 events a request",
+            Self::Workspaces => "1,000 workspaces",
+            Self::Slow => "20 endpoints that take 100 ms",
+            Self::At200 => "200 events a second",
+            Self::At2000 => "2,000 events a second",
+            Self::Backlog => "Draining a backlog",
+            Self::Clicks => "Clicks",
+            Self::Idle => "10,000 idle endpoints",
+            Self::Long => "One endpoint, ten times as long",
+            Self::FullLog => "One endpoint, 2,000,000 in the log",
+        }
+    }
+
+    /// These take minutes, and are run once.
+    pub fn is_long(self) -> bool {
+        matches!(self, Self::Long | Self::FullLog)
+    }
+
+    pub async fn run(self, storage: &Storage) -> Result<Measured> {
+        let plain = Load::of(EVENTS);
+        let (load, endpoints) = match self {
+            Self::Baseline => return baseline::run(storage).await,
+            Self::One | Self::FullLog => (plain, 1),
+            Self::Ten => (Load::of(EVENTS / 4), 10),
+            Self::Sequenced => (Load { event_type: "contact.identified", ..plain }, 1),
+            Self::Batched | Self::Backlog => (Load { per_request: 100, ..Load::of(EVENTS * 2) }, 1),
+            Self::Workspaces => (Load { workspaces: 1_000, ..plain }, 1),
+            Self::Slow => (Load { workspaces: 20, ..Load::of(EVENTS / 2) }, 1),
+            Self::At200 => (Load { rate: Some(200), ..Load::of(2_000) }, 1),
+            Self::At2000 => (Load { rate: Some(2_000), ..Load::of(20_000) }, 1),
+            Self::Clicks => (Load { event_type: "link.clicked", ..Load::of(EVENTS * 2) }, 1),
+            Self::Idle => (Load { workspaces: 100, ..Load::of(0) }, 100),
+            Self::Long => (Load::of(EVENTS * 10), 1),
+        };
+        storage.emptied().await?;
+        let delay = Duration::from_millis(if self == Self::Slow { 100 } else { 0 });
+        let receiver = Receiver::start(&storage.authority, delay).await?;
+        let server = self.prepare(storage, &receiver, load, endpoints).await?;
+        self.measure(storage, server, &receiver, load, load.events * endpoints).await
+    }
+
+    /// Returns the server to measure, or `None` when its start is to be measured too.
+    async fn prepare(self, storage: &Storage, receiver: &Receiver, load: Load, endpoints: usize) -> Result<Option<Server>> {
+        let (role, sources) = (if self == Self::Backlog { "api" } else { "all" }, if self == Self::Clicks { "links" } else { "" });
+        let server = Server::start(storage, role, sources).await?;
+        if self == Self::FullLog {
+            fill_log(&server, receiver).await?;
+            // A new process, so that its peak memory is this run's.
+            server.stop().await?;
+            receiver.ledger.start(load.events);
+            return Server::start(storage, role, sources).await.map(Some);
+        }
+        let types = [load.event_type];
+        let endpoints: Vec<_> = (0..endpoints).map(|number| (receiver.url(number), &types[..])).collect();
+        server.provision(load.workspaces, if self == Self::Sequenced { "userkit" } else { "shortn" }, &endpoints).await?;
+        receiver.ledger.start(load.events);
+        if self != Self::Backlog {
+            return Ok(Some(server));
+        }
+        load.publish(server.address, &receiver.ledger).await?;
+        server.stop().await.map(|()| None)
+    }
+
+    async fn measure(self, storage: &Storage, server: Option<Server>, receiver: &Receiver, load: Load, owed: usize) -> Result<Measured> {
+        let (started, mongodb_cpu) = (Instant::now(), usage::cpu(&storage.mongodb));
+        let (carteiro_cpu, server) = match server {
+            Some(server) => (usage::cpu(&server.process), server),
+            None => (Some(Duration::ZERO), Server::start(storage, "worker", "").await?),
+        };
+        match self {
+            Self::Backlog => {}
+            Self::Idle => sleep(IDLE_FOR).await,
+            Self::Clicks => load::click(server.address, load.events).await?,
+            _ => load.publish(server.address, &receiver.ledger).await?,
+        }
+        receiver.ledger.wait_for(owed).await;
+        let ended = Instant::now();
+        let carteiro_cpu = usage::cpu_since(&server.process, carteiro_cpu);
+        let (mongodb_cpu, peak_mebibytes) = (usage::cpu_since(&storage.mongodb, mongodb_cpu), usage::peak_mebibytes(&server.process));
+        server.stop().await?;
+
+        let mut tally = receiver.ledger.close();
+        tally.latencies.sort();
+        let percentile = |percent| tally.latencies.get(tally.latencies.len() * percent / 100).copied().unwrap_or_default();
+        Ok(Measured {
+            deliveries: tally.delivered,
+            elapsed: tally.last_arrival.unwrap_or(ended) - started,
+            latency: load.rate.map(|_| [50, 99].map(percentile)),
+            lost: owed.saturating_sub(tally.delivered),
+            duplicates: tally.duplicates,
+            carteiro_cpu,
+            mongodb_cpu,
+            peak_mebibytes,
+        })
+    }
+}
+
+/// Delivers 200,000 events to ten endpoints, of which only the first will get what is measured.
+async fn fill_log(server: &Server, receiver: &Receiver) -> Result<()> {
+    let types: [&[&str]; 2] = [&["link.updated", "link.created"], &["link.updated"]];
+    let endpoints: Vec<_> = (0..10).map(|number| (receiver.url(number), types[number.min(1)])).collect();
+    server.provision(1, "shortn", &endpoints).await?;
+    let load = Load { event_type: "link.updated", per_request: 100, ..Load::of(200_000) };
+    receiver.ledger.start(load.events);
+    load.publish(server.address, &receiver.ledger).await?;
+    receiver.ledger.wait_for(load.events * 10).await;
+    let tally = receiver.ledger.close();
+    let (arrived, twice) = (tally.delivered, tally.duplicates);
+    ensure!((arrived, twice) == (load.events * 10, 0), "filling the log, {arrived} deliveries arrived, and {twice} twice");
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! The publishers.
+
+use std::{cell::Cell, net::SocketAddr, time::Duration};
+
+use anyhow::Result;
+use futures_util::future::try_join_all;
+use hyper::Method;
+use tokio::time::{Instant, sleep_until};
+
+use crate::{client::Connection, ledger::Ledger};
+
+const PUBLISHERS: usize = 64;
+/// It brings a request to about 1 KiB.
+const PADDING: usize = 950;
+
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub events: usize,
+    pub event_type: &'static str,
+    /// The events go to each in turn.
+    pub workspaces: usize,
+    pub per_request: usize,
+    /// Events a second, on a schedule that latency is counted from. Without it, each publisher sends as soon as it can.
+    pub rate: Option<u32>,
+}
+
+impl Load {
+    pub fn of(events: usize) -> Self {
+        Self { events, event_type: "link.created", workspaces: 1, per_request: 1, rate: None }
+    }
+
+    pub async fn publish(self, server: SocketAddr, ledger: &Ledger) -> Result<()> {
+        let (started, padding, event_type) = (Instant::now(), "x".repeat(PADDING), self.event_type);
+        let event = |number: usize| {
+            let workspace = number % self.workspaces;
+            format!(r#"{{"workspaceId":"w{workspace}","type":"{event_type}","data":{{"n":{number},"pad":"{padding}"}}}}"#)
+        };
+        share_out(server, self.events / self.per_request, async |connection, request| {
+            let numbers = request * self.per_request..(request + 1) * self.per_request;
+            let due = self.rate.map(|rate| started + Duration::from_secs(numbers.start as u64) / rate);
+            if let Some(due) = due {
+                sleep_until(due).await;
+            }
+            numbers.clone().for_each(|number| ledger.sent(number, due.unwrap_or_else(Instant::now)));
+            if self.per_request == 1 {
+                return connection.send(Method::POST, "/v1/events", event(request)).await;
+            }
+            let batch = format!(r#"{{"events":[{}]}}"#, numbers.map(event).collect::<Vec<_>>().join(","));
+            connection.send(Method::POST, "/v1/events/batch", batch).await
+        })
+        .await
+    }
+}
+
+/// Makes a link, and visits it.
+pub async fn click(server: SocketAddr, clicks: usize) -> Result<()> {
+    let link = r#"{"url":"https://example.com/","key":"bench"}"#;
+    Connection::open(server).await?.send(Method::POST, "/v1/links", link.into()).await?;
+    share_out(server, clicks, async |connection, _| connection.send(Method::GET, "/r/bench", String::new()).await).await
+}
+
+async fn share_out(
+    server: SocketAddr,
+    requests: usize,
+    send: impl AsyncFn(&mut Connection, usize) -> Result<()>,
+) -> Result<()> {
+    let next = Cell::new(0);
+    let publisher = async |_| {
+        let mut connection = Connection::open(server).await?;
+        while next.get() < requests {
+            send(&mut connection, next.replace(next.get() + 1)).await?;
+        }
+        anyhow::Ok(())
+    };
+    try_join_all((0..PUBLISHERS).map(publisher)).await.map(drop)
+}

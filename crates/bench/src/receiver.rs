@@ -1,0 +1,63 @@
+//! The HTTPS server behind every endpoint. An endpoint's path is its number.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use carteiro_net::loopback::Identity;
+use http_body_util::BodyExt;
+use hyper::{Request, Response, StatusCode, body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use tokio::{net::TcpListener, task::JoinSet, time::sleep};
+
+use crate::ledger::Ledger;
+
+pub struct Receiver {
+    pub ledger: Arc<Ledger>,
+    port: u16,
+    _task: JoinSet<()>,
+}
+
+impl Receiver {
+    /// Each answer comes after `delay`.
+    pub async fn start(authority: &Identity, delay: Duration) -> Result<Self> {
+        let (listener, tls) = (TcpListener::bind("127.0.0.1:0").await?, authority.issue(&["127.0.0.1"])?.acceptor()?);
+        let (port, ledger, mut task) = (listener.local_addr()?.port(), Arc::new(Ledger::default()), JoinSet::new());
+        let shared = ledger.clone();
+        task.spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((stream, _)) = listener.accept().await {
+                let (tls, ledger) = (tls.clone(), shared.clone());
+                connections.spawn(async move {
+                    stream.set_nodelay(true)?;
+                    let service = service_fn(|request| receive(request, &ledger, delay));
+                    anyhow::Ok(http1::Builder::new().serve_connection(TokioIo::new(tls.accept(stream).await?), service).await?)
+                });
+            }
+        });
+        Ok(Self { ledger, port, _task: task })
+    }
+
+    pub fn url(&self, endpoint: usize) -> String {
+        format!("https://127.0.0.1:{}/{endpoint}", self.port)
+    }
+}
+
+async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -> Result<Response<String>> {
+    let (head, body) = request.into_parts();
+    let signatures = head.headers.keys().filter(|name| name.as_str().ends_with("-signature"));
+    ensure!(signatures.count() == 2, "a signature is missing");
+    let body = body.collect().await?.to_bytes();
+    let body = str::from_utf8(&body)?;
+    if let Some((_, rest)) = body.split_once(r#""data":{"n":"#) {
+        let number = rest.split(',').next().context("an event has no number")?;
+        ledger.arrived(number.parse()?, head.uri.path()[1..].parse()?);
+    } else {
+        let batch: serde_json::Value = serde_json::from_str(body)?;
+        let clicks = batch["data"]["events"].as_array().context("it is neither an event nor a batch")?;
+        clicks.iter().filter_map(|click| click["id"].as_str()).for_each(|id| ledger.click_arrived(id));
+    }
+    if !delay.is_zero() {
+        sleep(delay).await;
+    }
+    Ok(Response::builder().status(StatusCode::NO_CONTENT).body(String::new())?)
+}
