@@ -6,9 +6,9 @@ use carteiro_contacts::Contacts;
 use carteiro_links::Links;
 use carteiro_model::Source;
 use carteiro_net::{Inspector, Sender};
-use carteiro_outbox::{Outbox, Publisher};
+use carteiro_outbox::Outbox;
 use carteiro_store::{Clock, Store, Table};
-use carteiro_webhooks::{Meters, Timing, Webhooks, Worker};
+use carteiro_webhooks::{Meters, Publisher, Timing, Webhooks, Worker};
 
 use crate::settings::{CONFIG, Settings};
 
@@ -51,12 +51,13 @@ impl Services {
         }
         let inspector = || Inspector::new(&settings.net, settings.links.tls_port);
         let inspector = settings.sources.contains(&Source::Links).then(inspector).transpose()?;
+        let webhooks = Webhooks::new(store.clone(), settings.net.guard.clone());
         Ok(Arc::new(Self {
             links: inspector.map(|inspector| Links::new(store.clone(), accounts.clone(), outbox.clone(), inspector)),
+            publisher: Publisher::spawn(&webhooks, accounts.clone()),
             accounts,
             meters: Arc::default(),
-            publisher: Publisher::spawn(outbox.clone()),
-            webhooks: Webhooks::new(store.clone(), settings.net.guard.clone()),
+            webhooks,
             contacts: Contacts::new(store.clone(), outbox.clone()),
             outbox,
             store,
@@ -66,6 +67,6 @@ impl Services {
 
     pub fn worker(&self, timing: Timing) -> Result<Worker> {
         let sender = Sender::new(&self.settings.net)?;
-        Ok(Worker::new(self.store.clone(), self.accounts.clone(), sender, self.meters.clone(), timing))
+        Ok(Worker::new(&self.webhooks, self.accounts.clone(), sender, self.meters.clone(), timing))
     }
 }

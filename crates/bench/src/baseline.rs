@@ -19,11 +19,17 @@ pub async fn run(storage: &Storage) -> Result<Measured> {
     let database = storage.emptied().await?;
     let (events, deliveries) = (database.collection::<Document>("events"), database.collection("deliveries"));
     let while_owed = IndexOptions::builder().partial_filter_expression(doc! { "owed": true }).build();
-    deliveries.create_index(IndexModel::builder().keys(doc! { "endpoint": 1, "due": 1 }).options(while_owed).build()).await?;
+    deliveries
+        .create_index(IndexModel::builder().keys(doc! { "endpoint": 1, "due": 1 }).options(while_owed).build())
+        .await?;
     let record = async |first: i32| {
         let ids = first..first + BATCH;
-        events.insert_many(ids.clone().map(|id| doc! { "_id": id, "body": carteiro_store::binary([b'x'; 1024]) })).await?;
-        deliveries.insert_many(ids.clone().map(|id| doc! { "_id": id, "endpoint": 0, "due": id, "owed": true })).await?;
+        events
+            .insert_many(ids.clone().map(|id| doc! { "_id": id, "body": carteiro_store::binary([b'x'; 1024]) }))
+            .await?;
+        deliveries
+            .insert_many(ids.clone().map(|id| doc! { "_id": id, "endpoint": 0, "due": id, "owed": true }))
+            .await?;
         let finish = |id| {
             let one = UpdateOneModel::builder().namespace(deliveries.namespace()).filter(doc! { "_id": id });
             one.update(doc! { "$set": { "owed": false, "status": 204 } }).build()

@@ -86,8 +86,15 @@ impl Case {
     }
 
     /// Returns the server to measure, or `None` when its start is to be measured too.
-    async fn prepare(self, storage: &Storage, receiver: &Receiver, load: Load, endpoints: usize) -> Result<Option<Server>> {
-        let (role, sources) = (if self == Self::Backlog { "api" } else { "all" }, if self == Self::Clicks { "links" } else { "" });
+    async fn prepare(
+        self,
+        storage: &Storage,
+        receiver: &Receiver,
+        load: Load,
+        endpoints: usize,
+    ) -> Result<Option<Server>> {
+        let (role, sources) =
+            (if self == Self::Backlog { "api" } else { "all" }, if self == Self::Clicks { "links" } else { "" });
         let server = Server::start(storage, role, sources).await?;
         if self == Self::FullLog {
             fill_log(&server, receiver).await?;
@@ -98,7 +105,9 @@ impl Case {
         }
         let types = [load.event_type];
         let endpoints: Vec<_> = (0..endpoints).map(|number| (receiver.url(number), &types[..])).collect();
-        server.provision(load.workspaces, if self == Self::Sequenced { "userkit" } else { "shortn" }, &endpoints).await?;
+        server
+            .provision(load.workspaces, if self == Self::Sequenced { "userkit" } else { "shortn" }, &endpoints)
+            .await?;
         receiver.ledger.start(load.events);
         if self != Self::Backlog {
             return Ok(Some(server));
@@ -107,7 +116,14 @@ impl Case {
         server.stop().await.map(|()| None)
     }
 
-    async fn measure(self, storage: &Storage, server: Option<Server>, receiver: &Receiver, load: Load, owed: usize) -> Result<Measured> {
+    async fn measure(
+        self,
+        storage: &Storage,
+        server: Option<Server>,
+        receiver: &Receiver,
+        load: Load,
+        owed: usize,
+    ) -> Result<Measured> {
         let (started, mongodb_cpu) = (Instant::now(), usage::cpu(&storage.mongodb));
         let (carteiro_cpu, server) = match server {
             Some(server) => (usage::cpu(&server.process), server),
@@ -122,12 +138,14 @@ impl Case {
         receiver.ledger.wait_for(owed).await;
         let ended = Instant::now();
         let carteiro_cpu = usage::cpu_since(&server.process, carteiro_cpu);
-        let (mongodb_cpu, peak_mebibytes) = (usage::cpu_since(&storage.mongodb, mongodb_cpu), usage::peak_mebibytes(&server.process));
+        let (mongodb_cpu, peak_mebibytes) =
+            (usage::cpu_since(&storage.mongodb, mongodb_cpu), usage::peak_mebibytes(&server.process));
         server.stop().await?;
 
         let mut tally = receiver.ledger.close();
         tally.latencies.sort();
-        let percentile = |percent| tally.latencies.get(tally.latencies.len() * percent / 100).copied().unwrap_or_default();
+        let percentile =
+            |percent| tally.latencies.get(tally.latencies.len() * percent / 100).copied().unwrap_or_default();
         Ok(Measured {
             deliveries: tally.delivered,
             elapsed: tally.last_arrival.unwrap_or(ended) - started,
@@ -152,6 +170,9 @@ async fn fill_log(server: &Server, receiver: &Receiver) -> Result<()> {
     receiver.ledger.wait_for(load.events * 10).await;
     let tally = receiver.ledger.close();
     let (arrived, twice) = (tally.delivered, tally.duplicates);
-    ensure!((arrived, twice) == (load.events * 10, 0), "filling the log, {arrived} deliveries arrived, and {twice} twice");
+    ensure!(
+        (arrived, twice) == (load.events * 10, 0),
+        "filling the log, {arrived} deliveries arrived, and {twice} twice"
+    );
     Ok(())
 }

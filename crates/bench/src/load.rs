@@ -33,7 +33,9 @@ impl Load {
         let (started, padding, event_type) = (Instant::now(), "x".repeat(PADDING), self.event_type);
         let event = |number: usize| {
             let workspace = number % self.workspaces;
-            format!(r#"{{"workspaceId":"w{workspace}","type":"{event_type}","data":{{"n":{number},"pad":"{padding}"}}}}"#)
+            format!(
+                r#"{{"workspaceId":"w{workspace}","type":"{event_type}","data":{{"n":{number},"pad":"{padding}"}}}}"#
+            )
         };
         share_out(server, self.events / self.per_request, async |connection, request| {
             let numbers = request * self.per_request..(request + 1) * self.per_request;

@@ -30,7 +30,11 @@ impl Receiver {
                 connections.spawn(async move {
                     stream.set_nodelay(true)?;
                     let service = service_fn(|request| receive(request, &ledger, delay));
-                    anyhow::Ok(http1::Builder::new().serve_connection(TokioIo::new(tls.accept(stream).await?), service).await?)
+                    anyhow::Ok(
+                        http1::Builder::new()
+                            .serve_connection(TokioIo::new(tls.accept(stream).await?), service)
+                            .await?,
+                    )
                 });
             }
         });

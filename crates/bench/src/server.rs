@@ -21,17 +21,19 @@ impl Server {
     pub async fn start(storage: &Storage, role: &str, sources: &str) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], embedded::free_port()?));
         let mut command = Daemon::command(&storage.binary.to_string_lossy());
-        command.args(["serve", "--role", role]).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).envs([
-            ("MONGODB_URI", storage.mongodb_uri.as_str()),
-            ("REDIS_URL", &storage.redis_url),
-            ("PLATFORM_WEBHOOKS_ENABLED", "1"),
-            ("WEBHOOK_SECRET_KEY", &"be".repeat(32)),
-            ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY),
-            ("CARTEIRO_SOURCES", sources),
-            ("CARTEIRO_LISTEN", &address.to_string()),
-            ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32"),
-            ("CARTEIRO_CA_FILE", &storage.dir.join("ca.pem").to_string_lossy()),
-        ]);
+        command.args(["serve", "--role", role]).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).envs(
+            [
+                ("MONGODB_URI", storage.mongodb_uri.as_str()),
+                ("REDIS_URL", &storage.redis_url),
+                ("PLATFORM_WEBHOOKS_ENABLED", "1"),
+                ("WEBHOOK_SECRET_KEY", &"be".repeat(32)),
+                ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY),
+                ("CARTEIRO_SOURCES", sources),
+                ("CARTEIRO_LISTEN", &address.to_string()),
+                ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32"),
+                ("CARTEIRO_CA_FILE", &storage.dir.join("ca.pem").to_string_lossy()),
+            ],
+        );
         let mut process = Daemon::start("carteiro", command, &storage.dir).await?;
         let is_ready = async || Connection::open(address).await?.send(Method::GET, "/readyz", String::new()).await;
         process.wait_until(|| async { is_ready().await.is_ok() }).await?;
@@ -41,7 +43,8 @@ impl Server {
     /// Makes the workspaces `w0`, `w1` and so on, each with an endpoint for every URL and list of types.
     pub async fn provision(&self, workspaces: usize, profile: &str, endpoints: &[(String, &[&str])]) -> Result<()> {
         let endpoints: Vec<_> = endpoints.iter().map(|(url, events)| json!({ "url": url, "events": events })).collect();
-        let body = json!({ "name": "Bench", "profile": profile, "ownerEmail": "owner@example.com", "endpoints": endpoints });
+        let body =
+            json!({ "name": "Bench", "profile": profile, "ownerEmail": "owner@example.com", "endpoints": endpoints });
         let mut connection = Connection::open(self.address).await?;
         for number in 0..workspaces {
             connection.send(Method::PUT, &format!("/v1/admin/workspaces/w{number}"), body.to_string()).await?;

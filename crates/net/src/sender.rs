@@ -9,7 +9,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use carteiro_model::{ErrorCode, Timestamp, limits};
+use carteiro_model::{ErrorCode, Timestamp};
 use http::{HeaderMap, Method, StatusCode, header::RETRY_AFTER};
 use reqwest::{Certificate, Client, Request, Response, redirect, retry};
 use rustix::io::Errno;
@@ -24,6 +24,7 @@ use crate::{
 const DRAIN_BYTES: usize = 16 * 1024;
 const DRAIN_TIME: Duration = Duration::from_millis(500);
 const CONNECT_TIME: Duration = Duration::from_secs(9);
+const IDLE_PER_HOST: usize = 4_096;
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default)]
@@ -129,7 +130,8 @@ impl Sender {
             // It is divided among a host's addresses, which leaves time for the second when the first is silent.
             .connect_timeout(CONNECT_TIME)
             .pool_idle_timeout(IDLE_CONNECTION)
-            .pool_max_idle_per_host(limits::CONCURRENCY as usize)
+            // Many endpoints can share a host, and a smaller pool would have them shake hands over and over.
+            .pool_max_idle_per_host(IDLE_PER_HOST)
             .tls_certs_merge(roots.transpose()?.unwrap_or_default())
             .user_agent(concat!("Carteiro/", env!("CARGO_PKG_VERSION")))
             .build()

@@ -22,7 +22,7 @@ pub struct Subscriber {
     workspace_id: WorkspaceId,
     events: Vec<String>,
     environment: Environment,
-    enabled: bool,
+    pub enabled: bool,
     /// When it was last enabled, and when it was created.
     stamp: Stamp,
     first_stamp: Option<Stamp>,
@@ -75,12 +75,11 @@ pub(crate) struct Audience {
 }
 
 impl Outbox {
-    /// Also returns the session that read it.
-    pub(crate) async fn audience(&self, workspaces: &[WorkspaceId]) -> Result<(Audience, ClientSession)> {
+    pub(crate) async fn audience(&self, workspaces: &[WorkspaceId]) -> Result<Audience> {
         let mut session = self.store.client().start_session().await?;
         let (profiles, subscribers) =
             tokio::join!(self.profiles_of(workspaces), Subscribers::read(&self.store, &mut session, workspaces));
-        Ok((Audience { profiles: profiles?, subscribers: subscribers? }, session))
+        Ok(Audience { profiles: profiles?, subscribers: subscribers? })
     }
 
     /// The profile of each of `workspaces` that exists.

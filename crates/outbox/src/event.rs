@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use carteiro_model::{
-    Environment, OnField, Reason, Refusal, WorkspaceId, limits,
-    profile::{Aggregate, Profile},
+    Environment, EventId, OnField, Reason, Refusal, Timestamp, WorkspaceId, limits,
+    profile::{Aggregate, EventFacts, Profile},
     text,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
@@ -57,6 +57,20 @@ impl NewEvent {
             environment: None,
             aggregate: Some(aggregate),
         })
+    }
+
+    pub fn facts(&self, id: EventId, time: Timestamp, sequence: Option<i64>) -> EventFacts<'_> {
+        let Self { workspace, event_type, data, environment, aggregate } = self;
+        EventFacts {
+            id,
+            event_type,
+            time,
+            workspace,
+            sequence,
+            environment: *environment,
+            aggregate: aggregate.as_ref(),
+            data,
+        }
     }
 
     /// The checks that need no profile.

@@ -1,12 +1,10 @@
 //! Where events wait between being committed and being fanned out.
 //!
 //! A mutation calls [`Outbox::record`] inside its own transaction, so the change and its events commit together.
-//! An application that has no transaction of ours goes through the [`Publisher`]. Either way, an event that no
-//! enabled endpoint subscribes to is not stored.
+//! An event that no enabled endpoint subscribes to is not stored.
 
 mod audience;
 mod event;
-mod publisher;
 mod receipts;
 mod row;
 mod set_aside;
@@ -20,10 +18,8 @@ use carteiro_model::{
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use event::{EventInput, NewEvent};
 use mongodb::ClientSession;
-pub use publisher::{Publication, Publisher};
 pub use receipts::{RECEIPTS, Receipt, ReceiptRow, receipt_order};
-use row::Row;
-pub use row::{Entry, row_id};
+pub use row::{Entry, Row, row_id};
 pub use set_aside::{Requeued, SetAsideId, SetAsideRow};
 
 pub const OUTBOX: &str = "outbox";
@@ -90,11 +86,11 @@ impl Outbox {
 }
 
 /// A stamp that is lower than that of any row inserted from now on.
-fn floor(session: &ClientSession) -> Stamp {
+pub fn floor(session: &ClientSession) -> Stamp {
     session.operation_time().map_or(Stamp::ZERO, Stamp)
 }
 
-fn workspaces_of<'a>(events: impl IntoIterator<Item = &'a NewEvent>) -> Vec<WorkspaceId> {
+pub fn workspaces_of<'a>(events: impl IntoIterator<Item = &'a NewEvent>) -> Vec<WorkspaceId> {
     let distinct: std::collections::BTreeSet<_> = events.into_iter().map(|event| &event.workspace).collect();
     distinct.into_iter().cloned().collect()
 }

@@ -67,7 +67,7 @@ impl Outbox {
     /// Stores those that an enabled endpoint subscribes to, and returns once a majority has them. It is safe to repeat.
     pub async fn record_receipts(&self, mut receipts: Vec<Receipt>) -> Result<()> {
         let workspaces = workspaces_of(receipts.iter().map(|receipt| &receipt.event));
-        let (audience, _) = self.audience(&workspaces).await?;
+        let audience = self.audience(&workspaces).await?;
         receipts.retain(|Receipt { event, .. }| {
             let profile =
                 audience.profiles.get(&event.workspace).filter(|profile| profile.is_batched(&event.event_type));

@@ -21,7 +21,7 @@ pub fn row_id(id: EventId) -> Binary {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Row<'a> {
+pub struct Row<'a> {
     #[serde(rename = "_id")]
     id: Binary,
     workspace_id: &'a WorkspaceId,
@@ -36,7 +36,7 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub(crate) fn new(id: EventId, event: &'a NewEvent) -> Self {
+    pub fn new(id: EventId, event: &'a NewEvent) -> Self {
         Self {
             id: row_id(id),
             workspace_id: &event.workspace,
@@ -60,7 +60,8 @@ impl Entry {
     pub fn read(row: &RawDocument) -> Result<Self, Refusal> {
         let (id, stamp, event) = Self::parts(row)?;
         // One that is still zero is older than every endpoint, and would go to nobody.
-        let unfilled = || Reason::Malformed { detail: "expected Timestamp(0, 0), in a plain insert".into() }.on("stamp");
+        let unfilled =
+            || Reason::Malformed { detail: "expected Timestamp(0, 0), in a plain insert".into() }.on("stamp");
         let stamp = stamp.filter(|stamp| stamp.0.time > 0).ok_or_else(unfilled)?;
         Ok(Self { id, stamp, event })
     }

@@ -62,7 +62,12 @@ pub async fn unparsed(query: Find<'_, RawDocumentBuf>, session: &mut ClientSessi
 impl Store {
     /// The write that deletes `rows`. One whose `_id` no filter of the driver can hold, such as text that is not UTF-8,
     /// is deleted here and now instead.
-    pub async fn removal(&self, collection: &str, rows: &[RawDocumentBuf], session: &mut ClientSession) -> Result<WriteModel> {
+    pub async fn removal(
+        &self,
+        collection: &str,
+        rows: &[RawDocumentBuf],
+        session: &mut ClientSession,
+    ) -> Result<WriteModel> {
         let mut ids = Vec::new();
         for row in rows {
             // MongoDB stores `_id` first.

@@ -1,4 +1,4 @@
-//! How endpoints have been doing, from hourly counters of their attempts that are written along with the outcomes.
+//! How endpoints have been doing, from hourly counters of their attempts.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -11,6 +11,7 @@ use mongodb::{
     options::{UpdateOneModel, WriteModel},
 };
 use serde::Deserialize;
+use tokio::time::Instant;
 
 use crate::{
     Webhooks,
@@ -21,6 +22,8 @@ use crate::{
 pub(crate) const TALLIES: &str = "tallies";
 const HOUR: Duration = Duration::from_hours(1);
 const HOURS_SHOWN: u32 = 24;
+const PAUSE_A_COUNTER: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 const KEPT_FOR: Duration = Duration::from_hours(48);
 
 pub(crate) fn table() -> Table {
@@ -47,22 +50,40 @@ fn key(endpoint: EndpointId, hour: Timestamp) -> DeliveryKey {
     DeliveryKey { endpoint, delivery: DeliveryId::first_at(hour) }
 }
 
-/// One write for each endpoint and hour among `attempts`.
-pub(crate) fn count<'a>(store: &Store, attempts: impl Iterator<Item = (EndpointId, &'a Attempt)>) -> Vec<WriteModel> {
-    let mut counts: HashMap<DeliveryKey, (i64, i64)> = HashMap::new();
-    for (endpoint, attempt) in attempts {
-        let (succeeded, failed) = counts.entry(key(endpoint, start_of_hour(attempt.at))).or_default();
+/// Attempts that have not been written yet. An update costs more than all else that a success writes, so the more
+/// counters a write has changed, the longer the next is put off.
+pub(crate) struct Counts {
+    by_hour: HashMap<DeliveryKey, (i64, i64)>,
+    due_at: Instant,
+}
+
+impl Counts {
+    pub fn new() -> Self {
+        Self { by_hour: HashMap::new(), due_at: Instant::now() }
+    }
+
+    pub fn add(&mut self, endpoint: EndpointId, attempt: &Attempt) {
+        let (succeeded, failed) = self.by_hour.entry(key(endpoint, start_of_hour(attempt.at))).or_default();
         *(if attempt.error_code.is_none() { succeeded } else { failed }) += 1;
     }
-    let add = |(key, (succeeded, failed)): (DeliveryKey, _)| {
-        let update = doc! {
-            "$inc": { "succeeded": succeeded, "failed": failed },
-            "$setOnInsert": { "expiresAt": key.delivery.created_at() + KEPT_FOR },
+
+    pub fn due_at(&self) -> Option<Instant> {
+        (!self.by_hour.is_empty()).then_some(self.due_at)
+    }
+
+    /// One write for each endpoint and hour.
+    pub fn take(&mut self, store: &Store) -> Vec<WriteModel> {
+        self.due_at = Instant::now() + (PAUSE_A_COUNTER * self.by_hour.len() as u32).min(LONGEST_PAUSE);
+        let add = |(key, (succeeded, failed)): (DeliveryKey, _)| {
+            let update = doc! {
+                "$inc": { "succeeded": succeeded, "failed": failed },
+                "$setOnInsert": { "expiresAt": key.delivery.created_at() + KEPT_FOR },
+            };
+            let tally = UpdateOneModel::builder().namespace(tallies(store).namespace()).filter(doc! { "_id": key });
+            tally.update(update).upsert(true).build().into()
         };
-        let tally = UpdateOneModel::builder().namespace(tallies(store).namespace()).filter(doc! { "_id": key });
-        tally.update(update).upsert(true).build().into()
-    };
-    counts.into_iter().map(add).collect()
+        self.by_hour.drain().map(add).collect()
+    }
 }
 
 impl Webhooks {

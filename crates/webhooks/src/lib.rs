@@ -1,4 +1,5 @@
-//! The engine. [`Webhooks`] is what a workspace can ask for; a [`Worker`] fans events out and sends them.
+//! The engine. [`Webhooks`] is what a workspace can ask for. A [`Publisher`] takes events in, and a [`Worker`] fans
+//! out those that wait in the outbox, and sends them all.
 //!
 //! A delivery is a row of `queue` while it is owed and a row of `deliveries` once it has finished, so a success costs
 //! two inserts and a delete, and no update. Only the worker that holds an endpoint's lease changes its rows.
@@ -14,10 +15,14 @@ mod metrics;
 mod notices;
 mod on_call;
 mod pacing;
+mod publisher;
 mod purge;
 mod recovery;
 pub mod signing;
+mod spread;
 mod worker;
+
+use std::sync::Arc;
 
 use carteiro_accounts::Caller;
 use carteiro_model::{Locale, profile::CatalogEntry};
@@ -27,6 +32,7 @@ pub use endpoints::{Reencrypted, named_after_host, take_hold};
 pub use metrics::{Meters, register_backlog};
 pub use on_call::{FailingEndpoint, Trace};
 pub use pacing::Timing;
+pub use publisher::{Publication, Publisher};
 pub use purge::{Endpoints, purge_endpoints};
 pub use worker::Worker;
 
@@ -43,11 +49,12 @@ pub fn tables() -> Vec<Table> {
 pub struct Webhooks {
     store: Store,
     guard: AddressGuard,
+    bodies: Arc<events::Bodies>,
 }
 
 impl Webhooks {
     pub fn new(store: Store, guard: AddressGuard) -> Self {
-        Self { store, guard }
+        Self { bodies: events::Bodies::new(store.clone()).into(), store, guard }
     }
 
     pub fn catalog(&self, caller: &Caller, locale: Locale) -> Result<Vec<CatalogEntry>> {

@@ -6,13 +6,7 @@ use carteiro_net::Sender;
 use carteiro_store::{Result, Store, repeat, wakeups::Wake};
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Meters, Timing,
-    dispatch::Dispatch,
-    events::{self, Bodies},
-    fanout::FanOut,
-    notices::Notifier,
-};
+use crate::{Meters, Timing, Webhooks, dispatch::Dispatch, events, fanout::FanOut, notices::Notifier};
 
 const REMOVE_BODIES_EVERY: Duration = Duration::from_secs(600);
 
@@ -27,9 +21,9 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(store: Store, accounts: Accounts, sender: Sender, meters: Arc<Meters>, timing: Timing) -> Self {
+    pub fn new(webhooks: &Webhooks, accounts: Accounts, sender: Sender, meters: Arc<Meters>, timing: Timing) -> Self {
+        let Webhooks { store, bodies, .. } = webhooks.clone();
         let id = store.clock().new_id();
-        let bodies = Arc::new(Bodies::new(store.clone()));
         let fan_out = Arc::new(FanOut::new(store.clone(), accounts.clone(), bodies.clone(), id, timing));
         let dispatch = Dispatch::new(store.clone(), accounts.clone(), sender, bodies, meters, id, timing);
         Self { id, notifier: Notifier { store: store.clone(), accounts }, store, fan_out, dispatch, timing }

@@ -2,7 +2,8 @@
 
 use axum::{body::Body, extract::State};
 use carteiro_model::{Reason, limits};
-use carteiro_outbox::{EventInput, Publication};
+use carteiro_outbox::EventInput;
+use carteiro_webhooks::Publication;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::time::timeout;

@@ -171,6 +171,7 @@ impl Dispatch {
             }
             trouble.note(self.tend(&mut lanes, stop).await);
         }
+        self.recorder.flush().await;
     }
 
     /// Sweeps, and sends what that finds. Returns whether it found anything.
@@ -182,6 +183,7 @@ impl Dispatch {
         while let Some(ended) = lanes.tasks.join_next_with_id().await {
             outcome = outcome.and(self.retire(&mut lanes, ended));
         }
+        self.recorder.flush().await;
         leases::release(self, lanes.to_release).await?;
         outcome.map(|()| found)
     }

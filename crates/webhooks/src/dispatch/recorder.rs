@@ -10,18 +10,21 @@ use carteiro_model::{Attempt, DeliveryStatus, Timestamp};
 use carteiro_store::{Result, Store, Trouble, all, insertion, to_bson};
 use mongodb::options::{DeleteManyModel, ReplaceOneModel, UpdateOneModel, WriteModel};
 use tokio::{
-    sync::mpsc,
-    time::{Instant, sleep},
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep, sleep_until, timeout_at},
 };
 
 use super::{hand::Ticket, standing::Verdict, vitals::Vitals};
 use crate::{
     Meters,
     deliveries::{DeliveryKey, LogRow, QueueRow, log, queue},
-    health,
+    health::Counts,
 };
 
 const BATCH: usize = 2_000;
+/// No receiver waits for an outcome's write, so small ones are spaced out, which leaves MongoDB to the publishers.
+const GATHERING: Duration = Duration::from_millis(25);
+const WORTH_A_WRITE: usize = 500;
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
 pub(super) enum Change {
@@ -58,41 +61,80 @@ impl Report {
 }
 
 /// Its queue is bounded by the lanes, which stop reading when their hands are full.
-pub(super) struct Recorder(mpsc::UnboundedSender<Report>);
+pub(super) struct Recorder(mpsc::UnboundedSender<Message>);
+
+#[allow(clippy::large_enum_variant, reason = "nearly every message is a report")]
+enum Message {
+    Report(Report),
+    /// Dropped once the counters of the reports before it have been written.
+    Flush(oneshot::Sender<()>),
+}
 
 impl Recorder {
     pub fn spawn(store: Store, meters: Arc<Meters>) -> Self {
-        let (sender, mut reports) = mpsc::unbounded_channel::<Report>();
-        tokio::spawn(async move {
-            let (trouble, mut batch) = (Trouble::new("recording outcomes"), Vec::new());
-            while reports.recv_many(&mut batch, BATCH).await > 0 {
-                write_until_stored(&store, &batch, &trouble).await;
-                for report in batch.drain(..) {
-                    report.measure(&meters);
-                    if let Change::Failed { due_at, .. } = report.change {
-                        report.ticket.return_at(due_at);
-                    }
-                }
-            }
-        });
+        let (sender, messages) = mpsc::unbounded_channel();
+        tokio::spawn(record_all(store, meters, messages));
         Self(sender)
     }
 
     pub fn record(&self, report: Report) {
         // If the task has died, the delivery stays in the queue and is sent again.
-        let _ = self.0.send(report);
+        let _ = self.0.send(Message::Report(report));
+    }
+
+    pub async fn flush(&self) {
+        let (sender, flushed) = oneshot::channel();
+        let _ = self.0.send(Message::Flush(sender));
+        let _ = flushed.await;
     }
 }
 
-async fn write_until_stored(store: &Store, batch: &[Report], trouble: &Trouble) {
+async fn record_all(store: Store, meters: Arc<Meters>, mut messages: mpsc::UnboundedReceiver<Message>) {
+    let (trouble, mut counts, mut received) = (Trouble::new("recording outcomes"), Counts::new(), Vec::new());
+    loop {
+        let next = messages.recv_many(&mut received, BATCH);
+        let count = match counts.due_at() {
+            Some(due_at) => timeout_at(due_at, next).await.ok(),
+            None => Some(next.await),
+        };
+        if count == Some(0) {
+            return;
+        }
+        let (started, mut batch, mut flushes) = (Instant::now(), Vec::new(), Vec::new());
+        for message in received.drain(..) {
+            match message {
+                Message::Report(report) => batch.push(report),
+                Message::Flush(flush) => flushes.push(flush),
+            }
+        }
+        for report in &batch {
+            report.attempt().inspect(|attempt| counts.add(report.row.endpoint_id, attempt));
+        }
+        let is_due = !flushes.is_empty() || counts.due_at().is_some_and(|due_at| due_at <= started);
+        let counters = if is_due { counts.take(&store) } else { Vec::new() };
+        batch.sort_by_key(|report| report.row.key);
+        write_until_stored(&store, &batch, &counters, &trouble).await;
+        for report in batch {
+            report.measure(&meters);
+            if let Change::Failed { due_at, .. } = report.change {
+                report.ticket.return_at(due_at);
+            }
+        }
+        if flushes.is_empty() && messages.len() < WORTH_A_WRITE {
+            sleep_until(started + GATHERING).await;
+        }
+    }
+}
+
+async fn write_until_stored(store: &Store, batch: &[Report], counters: &[WriteModel], trouble: &Trouble) {
     let vitals = batch.iter().filter_map(|report| report.vitals.take_write(store).transpose());
     let vitals: Vec<_> = vitals.filter_map(|write| trouble.note(write)).collect();
-    let now = Instant::now();
-    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, &vitals, None).await.is_ok() {
+    let (now, around) = (Instant::now(), [&vitals[..], counters]);
+    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, around, None).await.is_ok() {
         return;
     }
     // The rows may not be as the lanes read them: a write went through in part, or another worker has had them.
-    let with_care = || async { write(store, batch, &vitals, Some(Current::read(store, batch).await?)).await };
+    let with_care = || async { write(store, batch, around, Some(Current::read(store, batch).await?)).await };
     while trouble.note(with_care().await).is_none() {
         sleep(RETRY_AFTER).await;
     }
@@ -115,7 +157,12 @@ impl Current {
 
 /// Failure records go first, so that no crash leaves one behind a success. Counters go last, so that a write which
 /// fails midway and is repeated counts once.
-async fn write(store: &Store, batch: &[Report], vitals: &[WriteModel], current: Option<Current>) -> Result<()> {
+async fn write(
+    store: &Store,
+    batch: &[Report],
+    [vitals, counters]: [&[WriteModel]; 2],
+    current: Option<Current>,
+) -> Result<()> {
     let (queue, log, now) = (queue(store), log(store), store.clock().now());
     let (mut writes, mut updates, mut finished) = (vitals.to_vec(), Vec::<WriteModel>::new(), Vec::new());
     for Report { row, change, .. } in batch {
@@ -166,8 +213,7 @@ async fn write(store: &Store, batch: &[Report], vitals: &[WriteModel], current: 
         let filter = doc! { "_id": { "$in": finished } };
         writes.push(DeleteManyModel::builder().namespace(queue.namespace()).filter(filter).build().into());
     }
-    let attempts = batch.iter().filter_map(|report| Some((report.row.endpoint_id, report.attempt()?)));
-    writes.extend(health::count(store, attempts));
+    writes.extend_from_slice(counters);
     if !writes.is_empty() {
         store.client().bulk_write(writes).await?;
     }

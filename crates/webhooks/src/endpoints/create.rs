@@ -2,8 +2,9 @@ use carteiro_accounts::Caller;
 use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, OnField, Reason, Secret, limits, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Result, Stamp, Transaction, idempotency::IdempotencyKey};
+use tokio::time::sleep;
 
-use super::{EndpointRecord, owned_by, records};
+use super::{EndpointRecord, FRESH_FOR, owned_by, records};
 use crate::{Webhooks, signing};
 
 /// For the routes on which an endpoint's name may be left out.
@@ -28,7 +29,10 @@ impl Webhooks {
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "create endpoint", input)).transpose()?;
         let create =
             |mut transaction: Transaction| async move { self.write_endpoint(&mut transaction, caller, input).await };
-        self.store.transact_claimed(claim, create).await
+        let created = self.store.transact_claimed(claim, create).await?;
+        // No publisher may still go by a reading that lacks it.
+        sleep(FRESH_FOR).await;
+        Ok(created)
     }
 
     /// Creates an endpoint as part of a larger change. It hears the events that the transaction records after it.

@@ -17,9 +17,9 @@ use serde::Deserialize;
 use super::{
     FanOut,
     turns::Turn,
-    wanted::{Wanted, Written, end},
+    wanted::{Wanted, end},
 };
-use crate::events;
+use crate::{events, spread::Spread};
 
 const ROWS: usize = 1_000;
 const BYTES: usize = 4 * 1024 * 1024;
@@ -28,7 +28,7 @@ const DELIVERIES: usize = 2_000;
 
 #[derive(Default)]
 struct Committed {
-    written: Written,
+    written: Spread,
     /// The workspaces that had rows in it.
     served: HashSet<String>,
     /// Where to go on from, when the page filled up.
@@ -51,7 +51,7 @@ impl FanOut {
         }
         let Committed { written, served, rest_from } = outcome?;
 
-        self.announce(written);
+        written.announce(&self.store, &self.bodies);
         if let Some(floor) = rest_from {
             let mut turns = self.turns.lock();
             for workspace in turn.into_keys() {

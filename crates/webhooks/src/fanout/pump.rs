@@ -17,9 +17,9 @@ use serde_json::value::RawValue;
 use super::{
     FanOut,
     piles::{BATCH, Pile, is_due, piles, share},
-    wanted::{Wanted, Written, end},
+    wanted::{Wanted, end},
 };
-use crate::deliveries::RETENTION;
+use crate::{deliveries::RETENTION, spread::Spread};
 
 impl FanOut {
     /// Returns whether any were due, in which case more may be. `last` is the workspace that was served last.
@@ -38,7 +38,7 @@ impl FanOut {
 
         begin(session).await?;
         let outcome = self.write_batches(session, &shares, &workspaces).await;
-        self.announce(end(session, outcome).await?);
+        end(session, outcome).await?.announce(&self.store, &self.bodies);
         Ok(true)
     }
 
@@ -47,7 +47,7 @@ impl FanOut {
         session: &mut ClientSession,
         shares: &[(Pile, usize)],
         workspaces: &HashMap<WorkspaceId, Workspace>,
-    ) -> Result<Written> {
+    ) -> Result<Spread> {
         let ids: Vec<_> = shares.iter().map(|(pile, _)| pile.workspace.clone()).collect();
         let subscribers = Subscribers::read(&self.store, session, &ids).await?;
         let (receipts, now) = (self.store.collection::<ReceiptRow>(RECEIPTS), self.store.clock().now());
@@ -72,7 +72,7 @@ impl FanOut {
             }
         }
         if consuming.is_empty() {
-            return Ok(Written::default());
+            return Ok(Spread::default());
         }
         wanted.retain(|batch| !batch.recipients.is_empty());
         self.write_events(session, &wanted, consuming).await

@@ -15,9 +15,11 @@ pub(super) async fn set_aside_page(store: &Store) -> Result<()> {
     let page = |mut transaction: Transaction| async move {
         let outbox = store.collection(OUTBOX);
         // A negative limit asks for a single batch, which MongoDB caps at 16 MiB.
-        let rows = unparsed(outbox.find(strays.clone()).limit(-PAGE).batch_size(PAGE as u32), transaction.session()).await?;
+        let rows =
+            unparsed(outbox.find(strays.clone()).limit(-PAGE).batch_size(PAGE as u32), transaction.session()).await?;
         let refusal = Reason::BadKey.on("workspaceId");
-        let mut writes = rows.iter().map(|row| SetAsideRow::insertion(store, row, &refusal)).collect::<Result<Vec<_>>>()?;
+        let mut writes =
+            rows.iter().map(|row| SetAsideRow::insertion(store, row, &refusal)).collect::<Result<Vec<_>>>()?;
         writes.push(store.removal(OUTBOX, &rows, transaction.session()).await?);
         store.client().bulk_write(writes).session(transaction.session()).await?;
         Ok(())

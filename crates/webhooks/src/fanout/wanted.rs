@@ -1,20 +1,12 @@
-//! What pages and batches have in common: an event becomes its body and a delivery for each recipient.
+//! What pages and batches have in common: who gets an event, and writing it inside the leader's transaction.
 
-use std::collections::BTreeSet;
-
-use carteiro_model::{
-    DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp,
-    profile::{EventFacts, Profile},
-};
+use carteiro_model::{EventId, Timestamp, profile::Profile};
 use carteiro_outbox::{Entry, Subscriber, Subscribers};
-use carteiro_store::{Result, commit, insertion, wakeups::Wake};
+use carteiro_store::{Result, commit};
 use mongodb::{ClientSession, options::WriteModel};
 
 use super::FanOut;
-use crate::{
-    deliveries::{self, QueueRow},
-    events::{self, EventRow},
-};
+use crate::{events, spread::Spread};
 
 /// A valid event, and who is to get it.
 pub(super) struct Wanted<'a> {
@@ -44,15 +36,6 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// The events of a transaction, for workers to be told of once it has committed.
-#[derive(Default)]
-pub(super) struct Written {
-    events: Vec<EventRow>,
-    /// Those that have something new to send.
-    endpoints: BTreeSet<EndpointId>,
-    due_at: Timestamp,
-}
-
 /// Commits the session's transaction if its work succeeded, and aborts it if not.
 pub(super) async fn end<T>(session: &mut ClientSession, outcome: Result<T>) -> Result<T> {
     if outcome.is_ok() {
@@ -71,55 +54,17 @@ impl FanOut {
         session: &mut ClientSession,
         wanted: &[Wanted<'_>],
         rest: Vec<WriteModel>,
-    ) -> Result<Written> {
+    ) -> Result<Spread> {
         let sequenced = wanted.iter().filter(|event| event.profile.is_sequenced()).count() as i64;
         let mut sequences =
             if sequenced > 0 { events::take_sequences(&self.store, session, sequenced).await? } else { 0 }..;
-        let (event_rows, queue, log) =
-            (events::rows(&self.store), deliveries::queue(&self.store), deliveries::log(&self.store));
-        let now = self.store.clock().now();
-        let mut written = Written { due_at: now, ..Written::default() };
-        let (mut writes, mut queued, mut missed) = (Vec::new(), Vec::new(), Vec::new());
+        let mut spread = Spread::at(self.store.clock().now());
         for event in wanted {
-            let row = self.event_row(event, if event.profile.is_sequenced() { sequences.next() } else { None });
-            writes.push(insertion(&event_rows, &row)?);
-            for recipient in &event.recipients {
-                let delivery = QueueRow::automatic(&row, recipient.id, recipient.epoch, now);
-                if recipient.was_on_at(event.entry.stamp) {
-                    queued.push(insertion(&queue, &delivery)?);
-                    written.endpoints.insert(recipient.id);
-                } else {
-                    let cancelled = delivery.finish(DeliveryStatus::Cancelled, Some(ErrorCode::EndpointDisabled), now);
-                    missed.push(insertion(&log, &cancelled)?);
-                }
-            }
-            written.events.push(row);
+            let (Wanted { entry, profile, recipients }, (id, time)) = (event, event.id_and_time(self));
+            let facts = entry.event.facts(id, time, if profile.is_sequenced() { sequences.next() } else { None });
+            spread.add(profile, facts, recipients, |recipient| recipient.was_on_at(entry.stamp));
         }
-        // MongoDB batches only neighbouring inserts into the same collection.
-        writes.extend(queued.into_iter().chain(missed).chain(rest));
-        self.store.client().bulk_write(writes).session(session).await?;
-        Ok(written)
-    }
-
-    fn event_row(&self, wanted: &Wanted<'_>, sequence: Option<i64>) -> EventRow {
-        let (event, (id, time)) = (&wanted.entry.event, wanted.id_and_time(self));
-        let facts = EventFacts {
-            id,
-            event_type: &event.event_type,
-            time,
-            workspace: &event.workspace,
-            sequence,
-            environment: event.environment,
-            aggregate: event.aggregate.as_ref(),
-            data: &event.data,
-        };
-        EventRow::new(wanted.profile, facts, wanted.recipients.iter().map(|recipient| recipient.id).collect())
-    }
-
-    pub(super) fn announce(&self, Written { events, endpoints, due_at }: Written) {
-        events.into_iter().for_each(|event| drop(self.bodies.keep(event)));
-        if !endpoints.is_empty() {
-            self.store.wakeups().announce(Wake::Queue { endpoints: endpoints.into_iter().collect(), floor: due_at });
-        }
+        self.store.client().bulk_write(spread.writes(&self.store)?.into_iter().chain(rest)).session(session).await?;
+        Ok(spread)
     }
 }

@@ -1,24 +1,30 @@
 //! Group commit: each write takes every publication that queued up while the one before it ran.
 
+mod audience;
 mod group;
 mod keyed;
+mod write;
 
 use std::sync::Arc;
 
+use audience::Audience;
+use carteiro_accounts::Accounts;
 use carteiro_model::{OnField, Reason, Refusal, limits};
+use carteiro_outbox::{EventInput, NewEvent, workspaces_of};
 use carteiro_store::{
-    Error, Result,
+    Error, Result, Store,
     idempotency::{Claim, IdempotencyKey},
 };
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use crate::{EventInput, NewEvent, Outbox, workspaces_of};
+use crate::{Webhooks, events::Bodies};
 
 /// How much may wait for MongoDB before publishers are told to come back.
 const QUEUE_BYTES: usize = 48 * 1024 * 1024;
 /// Roughly what an event takes in memory beside its `data`.
 const EVENT_OVERHEAD: usize = 512;
-const GROUP: usize = 1_000;
+/// A group is closed once it has this much, since it is copied several times on its way to MongoDB.
+const GROUP_BYTES: usize = 1024 * 1024;
 
 /// The events of one request, which are accepted or refused together.
 pub struct Publication {
@@ -80,7 +86,14 @@ impl Publication {
 struct Waiting {
     publication: Publication,
     caller: oneshot::Sender<Result<Vec<String>>>,
-    _room: OwnedSemaphorePermit,
+    room: OwnedSemaphorePermit,
+}
+
+#[derive(Clone)]
+struct Destination {
+    store: Store,
+    accounts: Accounts,
+    bodies: Arc<Bodies>,
 }
 
 #[derive(Clone)]
@@ -91,14 +104,22 @@ pub struct Publisher {
 
 impl Publisher {
     /// Its task ends when the last clone is dropped.
-    pub fn spawn(outbox: Outbox) -> Self {
+    pub fn spawn(webhooks: &Webhooks, accounts: Accounts) -> Self {
         let (queue, mut queued) = mpsc::unbounded_channel::<Waiting>();
+        let to = Destination { store: webhooks.store.clone(), accounts, bodies: webhooks.bodies.clone() };
         tokio::spawn(async move {
-            let mut group = Vec::new();
-            while queued.recv_many(&mut group, GROUP).await > 0 {
+            let mut audience = Audience::default();
+            while let Some(first) = queued.recv().await {
+                let (mut bytes, mut group) = (first.room.num_permits(), vec![first]);
+                while bytes < GROUP_BYTES
+                    && let Ok(next) = queued.try_recv()
+                {
+                    bytes += next.room.num_permits();
+                    group.push(next);
+                }
                 // Whoever gave up was told that the outcome is unknown, and will publish again.
-                let waiting = group.drain(..).filter(|waiting| !waiting.caller.is_closed());
-                group::commit(&outbox, waiting.collect()).await;
+                group.retain(|waiting| !waiting.caller.is_closed());
+                group::commit(&to, &mut audience, group).await;
             }
         });
         Self { queue, room: Arc::new(Semaphore::new(QUEUE_BYTES)) }
@@ -110,7 +131,7 @@ impl Publisher {
         let room = self.room.clone().try_acquire_many_owned(size as u32).map_err(|_| Reason::Unavailable)?;
         let (caller, answer) = oneshot::channel();
         // A failed send drops `caller`, which the next line reports.
-        let _ = self.queue.send(Waiting { publication, caller, _room: room });
+        let _ = self.queue.send(Waiting { publication, caller, room });
         answer.await.map_err(|_| Error::fault("the publisher has stopped"))?
     }
 }
