@@ -30,6 +30,10 @@ async fn publish(app: &TestApp, event_type: &str) -> String {
     text(&app.operator.try_publish(json!({ "type": event_type })).await.expect(202)["id"])
 }
 
+async fn record(app: &TestApp, event_type: &str) -> String {
+    app.services.accounts.profiles().get("acme").unwrap().show_event_id(app.record(event_type).await)
+}
+
 async fn pay(app: &TestApp) -> String {
     let id = publish(app, "invoice.paid").await;
     app.deliver_due().await;
@@ -146,7 +150,7 @@ async fn what_is_published_while_paused_is_logged_as_cancelled_even_if_fan_out_c
     let (receiver, endpoint) = listen(&app, &["invoice.paid"]).await;
     app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
     let early = pay(&app).await;
-    let (late, _) = (publish(&app, "invoice.paid").await, publish(&app, "invoice.voided").await);
+    let (late, _) = (record(&app, "invoice.paid").await, record(&app, "invoice.voided").await);
     let (_newcomer, newer_endpoint) = listen(&app, &[]).await;
     app.api.patch(&endpoint, json!({ "enabled": true })).await.expect(200);
     app.deliver_due().await;
@@ -162,7 +166,7 @@ async fn a_type_that_leaves_the_catalog_breaks_nothing_that_names_it() {
     let app = start(ACME).await;
     let (receiver, endpoint) = listen(&app, &["invoice.paid"]).await;
     receiver.answer([500, 204]);
-    let (retried, in_the_outbox) = (pay(&app).await, publish(&app, "invoice.paid").await);
+    let (retried, in_the_outbox) = (pay(&app).await, record(&app, "invoice.paid").await);
     let app = app.reconfigured(&ACME.replace("invoice.paid", "invoice.settled")).await;
     app.deliver_after(Duration::from_secs(5)).await;
     app.api.post(&format!("{}/redeliver", app.newest_delivery(&endpoint).await), json!({})).await.expect(202);

@@ -38,7 +38,9 @@ async fn the_backlog_has_its_size_and_age_by_why_it_waits() {
             .await
     };
     let (outbox, due) = (["outbox_events", "outbox_age_seconds"], ["due_deliveries", "due_age_seconds"]);
-    app.operator.publish_many("link.created", 3).await;
+    for _ in 0..3 {
+        app.record("link.created").await;
+    }
     app.clock.advance(Duration::from_hours(1));
     let [events, age] = of(outbox, "ready").await;
     // A row's stamp is MongoDB's time, which has gone on since the test's clock stopped.

@@ -43,7 +43,8 @@ async fn an_event_is_traced_from_the_outbox_to_each_of_its_deliveries() {
     let app = TestApp::start().await;
     let (_fine, fine) = app.endpoint_answering([204]).await;
     let (_failing, _) = app.endpoint_answering([500]).await;
-    let event = app.publish().await;
+    let profile = app.services.accounts.profiles().get("shortn").unwrap();
+    let event = profile.show_event_id(app.record("link.created").await);
     assert_eq!(
         trace(&app, &event).await,
         json!({ "id": event, "workspaceId": WORKSPACE, "type": "link.created", "stage": "waiting", "batchId": null, "deliveries": [] }),
@@ -55,6 +56,9 @@ async fn an_event_is_traced_from_the_outbox_to_each_of_its_deliveries() {
     assert_eq!(traced["stage"], "fanned_out");
     assert_eq!(sorted(column(deliveries, "status").iter().map(text)), ["pending", "pending", "succeeded"]);
     assert_eq!(deliveries.iter().filter(|delivery| fine.ends_with(&text(&delivery["endpointId"]))).count(), 2);
+
+    let published = trace(&app, &app.publish().await).await;
+    assert_eq!((&published["stage"], published["deliveries"].as_array().unwrap().len()), (&json!("fanned_out"), 2));
 
     let unheard = text(&app.operator.try_publish(json!({ "type": "link.deleted" })).await.expect(202)["id"]);
     assert!(

@@ -47,6 +47,21 @@ async fn an_event_is_sent_only_if_its_transaction_commits() {
 }
 
 #[tokio::test]
+async fn a_row_goes_to_those_who_were_subscribed_when_it_was_inserted_and_still_are() {
+    let app = TestApp::start().await;
+    let (steady, _) = app.endpoint_answering([204]).await;
+    let (paused_before, enabled_after) = app.endpoint_answering([204]).await;
+    let (paused_after, to_pause) = app.endpoint_answering([204]).await;
+    app.api.patch(&enabled_after, json!({ "enabled": false })).await.expect(200);
+    app.record("link.created").await;
+    app.api.patch(&enabled_after, json!({ "enabled": true })).await.expect(200);
+    app.api.patch(&to_pause, json!({ "enabled": false })).await.expect(200);
+    let (created_after, _) = app.endpoint_answering([204]).await;
+    app.deliver_due().await;
+    assert_eq!([steady, paused_before, paused_after, created_after].map(|receiver| receiver.count()), [1, 0, 0, 0]);
+}
+
+#[tokio::test]
 async fn a_malformed_row_is_set_aside_and_blocks_nothing() {
     let app = TestApp::start().await;
     let (receiver, _) = app.endpoint_answering([204]).await;

@@ -52,20 +52,86 @@ async fn an_event_that_nobody_subscribes_to_is_accepted_and_not_stored() {
     let app = TestApp::start().await;
     app.api.endpoint(json!({ "events": ["link.deleted"] })).await;
     app.publish().await;
-    assert_eq!(app.count("outbox").await, 0);
+    assert_eq!(app.stored_events().await, 0);
+}
+
+#[tokio::test]
+async fn an_event_is_acknowledged_with_its_deliveries_unless_it_has_to_wait() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({ "events": ["link.created", "link.clicked"] })).await;
+    let stored = async || [app.count("queue").await, app.count("outbox").await];
+    app.publish().await;
+    assert_eq!(stored().await, [1, 0]);
+    app.operator
+        .post(
+            "/v1/events",
+            json!({ "workspaceId": WORKSPACE, "type": "link.created", "data": {}, "idempotencyKey": "k" }),
+        )
+        .await
+        .expect(202);
+    assert_eq!(stored().await, [2, 0]);
+    app.operator.publish_many("link.clicked", 1).await;
+    assert_eq!(stored().await, [2, 1], "for its batch");
+    app.operator.put_workspace(WORKSPACE, json!({ "webhooksEnabled": false })).await.expect(200);
+    app.publish().await;
+    assert_eq!(stored().await, [2, 2], "for the gate");
+}
+
+#[tokio::test]
+async fn a_change_of_subscribers_holds_for_the_very_next_event_of_a_busy_workspace() {
+    let app = TestApp::start().await;
+    let (_receiver, steady) = app.endpoint_answering([204]).await;
+    let busy = async {
+        loop {
+            app.publish().await;
+        }
+    };
+    let changes = async {
+        for _ in 0..5 {
+            let endpoint = app.api.endpoint(json!({ "events": ["link.deleted"] })).await;
+            let mut expected = Vec::new();
+            for change in [
+                json!({}),
+                json!({ "events": ["link.updated"] }),
+                json!({ "enabled": false }),
+                json!({ "enabled": true }),
+            ] {
+                if change != json!({}) {
+                    app.api.patch(&endpoint, change).await.expect(200);
+                }
+                let now = app.api.get(&endpoint).await.expect(200);
+                for event_type in ["link.deleted", "link.updated"] {
+                    let id = app.operator.publish_many(event_type, 1).await.remove(0);
+                    expected.extend((now["enabled"] == true && now["events"][0] == event_type).then_some(id));
+                }
+            }
+            assert_eq!(sorted(app.log(&endpoint).await.iter().map(|row| text(&row["eventId"]))), sorted(expected));
+        }
+    };
+    tokio::select! { () = busy => {}, () = changes => {} }
+    assert!(!app.log(&steady).await.is_empty());
+}
+
+#[tokio::test]
+async fn an_event_whose_deliveries_cannot_be_stored_is_not_acknowledged() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({})).await;
+    app.break_collection("queue").await;
+    assert!(app.operator.try_publish(json!({})).await.status >= 500);
 }
 
 #[tokio::test]
 async fn a_full_batch_to_several_endpoints_fans_out_across_pages() {
     let app = TestApp::start().await;
     let mut receivers = Vec::new();
-    for _ in 0..3 {
+    for _ in 0..4 {
         receivers.push(app.endpoint_answering([204]).await.0);
     }
     let ids = app.operator.publish_many("link.created", 1_000).await;
+    assert_eq!((app.count("queue").await, app.count("outbox").await), (666 * 4, 334), "one write takes so many");
     app.deliver_due().await;
     receivers.iter().for_each(|receiver| assert_eq!(sorted(receiver.event_ids()), ids));
-    assert_eq!((app.count("outbox").await, app.count("queue").await, app.count("deliveries").await), (0, 0, 3_000));
+    assert_eq!((app.count("outbox").await, app.count("queue").await, app.count("deliveries").await), (0, 0, 4_000));
 }
 
 #[tokio::test]
@@ -99,7 +165,7 @@ async fn a_bad_event_is_refused_by_field_and_takes_its_batch_with_it() {
         let batch = json!({ "events": [valid, merged(valid.clone(), fields)] });
         app.operator.post("/v1/events/batch", batch).await.refused_on(status, code, &format!("events[1].{field}"));
     }
-    assert_eq!(app.count("outbox").await, 0);
+    assert_eq!(app.stored_events().await, 0);
 }
 
 #[tokio::test]
@@ -123,7 +189,7 @@ async fn a_request_that_is_unreadable_or_past_a_limit_is_refused() {
     }
     app.operator.post("/v1/events/batch", json!({})).await.invalid("events");
     app.operator.post("/v1/events/batch", json!({ "events": [7] })).await.invalid("events[0]");
-    assert_eq!(app.count("outbox").await, 0);
+    assert_eq!(app.stored_events().await, 0);
 }
 
 #[tokio::test]
@@ -147,7 +213,7 @@ async fn a_full_queue_refuses_more_and_stores_only_what_it_accepted() {
     let event = json!({ "workspaceId": "acme", "type": "link.created", "data": { "pad": "x".repeat(250_000) } });
     let event = event.to_string();
     let publish = || {
-        let publication = carteiro_outbox::Publication::single(serde_json::from_str(&event).unwrap(), None);
+        let publication = carteiro_webhooks::Publication::single(serde_json::from_str(&event).unwrap(), None);
         app.services.publisher.publish(publication.unwrap())
     };
     // Unconstrained, all of them are offered before the first is written.
@@ -156,6 +222,6 @@ async fn a_full_queue_refuses_more_and_stores_only_what_it_accepted() {
     let outcomes = tokio::task::unconstrained(offered).await.into_iter().flatten();
     let refused: Vec<_> = outcomes.filter_map(Result::err).map(|error| error.into_refusal().reason).collect();
     assert_eq!(refused, vec![carteiro_model::Reason::Unavailable; 10]);
-    assert_eq!(app.count("outbox").await, 200);
+    assert_eq!(app.stored_events().await, 200);
     publish().await.unwrap();
 }

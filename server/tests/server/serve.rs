@@ -38,7 +38,7 @@ async fn an_api_process_only_accepts_and_a_worker_only_sends() {
     let (_server, api) = deployment.serve("api").await;
     let (receiver, _) = subscribe(&api).await;
     api.try_publish(json!({})).await.expect(202);
-    assert_eq!((deployment.count("outbox").await, deployment.count("leaders").await), (1, 0));
+    assert_eq!((deployment.count("queue").await, deployment.count("leaders").await), (1, 0));
 
     let (_worker, worker_api) = deployment.serve("worker").await;
     receiver.wait_for(1).await;

@@ -1,8 +1,10 @@
 use std::{collections::BTreeMap, fs};
 
 use bson::{Document, RawDocumentBuf, doc};
+use carteiro_model::EventId;
+use carteiro_outbox::row_id;
 use carteiro_store::embedded::{self, Daemon};
-use carteiro_testkit::{NameServer, Namespace, authority};
+use carteiro_testkit::{Clock, NameServer, Namespace, authority};
 use futures_util::TryStreamExt;
 use mongodb::{Collection, Database};
 use tempfile::TempDir;
@@ -113,6 +115,21 @@ impl Deployment {
 
     pub async fn count(&self, collection: &str) -> u64 {
         self.collection(collection).count_documents(doc! {}).await.unwrap()
+    }
+
+    /// Both those that wait in the outbox and those that have their deliveries.
+    pub async fn stored_events(&self) -> u64 {
+        self.count("outbox").await + self.count("events").await
+    }
+
+    /// Inserts an event into the outbox, as an application's transaction does, and returns its id.
+    pub async fn record(&self, event_type: &str) -> EventId {
+        let id = Clock::system().new_id();
+        let stamp = bson::Timestamp { time: 0, increment: 0 };
+        let row =
+            doc! { "_id": row_id(id), "workspaceId": WORKSPACE, "type": event_type, "data": "{}", "stamp": stamp };
+        self.collection("outbox").insert_one(row).await.unwrap();
+        id
     }
 
     /// The collections in which `text` can be read.
