@@ -110,7 +110,7 @@ async fn killing_everything_in_the_middle_of_a_write_loses_nothing() {
         admin.run_command(doc! { "fsync": 1, "lock": true }).await.unwrap();
         for _ in 0..100 {
             let waiting =
-                doc! { "currentOp": 1, "command.nsInfo.ns": { "$regex": r"\.events$" }, "waitingForLock": true };
+                doc! { "currentOp": 1, "ns": { "$regex": r"\.events$" }, "waitingForLock": true };
             if !admin.run_command(waiting).await.unwrap().get_array("inprog").unwrap().is_empty() {
                 return true;
             }

@@ -106,6 +106,7 @@ async fn leave_undone(shop: &Shop, workspace: &str, api: &Api) {
     shop.visit(&format!("/r/{workspace}")).await;
     shop.visit(&format!("/@{workspace}")).await;
     shop.operator.try_publish(json!({ "workspaceId": workspace })).await.expect(202);
+    shop.operator.try_publish(json!({ "workspaceId": workspace, "type": "link.clicked" })).await.expect(202);
     api.post(&format!("/v1/webhooks/{}/test", text(&api.list("/v1/webhooks").await[0]["id"])), json!({}))
         .await
         .expect(202);
