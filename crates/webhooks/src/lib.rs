@@ -10,6 +10,7 @@ mod dispatch;
 mod endpoints;
 mod events;
 mod fanout;
+mod handoff;
 mod health;
 mod metrics;
 mod notices;
@@ -49,12 +50,12 @@ pub fn tables() -> Vec<Table> {
 pub struct Webhooks {
     store: Store,
     guard: AddressGuard,
-    bodies: Arc<events::Bodies>,
+    handoff: Arc<handoff::Handoff>,
 }
 
 impl Webhooks {
     pub fn new(store: Store, guard: AddressGuard) -> Self {
-        Self { bodies: events::Bodies::new(store.clone()).into(), store, guard }
+        Self { handoff: handoff::Handoff::new(store.clone()).into(), store, guard }
     }
 
     pub fn catalog(&self, caller: &Caller, locale: Locale) -> Result<Vec<CatalogEntry>> {

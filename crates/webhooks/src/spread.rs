@@ -1,18 +1,17 @@
 //! The step that makes deliveries: an event becomes its body, and a row for each recipient.
 
-use std::collections::BTreeSet;
-
 use carteiro_model::{
-    DeliveryStatus, EndpointId, ErrorCode, Timestamp,
+    DeliveryStatus, ErrorCode, Timestamp,
     profile::{EventFacts, Profile},
 };
 use carteiro_outbox::Subscriber;
-use carteiro_store::{Result, Store, insertion, wakeups::Wake};
+use carteiro_store::{Result, Store, insertion};
 use mongodb::options::WriteModel;
 
 use crate::{
     deliveries::{self, LogRow, QueueRow},
-    events::{self, Bodies, EventRow},
+    events::{self, EventRow},
+    handoff::Handoff,
 };
 
 /// The events of one write, and their deliveries.
@@ -60,11 +59,7 @@ impl Spread {
     }
 
     /// For when the writes have committed.
-    pub fn announce(self, store: &Store, bodies: &Bodies) {
-        let endpoints: BTreeSet<EndpointId> = self.queued.iter().map(|row| row.endpoint_id).collect();
-        self.events.into_iter().for_each(|event| drop(bodies.keep(event)));
-        if !endpoints.is_empty() {
-            store.wakeups().announce(Wake::Queue { endpoints: endpoints.into_iter().collect(), floor: self.due_at });
-        }
+    pub fn announce(self, handoff: &Handoff) {
+        handoff.pass(self.events, self.queued, self.due_at);
     }
 }

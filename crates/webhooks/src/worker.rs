@@ -6,7 +6,9 @@ use carteiro_net::Sender;
 use carteiro_store::{Result, Store, repeat, wakeups::Wake};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Meters, Timing, Webhooks, dispatch::Dispatch, events, fanout::FanOut, notices::Notifier};
+use crate::{
+    Meters, Timing, Webhooks, dispatch::Dispatch, events, fanout::FanOut, handoff::Handoff, notices::Notifier,
+};
 
 const REMOVE_BODIES_EVERY: Duration = Duration::from_secs(600);
 
@@ -14,6 +16,7 @@ const REMOVE_BODIES_EVERY: Duration = Duration::from_secs(600);
 pub struct Worker {
     id: WorkerId,
     store: Store,
+    handoff: Arc<Handoff>,
     fan_out: Arc<FanOut>,
     dispatch: Arc<Dispatch>,
     notifier: Notifier,
@@ -22,15 +25,17 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(webhooks: &Webhooks, accounts: Accounts, sender: Sender, meters: Arc<Meters>, timing: Timing) -> Self {
-        let Webhooks { store, bodies, .. } = webhooks.clone();
+        let Webhooks { store, handoff, .. } = webhooks.clone();
         let id = store.clock().new_id();
-        let fan_out = Arc::new(FanOut::new(store.clone(), accounts.clone(), bodies.clone(), id, timing));
-        let dispatch = Dispatch::new(store.clone(), accounts.clone(), sender, bodies, meters, id, timing);
-        Self { id, notifier: Notifier { store: store.clone(), accounts }, store, fan_out, dispatch, timing }
+        let fan_out = Arc::new(FanOut::new(store.clone(), accounts.clone(), handoff.clone(), id, timing));
+        let dispatch =
+            Dispatch::new(store.clone(), accounts.clone(), sender, handoff.bodies.clone(), meters, id, timing);
+        Self { id, notifier: Notifier { store: store.clone(), accounts }, store, handoff, fan_out, dispatch, timing }
     }
 
     /// Works until `stop`. It then starts nothing new, lets its attempts finish, stores their outcomes and returns.
     pub async fn run(self, stop: CancellationToken) {
+        self.handoff.lead_to(&self.dispatch);
         let (fan_out, dispatch) = (self.fan_out.clone(), self.dispatch.clone());
         let listen = self.store.wakeups().listen(self.id, move |wake, origin| match wake {
             Wake::Outbox { workspaces, floor } => fan_out.wake(workspaces, floor),

@@ -22,7 +22,7 @@ pub fn routes() -> Routes {
         .post("/v1/events", publish_one, "Publish an event")
         .takes::<EventInput>()
         .needs(&["workspaceId", "type", "data"])
-        .post("/v1/events/batch", publish_batch, "Publish up to 1,000 events, all or none")
+        .post("/v1/events/batch", publish_batch, "Publish up to 1,000 events")
         .takes::<Batch<'_>>()
         .needs(&["events"])
 }

@@ -11,6 +11,7 @@ mod endpoint_fields;
 mod endpoints;
 mod faults;
 mod gates;
+mod handoff;
 mod harness;
 mod idempotency;
 mod indexes;

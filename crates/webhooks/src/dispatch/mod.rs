@@ -46,7 +46,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Meters, Timing, events::Bodies};
+use crate::{Meters, Timing, deliveries::QueueRow, events::Bodies};
 
 const CLAIMS_AT_ONCE: usize = 500;
 
@@ -150,6 +150,18 @@ impl Dispatch {
         }
     }
 
+    /// Gives running lanes their new rows, and returns the endpoints that have no lane here.
+    pub fn offer(&self, rows: BTreeMap<EndpointId, Vec<QueueRow>>) -> Vec<EndpointId> {
+        let (board, mut without_lane) = (self.board.lock(), Vec::new());
+        for (endpoint, rows) in rows {
+            match board.signals.get(&endpoint) {
+                Some(signal) => signal.offer(rows),
+                None => without_lane.push(endpoint),
+            }
+        }
+        without_lane
+    }
+
     /// Runs lanes until `stop`, and then until their attempts have finished and been recorded.
     pub async fn run(self: &Arc<Self>, stop: &CancellationToken) {
         let (trouble, lane_trouble) = (Trouble::new("leasing endpoints"), Trouble::new("sending"));
@@ -193,7 +205,10 @@ impl Dispatch {
         let Some(endpoint) = lanes.endpoints.remove(&task) else { return outcome };
         lanes.to_release.push(endpoint);
         let mut board = self.board.lock();
-        let missed = board.signals.remove(&endpoint).and_then(|signal| signal.take_due(self.store.clock().now()));
+        let missed = board.signals.remove(&endpoint).and_then(|signal| {
+            signal.decline(&signal.take_offered());
+            signal.take_due(self.store.clock().now())
+        });
         // After a failure, the sweep sets the pace of new tries.
         if let Some(floor) = missed.filter(|_| outcome.is_ok()) {
             board.want(endpoint, floor);

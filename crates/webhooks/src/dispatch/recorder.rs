@@ -21,7 +21,8 @@ use crate::{
     health::Counts,
 };
 
-const BATCH: usize = 2_000;
+/// The driver takes about 4 KiB of memory for each row of a write.
+const BATCH: usize = 750;
 /// No receiver waits for an outcome's write, so small ones are spaced out, which leaves MongoDB to the publishers.
 const GATHERING: Duration = Duration::from_millis(25);
 const WORTH_A_WRITE: usize = 500;

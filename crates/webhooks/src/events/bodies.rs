@@ -8,7 +8,7 @@ use quick_cache::{Weighter, sync::Cache};
 
 use super::{EventRow, rows};
 
-const CACHE_BYTES: u64 = 12 * 1024 * 1024;
+const CACHE_BYTES: u64 = 8 * 1024 * 1024;
 const TYPICAL_BODY: u64 = 1024;
 
 #[derive(Clone)]

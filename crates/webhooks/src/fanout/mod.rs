@@ -30,12 +30,12 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use turns::Turns;
 
-use crate::{Timing, events::Bodies};
+use crate::{Timing, handoff::Handoff};
 
 pub(crate) struct FanOut {
     store: Store,
     accounts: Accounts,
-    bodies: Arc<Bodies>,
+    handoff: Arc<Handoff>,
     worker: WorkerId,
     timing: Timing,
     turns: Mutex<Turns>,
@@ -58,9 +58,9 @@ impl Pace {
 }
 
 impl FanOut {
-    pub fn new(store: Store, accounts: Accounts, bodies: Arc<Bodies>, worker: WorkerId, timing: Timing) -> Self {
+    pub fn new(store: Store, accounts: Accounts, handoff: Arc<Handoff>, worker: WorkerId, timing: Timing) -> Self {
         let stray_trouble = Trouble::new("setting aside rows that name no workspace");
-        Self { store, accounts, bodies, worker, timing, turns: Mutex::default(), woken: Notify::new(), stray_trouble }
+        Self { store, accounts, handoff, worker, timing, turns: Mutex::default(), woken: Notify::new(), stray_trouble }
     }
 
     pub fn wake(&self, workspaces: Vec<WorkspaceId>, floor: Stamp) {

@@ -51,7 +51,7 @@ impl FanOut {
         }
         let Committed { written, served, rest_from } = outcome?;
 
-        written.announce(&self.store, &self.bodies);
+        written.announce(&self.handoff);
         if let Some(floor) = rest_from {
             let mut turns = self.turns.lock();
             for workspace in turn.into_keys() {

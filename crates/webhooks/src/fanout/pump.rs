@@ -38,7 +38,7 @@ impl FanOut {
 
         begin(session).await?;
         let outcome = self.write_batches(session, &shares, &workspaces).await;
-        end(session, outcome).await?.announce(&self.store, &self.bodies);
+        end(session, outcome).await?.announce(&self.handoff);
         Ok(true)
     }
 

@@ -35,20 +35,23 @@ impl Accepted {
     }
 }
 
-pub(super) async fn commit(to: &Destination, audience: &mut Audience, group: Vec<Waiting>) {
+/// Answers those that do not pass.
+pub(super) async fn check(to: &Destination, audience: &mut Audience, group: Vec<Waiting>) -> Vec<Accepted> {
     let workspaces = workspaces_of(group.iter().flat_map(|waiting| &waiting.publication.events));
-    if let Err(error) = audience.refresh(&to.store, &to.accounts, workspaces).await {
-        return group.into_iter().for_each(|waiting| drop(waiting.caller.send(Err(error.clone()))));
-    }
-    let (mut plain, mut with_keys) = (Vec::new(), Vec::new());
+    let refreshed = audience.refresh(&to.store, &to.accounts, workspaces).await;
+    let mut accepted = Vec::new();
     for waiting in group {
-        match plan(to, audience, &waiting.publication) {
-            Ok(plans) if waiting.publication.claims().next().is_none() => plain.push(Accepted { waiting, plans }),
-            Ok(plans) => with_keys.push(Accepted { waiting, plans }),
-            Err(refusal) => drop(waiting.caller.send(Err(refusal.into()))),
+        match refreshed.clone().and_then(|()| Ok(plan(to, audience, &waiting.publication)?)) {
+            Ok(plans) => accepted.push(Accepted { waiting, plans }),
+            Err(error) => drop(waiting.caller.send(Err(error))),
         }
     }
-    tokio::join!(commit_plain(to, plain), keyed::commit(to, with_keys));
+    accepted
+}
+
+pub(super) async fn commit(to: Destination, group: Vec<Accepted>) {
+    let (plain, with_keys) = group.into_iter().partition(|it| it.waiting.publication.claims().next().is_none());
+    tokio::join!(commit_plain(&to, plain), keyed::commit(&to, with_keys));
 }
 
 fn plan(to: &Destination, audience: &Audience, publication: &Publication) -> Result<Vec<Plan>, Refusal> {

@@ -15,9 +15,12 @@ use carteiro_store::{
     Error, Result, Store,
     idempotency::{Claim, IdempotencyKey},
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
+    task::JoinSet,
+};
 
-use crate::{Webhooks, events::Bodies};
+use crate::{Webhooks, handoff::Handoff};
 
 /// How much may wait for MongoDB before publishers are told to come back.
 const QUEUE_BYTES: usize = 48 * 1024 * 1024;
@@ -25,6 +28,8 @@ const QUEUE_BYTES: usize = 48 * 1024 * 1024;
 const EVENT_OVERHEAD: usize = 512;
 /// A group is closed once it has this much, since it is copied several times on its way to MongoDB.
 const GROUP_BYTES: usize = 1024 * 1024;
+/// Most of a write is waiting, so a group of this many starts beside it. A smaller one would not repay its round trip.
+const WORTH_OVERLAPPING: usize = 24;
 
 /// The events of one request, which are accepted or refused together.
 pub struct Publication {
@@ -93,7 +98,7 @@ struct Waiting {
 struct Destination {
     store: Store,
     accounts: Accounts,
-    bodies: Arc<Bodies>,
+    handoff: Arc<Handoff>,
 }
 
 #[derive(Clone)]
@@ -105,23 +110,9 @@ pub struct Publisher {
 impl Publisher {
     /// Its task ends when the last clone is dropped.
     pub fn spawn(webhooks: &Webhooks, accounts: Accounts) -> Self {
-        let (queue, mut queued) = mpsc::unbounded_channel::<Waiting>();
-        let to = Destination { store: webhooks.store.clone(), accounts, bodies: webhooks.bodies.clone() };
-        tokio::spawn(async move {
-            let mut audience = Audience::default();
-            while let Some(first) = queued.recv().await {
-                let (mut bytes, mut group) = (first.room.num_permits(), vec![first]);
-                while bytes < GROUP_BYTES
-                    && let Ok(next) = queued.try_recv()
-                {
-                    bytes += next.room.num_permits();
-                    group.push(next);
-                }
-                // Whoever gave up was told that the outcome is unknown, and will publish again.
-                group.retain(|waiting| !waiting.caller.is_closed());
-                group::commit(&to, &mut audience, group).await;
-            }
-        });
+        let (queue, queued) = mpsc::unbounded_channel::<Waiting>();
+        let to = Destination { store: webhooks.store.clone(), accounts, handoff: webhooks.handoff.clone() };
+        tokio::spawn(commit_all(to, queued));
         Self { queue, room: Arc::new(Semaphore::new(QUEUE_BYTES)) }
     }
 
@@ -133,5 +124,30 @@ impl Publisher {
         // A failed send drops `caller`, which the next line reports.
         let _ = self.queue.send(Waiting { publication, caller, room });
         answer.await.map_err(|_| Error::fault("the publisher has stopped"))?
+    }
+}
+
+async fn commit_all(to: Destination, mut queued: mpsc::UnboundedReceiver<Waiting>) {
+    let (mut audience, mut writes) = (Audience::default(), JoinSet::new());
+    let (mut bytes, mut group) = (0, Vec::new());
+    loop {
+        let mut next = tokio::select! {
+            Some(waiting) = queued.recv(), if bytes < GROUP_BYTES => Some(waiting),
+            Some(_) = writes.join_next() => None,
+            else => return,
+        };
+        while let Some(waiting) = next {
+            bytes += waiting.room.num_permits();
+            group.push(waiting);
+            next = if bytes < GROUP_BYTES { queued.try_recv().ok() } else { None };
+        }
+        let is_worth_overlapping = writes.len() == 1 && group.len() >= WORTH_OVERLAPPING;
+        if !group.is_empty() && (writes.is_empty() || is_worth_overlapping) {
+            // Whoever gave up was told that the outcome is unknown, and will publish again.
+            group.retain(|waiting| !waiting.caller.is_closed());
+            let accepted = group::check(&to, &mut audience, std::mem::take(&mut group)).await;
+            writes.spawn(group::commit(to.clone(), accepted));
+            bytes = 0;
+        }
     }
 }

@@ -50,7 +50,7 @@ impl Destination {
     }
 
     pub(super) fn announce(&self, Written { spread, waiting, floor }: Written) {
-        spread.announce(&self.store, &self.bodies);
+        spread.announce(&self.handoff);
         if let Some(floor) = floor {
             self.store.wakeups().announce(Wake::Outbox { workspaces: waiting.into_iter().collect(), floor });
         }

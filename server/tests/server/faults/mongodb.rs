@@ -109,8 +109,7 @@ async fn killing_everything_in_the_middle_of_a_write_loses_nothing() {
     let catches_a_write = async || {
         admin.run_command(doc! { "fsync": 1, "lock": true }).await.unwrap();
         for _ in 0..100 {
-            let waiting =
-                doc! { "currentOp": 1, "ns": { "$regex": r"\.events$" }, "waitingForLock": true };
+            let waiting = doc! { "currentOp": 1, "ns": { "$regex": r"\.events$" }, "waitingForLock": true };
             if !admin.run_command(waiting).await.unwrap().get_array("inprog").unwrap().is_empty() {
                 return true;
             }

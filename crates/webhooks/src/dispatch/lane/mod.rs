@@ -50,6 +50,8 @@ pub(super) struct Lane {
     throttle: Throttle,
     /// The time from which the queue may hold due deliveries that are not in hand.
     unread_from: Option<Timestamp>,
+    /// A delivery that was due by then may have been read already, by this lane or an earlier one, and even sent.
+    read_up_to: Timestamp,
     has_backlog: bool,
     /// Whether an attempt has failed since the lane last considered switching the endpoint off.
     has_new_failure: bool,
@@ -63,6 +65,7 @@ impl Lane {
     pub fn new(dispatch: Arc<Dispatch>, standing: Standing, signal: Arc<Signal>, stop: CancellationToken) -> Self {
         Self {
             vitals: Vitals::new(&standing.endpoint, dispatch.worker),
+            read_up_to: dispatch.store.clock().now(),
             dispatch,
             standing,
             target: None,
@@ -108,6 +111,7 @@ impl Lane {
             if self.stop.is_cancelled() || (is_crowded && has_had_its_turn) {
                 return Ok(());
             }
+            self.accept_offered().await?;
             // Read once and before the checks: the recorder can shrink it at any moment, and `wait` must notice that.
             let held = self.hand.len();
             let signalled = self.signal.take_due(self.now());

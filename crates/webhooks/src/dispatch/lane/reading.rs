@@ -39,14 +39,48 @@ impl Lane {
         self.wants_to_read() && (!self.is_probing() || self.next_start() <= Instant::now())
     }
 
+    fn most_ahead(&self) -> usize {
+        let a_second = self.standing.endpoint.rate_limit.map_or(usize::MAX, |limit| limit as usize);
+        (self.slots() * ROWS_PER_SLOT).min(PAGE_ROWS).min(a_second)
+    }
+
+    /// Takes the rows that this process has just committed, if they are next in line and no read can have had them.
+    pub(super) async fn accept_offered(&mut self) -> Result<()> {
+        let rows = self.signal.take_offered();
+        let is_next = !rows.is_empty() && self.unread_from.is_none() && !self.is_failing();
+        let is_unread = rows.iter().all(|row| row.due_at > self.read_up_to);
+        if is_next
+            && is_unread
+            && let Some(memory) = self.room_for(&rows)
+        {
+            return self.load(rows, memory).await;
+        }
+        self.signal.decline(&rows);
+        Ok(())
+    }
+
+    /// The memory for `rows`, if they and what is ready make no more than a page.
+    fn room_for(&self, rows: &[QueueRow]) -> Option<OwnedSemaphorePermit> {
+        let ready: u32 = self.ready.iter().map(|ready| ready.row.size).sum();
+        let bytes: u32 = rows.iter().map(|row| row.size).sum();
+        let fits = self.ready.len() + rows.len() <= self.most_ahead() && ready + bytes <= PAGE_BYTES;
+        if !fits || self.hand.len() >= FULL_HAND {
+            return None;
+        }
+        self.dispatch.budgets.spare.bytes.try_take_share(bytes, ready as usize + self.bytes_in_flight(rows))
+    }
+
+    /// The bodies in flight are taken to be like the next one.
+    fn bytes_in_flight(&self, next: &[QueueRow]) -> usize {
+        self.attempts.len() * next.first().map_or(0, |row| row.size as usize)
+    }
+
     pub(super) async fn read(&mut self) -> Result<()> {
-        let endpoint = &self.standing.endpoint;
-        let most_ahead = endpoint.rate_limit.map_or(PAGE_ROWS, |a_second| PAGE_ROWS.min(a_second as usize));
         let request = Request {
-            endpoint: endpoint.id,
+            endpoint: self.standing.endpoint.id,
             floor: self.unread_from.unwrap_or_default(),
             except: self.hand.keys(),
-            limit: (self.slots() * ROWS_PER_SLOT).min(most_ahead),
+            limit: self.most_ahead(),
         };
         let due = self.dispatch.due.read(request, self.has_backlog).await?;
         (self.unread_from, self.has_backlog) = (due.rest_from, due.rest_from.is_some());
@@ -59,8 +93,11 @@ impl Lane {
         self.load(rows, memory).await
     }
 
-    pub(super) fn unless_closed(&self, row: QueueRow) -> Option<QueueRow> {
-        let Some(verdict) = self.standing.verdict(&row, self.now()) else { return Some(row) };
+    /// Every row that is read from the queue passes through here.
+    pub(super) fn unless_closed(&mut self, row: QueueRow) -> Option<QueueRow> {
+        let now = self.now();
+        self.read_up_to = self.read_up_to.max(row.due_at.min(now));
+        let Some(verdict) = self.standing.verdict(&row, now) else { return Some(row) };
         let ticket = self.hand.take(row.key);
         self.close(row, ticket, verdict);
         None
@@ -88,8 +125,7 @@ impl Lane {
         if self.vitals.is_unhealthy() {
             return budgets.failing.bytes.take(self.keep_within(rows, 0)).await;
         }
-        // The bodies in flight are taken to be like the next one.
-        let held = self.attempts.len() * rows.first().map_or(0, |row| row.size as usize);
+        let held = self.bytes_in_flight(rows);
         let page = self.keep_within(rows, PAGE_BYTES.min(budgets.spare.bytes.share(held) / 2));
         if let Some(memory) = budgets.spare.bytes.try_take_share(page, held) {
             return memory;

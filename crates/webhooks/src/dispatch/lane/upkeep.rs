@@ -76,10 +76,7 @@ impl Lane {
             self.wind_down().await;
         }
         for row in rows {
-            if let Some(verdict) = self.standing.verdict(&row, self.now()) {
-                let ticket = self.hand.take(row.key);
-                self.close(row, ticket, verdict);
-            }
+            self.unless_closed(row);
         }
         Ok(true)
     }

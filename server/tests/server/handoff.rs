@@ -1,0 +1,76 @@
+//! Deliveries that go straight from a publisher to a running lane of the same process.
+
+use std::time::Duration;
+
+use bson::doc;
+use carteiro_testkit::eventually;
+use carteiro_webhooks::Timing;
+use futures_util::future::join_all;
+use serde_json::json;
+
+use crate::harness::{TestApp, sorted};
+
+const HOUR: Duration = Duration::from_hours(1);
+
+async fn publish_later(app: &TestApp) -> String {
+    app.clock.advance(Duration::from_millis(1));
+    app.publish().await
+}
+
+#[tokio::test]
+async fn a_running_lane_does_not_read_back_what_it_was_handed() {
+    let app = TestApp::start().await;
+    let (receiver, _) = app.endpoint_answering([204]).await;
+    let _worker = app.spawn_worker(Timing { sweep: HOUR, linger: HOUR, ..Timing::default() });
+    app.start_profiling().await;
+    let mut ids = Vec::new();
+    for count in 1..=20 {
+        ids.push(publish_later(&app).await);
+        receiver.wait_for(count).await;
+    }
+    app.stop_profiling().await;
+    assert_eq!(receiver.event_ids(), ids);
+    let reads = app.collection("system.profile").count_documents(doc! { "command.find": "queue" }).await.unwrap();
+    assert!((1..10).contains(&reads), "{reads}");
+}
+
+#[tokio::test]
+async fn a_delivery_that_is_both_read_and_handed_over_is_sent_and_counted_once() {
+    let app = TestApp::start().await;
+    let (receiver, _) = app.endpoint_answering([204]).await;
+    let _worker = app.spawn_worker(Timing { sweep: Duration::from_millis(1), linger: HOUR, ..Timing::default() });
+    let publisher = async |_| {
+        let mut ids = Vec::new();
+        for _ in 0..10 {
+            ids.push(publish_later(&app).await);
+        }
+        ids
+    };
+    let ids = join_all((0..64).map(publisher)).await.concat();
+    eventually("an empty queue", async || app.count("queue").await == 0).await;
+    assert_eq!(sorted(receiver.event_ids()), sorted(ids));
+    let counted = async || {
+        let tallies = carteiro_store::all(app.collection("tallies").find(doc! {})).await.unwrap();
+        tallies.iter().map(|tally| tally.get_i64("succeeded").unwrap()).sum::<i64>()
+    };
+    eventually("the last counter", async || counted().await == 640).await;
+}
+
+#[tokio::test]
+async fn pausing_cancels_what_a_lane_was_handed_and_has_not_sent() {
+    let app = TestApp::start().await;
+    let (receiver, endpoint) = app.endpoint_answering([204]).await;
+    app.api.patch(&endpoint, json!({ "maxConcurrency": 1 })).await.expect(200);
+    receiver.hold(true);
+    let _worker = app.spawn_worker(Timing { request_deadline: HOUR, lease: HOUR * 2, ..Timing::default() });
+    let first = publish_later(&app).await;
+    receiver.wait_for(1).await;
+    for _ in 0..5 {
+        publish_later(&app).await;
+    }
+    app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
+    receiver.hold(false);
+    eventually("an empty queue", async || app.count("queue").await == 0).await;
+    assert_eq!(receiver.event_ids(), [first]);
+    assert_eq!(app.api.list(&format!("{endpoint}/deliveries?status=cancelled")).await.len(), 5);
+}
