@@ -113,6 +113,38 @@ async fn a_change_of_subscribers_holds_for_the_very_next_event_of_a_busy_workspa
 }
 
 #[tokio::test]
+async fn a_change_has_taken_hold_when_a_repeat_of_it_is_answered() {
+    let app = TestApp::start().await;
+    let (_receiver, endpoint) = app.endpoint_answering([204]).await;
+    for _ in 0..3 {
+        app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
+        app.publish().await;
+        // As another request would, which has not been answered yet.
+        app.collection("endpoints")
+            .update_one(bson::doc! {}, bson::doc! { "$set": { "enabled": true } })
+            .await
+            .unwrap();
+        app.api.patch(&endpoint, json!({ "enabled": true })).await.expect(200);
+        let id = app.publish().await;
+        assert_eq!(app.log(&endpoint).await.first().map(|delivery| text(&delivery["eventId"])), Some(id));
+    }
+}
+
+#[tokio::test]
+async fn an_event_that_races_its_workspaces_creation_is_refused_or_reaches_the_first_endpoints() {
+    let app = TestApp::start().await;
+    let receiver = carteiro_testkit::Receiver::start().await;
+    let endpoints = json!({ "endpoints": [{ "url": receiver.url(), "events": ["link.created"] }] });
+    for number in 0..30 {
+        let workspace = format!("new-{number}");
+        let publish =
+            async { while app.operator.try_publish(json!({ "workspaceId": workspace })).await.status == 404 {} };
+        tokio::join!(app.operator.put_workspace(&workspace, endpoints.clone()), publish).0.expect(201);
+    }
+    assert_eq!(app.stored_events().await, 30);
+}
+
+#[tokio::test]
 async fn an_event_whose_deliveries_cannot_be_stored_is_not_acknowledged() {
     let app = TestApp::start().await;
     app.api.endpoint(json!({})).await;

@@ -15,7 +15,11 @@ impl Webhooks {
         loop {
             let before = self.owned_endpoint(caller, id).await?;
             let mut after = self.changed(caller, &before, input)?;
-            let Some(update) = update(&before, &mut after, self.store.clock().now())? else { return Ok(before.view()) };
+            let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
+                // Another request may have made this very change a moment ago.
+                take_hold().await;
+                return Ok(before.view());
+            };
             let mut unchanged = one_owned_by(caller, id);
             unchanged.insert("revision", before.revision);
             if records(&self.store).update_one(unchanged, update).await?.matched_count == 1 {

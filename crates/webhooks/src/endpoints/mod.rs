@@ -28,8 +28,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Webhooks, notices, signing::Signer};
 
-/// A worker starts requests, and a publisher makes deliveries, only on a reading of the endpoint and its gates that is
-/// at most this old.
+/// A worker starts a request, and a publisher chooses an event's recipients, only on a reading of the endpoint and its
+/// gates that is at most this old.
 pub(crate) const FRESH_FOR: Duration = Duration::from_millis(50);
 
 /// Outwaits every worker's last reading, so that a change has taken hold by the time that it is acknowledged.

@@ -33,11 +33,12 @@ impl Audience {
             return Ok(());
         }
         let mut session = store.client().start_session().await?;
-        let (workspaces, subscribers) =
-            tokio::join!(accounts.workspaces(&wanted), Subscribers::read(store, &mut session, &wanted));
-        let (subscribers, floor) = (Arc::new(subscribers?), floor(&session));
+        // In this order, or a workspace that was made in between would be seen without its first endpoints.
+        let workspaces = accounts.workspaces(&wanted).await?;
+        let subscribers = Arc::new(Subscribers::read(store, &mut session, &wanted).await?);
+        let floor = floor(&session);
         let reading = |workspace| Reading { workspace, subscribers: subscribers.clone(), floor, began_at };
-        self.0.extend(workspaces?.into_iter().map(|(id, workspace)| (id, reading(workspace).into())));
+        self.0.extend(workspaces.into_iter().map(|(id, workspace)| (id, reading(workspace).into())));
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use super::{
     Destination, Publication, Waiting,
     audience::{Audience, Reading},
     keyed,
+    write::EXTRA_DELIVERIES,
 };
 
 /// A publication that passed its checks.
@@ -68,7 +69,7 @@ fn plan(to: &Destination, audience: &Audience, publication: &Publication) -> Res
 /// With no key to remember, no transaction is needed: a write that fails midway is acknowledged to nobody.
 async fn commit_plain(to: &Destination, group: Vec<Accepted>) {
     let events: Vec<_> = group.iter().flat_map(Accepted::events).collect();
-    let written = async { to.write(&mut to.store.client().start_session().await?, &events).await };
+    let written = async { to.write(&mut to.store.client().start_session().await?, &events, EXTRA_DELIVERIES).await };
     let outcome = written.await.map(|written| to.announce(written));
     for mut accepted in group {
         let ids = accepted.plans.drain(..).map(|plan| plan.shown_id).collect();

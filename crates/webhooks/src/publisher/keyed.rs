@@ -9,7 +9,7 @@ use carteiro_store::{Result, Transaction, idempotency::Memory};
 use super::{
     Destination,
     group::{Accepted, Plan},
-    write::Written,
+    write::{EXTRA_DELIVERIES, Written},
 };
 
 type Answer = Result<Vec<String>, Refusal>;
@@ -18,31 +18,39 @@ pub(super) async fn commit(to: &Destination, group: Vec<Accepted>) {
     if group.is_empty() {
         return;
     }
-    match to.store.transact_once(|transaction| write(to, transaction, &group)).await {
+    match to.store.transact_once(|transaction| write(to, transaction, &group, EXTRA_DELIVERIES)).await {
         Ok((answers, written)) => {
             to.announce(written);
             group.into_iter().zip(answers).for_each(|(accepted, answer)| accepted.answer(answer.map_err(Into::into)));
         }
-        // Another process is writing one of these keys. Only that publication should have to wait for it.
-        Err(_) => group.into_iter().for_each(|accepted| drop(tokio::spawn(alone(to.clone(), accepted)))),
+        // Another write has one of these keys. Only that publication should have to wait for it.
+        Err(_) => {
+            let room = EXTRA_DELIVERIES / group.len();
+            group.into_iter().for_each(|accepted| drop(tokio::spawn(alone(to.clone(), accepted, room))));
+        }
     }
 }
 
-async fn alone(to: Destination, accepted: Accepted) {
-    let outcome = to.store.transact(|transaction| write(&to, transaction, slice::from_ref(&accepted))).await;
+async fn alone(to: Destination, accepted: Accepted, room: usize) {
+    let outcome = to.store.transact(|transaction| write(&to, transaction, slice::from_ref(&accepted), room)).await;
     accepted.answer(outcome.and_then(|(mut answers, written)| {
         to.announce(written);
         Ok(answers.swap_remove(0)?)
     }));
 }
 
-async fn write(to: &Destination, mut transaction: Transaction, group: &[Accepted]) -> Result<(Vec<Answer>, Written)> {
+async fn write(
+    to: &Destination,
+    mut transaction: Transaction,
+    group: &[Accepted],
+    room: usize,
+) -> Result<(Vec<Answer>, Written)> {
     let claims: Vec<_> = group.iter().flat_map(|accepted| accepted.waiting.publication.claims()).collect();
     let mut memory = Memory::read(&mut transaction, &claims).await?;
     let mut rows = Vec::new();
     let answers = group.iter().map(|accepted| settle(accepted, &mut memory, &mut rows)).collect();
     memory.write(&mut transaction).await?;
-    Ok((answers, to.write(transaction.session(), &rows).await?))
+    Ok((answers, to.write(transaction.session(), &rows, room).await?))
 }
 
 /// Replays what was published before, and adds the rest to `rows` and `memory`. A refusal adds nothing.

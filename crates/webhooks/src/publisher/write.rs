@@ -12,7 +12,7 @@ use super::{Destination, group::Plan};
 use crate::spread::Spread;
 
 /// How many deliveries one write may hold beyond the first of each event, since every publisher waits for it.
-const EXTRA_DELIVERIES: usize = 2_000;
+pub(super) const EXTRA_DELIVERIES: usize = 2_000;
 
 /// What to tell the workers once it has committed.
 pub(super) struct Written {
@@ -22,11 +22,16 @@ pub(super) struct Written {
 }
 
 impl Destination {
-    /// One round trip. An event that no enabled endpoint subscribes to is not stored.
-    pub(super) async fn write(&self, session: &mut ClientSession, events: &[(&Plan, &NewEvent)]) -> Result<Written> {
+    /// One round trip, with `room` for extra deliveries. An event with no recipient is not stored.
+    pub(super) async fn write(
+        &self,
+        session: &mut ClientSession,
+        events: &[(&Plan, &NewEvent)],
+        mut room: usize,
+    ) -> Result<Written> {
         let store = &self.store;
         let mut written = Written { spread: Spread::at(store.clock().now()), waiting: BTreeSet::new(), floor: None };
-        let (outbox, mut rows, mut room) = (store.collection(OUTBOX), Vec::new(), EXTRA_DELIVERIES);
+        let (outbox, mut rows) = (store.collection(OUTBOX), Vec::new());
         for &(Plan { id, reading, .. }, event) in events {
             let profile = &reading.workspace.profile;
             let recipients: Vec<_> = reading.subscribers.of(event, profile).collect();

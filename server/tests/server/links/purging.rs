@@ -145,7 +145,7 @@ async fn deleting_a_workspace_leaves_nothing_of_it_and_everything_of_the_others(
     app.clock.advance(SETTLING);
     app.purge().await;
     let left = all_rows(&app).await;
-    assert_eq!(left.keys().filter(|key| !others.contains_key(key)).collect::<Vec<_>>(), [&Default::default(); 0]);
+    assert_eq!(left.keys().find(|key| !others.contains_key(key)), None);
     assert!(left == others);
     let redis = all_of_redis(&app).await;
     assert!(

@@ -57,6 +57,7 @@ impl Lane {
 
     pub(super) async fn purge_page(&mut self) -> Result<bool> {
         self.wind_down().await;
+        self.dispatch.recorder.flush().await;
         self.unread_from = Some(Timestamp::EPOCH);
         purge::endpoint_page(&self.dispatch.store, self.standing.endpoint.id).await
     }
