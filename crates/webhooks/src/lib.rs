@@ -2,7 +2,7 @@
 //! out those that wait in the outbox, and sends them all.
 //!
 //! A delivery is a row of `queue` while it is owed and a row of `deliveries` once it has finished, so a success costs
-//! two inserts and a delete, and no update. Only the worker that holds an endpoint's lease changes its rows.
+//! no update. Under load, untried ones share a row. Only the worker that holds an endpoint's lease changes its rows.
 //! Attempts can repeat, but only after a crash, a lost response or a stall that outlasts a lease.
 
 mod deliveries;

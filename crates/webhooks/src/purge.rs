@@ -5,7 +5,7 @@ use carteiro_model::{DeliveryId, EndpointId};
 use carteiro_store::{Purge, Result, Store, all};
 
 use crate::{
-    deliveries::{DeliveryKey, both_by_key},
+    deliveries::{DeliveryKey, both_by_key, parcels},
     dispatch::leases,
     endpoints::records,
     health, recovery,
@@ -16,8 +16,9 @@ const PAGE: i64 = 1_000;
 /// Removes a page of the endpoint's deliveries, or else the rest of it. Returns whether there is more to remove.
 pub(crate) async fn endpoint_page(store: &Store, endpoint: EndpointId) -> Result<bool> {
     let every = doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, DeliveryId::MAX) };
-    for rows in both_by_key(store) {
-        let page = all(rows.find(every.clone()).projection(doc! { "_id": 1 }).limit(PAGE)).await?;
+    let [queue, log] = both_by_key(store);
+    for (rows, these) in [(&queue, &doc! { "_id": parcels::every_key(endpoint) }), (&queue, &every), (&log, &every)] {
+        let page = all(rows.find(these.clone()).projection(doc! { "_id": 1 }).limit(PAGE)).await?;
         if !page.is_empty() {
             rows.delete_many(doc! { "_id": { "$in": page.iter().map(|row| row.key).collect::<Vec<_>>() } }).await?;
             return Ok(true);

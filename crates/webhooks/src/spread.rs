@@ -9,7 +9,7 @@ use carteiro_store::{Result, Store, insertion};
 use mongodb::options::WriteModel;
 
 use crate::{
-    deliveries::{self, LogRow, QueueRow},
+    deliveries::{self, LogRow, QueueRow, parcels},
     events::{self, EventRow},
     handoff::Handoff,
 };
@@ -51,6 +51,7 @@ impl Spread {
     /// Bodies go first, so that no delivery is ever without its own.
     pub fn writes(&mut self, store: &Store) -> Result<Vec<WriteModel>> {
         let (events, queue, log) = (events::rows(store), deliveries::queue(store), deliveries::log(store));
+        self.queued = parcels::pack(std::mem::take(&mut self.queued));
         // MongoDB batches only neighbouring inserts into one collection, and is quicker with neighbouring keys.
         self.queued.sort_by_key(|row| row.key);
         let bodies = self.events.iter().map(|row| insertion(&events, row));

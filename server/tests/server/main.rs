@@ -25,6 +25,7 @@ mod metrics;
 mod on_call;
 mod openapi;
 mod outbox;
+mod parcels;
 mod pausing;
 mod portal;
 mod publishing;

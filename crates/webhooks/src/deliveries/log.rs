@@ -1,8 +1,9 @@
 //! The delivery log, which is the queue and the finished deliveries read as one.
 //!
-//! A delivery enters the second before it leaves the first, so reading the queue first never misses one.
+//! A delivery enters the second before it leaves the first, so reading the queue first never misses one. The queue's
+//! [parcels] come before its other rows for the same reason.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
@@ -14,11 +15,13 @@ use carteiro_store::{Error, Result, Store, all};
 use mongodb::{Collection, options::Hint};
 use serde::de::DeserializeOwned;
 
-use super::{DeliveryKey, LogRow, QueueRow, both_by_key, log, queue, unsuccessful_order};
+use super::{DeliveryKey, LogRow, QueueRow, both_by_key, log, parcels, queue, unsuccessful_order};
 use crate::{Webhooks, events};
 
 /// How far back one page looks for a filter that has no index. Every index would slow every delivery.
 const WINDOW: u64 = 10_000;
+/// More than a page, and all that a lane can have finished of its open parcels.
+const PARCELLED: usize = 2_000;
 
 /// A row of either collection.
 pub(crate) struct Entry {
@@ -92,7 +95,8 @@ impl Webhooks {
 
         let mut entries = BTreeMap::new();
         if filter.status.is_none_or(|status| status == DeliveryStatus::Pending) {
-            let owed = newest(queue(&self.store), query.clone(), doc! { "_id": 1 }, &page).await?;
+            let mut owed = self.parcelled(endpoint, horizon.unwrap_or(DeliveryId::MIN), filter, &page).await?;
+            owed.extend(newest(queue(&self.store), query.clone(), doc! { "_id": 1 }, &page).await?);
             entries.extend(owed.into_iter().map(|row| (row.key, Entry::from(row))));
         }
         if filter.status != Some(DeliveryStatus::Pending) {
@@ -109,6 +113,38 @@ impl Webhooks {
         let mut page = page.page(deliveries, |delivery: &Delivery| delivery.id);
         page.next_cursor = page.next_cursor.or(horizon.map(|oldest| oldest.to_string()));
         Ok(page)
+    }
+
+    /// The page's deliveries that are still in parcels, and perhaps some older ones.
+    async fn parcelled(
+        &self,
+        endpoint: EndpointId,
+        from: DeliveryId,
+        filter: &DeliveryFilter,
+        page: &PageRequest<DeliveryId>,
+    ) -> Result<Vec<QueueRow>> {
+        let store = &self.store;
+        let key = |delivery| DeliveryKey { endpoint, delivery };
+        let before = key(page.before.unwrap_or(DeliveryId::MAX));
+        let of_type = Document::from_iter(filter.event_type.as_ref().map(|name| ("type".to_owned(), name.into())));
+        let mut found = Vec::new();
+        if let Some(event) = filter.event_id {
+            found = parcels::around(store, key(DeliveryId::automatic(event, endpoint)), of_type).await?;
+        } else {
+            if page.before.is_some() {
+                found = parcels::around(store, before, of_type.clone()).await?;
+            }
+            found.extend(parcels::before(store, from, before, of_type, page.probe()).await?);
+        }
+        let is_wanted = |row: &QueueRow| {
+            (key(from)..before).contains(&row.key) && filter.event_id.is_none_or(|event| event == row.event_id)
+        };
+        let mut rows: Vec<_> = found.iter().flat_map(QueueRow::contents).filter(is_wanted).collect();
+        rows.sort_by_key(|row| Reverse(row.key));
+        rows.truncate(PARCELLED);
+        let left = parcels::having_left(store, rows.iter().map(|row| row.key).collect()).await?;
+        rows.retain(|row| !left.contains(&row.key));
+        Ok(rows)
     }
 
     /// The oldest delivery that this page may look at, when there are too many to look at all.
@@ -142,7 +178,9 @@ impl Webhooks {
     }
 
     pub(super) async fn entry(&self, key: DeliveryKey) -> Result<Entry> {
-        let owed = queue(&self.store).find_one(doc! { "_id": key }).await?;
+        let parcels = parcels::around(&self.store, key, Document::new()).await?;
+        let parcelled = parcels.iter().flat_map(QueueRow::contents).find(|row| row.key == key);
+        let owed = queue(&self.store).find_one(doc! { "_id": key }).await?.or(parcelled);
         let retained = doc! { "_id": key, "expiresAt": { "$gt": self.store.clock().now() } };
         let finished = log(&self.store).find_one(retained).await?;
         Ok(finished.map(Entry::from).or(owed.map(Entry::from)).ok_or_else(not_found)?)

@@ -3,6 +3,7 @@
 mod key;
 mod log;
 mod manual;
+pub(crate) mod parcels;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -41,7 +42,7 @@ pub(crate) fn unsuccessful_order() -> Document {
 pub(crate) fn tables() -> [Table; 2] {
     let manual_by_event = |table: Table| table.partial(doc! { "eventId": 1 }, doc! { "manual": true });
     [
-        manual_by_event(Table::new(QUEUE).index(due_order())),
+        manual_by_event(Table::new(QUEUE).index(due_order()).partial(parcels::by_event(), parcels::is_parcel())),
         manual_by_event(Table::new(LOG).expiring().partial(unsuccessful_order(), unsuccessful())),
     ]
 }
@@ -96,6 +97,9 @@ pub(crate) struct QueueRow {
     /// Its last attempt has failed, and it is about to move to the log.
     #[serde(default, skip_serializing_if = "is_false")]
     pub exhausted: bool,
+    /// The events of a [parcel](parcels), whose `size` is that of the largest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parcel: Vec<EventId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,6 +149,7 @@ impl QueueRow {
             history: Vec::new(),
             window_start: None,
             exhausted: false,
+            parcel: Vec::new(),
         }
     }
 

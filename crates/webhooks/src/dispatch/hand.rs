@@ -1,14 +1,20 @@
 //! The deliveries that a lane has read and whose outcomes are not yet stored. Keeping them out of the next read is
 //! what sends each one once, with no write to claim it.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use carteiro_model::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::signal::Signal;
-use crate::deliveries::DeliveryKey;
+use crate::deliveries::{DeliveryKey, QueueRow};
 
 pub(super) struct Hand {
     keys: Mutex<HashSet<DeliveryKey>>,
@@ -20,6 +26,20 @@ pub(super) struct Hand {
 pub(super) struct Ticket {
     hand: Arc<Hand>,
     key: DeliveryKey,
+    /// Set when the delivery has no row of its own.
+    parcel: Option<Arc<OpenParcel>>,
+}
+
+pub(super) struct Taken {
+    pub row: QueueRow,
+    pub ticket: Ticket,
+}
+
+/// It stays in the hand for as long as any of its deliveries does.
+struct OpenParcel {
+    ticket: Option<Ticket>,
+    due_at: Timestamp,
+    unreported: AtomicUsize,
 }
 
 impl Hand {
@@ -27,9 +47,20 @@ impl Hand {
         Arc::new(Self { keys: Mutex::default(), shrunk: Notify::new(), signal })
     }
 
-    pub fn take(self: &Arc<Self>, key: DeliveryKey) -> Ticket {
+    pub fn take(self: &Arc<Self>, row: QueueRow) -> Taken {
+        Taken { ticket: self.ticket(row.key, None), row }
+    }
+
+    /// `owed` must be all that have not left `parcel`.
+    pub fn open(self: &Arc<Self>, parcel: &QueueRow, owed: Vec<QueueRow>) -> Vec<Taken> {
+        let ticket = Some(self.ticket(parcel.key, None));
+        let open = Arc::new(OpenParcel { ticket, due_at: parcel.due_at, unreported: owed.len().into() });
+        owed.into_iter().map(|row| Taken { ticket: self.ticket(row.key, Some(open.clone())), row }).collect()
+    }
+
+    fn ticket(self: &Arc<Self>, key: DeliveryKey, parcel: Option<Arc<OpenParcel>>) -> Ticket {
         self.keys.lock().insert(key);
-        Ticket { hand: self.clone(), key }
+        Ticket { hand: self.clone(), key, parcel }
     }
 
     pub fn keys(&self) -> Vec<DeliveryKey> {
@@ -48,6 +79,16 @@ impl Hand {
 }
 
 impl Ticket {
+    pub fn is_in_parcel(&self) -> bool {
+        self.parcel.is_some()
+    }
+
+    /// Notes that this delivery's outcome is being stored. Returns its parcel's key if it was the last.
+    pub fn leave_parcel(&self) -> Option<DeliveryKey> {
+        let parcel = self.parcel.as_ref().filter(|parcel| parcel.unreported.fetch_sub(1, Ordering::Relaxed) == 1)?;
+        parcel.ticket.as_ref().map(|ticket| ticket.key)
+    }
+
     /// Leaves the hand, telling the lane when to read this delivery again.
     pub fn return_at(self, due_at: Timestamp) {
         let signal = self.hand.signal.clone();
@@ -60,5 +101,13 @@ impl Drop for Ticket {
     fn drop(&mut self) {
         self.hand.keys.lock().remove(&self.key);
         self.hand.shrunk.notify_one();
+    }
+}
+
+impl Drop for OpenParcel {
+    fn drop(&mut self) {
+        if let Some(ticket) = self.ticket.take().filter(|_| *self.unreported.get_mut() > 0) {
+            ticket.return_at(self.due_at);
+        }
     }
 }

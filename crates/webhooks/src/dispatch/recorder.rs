@@ -1,7 +1,8 @@
 //! Stores outcomes, in one bulk write for all that queued up during the last.
 //!
 //! It uses no transaction, since one left open by a crash would lock its rows against the next holder. Instead the
-//! writes are ordered and repeatable: a finished delivery enters the log, and only then leaves the queue.
+//! writes are ordered and repeatable: a finished delivery enters the log, and only then leaves the queue. A parcel
+//! goes with the last of its deliveries.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -130,12 +131,13 @@ async fn record_all(store: Store, meters: Arc<Meters>, mut messages: mpsc::Unbou
 async fn write_until_stored(store: &Store, batch: &[Report], counters: &[WriteModel], trouble: &Trouble) {
     let vitals = batch.iter().filter_map(|report| report.vitals.take_write(store).transpose());
     let vitals: Vec<_> = vitals.filter_map(|write| trouble.note(write)).collect();
+    let emptied: Vec<_> = batch.iter().filter_map(|report| report.ticket.leave_parcel()).collect();
     let (now, around) = (Instant::now(), [&vitals[..], counters]);
-    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, around, None).await.is_ok() {
+    if batch.iter().all(|report| report.lease_ends > now) && write(store, batch, &emptied, around, None).await.is_ok() {
         return;
     }
     // The rows may not be as the lanes read them: a write went through in part, or another worker has had them.
-    let with_care = || async { write(store, batch, around, Some(Current::read(store, batch).await?)).await };
+    let with_care = || async { write(store, batch, &emptied, around, Some(Current::read(store, batch).await?)).await };
     while trouble.note(with_care().await).is_none() {
         sleep(RETRY_AFTER).await;
     }
@@ -161,15 +163,23 @@ impl Current {
 async fn write(
     store: &Store,
     batch: &[Report],
+    emptied_parcels: &[DeliveryKey],
     [vitals, counters]: [&[WriteModel]; 2],
     current: Option<Current>,
 ) -> Result<()> {
     let (queue, log, now) = (queue(store), log(store), store.clock().now());
-    let (mut writes, mut updates, mut finished) = (vitals.to_vec(), Vec::<WriteModel>::new(), Vec::new());
-    for Report { row, change, .. } in batch {
+    let (mut writes, mut updates, mut finished) = (vitals.to_vec(), Vec::<WriteModel>::new(), emptied_parcels.to_vec());
+    for Report { row, change, ticket, .. } in batch {
         let logged = current.as_ref().and_then(|current| current.logged.get(&row.key));
-        let queued = current.as_ref().map_or(Some(row), |current| current.queued.get(&row.key));
+        let stored = current.as_ref().and_then(|current| current.queued.get(&row.key));
+        let is_in_parcel = ticket.is_in_parcel() && stored.is_none() && logged.is_none();
+        let queued = if current.is_none() || is_in_parcel { Some(row) } else { stored };
         match (change, logged) {
+            (&Change::Failed { attempt, window_start, due_at, exhausted }, _) if is_in_parcel => {
+                let (history, window_start) = (vec![attempt], Some(window_start));
+                updates.push(insertion(&queue, &QueueRow { history, window_start, due_at, exhausted, ..row.clone() })?);
+                continue;
+            }
             // A failure counts only if the delivery has had no other attempt since it was read.
             (Change::Failed { attempt, window_start, due_at, exhausted }, _) => {
                 let unchanged = doc! { "_id": row.key, "history": { "$size": row.history.len() as i32 } };
@@ -207,7 +217,7 @@ async fn write(
             },
             (_, Some(_)) => {}
         }
-        finished.push(row.key);
+        finished.extend((!is_in_parcel).then_some(row.key));
     }
     writes.append(&mut updates);
     if !finished.is_empty() {

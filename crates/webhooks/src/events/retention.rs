@@ -10,7 +10,7 @@ use carteiro_store::{Result, Store, all};
 use serde::Deserialize;
 
 use super::rows;
-use crate::deliveries::{DeliveryKey, RETENTION, both_by_key};
+use crate::deliveries::{DeliveryKey, RETENTION, both_by_key, parcels};
 
 const PAGE: i64 = 500;
 
@@ -45,7 +45,7 @@ pub(crate) async fn remove_unreferenced(store: &Store, after: EventId) -> Result
     let referring = doc! {
         "$or": [{ "_id": { "$in": automatic.collect::<Vec<_>>() } }, { "eventId": { "$in": &ids }, "manual": true }],
     };
-    let mut needed = HashSet::new();
+    let mut needed: HashSet<_> = parcels::of_events(store, &ids).await?.iter().map(|row| row.event_id).collect();
     for deliveries in both_by_key(store) {
         let deliveries = deliveries.clone_with_type::<Reference>();
         let found = all(deliveries.find(referring.clone()).projection(doc! { "eventId": 1 })).await?;

@@ -16,7 +16,7 @@ use prometheus_client::{
 
 use super::Label;
 use crate::{
-    deliveries::{AT_ONCE, both_by_key, due_order, earliest_due},
+    deliveries::{AT_ONCE, both_by_key, due_order, earliest_due, parcels},
     endpoints::records,
     fanout::{oldest_rows, piles},
 };
@@ -60,7 +60,8 @@ pub async fn register_backlog(store: &Store, accounts: &Accounts, registry: &mut
     let [queue, _] = both_by_key(store);
     for (state, waiting) in waiting_endpoints(store, accounts, now).await? {
         let due = doc! { "endpointId": { "$in": &waiting.ids }, "dueAt": { "$lte": now } };
-        let rows = queue.count_documents(due).hint(Hint::Keys(due_order())).await?;
+        let rows = queue.count_documents(due.clone()).hint(Hint::Keys(due_order())).await?;
+        let rows = rows + parcels::count_beyond_rows(store, due).await?;
         deliveries.get_or_create(&[("state", state)]).set(rows as i64);
         deliveries_age.get_or_create(&[("state", state)]).set(age(&waiting));
     }

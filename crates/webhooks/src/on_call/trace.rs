@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Webhooks,
-    deliveries::{DeliveryKey, Entry, log, queue},
+    deliveries::{DeliveryKey, Entry, log, parcels, queue},
     events::EVENTS,
 };
 
@@ -102,7 +102,8 @@ impl Webhooks {
         let automatic = |endpoint| DeliveryKey { endpoint, delivery: DeliveryId::automatic(event, endpoint) };
         let automatic: Vec<_> = endpoints.into_iter().map(automatic).collect();
         let filter = doc! { "$or": [{ "_id": { "$in": automatic } }, { "eventId": event, "manual": true }] };
-        let owed = all(queue(&self.store).find(filter.clone()).limit(MOST_DELIVERIES)).await?;
+        let mut owed = parcels::of_events(&self.store, &[event]).await?;
+        owed.extend(all(queue(&self.store).find(filter.clone()).limit(MOST_DELIVERIES)).await?);
         let finished = all(log(&self.store).find(filter).limit(MOST_DELIVERIES)).await?;
         let owed = owed.into_iter().map(|row| (row.key, row.into()));
         Ok(owed.chain(finished.into_iter().map(|row| (row.key, row.into()))).collect())

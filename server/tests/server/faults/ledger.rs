@@ -10,7 +10,8 @@ use tokio::{task::JoinSet, time::sleep};
 
 use crate::harness::{Api, WORKSPACE, text};
 
-const PUBLISHERS: usize = 4;
+/// How many events each publisher sends at once. A batch makes a parcel.
+const PUBLISHERS: [usize; 4] = [1, 1, 1, 10];
 /// Leaves a debug build on a small machine the time to keep up.
 const PAUSE: Duration = Duration::from_millis(10);
 
@@ -31,8 +32,8 @@ impl Ledger {
         }
         let mut ledger =
             Self { receivers, api: Arc::new(api.into()), acknowledged: Arc::default(), publishers: JoinSet::new() };
-        for _ in 0..PUBLISHERS {
-            ledger.publishers.spawn(publish(ledger.api.clone(), ledger.acknowledged.clone()));
+        for events in PUBLISHERS {
+            ledger.publishers.spawn(publish(events, ledger.api.clone(), ledger.acknowledged.clone()));
         }
         ledger.goes_on(20).await;
         ledger
@@ -81,15 +82,16 @@ impl Ledger {
 }
 
 /// Any answer but a 202 promises nothing, so it is not entered.
-async fn publish(api: Arc<Mutex<Api>>, acknowledged: Arc<Mutex<Vec<String>>>) {
-    let event = json!({ "workspaceId": WORKSPACE, "type": "link.created", "data": {} }).to_string();
+async fn publish(events: usize, api: Arc<Mutex<Api>>, acknowledged: Arc<Mutex<Vec<String>>>) {
+    let event = json!({ "workspaceId": WORKSPACE, "type": "link.created", "data": {} });
+    let batch = json!({ "events": vec![event; events] }).to_string();
     loop {
         let api = api.lock().unwrap().clone();
-        if let Ok(reply) = api.try_send("POST", "/v1/events", event.clone()).await
+        if let Ok(reply) = api.try_send("POST", "/v1/events/batch", batch.clone()).await
             && reply.status == 202
         {
-            acknowledged.lock().unwrap().push(text(&reply.expect(202)["id"]));
+            acknowledged.lock().unwrap().extend(reply.expect(202)["ids"].as_array().unwrap().iter().map(text));
         }
-        sleep(PAUSE).await;
+        sleep(PAUSE * events as u32).await;
     }
 }

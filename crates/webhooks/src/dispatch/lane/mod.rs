@@ -2,6 +2,7 @@
 
 mod reading;
 mod sending;
+mod taking;
 mod upkeep;
 
 use std::{
@@ -53,6 +54,8 @@ pub(super) struct Lane {
     /// A delivery that was due by then may have been read already, by this lane or an earlier one, and even sent.
     read_up_to: Timestamp,
     has_backlog: bool,
+    /// The average of the last page, which is more than one where it had parcels.
+    deliveries_a_row: usize,
     /// Whether an attempt has failed since the lane last considered switching the endpoint off.
     has_new_failure: bool,
     probes: u64,
@@ -77,6 +80,7 @@ impl Lane {
             throttle: Throttle::new(Instant::now()),
             unread_from: None,
             has_backlog: false,
+            deliveries_a_row: 1,
             has_new_failure: false,
             probes: 0,
             next_probe: Instant::now(),

@@ -1,4 +1,4 @@
-//! Takes due deliveries into the lane's hand, with their bodies.
+//! Decides how far ahead a lane reads, and makes those deliveries ready, with their bodies.
 
 use carteiro_model::{DeliveryStatus, Timestamp};
 use carteiro_store::Result;
@@ -6,10 +6,11 @@ use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 
 use super::{FULL_HAND, Lane};
 use crate::{
-    deliveries::{AT_ONCE, QueueRow},
+    deliveries::{AT_ONCE, QueueRow, parcels},
     dispatch::{
         attempt::Ready,
         due::{self, Request},
+        hand::Taken,
     },
 };
 
@@ -39,7 +40,12 @@ impl Lane {
         self.wants_to_read() && (!self.is_probing() || self.next_start() <= Instant::now())
     }
 
-    fn most_ahead(&self) -> usize {
+    pub(super) fn leave_from(&mut self, due_at: Timestamp) {
+        self.read_again_from(Some(due_at));
+        self.has_backlog = true;
+    }
+
+    pub(super) fn most_ahead(&self) -> usize {
         let a_second = self.standing.endpoint.rate_limit.map_or(usize::MAX, |limit| limit as usize);
         (self.slots() * ROWS_PER_SLOT).min(PAGE_ROWS).min(a_second)
     }
@@ -53,7 +59,7 @@ impl Lane {
             && is_unread
             && let Some(memory) = self.room_for(&rows)
         {
-            return self.load(rows, memory).await;
+            return self.load(self.take_new(rows), memory).await;
         }
         self.signal.decline(&rows);
         Ok(())
@@ -62,17 +68,18 @@ impl Lane {
     /// The memory for `rows`, if they and what is ready make no more than a page.
     fn room_for(&self, rows: &[QueueRow]) -> Option<OwnedSemaphorePermit> {
         let ready: u32 = self.ready.iter().map(|ready| ready.row.size).sum();
-        let bytes: u32 = rows.iter().map(|row| row.size).sum();
-        let fits = self.ready.len() + rows.len() <= self.most_ahead() && ready + bytes <= PAGE_BYTES;
+        let count: usize = rows.iter().map(QueueRow::count).sum();
+        let bytes: u32 = rows.iter().map(|row| row.size * row.count() as u32).sum();
+        let fits = self.ready.len() + count <= self.most_ahead() && ready + bytes <= PAGE_BYTES;
         if !fits || self.hand.len() >= FULL_HAND {
             return None;
         }
-        self.dispatch.budgets.spare.bytes.try_take_share(bytes, ready as usize + self.bytes_in_flight(rows))
+        self.dispatch.budgets.spare.bytes.try_take_share(bytes, ready as usize + self.bytes_in_flight(rows.first()))
     }
 
     /// The bodies in flight are taken to be like the next one.
-    fn bytes_in_flight(&self, next: &[QueueRow]) -> usize {
-        self.attempts.len() * next.first().map_or(0, |row| row.size as usize)
+    fn bytes_in_flight(&self, next: Option<&QueueRow>) -> usize {
+        self.attempts.len() * next.map_or(0, |row| row.size as usize)
     }
 
     pub(super) async fn read(&mut self) -> Result<()> {
@@ -80,79 +87,75 @@ impl Lane {
             endpoint: self.standing.endpoint.id,
             floor: self.unread_from.unwrap_or_default(),
             except: self.hand.keys(),
-            limit: self.most_ahead(),
+            limit: self.most_ahead().div_ceil(self.deliveries_a_row),
         };
         let due = self.dispatch.due.read(request, self.has_backlog).await?;
         (self.unread_from, self.has_backlog) = (due.rest_from, due.rest_from.is_some());
-        let mut rows: Vec<_> = due.rows.into_iter().filter_map(|row| self.unless_closed(row)).collect();
-        if self.is_probing() && !rows.is_empty() {
-            self.read_again_from(Some(rows[0].due_at));
-            rows = self.choose_probe(rows).await?.into_iter().collect();
+        let rows = self.cut_page(due.rows, self.most_ahead());
+        self.deliveries_a_row = rows.iter().map(QueueRow::count).sum::<usize>().checked_div(rows.len()).unwrap_or(1);
+        let mut taken = self.take(rows).await?;
+        if self.is_probing() && !taken.is_empty() {
+            self.read_again_from(Some(taken[0].row.due_at));
+            taken = self.choose_probe(taken).await?.into_iter().collect();
         }
-        let memory = self.reserve_memory(&mut rows).await;
-        self.load(rows, memory).await
-    }
-
-    /// Every row that is read from the queue passes through here.
-    pub(super) fn unless_closed(&mut self, row: QueueRow) -> Option<QueueRow> {
-        let now = self.now();
-        self.read_up_to = self.read_up_to.max(row.due_at.min(now));
-        let Some(verdict) = self.standing.verdict(&row, now) else { return Some(row) };
-        let ticket = self.hand.take(row.key);
-        self.close(row, ticket, verdict);
-        None
+        let memory = self.reserve_memory(&mut taken).await;
+        self.load(taken, memory).await
     }
 
     /// The oldest delivery runs through its schedule, and the newest shows whether only the old ones are refused.
-    async fn choose_probe(&mut self, mut due: Vec<QueueRow>) -> Result<Option<QueueRow>> {
+    async fn choose_probe(&mut self, mut due: Vec<Taken>) -> Result<Option<Taken>> {
         let newest = self.probes % 2 == 1;
-        if due[0].due_at == AT_ONCE {
+        if due[0].row.due_at == AT_ONCE {
             Ok(Some(due.swap_remove(0)))
         } else if self.has_backlog {
-            let end =
-                due::at_one_end(&self.dispatch.store, self.standing.endpoint.id, &self.hand.keys(), newest).await?;
-            Ok(end.and_then(|row| self.unless_closed(row)))
+            drop(due);
+            let (store, endpoint) = (self.dispatch.store.clone(), self.standing.endpoint.id);
+            if newest {
+                // Taking it unpacks it.
+                self.take(parcels::newest(&store, endpoint, &self.hand.keys()).await?.into_iter().collect()).await?;
+            }
+            let end = due::at_one_end(&store, endpoint, &self.hand.keys(), newest).await?;
+            Ok(self.take(end.into_iter().collect()).await?.pop())
         } else {
-            due.sort_by_key(|row| row.key);
+            due.sort_by_key(|taken| taken.row.key);
             Ok(if newest { due.pop() } else { due.into_iter().next() })
         }
     }
 
-    /// Keeps as many of `rows` as there is memory for, which is at least one.
-    async fn reserve_memory(&mut self, rows: &mut Vec<QueueRow>) -> OwnedSemaphorePermit {
+    /// Keeps as many of `taken` as there is memory for, which is at least one.
+    async fn reserve_memory(&mut self, taken: &mut Vec<Taken>) -> OwnedSemaphorePermit {
         let dispatch = self.dispatch.clone();
         let budgets = &dispatch.budgets;
         if self.vitals.is_unhealthy() {
-            return budgets.failing.bytes.take(self.keep_within(rows, 0)).await;
+            return budgets.failing.bytes.take(self.keep_within(taken, 0)).await;
         }
-        let held = self.bytes_in_flight(rows);
-        let page = self.keep_within(rows, PAGE_BYTES.min(budgets.spare.bytes.share(held) / 2));
+        let held = self.bytes_in_flight(taken.first().map(|taken| &taken.row));
+        let page = self.keep_within(taken, PAGE_BYTES.min(budgets.spare.bytes.share(held) / 2));
         if let Some(memory) = budgets.spare.bytes.try_take_share(page, held) {
             return memory;
         }
         self.throttle.shrink_to(1);
-        budgets.first.bytes.take(self.keep_within(rows, 0)).await
+        budgets.first.bytes.take(self.keep_within(taken, 0)).await
     }
 
-    /// Leaves in the queue the rows that follow the one which passes `most` bytes, and returns the size of the rest.
-    fn keep_within(&mut self, rows: &mut Vec<QueueRow>, most: u32) -> u32 {
-        let (mut kept, mut bytes) = (0, 0);
-        while kept < rows.len() && bytes <= most {
-            bytes += rows[kept].size;
+    /// Leaves in the queue what follows a full page, or the delivery which passes `most` bytes. Returns the size of
+    /// the rest.
+    fn keep_within(&mut self, taken: &mut Vec<Taken>, most: u32) -> u32 {
+        let (page, mut kept, mut bytes) = (taken.len().min(self.most_ahead()), 0, 0);
+        while kept < page && bytes <= most {
+            bytes += taken[kept].row.size;
             kept += 1;
         }
-        if let Some(left_out) = rows.get(kept) {
-            self.read_again_from(Some(left_out.due_at));
-            self.has_backlog = true;
+        if let Some(left_out) = taken.get(kept) {
+            self.leave_from(left_out.row.due_at);
         }
-        rows.truncate(kept);
+        taken.truncate(kept);
         bytes
     }
 
-    async fn load(&mut self, rows: Vec<QueueRow>, mut memory: OwnedSemaphorePermit) -> Result<()> {
-        let bodies = self.dispatch.bodies.of(rows.iter().map(|row| row.event_id).collect()).await?;
-        for row in rows {
-            let ticket = self.hand.take(row.key);
+    async fn load(&mut self, taken: Vec<Taken>, mut memory: OwnedSemaphorePermit) -> Result<()> {
+        let bodies = self.dispatch.bodies.of(taken.iter().map(|taken| taken.row.event_id).collect()).await?;
+        for Taken { row, ticket } in taken {
             let Some(body) = bodies.get(&row.event_id).cloned() else {
                 tracing::error!(delivery.id = %row.key.delivery, "a delivery's event is missing from the database");
                 self.close(row, ticket, (DeliveryStatus::Failed, None));

@@ -76,9 +76,8 @@ impl Lane {
             // An attempt that was already under way may still fail, and then its delivery is cancelled too.
             self.wind_down().await;
         }
-        for row in rows {
-            self.unless_closed(row);
-        }
+        let rows = self.cut_page(rows, FULL_HAND);
+        self.take(rows).await?;
         Ok(true)
     }
 
@@ -95,9 +94,7 @@ impl Lane {
             Step::Advanced => self.read_again_from(Some(started)),
             Step::CloseFirst(overdue) => {
                 self.wind_down().await;
-                for row in all(queue(&self.dispatch.store).find(overdue)).await? {
-                    self.unless_closed(row);
-                }
+                self.take(all(queue(&self.dispatch.store).find(overdue)).await?).await?;
                 self.hand.down_to(0).await;
             }
             Step::NoneRunning => _ = self.dispatch.recovering.lock().remove(&self.standing.endpoint.id),
