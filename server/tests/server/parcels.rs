@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bson::doc;
-use carteiro_testkit::Receiver;
+use carteiro_testkit::{Receiver, eventually};
 use serde_json::{Value, json};
 
 use crate::{
@@ -123,6 +123,40 @@ async fn their_bodies_outlast_a_gate_that_is_closed_for_months() {
     assert_eq!(app.count("events").await, 100);
     app.operator.put_workspace(WORKSPACE, json!({})).await.expect(200);
     app.deliver_due().await;
+    assert_eq!(sorted(receiver.event_ids()), ids);
+}
+
+#[tokio::test]
+async fn those_sent_before_a_gate_closed_are_not_sent_again_when_their_log_has_expired() {
+    let (app, receiver, _, ids) = parcelled(30).await;
+    receiver.hold(true);
+    let sending = tokio::spawn(app.deliver_due());
+    receiver.wait_for(2).await;
+    app.operator.put_workspace(WORKSPACE, json!({ "webhooksEnabled": false })).await.expect(200);
+    receiver.hold(false);
+    sending.await.unwrap();
+    assert_eq!(app.collection("deliveries").delete_many(doc! {}).await.unwrap().deleted_count, 2);
+    app.operator.put_workspace(WORKSPACE, json!({})).await.expect(200);
+    app.deliver_due().await;
+    assert_eq!(sorted(receiver.event_ids()), ids);
+}
+
+#[tokio::test]
+async fn a_recovery_leaves_an_event_that_still_waits_although_its_redelivery_failed() {
+    let (app, receiver, endpoint, ids) = parcelled(30).await;
+    app.api.post(&format!("{}/redeliver", app.newest_delivery(&endpoint).await), json!({})).await.expect(202);
+    let mut failed = app.collection("queue").find_one_and_delete(doc! { "manual": true }).await.unwrap().unwrap();
+    failed.extend(doc! { "status": "failed", "expiresAt": app.clock.now() + Duration::from_hours(1) });
+    app.collection("deliveries").insert_one(failed).await.unwrap();
+    let started = app.api.post(&format!("{endpoint}/recover"), json!({ "since": app.clock.now() })).await.expect(202);
+    let recovery = format!("{endpoint}/recoveries/{}", text(&started["recoveryId"]));
+
+    receiver.hold(true);
+    let sending = tokio::spawn(app.deliver_due());
+    eventually("the recovery", async || app.api.get(&recovery).await.expect(200)["status"] == "completed").await;
+    receiver.hold(false);
+    sending.await.unwrap();
+    assert_eq!(app.api.get(&recovery).await.expect(200)["examined"], 1);
     assert_eq!(sorted(receiver.event_ids()), ids);
 }
 

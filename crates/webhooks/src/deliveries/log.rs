@@ -20,8 +20,7 @@ use crate::{Webhooks, events};
 
 /// How far back one page looks for a filter that has no index. Every index would slow every delivery.
 const WINDOW: u64 = 10_000;
-/// More than a page, and all that a lane can have finished of its open parcels.
-const PARCELLED: usize = 2_000;
+const CHECKED_AT_ONCE: usize = 1_000;
 
 /// A row of either collection.
 pub(crate) struct Entry {
@@ -141,10 +140,14 @@ impl Webhooks {
         };
         let mut rows: Vec<_> = found.iter().flat_map(QueueRow::contents).filter(is_wanted).collect();
         rows.sort_by_key(|row| Reverse(row.key));
-        rows.truncate(PARCELLED);
-        let left = parcels::having_left(store, rows.iter().map(|row| row.key).collect()).await?;
-        rows.retain(|row| !left.contains(&row.key));
-        Ok(rows)
+        let mut owed = Vec::new();
+        for part in rows.chunks(CHECKED_AT_ONCE) {
+            owed.extend(parcels::still_inside(store, part.into()).await?);
+            if owed.len() as i64 >= page.probe() {
+                break;
+            }
+        }
+        Ok(owed)
     }
 
     /// The oldest delivery that this page may look at, when there are too many to look at all.

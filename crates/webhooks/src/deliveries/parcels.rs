@@ -100,6 +100,13 @@ pub(crate) async fn having_left(store: &Store, keys: Vec<DeliveryKey>) -> Result
     Ok(left)
 }
 
+/// Those of a parcel's contents that have not left it.
+pub(crate) async fn still_inside(store: &Store, mut rows: Vec<QueueRow>) -> Result<Vec<QueueRow>> {
+    let left = having_left(store, rows.iter().map(|row| row.key).collect()).await?;
+    rows.retain(|row| !left.contains(&row.key));
+    Ok(rows)
+}
+
 /// Replaces `parcels` with the rows of what they still owe. It is safe to repeat.
 pub(crate) async fn unpack(store: &Store, parcels: Vec<DeliveryKey>, owed: &[QueueRow]) -> Result<()> {
     if !parcels.is_empty() {

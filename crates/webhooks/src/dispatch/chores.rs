@@ -11,8 +11,6 @@ use crate::{
     notices::Notice,
 };
 
-const PAGE: i64 = 1_000;
-
 /// One write, so that the endpoint is never off without its notice. Returns whether it was still on.
 pub(super) async fn switch_off(store: &Store, vitals: &Vitals, notice: &Notice) -> Result<bool> {
     let update = doc! {
@@ -33,9 +31,10 @@ pub(super) async fn switched_off_rows(
     store: &Store,
     endpoint: &EndpointRecord,
     except: &[DeliveryKey],
+    limit: usize,
 ) -> Result<Vec<QueueRow>> {
     let filter = doc! { "endpointId": endpoint.id, "epoch": { "$lt": endpoint.epoch }, "_id": { "$nin": except } };
-    all(queue(store).find(filter).hint(Hint::Keys(due_order())).limit(PAGE)).await
+    all(queue(store).find(filter).hint(Hint::Keys(due_order())).limit(limit as i64)).await
 }
 
 /// Leaves the chore in place if the endpoint has been switched off again, or deleted, meanwhile.

@@ -18,6 +18,8 @@ use crate::deliveries::{DeliveryKey, QueueRow};
 
 pub(super) struct Hand {
     keys: Mutex<HashSet<DeliveryKey>>,
+    /// Those that were let go with deliveries still in them, and have not been read since.
+    returned_parcels: Mutex<HashSet<DeliveryKey>>,
     shrunk: Notify,
     signal: Arc<Signal>,
 }
@@ -44,7 +46,7 @@ struct OpenParcel {
 
 impl Hand {
     pub fn new(signal: Arc<Signal>) -> Arc<Self> {
-        Arc::new(Self { keys: Mutex::default(), shrunk: Notify::new(), signal })
+        Arc::new(Self { keys: Mutex::default(), returned_parcels: Mutex::default(), shrunk: Notify::new(), signal })
     }
 
     pub fn take(self: &Arc<Self>, row: QueueRow) -> Taken {
@@ -65,6 +67,14 @@ impl Hand {
 
     pub fn keys(&self) -> Vec<DeliveryKey> {
         self.keys.lock().iter().copied().collect()
+    }
+
+    pub fn returned_parcels(&self) -> Vec<DeliveryKey> {
+        self.returned_parcels.lock().iter().copied().collect()
+    }
+
+    pub fn has_read_again(&self, parcel: DeliveryKey) {
+        self.returned_parcels.lock().remove(&parcel);
     }
 
     pub fn len(&self) -> usize {
@@ -107,6 +117,7 @@ impl Drop for Ticket {
 impl Drop for OpenParcel {
     fn drop(&mut self) {
         if let Some(ticket) = self.ticket.take().filter(|_| *self.unreported.get_mut() > 0) {
+            ticket.hand.returned_parcels.lock().insert(ticket.key);
             ticket.return_at(self.due_at);
         }
     }

@@ -10,7 +10,9 @@ use serde::Deserialize;
 
 use super::{RecoveryRow, is_running, rows};
 use crate::{
-    deliveries::{DeliveryKey, QueueRow, RETENTION, both_by_key, log, queue, unsuccessful, unsuccessful_order},
+    deliveries::{
+        DeliveryKey, QueueRow, RETENTION, both_by_key, log, parcels, queue, unsuccessful, unsuccessful_order,
+    },
     endpoints::EndpointRecord,
     events,
 };
@@ -121,6 +123,13 @@ impl RecoveryRow {
             }
         }
         page.retain(|row| row.expires_at > now && row.event_id.created_at() >= self.since);
+
+        // The automatic delivery of an event that was redelivered by hand may still be waiting in a parcel.
+        let by_hand: Vec<_> = page.iter().filter(|row| row.manual).map(|row| row.event_id).collect();
+        let mut parcelled = parcels::of_events(store, &by_hand).await?;
+        parcelled.retain(|row| row.endpoint_id == self.endpoint_id);
+        let waiting = parcels::still_inside(store, parcelled).await?;
+        page.retain(|row| waiting.iter().all(|waiting| waiting.event_id != row.event_id));
 
         // An event is dealt with at its latest delivery, which makes it once however many it has.
         let latest = self.latest_if_never_sent(store, page.iter().map(|row| row.event_id).collect()).await?;

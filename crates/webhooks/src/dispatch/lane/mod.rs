@@ -92,8 +92,9 @@ impl Lane {
     pub async fn run(mut self) -> Result<()> {
         let outcome = self.work().await;
         self.wind_down().await;
+        let unpacked = self.unpack_returned().await;
         sleep_until(self.next_start()).await;
-        outcome
+        outcome.and(unpacked)
     }
 
     async fn wind_down(&mut self) {

@@ -92,7 +92,6 @@ impl Lane {
         let due = self.dispatch.due.read(request, self.has_backlog).await?;
         (self.unread_from, self.has_backlog) = (due.rest_from, due.rest_from.is_some());
         let rows = self.cut_page(due.rows, self.most_ahead());
-        self.deliveries_a_row = rows.iter().map(QueueRow::count).sum::<usize>().checked_div(rows.len()).unwrap_or(1);
         let mut taken = self.take(rows).await?;
         if self.is_probing() && !taken.is_empty() {
             self.read_again_from(Some(taken[0].row.due_at));

@@ -1,10 +1,12 @@
 //! Takes rows of the queue into the lane's hand, which opens any parcels among them.
 
-use carteiro_store::Result;
+use bson::doc;
+use carteiro_store::{Result, all};
+use tokio::time::Instant;
 
 use super::Lane;
 use crate::{
-    deliveries::{QueueRow, parcels},
+    deliveries::{QueueRow, parcels, queue},
     dispatch::hand::Taken,
 };
 
@@ -21,6 +23,7 @@ impl Lane {
             self.leave_from(left_out.due_at);
         }
         rows.truncate(kept);
+        self.deliveries_a_row = rows.iter().map(QueueRow::count).sum::<usize>().checked_div(rows.len()).unwrap_or(1);
         rows
     }
 
@@ -35,8 +38,10 @@ impl Lane {
         let (mut taken, mut unpacked, mut loose) = (Vec::new(), Vec::new(), Vec::new());
         for parcel in parcels {
             let mut owed: Vec<_> = parcel.contents().filter(|row| !left.contains(&row.key)).collect();
+            self.hand.has_read_again(parcel.key);
             // A lane that goes slowly would open the same parcel again and again.
-            if owed.is_empty() || owed.len() > self.most_ahead() || self.is_failing() {
+            let is_slow = owed.len() > self.most_ahead() || self.is_failing();
+            if owed.is_empty() || (is_slow && self.standing.verdict(&parcel, now).is_none()) {
                 unpacked.push(parcel.key);
                 loose.append(&mut owed);
             } else {
@@ -48,6 +53,17 @@ impl Lane {
         taken.extend(single.into_iter().map(|row| self.hand.take(row)));
         taken.sort_by_key(|taken| taken.row.due_at);
         Ok(taken.into_iter().filter_map(|taken| self.unless_closed(taken)).collect())
+    }
+
+    /// Only its row in the log says that a delivery has left a parcel, and a closed gate can outlast that row.
+    pub(super) async fn unpack_returned(&self) -> Result<()> {
+        let (store, keys) = (&self.dispatch.store, self.hand.returned_parcels());
+        if keys.is_empty() || self.standing.lease_ends() <= Instant::now() {
+            return Ok(());
+        }
+        let found = all(queue(store).find(doc! { "_id": { "$in": &keys } })).await?;
+        let owed = parcels::still_inside(store, found.iter().flat_map(QueueRow::contents).collect()).await?;
+        parcels::unpack(store, keys, &owed).await
     }
 
     /// For rows that no lane has had.

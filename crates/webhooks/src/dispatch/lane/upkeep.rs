@@ -66,8 +66,8 @@ impl Lane {
         self.ready.clear();
         self.unread_from = Some(Timestamp::EPOCH);
         self.hand.down_to(FULL_HAND - 1).await;
-        let in_hand = self.hand.keys();
-        let rows = chores::switched_off_rows(&self.dispatch.store, &self.standing.endpoint, &in_hand).await?;
+        let (in_hand, limit) = (self.hand.keys(), FULL_HAND / self.deliveries_a_row);
+        let rows = chores::switched_off_rows(&self.dispatch.store, &self.standing.endpoint, &in_hand, limit).await?;
         if rows.is_empty() && in_hand.is_empty() {
             chores::finish_cancelling(&self.dispatch.store, &self.standing.endpoint).await?;
             return self.reread().await;
