@@ -70,7 +70,7 @@ async fn pausing_cancels_what_a_lane_was_handed_and_has_not_sent() {
     }
     app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
     receiver.hold(false);
-    eventually("an empty queue", async || app.count("queue").await == 0).await;
-    assert_eq!(receiver.event_ids(), [first]);
-    assert_eq!(app.api.list(&format!("{endpoint}/deliveries?status=cancelled")).await.len(), 5);
+    let with_status = async |status| app.api.list(&format!("{endpoint}/deliveries?status={status}")).await.len();
+    eventually("every outcome", async || with_status("pending").await == 0).await;
+    assert_eq!((receiver.event_ids(), with_status("cancelled").await), (vec![first], 5));
 }
