@@ -1,5 +1,5 @@
 use bson::{Bson, Document, doc};
-use carteiro_model::{DeliveryId, EndpointId};
+use carteiro_model::{DeliveryId, EndpointId, EventId};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A delivery's `_id`: its endpoint's id and then its own. An endpoint's log is thus a range of the `_id` index, in
@@ -11,6 +11,10 @@ pub(crate) struct DeliveryKey {
 }
 
 impl DeliveryKey {
+    pub fn automatic(event: EventId, endpoint: EndpointId) -> Self {
+        Self { endpoint, delivery: DeliveryId::automatic(event, endpoint) }
+    }
+
     /// Matches an endpoint's deliveries from `from` up to, but not including, `before`.
     pub fn range(endpoint: EndpointId, from: DeliveryId, before: DeliveryId) -> Document {
         doc! { "$gte": Self { endpoint, delivery: from }, "$lt": Self { endpoint, delivery: before } }

@@ -90,7 +90,7 @@ impl Webhooks {
             keys.insert("$in", of_event);
         }
         let mut query = doc! { "_id": keys };
-        query.extend(filter.event_type.as_ref().map(|name| ("type".to_owned(), name.into())));
+        query.extend(of_type(filter));
 
         let mut entries = BTreeMap::new();
         if filter.status.is_none_or(|status| status == DeliveryStatus::Pending) {
@@ -125,15 +125,14 @@ impl Webhooks {
         let store = &self.store;
         let key = |delivery| DeliveryKey { endpoint, delivery };
         let before = key(page.before.unwrap_or(DeliveryId::MAX));
-        let of_type = Document::from_iter(filter.event_type.as_ref().map(|name| ("type".to_owned(), name.into())));
         let mut found = Vec::new();
         if let Some(event) = filter.event_id {
-            found = parcels::around(store, key(DeliveryId::automatic(event, endpoint)), of_type).await?;
+            found = parcels::around(store, DeliveryKey::automatic(event, endpoint), of_type(filter)).await?;
         } else {
             if page.before.is_some() {
-                found = parcels::around(store, before, of_type.clone()).await?;
+                found = parcels::around(store, before, of_type(filter)).await?;
             }
-            found.extend(parcels::before(store, from, before, of_type, page.probe()).await?);
+            found.extend(parcels::before(store, from, before, of_type(filter), page.probe()).await?);
         }
         let is_wanted = |row: &QueueRow| {
             (key(from)..before).contains(&row.key) && filter.event_id.is_none_or(|event| event == row.event_id)
@@ -190,6 +189,10 @@ impl Webhooks {
     }
 }
 
+fn of_type(filter: &DeliveryFilter) -> Document {
+    filter.event_type.as_ref().map_or_else(Document::new, |name| doc! { "type": name })
+}
+
 /// The keys of an event's deliveries in `range`: the automatic one, whose id is derived, and any that people asked for.
 async fn keys_of_event(
     store: &Store,
@@ -197,7 +200,7 @@ async fn keys_of_event(
     event: EventId,
     range: &Document,
 ) -> Result<Vec<DeliveryKey>> {
-    let mut keys = vec![DeliveryKey { endpoint, delivery: DeliveryId::automatic(event, endpoint) }];
+    let mut keys = vec![DeliveryKey::automatic(event, endpoint)];
     for rows in both_by_key(store) {
         let manual = rows.find(doc! { "eventId": event, "manual": true, "_id": range });
         let found = all(manual.hint(Hint::Keys(doc! { "eventId": 1 })).projection(doc! { "_id": 1 })).await?;

@@ -8,7 +8,7 @@ pub(crate) mod parcels;
 use std::{collections::HashMap, time::Duration};
 
 use bson::{Document, doc};
-use carteiro_model::{Attempt, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
+use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
 use carteiro_store::{Result, Store, Table, all};
 pub(crate) use key::{DeliveryKey, KeyOnly};
 pub(crate) use log::Entry;
@@ -125,7 +125,7 @@ fn is_false(flag: &bool) -> bool {
 
 impl QueueRow {
     pub fn automatic(event: &EventRow, endpoint: EndpointId, epoch: i32, due_at: Timestamp) -> Self {
-        let key = DeliveryKey { endpoint, delivery: DeliveryId::automatic(event.id, endpoint) };
+        let key = DeliveryKey::automatic(event.id, endpoint);
         Self::new(key, event.id, event.event_type.clone(), event.body.len() as u32, epoch, due_at)
     }
 

@@ -56,11 +56,12 @@ impl QueueRow {
 
     /// All that a parcel was made of, whether or not they have left it.
     pub fn contents(&self) -> impl Iterator<Item = Self> {
-        self.parcel.iter().map(|&event| {
-            let endpoint = self.endpoint_id;
-            let key = DeliveryKey { endpoint, delivery: DeliveryId::automatic(event, endpoint) };
-            Self::new(key, event, self.event_type.clone(), self.size, self.epoch, self.due_at)
-        })
+        let row = |(key, &event)| Self::new(key, event, self.event_type.clone(), self.size, self.epoch, self.due_at);
+        self.keys_of_contents().zip(&self.parcel).map(row)
+    }
+
+    pub fn keys_of_contents(&self) -> impl Iterator<Item = DeliveryKey> {
+        self.parcel.iter().map(|&event| DeliveryKey::automatic(event, self.endpoint_id))
     }
 }
 

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use bson::doc;
-use carteiro_model::{DeliveryId, EndpointId, EventId};
+use carteiro_model::{EndpointId, EventId};
 use carteiro_store::{Result, Store, all};
 use serde::Deserialize;
 
@@ -36,12 +36,8 @@ pub(crate) async fn remove_unreferenced(store: &Store, after: EventId) -> Result
     let Some(last) = old.last() else { return Ok(None) };
 
     let ids: Vec<_> = old.iter().map(|event| event.id).collect();
-    let automatic = old.iter().flat_map(|event| {
-        event
-            .endpoints
-            .iter()
-            .map(|&endpoint| DeliveryKey { endpoint, delivery: DeliveryId::automatic(event.id, endpoint) })
-    });
+    let automatic =
+        old.iter().flat_map(|event| event.endpoints.iter().map(|&endpoint| DeliveryKey::automatic(event.id, endpoint)));
     let referring = doc! {
         "$or": [{ "_id": { "$in": automatic.collect::<Vec<_>>() } }, { "eventId": { "$in": &ids }, "manual": true }],
     };

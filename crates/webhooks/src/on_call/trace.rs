@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
-use carteiro_model::{Delivery, DeliveryId, EndpointId, EventId, Reason, WorkspaceId};
+use carteiro_model::{Delivery, EndpointId, EventId, Reason, WorkspaceId};
 use carteiro_outbox::{OUTBOX, RECEIPTS, row_id};
 use carteiro_store::{Result, all};
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl Webhooks {
     }
 
     async fn deliveries_of(&self, event: EventId, endpoints: Vec<EndpointId>) -> Result<BTreeMap<DeliveryKey, Entry>> {
-        let automatic = |endpoint| DeliveryKey { endpoint, delivery: DeliveryId::automatic(event, endpoint) };
+        let automatic = |endpoint| DeliveryKey::automatic(event, endpoint);
         let automatic: Vec<_> = endpoints.into_iter().map(automatic).collect();
         let filter = doc! { "$or": [{ "_id": { "$in": automatic } }, { "eventId": event, "manual": true }] };
         let mut owed = parcels::of_events(&self.store, &[event]).await?;

@@ -150,8 +150,7 @@ impl RecoveryRow {
         events: Vec<EventId>,
     ) -> Result<HashMap<EventId, Option<DeliveryKey>>> {
         let endpoint = self.endpoint_id;
-        let automatic =
-            events.iter().map(|&event| DeliveryKey { endpoint, delivery: DeliveryId::automatic(event, endpoint) });
+        let automatic = events.iter().map(|&event| DeliveryKey::automatic(event, endpoint));
         let automatic = doc! { "_id": { "$in": automatic.collect::<Vec<_>>() } };
         let manual = doc! { "eventId": { "$in": &events }, "manual": true };
         let mut latest = HashMap::new();

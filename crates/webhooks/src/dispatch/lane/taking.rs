@@ -33,7 +33,7 @@ impl Lane {
         let (store, now) = (&self.dispatch.store, self.now());
         self.read_up_to = rows.iter().map(|row| row.due_at.min(now)).fold(self.read_up_to, Ord::max);
         let (parcels, mut single): (Vec<_>, Vec<_>) = rows.into_iter().partition(QueueRow::is_parcel);
-        let keys = parcels.iter().flat_map(QueueRow::contents).map(|row| row.key).collect();
+        let keys = parcels.iter().flat_map(QueueRow::keys_of_contents).collect();
         let left = parcels::having_left(store, keys).await?;
         let (mut taken, mut unpacked, mut loose) = (Vec::new(), Vec::new(), Vec::new());
         for parcel in parcels {
