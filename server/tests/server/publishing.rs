@@ -161,6 +161,7 @@ async fn a_full_batch_to_several_endpoints_fans_out_across_pages() {
     }
     let ids = app.operator.publish_many("link.created", 1_000).await;
     assert_eq!((app.count("events").await, app.count("outbox").await), (666, 334), "one write takes so many");
+    assert_eq!(crate::metrics::read(&app.operator, ["due_deliveries{state=\"ready\"}"]).await, [666.0 * 4.0]);
     app.deliver_due().await;
     receivers.iter().for_each(|receiver| assert_eq!(sorted(receiver.event_ids()), ids));
     assert_eq!((app.count("outbox").await, app.count("queue").await, app.count("deliveries").await), (0, 0, 4_000));
