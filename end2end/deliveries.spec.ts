@@ -101,3 +101,27 @@ for (const javaScriptEnabled of [true, false]) {
     });
   });
 }
+
+test("what is typed before a new screen's first frame is kept, and so is the focus", async ({ portal, page, workspace, receiver }) => {
+  const endpoint = await workspace.endpoint({ url: receiver.url() });
+  await workspace.publish();
+  await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(1);
+  await portal.signIn();
+  await portal.open(endpoint);
+  const [eventId, status] = [page.getByLabel("Event ID"), page.getByRole("combobox", { name: "Status" })];
+  await eventId.fill("left behind");
+  await status.selectOption("failed");
+  const heldFrames = await page.evaluateHandle(() => {
+    const held: FrameRequestCallback[] = [];
+    window.requestAnimationFrame = (frame) => held.push(frame);
+    return held;
+  });
+
+  await portal.rows.getByRole("link").click();
+  await expect(page.locator("#body")).toBeVisible();
+  await eventId.fill("typed at once");
+  await heldFrames.evaluate((held) => held.forEach((frame) => frame(0)));
+  await expect(eventId).toHaveValue("typed at once");
+  await expect(eventId).toBeFocused();
+  await expect(status).toHaveValue("");
+});

@@ -3,7 +3,10 @@
 use carteiro_model::Locale;
 use leptos::prelude::*;
 
-use super::{form::Hidden, loading::focus};
+use super::{
+    focus::{after_render, focus},
+    form::Hidden,
+};
 use crate::{
     desk::desk,
     place::{API_KEYS, CATALOG, ENDPOINTS, MEMBERS, Section},
@@ -97,7 +100,7 @@ fn messages() -> AnyView {
     Effect::new(move || {
         if let Some(problem) = desk.problem.get() {
             let shown_in = format!("#{}", problem.field().unwrap_or("problem"));
-            request_animation_frame(move || _ = focus(&shown_in));
+            after_render(move || _ = focus(&shown_in));
         }
     });
     let notice = move || desk.notice.get().map(|notice| view! { <p class="banner good">{t!(notice.name())}</p> });

@@ -4,9 +4,12 @@ use carteiro_model::Reason;
 use leptos::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, HtmlFormElement};
+use web_sys::HtmlFormElement;
 
-use super::form::link_button;
+use super::{
+    focus::{after_render, focus, focused},
+    form::link_button,
+};
 use crate::{
     desk::{Desk, desk, start_over},
     doors::Ask,
@@ -50,8 +53,7 @@ where
         if is_over {
             start_over();
         } else if left.as_ref() != Some(&place) && (was_navigated_to || left.is_some()) {
-            let is_new_page = left.is_none_or(|left| left.path != place.path);
-            request_animation_frame(move || settle(is_new_page));
+            settle(left.is_none_or(|left| left.path != place.path));
         }
         desk.is_sending.set(false);
         shown.set(Some(place));
@@ -78,19 +80,16 @@ where
 
 /// Does for a new place what loading it would have done: fields show their own values, and focus moves.
 fn settle(is_new_page: bool) {
+    // At once, since a frame later the reader may have typed. A reset field follows the value that it is given next.
     if let Ok(forms) = document().query_selector_all("main form") {
         let forms = (0..forms.length()).filter_map(|at| forms.item(at)?.dyn_into::<HtmlFormElement>().ok());
         forms.for_each(|form| form.reset());
     }
-    let focus_was_lost = document().active_element().is_none_or(|focused| focused.tag_name() == "BODY");
-    if !focus("main [autofocus]") && (is_new_page || focus_was_lost) {
-        focus(if is_new_page { "main h1" } else { "main" });
-    }
-}
-
-pub fn focus(selector: &str) -> bool {
-    let found = document().query_selector(selector).ok().flatten();
-    found.and_then(|found| found.dyn_into::<HtmlElement>().ok()).is_some_and(|found| found.focus().is_ok())
+    after_render(move || {
+        if !focus("main [autofocus]") && (is_new_page || focused().is_none()) {
+            focus(if is_new_page { "main h1" } else { "main" });
+        }
+    });
 }
 
 fn skeleton() -> AnyView {

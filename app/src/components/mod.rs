@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod field;
+pub mod focus;
 pub mod form;
 pub mod frame;
 pub mod listing;
