@@ -10,12 +10,14 @@ usage() {
   cat <<'TEXT'
 Usage: ./x COMMAND
 
-  up [ARG...]    build, then run `carteiro local`
-  test           check formatting, lints and types, then run every test
-  build          build target/release/carteiro
-  dist           pack it in target/dist, with the licence and shell completions
-  bench [ARG...] measure it; --help lists the cases
-  exec CMD...    run a command with the tools and the built `carteiro` on PATH
+  up [ARG...]           make a quick build, then run `carteiro local`
+  test                  check formatting, lints and types, then run every test
+  test engine [FILTER]  run only the engine's tests, or those of them that match
+  test server [FILTER]  the same for the server's
+  build                 build the optimised target/release/carteiro
+  dist                  pack it in target/dist, with the licence and shell completions
+  bench [ARG...]        measure it; --help lists the cases
+  exec CMD...           run a command with the tools, and the `carteiro` that was built last, on PATH
 TEXT
 }
 
@@ -41,15 +43,76 @@ use_tools() {
     "$installer" env create --yes --quiet --prefix "$tools" --file "$root/environment.yml" >&2
     touch "$tools/.complete"
   fi
-  export PATH=$tools/bin:$target/release:$PATH
+  export PATH=$tools/bin:$PATH
+}
+
+# On Linux, the compiler is a tenth faster when its allocator uses huge pages. Only builds get the variable, since Redis
+# would obey it too.
+cargo() {
+  if [[ -d /sys/kernel/mm/transparent_hugepage ]]; then
+    MALLOC_CONF=thp:always,metadata_thp:always command cargo "$@"
+  else
+    command cargo "$@"
+  fi
+}
+
+use_last_build() {
+  local profile=debug
+  [[ $target/release/carteiro -nt $target/debug/carteiro ]] && profile=release
+  export PATH=$target/$profile:$PATH
 }
 
 build() {
-  (cd "$root" && cargo build --locked --release --package carteiro)
+  # The server's build script would make the bundle, but so late that a core would be idle. The pipe runs both at once.
+  CARGO_TERM_QUIET=true bundle wasm release | (cd "$root" && cargo build --locked --release --package carteiro)
+  # Cargo leaves a binary that is up to date untouched, and `use_last_build` goes by its time.
+  touch "$target/release/carteiro"
+}
+
+# Always with the features of the whole workspace and its tests, or Cargo would compile dependencies again for each
+# command. It leaves out the bundle.
+build_quickly() {
+  (cd "$root" && CARTEIRO_BUNDLE_LATER=1 cargo build --locked --workspace --example with-storage "$@")
+}
+
+# Builds the wasm and its script in the Cargo profile $1, for the server in target/$2.
+bundle() {
+  (cd "$root" && cargo run --locked --package carteiro-bundle --example bundle --target-dir "$target/browser" \
+    -- "$1" "$target/$2")
+}
+
+# It gives up when the server, which has taken over this script's process id, has ended.
+bundle_in_background() {
+  local log=$target/bundle.log job
+  # In a process group of its own, so that Cargo and its compilers can be stopped together.
+  set -m
+  bundle wasm-quick debug </dev/null >"$log" 2>&1 &
+  job=$!
+  set +m
+  trap 'kill -- "-$job" 2>/dev/null' EXIT
+  while kill -0 "$job" 2>/dev/null; do
+    kill -0 $$ 2>/dev/null || exit
+    sleep 1
+  done
+  if ! wait "$job"; then
+    echo "The script of Settings did not build; see $log" >&2
+  elif grep -q Compiling "$log"; then
+    echo "Settings has its script now. Reload any page that is open." >&2
+  fi
+}
+
+up() {
+  build_quickly --bin carteiro
+  touch "$target/debug/carteiro"
+  echo "This is the quick build, which is not optimised. For production and for measuring, use ./x build." >&2
+  echo "The script of Settings is built in the background if it has changed. Pages work without it meanwhile." >&2
+  bundle_in_background &
+  exec "$target/debug/carteiro" local "$@"
 }
 
 pack() {
   local name
+  use_last_build
   name=$(carteiro -V | tr ' ' -)-$(rustc --print host-tuple)
   rm -rf "${target:?}/dist/$name"
   mkdir -p "$target/dist/$name/completions"
@@ -76,6 +139,21 @@ use_browser() {
   [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || npx playwright install chromium
 }
 
+check_bundle_size() {
+  local size
+  size=$(cat "$target"/debug/bundle/*/carteiro.wasm.gz | wc -c)
+  ((size <= 500 * 1024)) || { echo "The wasm is $size bytes with gzip, and its limit is 500 KiB." >&2; exit 1; }
+}
+
+run_suite() {
+  local suite=$1
+  shift
+  cd "$root"
+  build_quickly --test "$suite"
+  [[ $suite == engine ]] || bundle wasm-quick debug
+  "$target/debug/examples/with-storage" cargo test --locked --workspace --test "$suite" -- "$@"
+}
+
 run_tests() {
   cd "$root"
   npm ci --no-audit --no-fund
@@ -84,9 +162,13 @@ run_tests() {
   shellcheck x .ci/run
   npm run --silent lint
   npm run --silent typecheck
-  cargo clippy --locked --workspace --all-targets -- --deny warnings
-  cargo clippy --locked --package carteiro-frontend --target wasm32-unknown-unknown -- --deny warnings
-  cargo build --locked --workspace --all-targets
+  CARTEIRO_BUNDLE_LATER=1 cargo clippy --locked --workspace --all-targets -- --deny warnings
+  cargo clippy --locked --package carteiro-frontend --target wasm32-unknown-unknown --target-dir "$target/browser" \
+    -- --deny warnings
+  build_quickly --all-targets
+  # The optimised one, since that is what users get.
+  bundle wasm debug
+  check_bundle_size
   "$target/debug/examples/with-storage" cargo test --locked --workspace
   CARTEIRO_BINARY=$target/debug/carteiro npx playwright test
 }
@@ -94,12 +176,12 @@ run_tests() {
 command=${1:-help}
 shift || true
 case $command in
-  up) use_tools; build; exec carteiro local "$@" ;;
-  test) use_tools; run_tests ;;
+  up) use_tools; up "$@" ;;
+  test) use_tools; if (($#)); then run_suite "$@"; else run_tests; fi ;;
   build) use_tools; build ;;
   dist) use_tools; build; pack ;;
   bench) use_tools; bench "$@" ;;
-  exec) use_tools; exec "${@:?name a command to run}" ;;
+  exec) use_tools; use_last_build; exec "${@:?name a command to run}" ;;
   help | -h | --help) usage ;;
   *) usage >&2; exit 2 ;;
 esac

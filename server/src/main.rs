@@ -1,10 +1,8 @@
 use std::process;
 
 use carteiro::commands::Cli;
+use carteiro_allocator as _;
 use clap::Parser;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() {

@@ -59,13 +59,8 @@ pub async fn mail_links(Extension(visit): Extension<Visit>, body: Bytes) -> Resp
     let fields = Fields::parse(&body);
     match Email::parse(fields.get("email")) {
         Ok(email) if visit.portal.accounts.mailer().is_some() => {
-            let (accounts, locale) = (visit.portal.accounts.clone(), visit.locale());
-            // In the background, so that not even the time taken tells whether the address is known.
-            tokio::spawn(async move {
-                if let Err(error) = accounts.mail_sign_in_links(&email, locale).await {
-                    tracing::warn!(%error, "a sign-in link could not be mailed");
-                }
-            });
+            let locale = visit.locale();
+            visit.portal.accounts.mail_sign_in_links_later(email, locale).await;
             Redirect::to(&format!("/sign-in?done=mailed&lang={locale}")).into_response()
         }
         refused => plain(&visit, StatusCode::UNPROCESSABLE_ENTITY, || {

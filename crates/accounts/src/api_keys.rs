@@ -4,6 +4,7 @@ use carteiro_model::{
     text::{self, Email},
 };
 use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey, newest_first};
+use futures_util::future::BoxFuture;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -143,12 +144,15 @@ impl Accounts {
         if deleted.deleted_count == 0 { Err(Reason::not_found("key").into()) } else { Ok(()) }
     }
 
-    pub async fn caller_with_key(&self, key: &str) -> Result<Caller> {
-        let record = self.api_key_records().find_one(doc! { "hash": token::hash(key) }).await?;
-        let record = record.ok_or(Reason::Unauthorized)?;
-        let creator = self.members().find_one(doc! { "_id": record.creator_id }).await?;
-        let workspace = self.find_workspace(&record.workspace_id).await?.ok_or(Reason::Unauthorized)?;
-        let role = creator.map(|creator| creator.role);
-        Ok(Caller { workspace, member: Some(record.creator_id), role, scopes: record.scopes, is_signed_in: false })
+    /// The future is boxed so that its code is compiled once, here, and not by each caller.
+    pub fn caller_with_key<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Caller>> {
+        Box::pin(async move {
+            let record = self.api_key_records().find_one(doc! { "hash": token::hash(key) }).await?;
+            let record = record.ok_or(Reason::Unauthorized)?;
+            let creator = self.members().find_one(doc! { "_id": record.creator_id }).await?;
+            let workspace = self.find_workspace(&record.workspace_id).await?.ok_or(Reason::Unauthorized)?;
+            let role = creator.map(|creator| creator.role);
+            Ok(Caller { workspace, member: Some(record.creator_id), role, scopes: record.scopes, is_signed_in: false })
+        })
     }
 }

@@ -72,7 +72,7 @@ impl Accounts {
         Ok(self.listed(self.workspace_records().find_one(doc! { "_id": id }).await?.ok_or_else(not_found)?))
     }
 
-    /// From its commit on, no key, session or worker finds the workspace. Its data is left for a purge.
+    /// Once it returns, no key, session or worker finds the workspace. Its data is left for a purge.
     pub async fn retire_workspace(&self, id: &WorkspaceId) -> Result<()> {
         let retire = |mut transaction: Transaction| async move {
             let records = self.workspace_records();
@@ -88,9 +88,18 @@ impl Accounts {
         Ok(self.workspace_records().find_one(unknown).await?.map(|record| (record.id, record.profile)))
     }
 
-    /// Those of `ids` that [`Accounts::workspaces`] leaves out though they are not unknown: they are being deleted, or
-    /// have a profile that this process was started without.
+    pub async fn any_exists(&self, ids: &[&WorkspaceId]) -> Result<bool> {
+        Ok(!ids.is_empty() && self.workspace_records().find_one(doc! { "_id": { "$in": ids } }).await?.is_some())
+    }
+
+    #[deprecated = "renamed to `unavailable_among`"]
     pub async fn out_of_reach(&self, ids: &[&WorkspaceId]) -> Result<Vec<WorkspaceId>> {
+        self.unavailable_among(ids).await
+    }
+
+    /// `ids` are workspaces that [`Accounts::workspaces`] left out. This returns those that are not simply unknown:
+    /// they are being deleted, or have a profile that this process was started without.
+    pub async fn unavailable_among(&self, ids: &[&WorkspaceId]) -> Result<Vec<WorkspaceId>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }

@@ -82,7 +82,8 @@ impl Accounts {
         self.store.transact_claimed(claim, create).await
     }
 
-    /// A link is remembered only encrypted. Signing in must work with no encryption key, so a repeat then makes another.
+    /// A link is remembered only encrypted. Signing in must work with no encryption key, so a repeat then makes
+    /// another.
     pub(crate) fn claim_for_link(
         &self,
         key: Option<&IdempotencyKey>,
@@ -93,6 +94,18 @@ impl Accounts {
         key.filter(|_| self.store.vault().has_key())
             .map(|key| key.claim(Some(workspace), operation, request))
             .transpose()
+    }
+
+    /// As [`Accounts::mail_sign_in_links`], but it returns at once. So not even the time that a request takes tells
+    /// whether the address is known. It is async so that, like the other operations, it is compiled in its caller's
+    /// crate, where that takes a fraction of the time.
+    pub async fn mail_sign_in_links_later(&self, email: Email, asked_in: Locale) {
+        let accounts = self.clone();
+        self.store.supervisor().spawn("mailing sign-in links", async move {
+            if let Err(error) = accounts.mail_sign_in_links(&email, asked_in).await {
+                tracing::warn!(%error, "a sign-in link could not be mailed");
+            }
+        });
     }
 
     /// Mails a link for each workspace that `email` belongs to, if any. `asked_in` is the language of the page.

@@ -7,7 +7,7 @@ use carteiro_model::{
     text::{self, Email},
 };
 use carteiro_outbox::WORKSPACES;
-use carteiro_store::{Result, Transaction, all};
+use carteiro_store::{Outdated, Result, Transaction, all};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -183,6 +183,11 @@ impl Accounts {
         if is_new && transaction.is_retired(id).await? {
             return Err(Reason::BeingDeleted.into());
         }
+        if is_new {
+            transaction.creates(id);
+        }
+        // Its gate may be closing.
+        transaction.outdates(id, Outdated::Settings);
         let (profile, created_at) = match (known, named_profile) {
             (Some(known), Some(named)) if named.name != known.profile => {
                 return Err(Reason::ProfileFixed { current: known.profile }.on("profile").into());

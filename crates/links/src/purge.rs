@@ -41,7 +41,8 @@ pub async fn purge_public_pages(purge: &Purge) -> Result<bool> {
     let (store, mut found) = (purge.store(), false);
     for collection in [LINKS, DOMAINS, BIO_PAGES] {
         let rows = &store.collection::<Cached>(collection);
-        let page = &purge.vet(all(rows.find(doc! { "workspaceId": &purge.workspace }).limit(PAGE)).await?).await?;
+        let page =
+            &purge.unless_finished(all(rows.find(doc! { "workspaceId": &purge.workspace }).limit(PAGE)).await?).await?;
         if page.is_empty() {
             continue;
         }

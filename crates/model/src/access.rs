@@ -1,7 +1,6 @@
 //! Who someone is in a workspace, and what a key may do there.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::{ApiKeyId, InvitationId, MemberId, Timestamp, choice::choice, text::Email};
 
@@ -48,7 +47,8 @@ impl Scope {
 }
 
 /// A member as their workspace sees them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct Membership {
     pub id: MemberId,
     pub email: Email,
@@ -57,7 +57,8 @@ pub struct Membership {
 }
 
 /// One that has not been accepted yet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct Invitation {
     pub id: InvitationId,
     pub email: Email,
@@ -67,7 +68,8 @@ pub struct Invitation {
 }
 
 /// A key as its workspace sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ApiKey {
     pub id: ApiKeyId,

@@ -33,12 +33,14 @@ macro_rules! choice {
         }
 
         // By hand, since the derive does not see the names that a macro gives.
+        #[cfg(not(target_family = "wasm"))]
         impl utoipa::PartialSchema for $name {
             fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
                 $crate::schema::one_of(&[$($text),+])
             }
         }
 
+        #[cfg(not(target_family = "wasm"))]
         impl utoipa::ToSchema for $name {}
 
         #[cfg(feature = "bson")]

@@ -1,7 +1,6 @@
 use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::{EndpointId, Timestamp, choice::choice, text::present};
 
@@ -27,7 +26,8 @@ choice! {
 }
 
 /// An endpoint as its owner sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Endpoint {
     pub id: EndpointId,
@@ -40,13 +40,14 @@ pub struct Endpoint {
     pub max_concurrency: u32,
     pub rate_limit: Option<u32>,
     /// The names of its custom headers. Their values are never read back.
-    #[schema(value_type = BTreeMap<String, Option<String>>)]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = BTreeMap<String, Option<String>>))]
     pub headers: BTreeMap<String, ()>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct CreatedEndpoint {
     #[serde(flatten)]
     pub endpoint: Endpoint,
@@ -54,7 +55,8 @@ pub struct CreatedEndpoint {
 }
 
 /// Text on its way to or from its owner that must stay out of logs.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct Secret(String);
 
 impl Secret {
@@ -74,28 +76,29 @@ impl fmt::Debug for Secret {
 }
 
 /// An endpoint's fields as they are sent. In a change, what is left out stays as it is.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct EndpointInput {
-    #[schema(max_length = 200, example = "Billing")]
+    #[cfg_attr(not(target_family = "wasm"), schema(max_length = 200, example = "Billing"))]
     pub name: Option<String>,
     /// HTTPS, with no credentials or fragment.
-    #[schema(max_length = 2048, example = "https://example.com/webhooks")]
+    #[cfg_attr(not(target_family = "wasm"), schema(max_length = 2048, example = "https://example.com/webhooks"))]
     pub url: Option<String>,
     /// Types from the catalog. Where the profile allows an empty list, that means all of them.
     pub events: Option<Vec<String>>,
     pub enabled: Option<bool>,
     /// Fixed at creation.
-    #[schema(value_type = Option<Environment>)]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<Environment>))]
     pub environment: Option<String>,
-    #[schema(minimum = 1, maximum = 256)]
+    #[cfg_attr(not(target_family = "wasm"), schema(minimum = 1, maximum = 256))]
     pub max_concurrency: Option<i64>,
     /// Attempts a second. `null` lifts the limit.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<u32>, minimum = 1, maximum = 100000)]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<u32>, minimum = 1, maximum = 100000))]
     pub rate_limit: Option<Option<i64>>,
     /// Replaces the whole set. A `null` value keeps the one that is stored under that name.
-    #[schema(value_type = Option<BTreeMap<String, Option<String>>>)]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<BTreeMap<String, Option<String>>>))]
     pub headers: Option<BTreeMap<String, Option<Secret>>>,
     /// Your own, on creation: `whsec_` and 24 to 64 bytes in standard base64.
     pub secret: Option<Secret>,

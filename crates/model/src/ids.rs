@@ -82,8 +82,10 @@ macro_rules! id {
             }
         }
 
+        #[cfg(not(target_family = "wasm"))]
         impl utoipa::ToSchema for $name {}
 
+        #[cfg(not(target_family = "wasm"))]
         impl utoipa::PartialSchema for $name {
             fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
                 crate::schema::text_like(concat!("^", $prefix, "[0-9a-f]{32}$"))

@@ -16,6 +16,7 @@ mod recovery;
 mod refusal;
 mod refusal_code;
 mod risk;
+#[cfg(not(target_family = "wasm"))]
 mod schema;
 mod source;
 pub mod text;

@@ -1,5 +1,4 @@
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::{RecoveryId, Timestamp, choice::choice};
 
@@ -14,7 +13,8 @@ choice! {
 }
 
 /// Sends again what an endpoint has missed since some time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Recovery {
     pub id: RecoveryId,

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
-use utoipa::ToSchema;
 
 use crate::{Reason, limits};
 
@@ -54,7 +53,8 @@ pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {
 }
 
 /// An address in lower case, so that two spellings of it are equal.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct Email(String);
 
 impl Email {

@@ -1,7 +1,8 @@
-//! What leaves the process. Every webhook request passes the address guard, whether its URL has an address or a name.
+//! The network. Every webhook request passes the address guard, whether its URL has an address or a name.
 
 mod guard;
 mod inspector;
+mod listener;
 pub mod loopback;
 mod mail;
 mod public_url;
@@ -11,6 +12,7 @@ mod url;
 
 pub use guard::AddressGuard;
 pub use inspector::Inspector;
+pub use listener::serve_http;
 pub use mail::{Mail, MailError, MailSettings, Mailer};
 pub use public_url::{PublicUrl, hostname, web_address};
 pub use sender::{LocalFault, NetSettings, Outcome, RetryAfter, Sender, SetupError};

@@ -43,7 +43,7 @@ pub struct NewEvent {
 }
 
 impl NewEvent {
-    /// An event of our own making, with no environment.
+    /// An event from one of the built-in sources, with no environment.
     pub fn about(
         workspace: &WorkspaceId,
         event_type: &str,

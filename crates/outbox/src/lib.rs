@@ -1,15 +1,15 @@
 //! Where events wait between being committed and being fanned out.
 //!
 //! A mutation calls [`Outbox::record`] inside its own transaction, so the change and its events commit together.
-//! An event that no enabled endpoint subscribes to is not stored.
+//! An event that would get no delivery is not stored. [`routing::route`] decides that, here and in the engine.
 
-mod audience;
 mod event;
 mod receipts;
+pub mod routing;
 mod row;
 mod set_aside;
+mod subscribers;
 
-pub use audience::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
 use bson::doc;
 use carteiro_model::{
     EventId, WorkspaceId,
@@ -18,9 +18,11 @@ use carteiro_model::{
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use event::{EventInput, NewEvent};
 use mongodb::ClientSession;
+use receipts::waiting_in;
 pub use receipts::{RECEIPTS, Receipt, ReceiptRow, receipt_order};
 pub use row::{Entry, Row, row_id};
 pub use set_aside::{Requeued, SetAsideId, SetAsideRow};
+pub use subscribers::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
 
 pub const OUTBOX: &str = "outbox";
 /// Rows that broke the outbox's format, each with its reason.
@@ -50,8 +52,8 @@ impl Outbox {
         Self { store, profiles }
     }
 
-    /// Writes `events`, which belong to workspaces of `profile`, in their given order. A change still happens
-    /// when the catalog lacks its type, and has no event then.
+    /// Writes `events`, which belong to workspaces of `profile`, in their given order. An event whose type is not in
+    /// the catalog is left out, so that the caller's change still happens.
     pub async fn record(&self, transaction: &mut Transaction, profile: &Profile, events: &[NewEvent]) -> Result<()> {
         let events: Vec<_> = events.iter().filter(|event| profile.events.contains_key(&event.event_type)).collect();
         if events.is_empty() {
@@ -60,10 +62,10 @@ impl Outbox {
         events.iter().try_for_each(|event| event.check(profile))?;
         let session = transaction.session();
         let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events.iter().copied())).await?;
-        let wanted = events.into_iter().filter(|event| subscribers.of(event, profile).next().is_some());
+        let wanted = events.into_iter().filter(|event| subscribers.any_takes(event, profile));
         let rows: Vec<_> = wanted.map(|event| (self.store.clock().new_id(), event)).collect();
-        let floor = floor(session);
-        if let Some(wake) = self.insert(session, &rows, floor).await? {
+        let lower_bound = stamp_lower_bound(session);
+        if let Some(wake) = self.insert(session, &rows, lower_bound).await? {
             transaction.announce(wake);
         }
         Ok(())
@@ -74,20 +76,36 @@ impl Outbox {
         &self,
         session: &mut ClientSession,
         rows: &[(EventId, &NewEvent)],
-        floor: Stamp,
+        lower_bound: Stamp,
     ) -> Result<Option<Wake>> {
         if rows.is_empty() {
             return Ok(None);
         }
         let outbox = self.store.collection::<Row<'_>>(OUTBOX);
         outbox.insert_many(rows.iter().map(|&(id, event)| Row::new(id, event))).session(session).await?;
-        Ok(Some(Wake::Outbox { workspaces: workspaces_of(rows.iter().map(|row| row.1)), floor }))
+        Ok(Some(Wake::outbox(workspaces_of(rows.iter().map(|row| row.1)), lower_bound)))
     }
 }
 
 /// A stamp that is lower than that of any row inserted from now on.
-pub fn floor(session: &ClientSession) -> Stamp {
+pub fn stamp_lower_bound(session: &ClientSession) -> Stamp {
     session.operation_time().map_or(Stamp::ZERO, Stamp)
+}
+
+/// Whether an event of the workspace, from `stamp` or before, still waits in the outbox or as a receipt.
+pub async fn is_any_waiting(store: &Store, workspace: &WorkspaceId, Stamp(stamp): Stamp) -> Result<bool> {
+    for (collection, mut filter) in [(OUTBOX, doc! { "workspaceId": workspace }), (RECEIPTS, waiting_in(workspace))] {
+        filter.insert("stamp", doc! { "$lte": stamp });
+        if store.collection::<bson::Document>(collection).find_one(filter).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+#[deprecated = "renamed to `stamp_lower_bound`"]
+pub fn floor(session: &ClientSession) -> Stamp {
+    stamp_lower_bound(session)
 }
 
 pub fn workspaces_of<'a>(events: impl IntoIterator<Item = &'a NewEvent>) -> Vec<WorkspaceId> {

@@ -1,11 +1,11 @@
-//! An event of a batched type waits as a *receipt*, until the engine gathers it and its like into one batch.
+//! An event of a batched type waits as a *receipt*, until the engine puts it in a batch with others of its type.
 
 use bson::doc;
 use carteiro_model::{Environment, EventId, Timestamp, WorkspaceId};
-use carteiro_store::{Result, Stamp, Table, insert_new};
+use carteiro_store::{Error, Result, Stamp, Table, insert_new};
 use serde::{Deserialize, Serialize};
 
-use crate::{NewEvent, Outbox, workspaces_of};
+use crate::{NewEvent, Outbox, Subscribers, workspaces_of};
 
 pub const RECEIPTS: &str = "receipts";
 
@@ -17,7 +17,12 @@ fn is_waiting() -> bson::Document {
     doc! { "pile": { "$exists": true } }
 }
 
-/// Only one that has been batched has an `expiresAt`.
+/// A batch key begins with the workspace's id and a space.
+pub(crate) fn waiting_in(workspace: &WorkspaceId) -> bson::Document {
+    doc! { "pile": { "$exists": true, "$gte": format!("{workspace} "), "$lt": format!("{workspace}!") } }
+}
+
+/// Only a receipt that has been batched has an `expiresAt`.
 pub(crate) fn table() -> Table {
     Table::new(RECEIPTS).of_workspaces().partial(receipt_order(), is_waiting()).expiring()
 }
@@ -41,8 +46,9 @@ pub struct ReceiptRow {
     pub event_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<Environment>,
-    /// Receipts with the same one share batches. It is removed, along with `entry`, once this one is in a batch.
-    pile: String,
+    /// Receipts with the same key share batches. It is removed, along with `entry`, once this one is in a batch.
+    #[serde(rename = "pile")]
+    batch_key: String,
     entry_id: String,
     /// JSON text.
     pub entry: String,
@@ -58,23 +64,35 @@ impl ReceiptRow {
         let comma = if members.trim_start().starts_with('}') { "" } else { "," };
         let entry =
             format!(r#"{{"id":{},"timestamp":"{time}"{comma}{members}"#, serde_json::Value::from(entry_id.as_str()));
-        let pile = format!("{workspace} {} {event_type}", environment.unwrap_or_default());
-        Self { id, workspace_id: workspace, event_type, environment, pile, entry_id, entry, received_at, stamp }
+        let batch_key = format!("{workspace} {} {event_type}", environment.unwrap_or_default());
+        Self { id, workspace_id: workspace, event_type, environment, batch_key, entry_id, entry, received_at, stamp }
     }
 }
 
 impl Outbox {
-    /// Stores those that an enabled endpoint subscribes to, and returns once a majority has them. It is safe to repeat.
+    /// Stores those that would get a delivery, and returns once a majority has them. It is safe to repeat.
+    ///
+    /// If this process lacks the profile of one of their workspaces, it stores the others and then fails, so that the
+    /// caller keeps them for a process that has it.
     pub async fn record_receipts(&self, mut receipts: Vec<Receipt>) -> Result<()> {
         let workspaces = workspaces_of(receipts.iter().map(|receipt| &receipt.event));
-        let audience = self.audience(&workspaces).await?;
+        // In this order, or a workspace that was made in between would be seen without its first endpoints.
+        let profiles = self.profiles_of(&workspaces).await?;
+        let mut session = self.store.client().start_session().await?;
+        let subscribers = Subscribers::read(&self.store, &mut session, &workspaces).await?;
         receipts.retain(|Receipt { event, .. }| {
-            let profile =
-                audience.profiles.get(&event.workspace).filter(|profile| profile.is_batched(&event.event_type));
-            profile.is_some_and(|profile| audience.subscribers.of(event, profile).next().is_some())
+            let profile = profiles.get(&event.workspace).and_then(Option::as_ref);
+            profile
+                .is_some_and(|profile| profile.is_batched(&event.event_type) && subscribers.any_takes(event, profile))
         });
         let now = self.store.clock().now();
         let rows: Vec<_> = receipts.into_iter().map(|receipt| ReceiptRow::new(receipt, now, Stamp::ZERO)).collect();
-        insert_new(&self.store.collection(RECEIPTS), &rows).await
+        insert_new(&self.store.collection(RECEIPTS), &rows).await?;
+        match profiles.iter().find(|(_, profile)| profile.is_none()) {
+            Some((workspace, _)) => {
+                Err(Error::fault(format!("this process lacks the profile of workspace {workspace}")))
+            }
+            None => Ok(()),
+        }
     }
 }

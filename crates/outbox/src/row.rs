@@ -1,4 +1,4 @@
-//! The stored form of an event. Other programs may write it too, so reading trusts nothing.
+//! The stored form of an event. Other programs may write it too, so every field is checked when it is read.
 
 use bson::{Binary, RawBsonRef, RawDocument, spec::BinarySubtype};
 use carteiro_model::{
@@ -59,7 +59,7 @@ pub struct Entry {
 impl Entry {
     pub fn read(row: &RawDocument) -> Result<Self, Refusal> {
         let (id, stamp, event) = Self::parts(row)?;
-        // One that is still zero is older than every endpoint, and would go to nobody.
+        // A stamp that is still zero is older than every endpoint, so the event would go to nobody.
         let unfilled =
             || Reason::Malformed { detail: "expected Timestamp(0, 0), in a plain insert".into() }.on("stamp");
         let stamp = stamp.filter(|stamp| stamp.0.time > 0).ok_or_else(unfilled)?;

@@ -7,7 +7,7 @@ use mongodb::{Collection, options::WriteModel};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Entry, Outbox, SET_ASIDE, floor};
+use crate::{Entry, Outbox, SET_ASIDE, stamp_lower_bound};
 
 /// Wrapping a larger row could take it past what MongoDB can store.
 const LARGEST_KEPT: usize = 16 * 1024 * 1024 - 16 * 1024;
@@ -26,7 +26,7 @@ struct Record {
     event_type: Option<String>,
     reason: String,
     set_aside_at: Timestamp,
-    /// The row as it was, or else its bytes, when MongoDB or a reader could choke on it.
+    /// The row as it was, or else its bytes, when it is too deep or too odd for MongoDB or a reader to handle.
     #[serde(skip_serializing_if = "Option::is_none")]
     row: Option<RawDocumentBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -135,12 +135,15 @@ impl Outbox {
             let record = records.find_one_and_delete(doc! { "_id": id }).session(transaction.session()).await?;
             let Record { row, reason, .. } = record.ok_or_else(not_found)?;
             let (own_id, _, event) = Entry::parts(&row.ok_or(Reason::Malformed { detail: reason })?)?;
-            let profile = self.profiles_of(std::slice::from_ref(&event.workspace)).await?.remove(&event.workspace);
+            let profile =
+                self.profiles_of(std::slice::from_ref(&event.workspace)).await?.remove(&event.workspace).flatten();
             let profile = profile.ok_or_else(|| Reason::not_found("workspace")).on("workspaceId")?;
             event.check(&profile)?;
-            // A copy of an event that was sent keeps its id, and so is set aside again instead of being sent as a new one.
-            let (id, floor) = (own_id.unwrap_or_else(|| self.store.clock().new_id()), floor(transaction.session()));
-            let wake = self.insert(transaction.session(), &[(id, &event)], floor).await?;
+            // A copy of an event that was sent keeps its id, and so is set aside again instead of being sent as a new
+            // one.
+            let id = own_id.unwrap_or_else(|| self.store.clock().new_id());
+            let lower_bound = stamp_lower_bound(transaction.session());
+            let wake = self.insert(transaction.session(), &[(id, &event)], lower_bound).await?;
             wake.into_iter().for_each(|wake| transaction.announce(wake));
             Ok(profile.show_event_id(id))
         };
@@ -150,14 +153,14 @@ impl Outbox {
     /// Tries a page of rows, oldest first, so that their events keep their order.
     pub async fn requeue_page(&self, page: PageRequest<SetAsideId>) -> Result<Requeued> {
         let Page { data, next_cursor } = self.page_of_records(page, 1).await?;
-        let mut tally = Requeued { requeued: 0, refused: 0, next_cursor };
+        let mut counts = Requeued { requeued: 0, refused: 0, next_cursor };
         for record in data {
             match self.requeue(record.id).await {
-                Ok(_) => tally.requeued += 1,
-                Err(Error::Refused(_)) => tally.refused += 1,
+                Ok(_) => counts.requeued += 1,
+                Err(Error::Refused(_)) => counts.refused += 1,
                 Err(error) => return Err(error),
             }
         }
-        Ok(tally)
+        Ok(counts)
     }
 }

@@ -8,13 +8,13 @@ const DUPLICATE_KEY: i32 = 11000;
 /// How any operation can fail.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// The caller's doing. Nothing was changed.
+    /// The request was wrong, or is not allowed. Nothing was changed.
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// The outcome of a write is unknown.
     #[error("MongoDB failed: {}", .0.kind)]
     Storage(#[from] mongodb::error::Error),
-    /// Our doing, such as a wrong encryption key.
+    /// A failure on our side, such as a wrong encryption key.
     #[error("{0}")]
     Fault(String),
 }

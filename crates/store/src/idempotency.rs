@@ -10,7 +10,7 @@ use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, Sealed, Store, Table, Transaction, Vault, binary};
+use crate::{Error, Outdated, Result, Sealed, Store, Table, Transaction, Vault, binary};
 
 const COLLECTION: &str = "idempotency";
 const REMEMBERED_FOR: Duration = Duration::from_hours(24);
@@ -50,6 +50,7 @@ impl IdempotencyKey {
     }
 }
 
+/// An idempotency key together with the request that it was sent with.
 #[derive(Clone)]
 pub struct Claim {
     id: [u8; 32],
@@ -65,7 +66,7 @@ impl Claim {
         Self { workspace: workspace.cloned(), ..self }
     }
 
-    fn keep(&self, answer: &impl Serialize, vault: &Vault) -> Result<Vec<u8>> {
+    fn encode(&self, answer: &impl Serialize, vault: &Vault) -> Result<Vec<u8>> {
         match self {
             Self { replays: false, .. } => Ok(Vec::new()),
             Self { is_secret: true, .. } => Ok(vault.seal(answer, &self.id)?.0),
@@ -73,10 +74,10 @@ impl Claim {
         }
     }
 
-    fn open<T: DeserializeOwned>(&self, kept: &[u8], vault: &Vault) -> Result<T> {
+    fn decode<T: DeserializeOwned>(&self, stored: &[u8], vault: &Vault) -> Result<T> {
         match self.is_secret {
-            true => vault.open(&Sealed(kept.into()), &self.id),
-            false => serde_json::from_slice(kept).map_err(Error::fault),
+            true => vault.open(&Sealed(stored.into()), &self.id),
+            false => serde_json::from_slice(stored).map_err(Error::fault),
         }
     }
 }
@@ -104,15 +105,18 @@ struct Record {
     expires_at: Timestamp,
 }
 
-/// What is known of some claims inside one transaction: the stored answers, and those given since.
-pub struct Memory {
+#[deprecated = "renamed to `Answers`"]
+pub type Memory = Answers;
+
+/// The answers to some claims, inside one transaction: those that were stored before it, and those that it adds.
+pub struct Answers {
     stored: HashMap<[u8; 32], Record>,
     added: HashMap<[u8; 32], Record>,
     expired: Vec<Bson>,
     now: Timestamp,
 }
 
-impl Memory {
+impl Answers {
     pub async fn read(transaction: &mut Transaction, claims: &[&Claim]) -> Result<Self> {
         let ids: Vec<_> = claims.iter().map(|claim| binary(claim.id)).collect();
         let records = transaction.store.collection::<Record>(COLLECTION);
@@ -142,7 +146,7 @@ impl Memory {
         self.added.insert(id, Record { id, fingerprint, workspace_id: workspace, answer, expires_at });
     }
 
-    /// Takes back a [`Memory::remember`] whose request was refused after all.
+    /// Takes back a [`Answers::remember`] whose request was refused after all.
     pub fn forget(&mut self, claim: &Claim) {
         self.added.remove(&claim.id);
     }
@@ -168,14 +172,18 @@ impl Store {
     {
         let (Some(claim), body) = (&claim, &body) else { return self.transact(&body).await };
         let once = |mut transaction: Transaction| async move {
-            let mut memory = Memory::read(&mut transaction, &[claim]).await?;
-            if let Some(first) = memory.recall(claim)? {
-                return claim.open(first, self.vault());
+            let mut answers = Answers::read(&mut transaction, &[claim]).await?;
+            if let Some(first) = answers.recall(claim)? {
+                // The first request may still be waiting for its change to reach other processes.
+                if let Some(workspace) = &claim.workspace {
+                    transaction.outdates(workspace, Outdated::Settings);
+                }
+                return claim.decode(first, self.vault());
             }
             let (mut transaction, answer) = transaction.lend(body).await;
             let answer = answer?;
-            memory.remember(claim, claim.keep(&answer, self.vault())?);
-            memory.write(&mut transaction).await?;
+            answers.remember(claim, claim.encode(&answer, self.vault())?);
+            answers.write(&mut transaction).await?;
             Ok(answer)
         };
         self.transact(once).await

@@ -1,40 +1,54 @@
-//! Storage for every other crate. MongoDB holds all truth; Redis makes things happen sooner, and holds nothing that
-//! has been acknowledged.
+//! Storage for every other crate. Everything that has been acknowledged is in MongoDB. Redis only makes work start
+//! sooner, so losing it loses nothing.
 //!
 //! Every write is majority-committed and every read sees only such writes, whatever the connection string says.
 //! The driver's futures must not be dropped midway, so nothing here puts a `timeout` or `select!` around one.
 
 mod batcher;
+mod caching;
 mod clock;
 pub mod embedded;
 mod error;
 pub mod idempotency;
+pub mod lease;
+mod migrations;
 mod records;
 mod retirement;
+mod retry_log;
 mod schema;
+mod supervisor;
 mod transaction;
-mod trouble;
 mod vault;
 pub mod wakeups;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 pub use batcher::Batcher;
 use bson::doc;
+pub use caching::{CACHE_LIFETIME, Outdated, Unpropagated};
 pub use clock::Clock;
 pub use error::{Error, OpenError, Result};
+pub use migrations::{FORMAT_VERSION, Migration};
 use mongodb::{
     Client, Collection, Database,
     options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
 };
 pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, to_bson, unparsed};
 pub use retirement::Purge;
-pub use schema::{FORMAT_VERSION, Table};
+pub use retry_log::{RetryLog, repeat};
+pub use schema::Table;
+pub use supervisor::{Supervisor, TaskDied};
 pub use transaction::{Transaction, begin, commit};
-pub use trouble::{Trouble, repeat};
 pub use vault::{EncryptionKey, Sealed, Vault};
 use wakeups::Wakeups;
 
+#[deprecated = "renamed to `RetryLog`"]
+pub type Trouble = RetryLog;
+
+const ALIGN_CLOCK_EVERY: Duration = Duration::from_secs(2);
 const DEFAULT_DATABASE: &str = "carteiro";
 /// Short enough that a request is refused within ten seconds when MongoDB is down.
 const SERVER_SELECTION: Duration = Duration::from_secs(5);
@@ -58,10 +72,11 @@ struct Connections {
     wakeups: Wakeups,
     vault: Vault,
     clock: Clock,
+    supervisor: Supervisor,
 }
 
 impl Store {
-    /// Connects, checks the stored format and creates whatever of `tables` is missing.
+    /// Connects, and then does [`Store::prepare`].
     pub async fn open(settings: StoreSettings, clock: Clock, tables: Vec<Table>) -> Result<Self, OpenError> {
         // Two TLS providers may be linked in, and the Redis client panics unless one has been chosen.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
@@ -77,10 +92,20 @@ impl Store {
         let database = Client::with_options(options).map_err(OpenError::MongoUri)?.database(&name);
 
         let redis = settings.redis_url.map(redis::Client::open).transpose().map_err(OpenError::RedisUrl)?;
-        let wakeups = Wakeups::new(redis.clone(), redis_key(&database, "wake"));
-        schema::prepare(&database, tables).await?;
+        let supervisor = Supervisor::default();
+        let wakeups = Wakeups::new(redis.clone(), redis_key(&database, "wake"), &supervisor);
         let vault = Vault::new(settings.encryption_key, settings.previous_encryption_key);
-        Ok(Self(Arc::new(Connections { database, redis, wakeups, vault, clock })))
+        let store = Self(Arc::new(Connections { database, redis, wakeups, vault, clock, supervisor }));
+        store.prepare(tables).await?;
+        store.clock().align_with(&store.0.database).await.map_err(OpenError::Unreachable)?;
+        store.supervisor().spawn("aligning the clock", keep_clock_aligned(Arc::downgrade(&store.0)));
+        Ok(store)
+    }
+
+    /// Creates whatever of `tables` is missing, and runs their migrations. If those take the database to a newer
+    /// format, it first waits until the workers of the older release have stopped.
+    pub async fn prepare(&self, tables: Vec<Table>) -> Result<(), OpenError> {
+        schema::prepare(self, tables).await
     }
 
     pub fn client(&self) -> &Client {
@@ -111,10 +136,24 @@ impl Store {
         &self.0.clock
     }
 
+    pub fn supervisor(&self) -> &Supervisor {
+        &self.0.supervisor
+    }
+
     /// Succeeds when the primary answers.
     pub async fn ping(&self) -> Result<()> {
         self.0.database.run_command(doc! { "ping": 1 }).await?;
         Ok(())
+    }
+}
+
+/// Ends when the store is dropped.
+async fn keep_clock_aligned(connections: Weak<Connections>) {
+    loop {
+        tokio::time::sleep(ALIGN_CLOCK_EVERY).await;
+        let Some(connections) = connections.upgrade() else { return };
+        // While MongoDB is down, the last correction stays, and other tasks report the outage.
+        let _ = connections.clock.align_with(&connections.database).await;
     }
 }
 

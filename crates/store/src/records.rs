@@ -14,7 +14,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Error, Result, Store};
 
-/// A reading of the cluster's logical clock. MongoDB fills in a top-level field that is inserted as [`Stamp::ZERO`].
+/// A time on MongoDB's logical clock, which orders writes. MongoDB fills in a top-level field that is inserted as
+/// [`Stamp::ZERO`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(transparent)]
 pub struct Stamp(pub bson::Timestamp);

@@ -7,12 +7,12 @@ use carteiro_model::{Timestamp, WorkspaceId};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Store, Table, Transaction, all, schema, transaction::LOCKS, unparsed};
+use crate::{Outdated, Result, Store, Table, Transaction, all, schema, transaction::LOCKS, unparsed};
 
 pub(crate) const RETIRED: &str = "retired_workspaces";
 const PAGE: i64 = 1_000;
 /// Longer than a request may take, so that one which began before the deletion has written all that it will.
-const SETTLING: Duration = Duration::from_secs(15);
+const LATE_WRITES: Duration = Duration::from_secs(15);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,7 +20,8 @@ struct Record {
     #[serde(rename = "_id")]
     workspace: WorkspaceId,
     /// Tells this deletion from a later one under the same id.
-    ticket: ObjectId,
+    #[serde(rename = "ticket")]
+    deletion: ObjectId,
     retired_at: Timestamp,
 }
 
@@ -28,8 +29,8 @@ struct Record {
 pub struct Purge {
     store: Store,
     pub workspace: WorkspaceId,
-    ticket: ObjectId,
-    /// Whether a pass that finds nothing can be the last.
+    deletion: ObjectId,
+    /// Whether the requests that began before the deletion have all ended, so that no more rows can appear.
     pub is_settled: bool,
 }
 
@@ -41,11 +42,11 @@ impl Store {
     /// A pass for each retired workspace.
     pub async fn purges(&self) -> Result<Vec<Purge>> {
         let now = self.clock().now();
-        let purge = |Record { workspace, ticket, retired_at }| Purge {
+        let purge = |Record { workspace, deletion, retired_at }| Purge {
             store: self.clone(),
             workspace,
-            ticket,
-            is_settled: now.since(retired_at) >= SETTLING,
+            deletion,
+            is_settled: now.since(retired_at) >= LATE_WRITES,
         };
         Ok(all(self.retired().find(doc! {})).await?.into_iter().map(purge).collect())
     }
@@ -59,8 +60,9 @@ impl Store {
 impl Transaction {
     pub async fn retire(&mut self, workspace: &WorkspaceId) -> Result<()> {
         let record =
-            Record { workspace: workspace.clone(), ticket: ObjectId::new(), retired_at: self.store.clock().now() };
+            Record { workspace: workspace.clone(), deletion: ObjectId::new(), retired_at: self.store.clock().now() };
         self.store.retired().insert_one(record).session(self.session()).await?;
+        self.outdates(workspace, Outdated::Settings);
         Ok(())
     }
 
@@ -75,12 +77,17 @@ impl Purge {
     }
 
     fn own_record(&self) -> Document {
-        doc! { "_id": &self.workspace, "ticket": self.ticket }
+        doc! { "_id": &self.workspace, "ticket": self.deletion }
     }
 
-    /// Whatever is to be removed goes through here after it was read. It comes back empty if another worker has
-    /// finished the purge meanwhile, since it may then belong to a new workspace with the same id.
+    #[deprecated = "renamed to `unless_finished`"]
     pub async fn vet<Row>(&self, rows: Vec<Row>) -> Result<Vec<Row>> {
+        self.unless_finished(rows).await
+    }
+
+    /// Call this between reading `rows` and removing them. It returns none of them if another worker has finished the
+    /// purge meanwhile, since they may then belong to a new workspace with the same id.
+    pub async fn unless_finished<Row>(&self, rows: Vec<Row>) -> Result<Vec<Row>> {
         let is_current = !rows.is_empty() && self.store.retired().find_one(self.own_record()).await?.is_some();
         Ok(if is_current { rows } else { Vec::new() })
     }
@@ -100,7 +107,7 @@ impl Purge {
     async fn remove_page(&self, collection: &str, filter: Document) -> Result<bool> {
         let (rows, mut session) = (self.store.collection(collection), self.store.client().start_session().await?);
         let page = unparsed(rows.find(filter).projection(doc! { "_id": 1 }).limit(PAGE), &mut session).await?;
-        let page = self.vet(page).await?;
+        let page = self.unless_finished(page).await?;
         if !page.is_empty() {
             self.store.client().bulk_write([self.store.removal(collection, &page, &mut session).await?]).await?;
         }

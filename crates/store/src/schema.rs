@@ -1,19 +1,16 @@
-//! The collections and indexes that each crate asks for, and the version of the stored format.
+//! The collections, indexes and migrations that each crate asks for.
 
 use std::time::Duration;
 
 use bson::{Document, doc};
 use futures_util::future::join_all;
-use mongodb::{
-    Database, IndexModel,
-    options::{IndexOptions, ReturnDocument},
+use mongodb::{Database, IndexModel, options::IndexOptions};
+
+use crate::{
+    Error, Migration, OpenError, Store, idempotency,
+    migrations::{self, Format},
+    retirement, transaction,
 };
-use serde::Deserialize;
-
-use crate::{Error, OpenError, idempotency, retirement, transaction};
-
-/// Raised, with a migration, whenever an older release could misread what this one writes.
-pub const FORMAT_VERSION: i32 = 1;
 
 const MONGODB_8_WIRE_VERSION: i32 = 25;
 const NAMESPACE_EXISTS: i32 = 48;
@@ -23,16 +20,28 @@ pub struct Table {
     pub(crate) name: &'static str,
     indexes: Vec<IndexModel>,
     pub(crate) is_of_workspaces: bool,
+    is_leased: bool,
+    migrations: Vec<Migration>,
 }
 
 impl Table {
     pub fn new(name: &'static str) -> Self {
-        Self { name, indexes: Vec::new(), is_of_workspaces: false }
+        Self { name, indexes: Vec::new(), is_of_workspaces: false, is_leased: false, migrations: Vec::new() }
     }
 
     /// Its rows have a `workspaceId`, and go when that workspace is purged. It gets an index for that if it has none.
     pub fn of_workspaces(self) -> Self {
         Self { is_of_workspaces: true, ..self }
+    }
+
+    /// Workers take [leases](crate::lease) on its rows, which tells an upgrade whether any worker is running.
+    pub fn leased(self) -> Self {
+        Self { is_leased: true, ..self }
+    }
+
+    pub fn migration(mut self, migration: Migration) -> Self {
+        self.migrations.push(migration);
+        self
     }
 
     pub fn index(self, keys: Document) -> Self {
@@ -82,12 +91,20 @@ pub(crate) fn own_tables() -> [Table; 3] {
     [idempotency::table(), Table::new(transaction::LOCKS), Table::new(retirement::RETIRED)]
 }
 
-pub(crate) async fn prepare(database: &Database, mut tables: Vec<Table>) -> Result<(), OpenError> {
+pub(crate) async fn prepare(store: &Store, mut tables: Vec<Table>) -> Result<(), OpenError> {
+    let database = &store.0.database;
     check_server(database).await?;
-    check_format(database).await?;
     tables.extend(own_tables());
+    let migrations = tables.iter().flat_map(|table| table.migrations.clone()).collect();
+    let pending = Format::read(store).await?.pending(migrations);
+    // A program that opens only the outbox has nothing to migrate, and leaves the version as it is.
+    if !pending.is_empty() {
+        let leased: Vec<_> = tables.iter().filter(|table| table.is_leased).map(|table| table.name).collect();
+        migrations::raise_version(store, &leased).await?;
+    }
     let outcomes = join_all(tables.into_iter().map(|table| table.create(database))).await;
-    outcomes.into_iter().collect::<Result<_, _>>().map_err(OpenError::Unreachable)
+    outcomes.into_iter().collect::<Result<(), _>>().map_err(OpenError::Unreachable)?;
+    migrations::run(store, pending).await
 }
 
 async fn check_server(database: &Database) -> Result<(), OpenError> {
@@ -99,23 +116,4 @@ async fn check_server(database: &Database) -> Result<(), OpenError> {
         return Err(OpenError::OldServer);
     }
     Ok(())
-}
-
-async fn check_format(database: &Database) -> Result<(), OpenError> {
-    #[derive(Deserialize)]
-    struct Format {
-        version: i32,
-    }
-    let format = database
-        .collection::<Format>("meta")
-        .find_one_and_update(doc! { "_id": "format" }, doc! { "$setOnInsert": { "version": FORMAT_VERSION } })
-        .upsert(true)
-        .return_document(ReturnDocument::After)
-        .await?;
-    match format {
-        Some(Format { version }) if version > FORMAT_VERSION => {
-            Err(OpenError::NewerFormat { stored: version, supported: FORMAT_VERSION })
-        }
-        _ => Ok(()),
-    }
 }

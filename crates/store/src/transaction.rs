@@ -15,16 +15,17 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::{Result, Store, wakeups::Wake};
+use crate::{Outdated, Result, Store, Unpropagated, wakeups::Wake};
 
 pub(crate) const LOCKS: &str = "locks";
 
-/// The driver's own helper retries for two minutes, long after any caller has given up.
-const PATIENCE: Duration = Duration::from_secs(8);
+/// How long a transaction is retried. The driver's own helper retries for two minutes, long after any caller has given
+/// up.
+const RETRY_FOR: Duration = Duration::from_secs(8);
 
 /// An open transaction.
 pub struct Transaction {
-    /// Shared, so that it can be lent by value and still be ended by whoever began it.
+    /// Behind a mutex, so that a body can take the transaction by value and whoever began it can still end it.
     state: OwnedMutexGuard<State>,
     pub(crate) store: Store,
 }
@@ -32,6 +33,8 @@ pub struct Transaction {
 struct State {
     session: ClientSession,
     wakes: Vec<Wake>,
+    created_workspaces: Vec<WorkspaceId>,
+    outdated: Option<Outdated>,
 }
 
 impl Store {
@@ -47,7 +50,7 @@ impl Store {
         let mut longest_pause = Duration::from_millis(4);
         loop {
             match self.transact_once(&mut body).await {
-                Err(error) if error.is_transient() && started.elapsed() < PATIENCE => {
+                Err(error) if error.is_transient() && started.elapsed() < RETRY_FOR => {
                     sleep(longest_pause.mul_f64(rand::random())).await;
                     longest_pause = (longest_pause * 2).min(Duration::from_millis(200));
                 }
@@ -77,7 +80,8 @@ impl Store {
     pub async fn transaction(&self) -> Result<Transaction> {
         let mut session = self.client().start_session().await?;
         begin(&mut session).await?;
-        let state = Arc::new(Mutex::new(State { session, wakes: Vec::new() })).lock_owned().await;
+        let state = State { session, wakes: Vec::new(), created_workspaces: Vec::new(), outdated: None };
+        let state = Arc::new(Mutex::new(state)).lock_owned().await;
         Ok(Transaction { state, store: self.clone() })
     }
 }
@@ -87,6 +91,7 @@ impl Transaction {
         &mut self.state.session
     }
 
+    /// Gives the transaction to `body`, and takes it back when that has finished.
     pub(crate) async fn lend<Body: Future>(self, body: impl FnOnce(Self) -> Body) -> (Self, Body::Output) {
         let (state, store) = (OwnedMutexGuard::mutex(&self.state).clone(), self.store.clone());
         let outcome = body(self).await;
@@ -115,9 +120,24 @@ impl Transaction {
         self.state.wakes.push(wake);
     }
 
+    /// Notes that the transaction creates `workspace`. No process can have cached it, so changing it needs no wait.
+    pub fn creates(&mut self, workspace: &WorkspaceId) {
+        self.state.created_workspaces.push(workspace.clone());
+    }
+
+    /// Notes a change to something that other processes cache. The commit then returns only once they have seen it.
+    pub fn outdates(&mut self, workspace: &WorkspaceId, outdated: Outdated) {
+        if !self.state.created_workspaces.contains(workspace) {
+            self.state.outdated = self.state.outdated.max(Some(outdated));
+        }
+    }
+
     pub async fn commit(mut self) -> Result<()> {
         commit(self.session()).await?;
         self.state.wakes.drain(..).for_each(|wake| self.store.wakeups().announce(wake));
+        if let Some(outdated) = self.state.outdated {
+            Unpropagated::new((), outdated).propagated().await;
+        }
         Ok(())
     }
 }
@@ -130,12 +150,12 @@ pub async fn begin(session: &mut ClientSession) -> Result<()> {
         .await?)
 }
 
-/// Commits, and asks again for as long as the answer is lost.
+/// Commits, and repeats the commit while its result is unknown.
 pub async fn commit(session: &mut ClientSession) -> Result<()> {
     let started = Instant::now();
     loop {
         match session.commit_transaction().await {
-            Err(error) if error.contains_label(UNKNOWN_TRANSACTION_COMMIT_RESULT) && started.elapsed() < PATIENCE => {
+            Err(error) if error.contains_label(UNKNOWN_TRANSACTION_COMMIT_RESULT) && started.elapsed() < RETRY_FOR => {
                 sleep(Duration::from_millis(50)).await;
             }
             outcome => return Ok(outcome?),

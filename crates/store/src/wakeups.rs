@@ -4,7 +4,7 @@
 //! full or Redis is down, and are read without acknowledgements.
 //!
 //! One consumer group shares the stream `<database>:wake` out among the workers. Each worker also reads an inbox of
-//! its own, where the others pass on wake-ups for what it holds the lease of.
+//! its own. A worker that is woken for an endpoint which another has leased passes the wake-up to that one's inbox.
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,10 +21,10 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::{Stamp, Trouble};
+use crate::{RetryLog, Stamp, Supervisor};
 
 const GROUP: &str = "workers";
-/// Redis serves blocked readers in turn whatever their names, and one shared name leaves nothing behind a crash.
+/// All workers use one name. Redis still serves them in turn, and a crashed worker leaves no consumer to clean up.
 const CONSUMER: &str = "worker";
 const FIELD: &str = "wake";
 const STREAM_CAP: usize = 10_000;
@@ -34,18 +34,29 @@ const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 /// The inbox of a worker that crashed lasts this long.
 const INBOX_SECONDS: i64 = 60;
 
-/// Each `floor` is a lower bound on the new rows, which lets their reader skip the index entries of deleted ones.
+/// Where there are new rows. `floor` is a lower bound on their stamps or due times. An index keeps the entries of
+/// deleted rows for a while, and a reader that starts at the bound does not have to walk over them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Wake {
     Outbox { workspaces: Vec<WorkspaceId>, floor: Stamp },
     Queue { endpoints: Vec<EndpointId>, floor: Timestamp },
 }
 
+impl Wake {
+    pub fn outbox(workspaces: Vec<WorkspaceId>, lower_bound: Stamp) -> Self {
+        Self::Outbox { workspaces, floor: lower_bound }
+    }
+
+    pub fn queue(endpoints: Vec<EndpointId>, lower_bound: Timestamp) -> Self {
+        Self::Queue { endpoints, floor: lower_bound }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     /// This process made the work, and no other worker has been offered it.
     Here,
-    /// It is this worker's turn.
+    /// The consumer group, or another worker, chose this worker for it.
     Assigned,
 }
 
@@ -71,12 +82,12 @@ pub struct Wakeups {
 }
 
 impl Wakeups {
-    pub(crate) fn new(client: Option<Client>, shared: String) -> Self {
+    pub(crate) fn new(client: Option<Client>, shared: String, supervisor: &Supervisor) -> Self {
         let streams = client.map(|client| Streams { client, shared });
         let (outgoing, queued) = mpsc::channel(BUFFER);
         let local = LocalWorker::default();
         if let Some(streams) = streams.clone() {
-            tokio::spawn(streams.send_all(queued, local.clone()));
+            supervisor.spawn("sending wake-ups", streams.send_all(queued, local.clone()));
         }
         Self { local, streams, outgoing }
     }
@@ -129,9 +140,9 @@ impl Wakeups {
         let _registration = Registration(&self.local);
 
         let Some(streams) = &self.streams else { return std::future::pending().await };
-        let trouble = Trouble::new("reading wake-ups from Redis");
+        let retry_log = RetryLog::new("reading wake-ups from Redis");
         loop {
-            trouble.note(streams.receive(worker, &self.local, &trouble).await);
+            retry_log.note(streams.receive(worker, &self.local, &retry_log).await);
             sleep(RECONNECT_AFTER).await;
         }
     }
@@ -149,11 +160,11 @@ impl Streams {
     }
 
     async fn send_all(self, mut queued: mpsc::Receiver<(Option<WorkerId>, Wake)>, local: LocalWorker) {
-        let trouble = Trouble::new("sending wake-ups to Redis");
+        let retry_log = RetryLog::new("sending wake-ups to Redis");
         let (mut connection, mut batch, mut next_try) = (None, Vec::new(), Instant::now());
         while queued.recv_many(&mut batch, BUFFER).await > 0 {
             if Instant::now() >= next_try {
-                connection = trouble.note(self.send(connection, &batch).await);
+                connection = retry_log.note(self.send(connection, &batch).await);
                 if connection.is_some() {
                     batch.clear();
                     continue;
@@ -188,7 +199,7 @@ impl Streams {
     }
 
     /// Reads until something fails. A blocked read stalls its connection, so it has one to itself.
-    async fn receive(&self, worker: WorkerId, local: &LocalWorker, trouble: &Trouble) -> RedisResult<()> {
+    async fn receive(&self, worker: WorkerId, local: &LocalWorker, retry_log: &RetryLog) -> RedisResult<()> {
         let config = AsyncConnectionConfig::new().set_response_timeout(Some(BLOCK * 2));
         let mut connection = self.client.get_multiplexed_async_connection_with_config(&config).await?;
         let inbox = self.inbox(worker);
@@ -201,7 +212,7 @@ impl Streams {
         read.expire(&inbox, INBOX_SECONDS).ignore().xread_options(&[&self.shared, &inbox], &[">", ">"], &options);
         loop {
             let (reply,): (Option<StreamReadReply>,) = read.query_async(&mut connection).await?;
-            trouble.note(RedisResult::Ok(()));
+            retry_log.note(RedisResult::Ok(()));
             let entries = reply.into_iter().flat_map(|reply| reply.keys).flat_map(|stream| stream.ids);
             for wake in entries.filter_map(|entry| serde_json::from_str(&entry.get::<String>(FIELD)?).ok()) {
                 local.offer(wake, Origin::Assigned);
@@ -210,7 +221,8 @@ impl Streams {
     }
 }
 
-/// Makes a consumer group unless it exists. It starts at 0, so that nothing which was added while it was lost is skipped.
+/// Makes a consumer group unless it exists. It starts at 0, so that nothing which was added while it was lost is
+/// skipped.
 pub async fn create_group(connection: &mut MultiplexedConnection, stream: &str, group: &str) -> RedisResult<()> {
     match redis::cmd("XGROUP").arg(("CREATE", stream, group, 0, "MKSTREAM")).exec_async(connection).await {
         Err(error) if error.code() == Some("BUSYGROUP") => Ok(()),

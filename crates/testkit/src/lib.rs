@@ -1,18 +1,26 @@
 //! What tests need around the code under test. Everything is real, and everything stays on loopback.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+pub mod batches;
+pub mod json;
+mod mailpit;
+mod mongodb_proxy;
 mod name_server;
 mod namespace;
 mod raw_receiver;
 mod receiver;
+mod storage;
 
 use std::time::Duration;
 
 pub use carteiro_store::Clock;
+pub use mailpit::{Mail, Mailpit};
+pub use mongodb_proxy::{HeldCommand, MongodbProxy};
 pub use name_server::NameServer;
 pub use namespace::{MONGODB_PORT, Namespace, REDIS_PORT};
 pub use raw_receiver::{RawReceiver, Then};
 pub use receiver::{Received, Receiver, authority};
+pub use storage::{Storage, WORKSPACE};
 use tokio::time::{Instant, sleep};
 
 /// Far longer than anything takes, so that only a real failure reaches it.

@@ -14,9 +14,9 @@ pub struct Namespace {
     pub redis_url: String,
 }
 
-fn port(variable: &str) -> u16 {
+pub(crate) fn port(variable: &str) -> u16 {
     let port = env::var(variable).ok().and_then(|port| port.parse().ok());
-    port.expect("this test needs MongoDB and Redis: use `./x test`, or `./x exec target/debug/examples/with-storage cargo test`")
+    port.expect("this test needs MongoDB and Redis: run it with `./x test`")
 }
 
 impl Default for Namespace {

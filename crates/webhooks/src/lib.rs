@@ -1,26 +1,31 @@
-//! The engine. [`Webhooks`] is what a workspace can ask for. A [`Publisher`] takes events in, and a [`Worker`] fans
-//! out those that wait in the outbox, and sends them all.
+//! The engine. [`Webhooks`] is what a workspace can ask for, a [`Publisher`] takes events in, and a [`Worker`] sends
+//! them.
 //!
-//! A delivery is a row of `queue` while it is owed and a row of `deliveries` once it has finished, so a success costs
-//! no update. Under load, untried ones share a row. Only the worker that holds an endpoint's lease changes its rows.
-//! Attempts can repeat, but only after a crash, a lost response or a stall that outlasts a lease.
+//! ```text
+//! publish ─┐
+//! fanout ──┼─→ route ─→ queue ─→ dispatch ─→ destination ─→ log
+//! replay ──┘
+//! ```
+//!
+//! `route` is in [`carteiro_outbox::routing`], since recording an event in the outbox needs it too.
+//! `docs/architecture.md` follows one event through these modules.
 
 mod deliveries;
+mod destination;
 mod dispatch;
 mod endpoints;
 mod events;
 mod fanout;
-mod handoff;
-mod health;
+mod log;
+mod maintenance;
 mod metrics;
 mod notices;
-mod on_call;
-mod pacing;
-mod publisher;
-mod purge;
-mod recovery;
-pub mod signing;
-mod spread;
+mod operator;
+mod periodic;
+mod publish;
+mod queue;
+mod replay;
+mod timing;
 mod worker;
 
 use std::sync::Arc;
@@ -28,21 +33,40 @@ use std::sync::Arc;
 use carteiro_accounts::Caller;
 use carteiro_model::{Locale, profile::CatalogEntry};
 use carteiro_net::AddressGuard;
-use carteiro_store::{Result, Store, Table};
-pub use endpoints::{Reencrypted, named_after_host, take_hold};
-pub use metrics::{Meters, register_backlog};
-pub use on_call::{FailingEndpoint, Trace};
-pub use pacing::Timing;
-pub use publisher::{Publication, Publisher};
-pub use purge::{Endpoints, purge_endpoints};
+use carteiro_store::{Outdated, Result, Store, Table, Unpropagated};
+pub use destination::signing;
+pub use endpoints::{Reencrypted, named_after_host};
+pub use maintenance::{PurgeProgress, purge_endpoints};
+pub use metrics::{Metrics, register_backlog};
+pub use operator::{FailingEndpoint, Trace};
+pub use publish::{Publication, Publisher};
+pub use timing::Timing;
 pub use worker::Worker;
 
+#[deprecated = "renamed to `Metrics`"]
+pub type Meters = Metrics;
+
+// Not a type alias, through which its variants could not be imported.
+#[deprecated = "renamed to `PurgeProgress`"]
+pub use maintenance::PurgeProgress as Endpoints;
+
+#[deprecated = "every change now waits by itself; see `carteiro_store::Unpropagated`"]
+pub async fn take_hold() {
+    Unpropagated::new((), Outdated::Settings).propagated().await;
+}
+
 pub fn tables() -> Vec<Table> {
-    [endpoints::table(), fanout::table(), health::table(), notices::table(), recovery::table()]
-        .into_iter()
-        .chain(events::tables())
-        .chain(deliveries::tables())
-        .collect()
+    let single = [
+        deliveries::table(),
+        dispatch::uptime::table(),
+        endpoints::table(),
+        fanout::table(),
+        log::health::table(),
+        notices::table(),
+        queue::table(),
+        replay::table(),
+    ];
+    single.into_iter().chain(events::tables()).collect()
 }
 
 /// The operations behind REST and Settings. Each checks the caller's role, scope and gates for itself.
@@ -50,12 +74,12 @@ pub fn tables() -> Vec<Table> {
 pub struct Webhooks {
     store: Store,
     guard: AddressGuard,
-    handoff: Arc<handoff::Handoff>,
+    handoff: Arc<queue::Handoff>,
 }
 
 impl Webhooks {
     pub fn new(store: Store, guard: AddressGuard) -> Self {
-        Self { handoff: handoff::Handoff::new(store.clone()).into(), store, guard }
+        Self { handoff: queue::Handoff::new(store.clone()).into(), store, guard }
     }
 
     pub fn catalog(&self, caller: &Caller, locale: Locale) -> Result<Vec<CatalogEntry>> {

@@ -14,6 +14,7 @@ use carteiro_store::Clock;
 use clap::Args;
 
 use crate::{
+    logging,
     services::Services,
     settings::{Settings, Variables},
 };
@@ -62,6 +63,8 @@ impl DataDir {
     }
 
     pub async fn services(&self) -> Result<Arc<Services>> {
+        // An upgrade of the database may make it wait, and says so in the log.
+        logging::start(&self.variables()?, logging::Format::Text)?;
         Services::open(Settings::read(&self.variables()?)?, Clock::system()).await
     }
 

@@ -66,7 +66,8 @@ impl Local {
 
     async fn serve(&self, storage: &mut Storage, listener: TcpListener, stop: &CancellationToken) -> Result<()> {
         self.start_storage(storage).await?;
-        let services = Services::open(Settings::read(&self.dir.variables()?)?, Clock::system()).await?;
+        let open = Services::open(Settings::read(&self.dir.variables()?)?, Clock::system());
+        let Some(services) = stop.run_until_cancelled(open).await.transpose()? else { return Ok(()) };
         let welcome = self.welcome(&services, listener.local_addr()?).await?;
         let serving = serve::start(services, serve::Role::All, listener, stop.clone())?;
         println!("{welcome}");

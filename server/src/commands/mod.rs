@@ -4,7 +4,7 @@ mod data_dir;
 mod listen;
 mod local;
 mod secrets;
-mod serve;
+pub mod serve;
 mod sign_in_link;
 mod workspace;
 

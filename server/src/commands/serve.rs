@@ -1,7 +1,7 @@
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use axum::serve::ListenerExt;
+use carteiro_net::serve_http;
 use carteiro_store::{Clock, repeat};
 use clap::{Args, ValueEnum};
 use tokio::{net::TcpListener, time::sleep};
@@ -16,6 +16,8 @@ use crate::{
 
 /// Enough for a request's deadline and its outcome, and inside the 30 seconds that orchestrators usually allow.
 const GRACE: Duration = Duration::from_secs(25);
+/// A request that comes during a quicker start just waits for it.
+const SLOW_START: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Serve {
@@ -45,8 +47,10 @@ impl Serve {
             settings.store.redis_url.is_some(),
             "REDIS_URL is not set; set it to an address such as redis://host:6379"
         );
-        let services = Services::open(settings, Clock::system()).await?;
-        start(services, self.role, listener, shutdown::on_signal()?)?.await
+        let stop = shutdown::on_signal()?;
+        let Some(opened) = stop.run_until_cancelled(open_services(settings, listener)).await else { return Ok(()) };
+        let (services, listener) = opened?;
+        start(services, self.role, listener, stop)?.await
     }
 }
 
@@ -57,7 +61,8 @@ pub async fn bind(variables: &Variables) -> Result<TcpListener> {
         .with_context(|| format!("CARTEIRO_LISTEN must be a free address, and {address} is not"))
 }
 
-/// Starts serving. The future ends once `stop` has been cancelled and the work in hand is finished.
+/// Starts serving. The future ends once `stop` has been cancelled and the work under way is finished, or as
+/// soon as a background task dies.
 pub fn start(
     services: Arc<Services>,
     role: Role,
@@ -72,26 +77,22 @@ pub fn start(
     tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
 
     let (blocklist, tick) = (services.settings.links.blocklist.clone(), services.settings.timing.sweep);
-    let links = services.links.clone().filter(|_| role != Role::Api);
-    let mut working = Vec::from_iter(links.map(|links| tokio::spawn(links.work(blocklist, tick, stop.clone()))));
-    working.extend(worker.map(|worker| tokio::spawn(worker.run(stop.clone()))));
-    if role != Role::Api {
-        let (services, stop) = (services.clone(), stop.clone());
-        let purging = async move { repeat("purging workspaces", tick, &stop, || services.purge_retired(&stop)).await };
-        working.push(tokio::spawn(purging));
+    let (supervisor, mut tasks) = (services.store.supervisor().clone(), Vec::new());
+    if let Some(worker) = worker {
+        tasks.push(supervisor.spawn("the worker", worker.run(stop.clone())));
+        tasks.push(supervisor.spawn("purging workspaces", purge_until(services.clone(), stop.clone())));
+        let links = services.links.clone();
+        tasks.extend(links.map(|links| supervisor.spawn("links", links.work(blocklist, tick, stop.clone()))));
     }
-
     let router = if role == Role::Worker { rest::worker_router(services) } else { rest::router(services) };
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let http = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
-        .with_graceful_shutdown(stop.clone().cancelled_owned());
-    let http = tokio::spawn(http.into_future());
+    tasks.push(supervisor.spawn("serving HTTP", serve_http(listener, router, stop.clone())));
+
     Ok(async move {
         let finished = async {
-            for working in working {
-                working.await.context("the worker failed")?;
+            for task in tasks {
+                task.await?;
             }
-            anyhow::Ok(http.await??)
+            anyhow::Ok(())
         };
         let overdue = async {
             stop.cancelled().await;
@@ -99,8 +100,33 @@ pub fn start(
             sleep(GRACE).await;
         };
         tokio::select! {
+            biased;
+            // Nothing is lost by exiting at once: it is no different from a crash.
+            death = supervisor.death() => Err(death.into()),
             outcome = finished => outcome,
             () = overdue => bail!("stopped with work unfinished; a delivery whose outcome was not stored will be sent again"),
         }
     })
+}
+
+async fn purge_until(services: Arc<Services>, stop: CancellationToken) {
+    repeat("purging workspaces", services.settings.timing.sweep, &stop, || services.purge_retired(&stop)).await;
+}
+
+/// Opening the database can take long: an upgrade waits for the older release's workers, and then migrates. Meanwhile
+/// `/healthz` answers, so that an orchestrator does not kill the process, and everything else is 503.
+async fn open_services(settings: Settings, listener: TcpListener) -> Result<(Arc<Services>, TcpListener)> {
+    let listener = listener.into_std()?;
+    let (for_now, opened) = (TcpListener::from_std(listener.try_clone()?)?, CancellationToken::new());
+    let open = async {
+        let _ends_the_answers = opened.drop_guard_ref();
+        Services::open(settings, Clock::system()).await
+    };
+    let answer = async {
+        if opened.run_until_cancelled(sleep(SLOW_START)).await.is_some() {
+            opened.run_until_cancelled(serve_http(for_now, rest::starting_router(), opened.clone())).await;
+        }
+    };
+    let (services, ()) = tokio::join!(open, answer);
+    Ok((services?, TcpListener::from_std(listener)?))
 }

@@ -6,13 +6,13 @@ use carteiro_model::{ApiKey, ApiKeyId, MemberId, Membership, Page, Role, Secret,
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{
+use carteiro_api::provisioning::Provision;
+use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::{Created, Upserted},
     auth::Operator,
     input::{Id, Idempotency, JsonBody, Paging},
 };
-use crate::provisioning::Provision;
 
 pub fn routes() -> Routes {
     let one = |rest: &str| format!("/v1/admin/workspaces/{{workspace}}{rest}");

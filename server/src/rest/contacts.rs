@@ -4,7 +4,7 @@ use carteiro_model::{ContactId, Page, PageRequest, SessionId};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{
+use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Created,
     auth::InWorkspace,

@@ -5,7 +5,7 @@ use carteiro_model::{
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{
+use carteiro_api::{
     ApiResult, Shared,
     answers::Accepted,
     auth::InWorkspace,

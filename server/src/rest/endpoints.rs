@@ -6,7 +6,7 @@ use carteiro_model::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
+use carteiro_api::{
     ApiResult, Shared,
     answers::Created,
     auth::InWorkspace,

@@ -2,7 +2,7 @@ use axum::{Json, extract::State};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{ApiResult, Routes, Shared, detached};
+use carteiro_api::{ApiResult, Routes, Shared, detached};
 
 pub fn routes() -> Routes {
     Routes::about("Monitoring").get("/healthz", alive, "Ask whether the process runs").get(
@@ -13,11 +13,11 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Pulse {
+pub struct Pulse {
     status: &'static str,
 }
 
-async fn alive() -> Json<Pulse> {
+pub async fn alive() -> Json<Pulse> {
     Json(Pulse { status: "ok" })
 }
 

@@ -4,7 +4,7 @@ use carteiro_model::{Invitation, InvitationId, MemberId, Membership, Page, Role}
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{
+use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Created,
     auth::InWorkspace,

@@ -3,7 +3,7 @@ use carteiro_store::Error;
 use carteiro_webhooks::register_backlog;
 use prometheus_client::{encoding::text::encode, metrics::gauge::ConstGauge, registry::Registry};
 
-use super::{ApiResult, Routes, Shared, answers::OpenMetrics, auth::MayMeasure, detached};
+use carteiro_api::{ApiResult, Routes, Shared, answers::OpenMetrics, auth::MayMeasure, detached};
 
 pub fn routes() -> Routes {
     Routes::about("Monitoring").get("/metrics", metrics, "Read the metrics, for Prometheus")

@@ -1,29 +1,19 @@
 //! The REST routes. Each handler reads its input, calls one operation and shows the result.
+//!
+//! Publishing and redirects are in `carteiro_api`, with what all routes share.
 
 mod admin;
-mod answers;
-mod auth;
-mod client;
 mod contacts;
 mod deliveries;
 mod endpoints;
-mod error;
-mod events;
 mod health;
-mod input;
 mod links;
 mod members;
 mod metrics;
 mod on_call;
 mod openapi;
 mod recoveries;
-mod routes;
-mod spelling;
-mod texts;
-mod visitors;
 mod webhooks;
-
-use std::{sync::Arc, time::Duration};
 
 use axum::{
     Extension, Router,
@@ -31,18 +21,10 @@ use axum::{
     middleware::{self, Next},
     response::Response,
 };
+use carteiro_api::{ApiError, ApiResult, Routes, Shared, detached, events, visitors};
 use carteiro_model::{Reason, Source};
-use carteiro_store::Error;
-use error::{ApiError, ApiResult};
-use routes::Routes;
-use tokio::time::timeout;
 
-use crate::{portal, services::Services};
-
-type Shared = Arc<Services>;
-
-/// However MongoDB fails, a client hears within ten seconds.
-const DEADLINE: Duration = Duration::from_secs(8);
+use crate::portal;
 
 /// Everything that the API role serves.
 pub fn router(services: Shared) -> Router {
@@ -69,6 +51,12 @@ pub fn worker_router(services: Shared) -> Router {
     finish(monitoring().router, services)
 }
 
+/// What a process serves until its database is ready.
+pub fn starting_router() -> Router {
+    let unavailable = async || ApiError::from(Reason::Unavailable);
+    Router::new().route("/healthz", axum::routing::get(health::alive)).fallback(unavailable)
+}
+
 fn monitoring() -> Routes {
     health::routes().merge(metrics::routes())
 }
@@ -85,9 +73,4 @@ async fn run_detached(request: Request, next: Next) -> ApiResult<Response> {
     // Some of these answers hold secrets.
     response.headers_mut().insert("cache-control", axum::http::HeaderValue::from_static("no-store"));
     Ok(response)
-}
-
-/// Runs `work` to its end even if the client leaves or time runs out: MongoDB's driver must not be cut off midway.
-async fn detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> ApiResult<T> {
-    Ok(timeout(DEADLINE, tokio::spawn(work)).await.map_err(|_| Reason::Unavailable)?.map_err(Error::fault)?)
 }

@@ -5,7 +5,7 @@ use carteiro_model::{EndpointId, EventId, Page};
 use carteiro_outbox::{Requeued, SetAsideId, SetAsideRow};
 use carteiro_webhooks::{FailingEndpoint, Trace};
 
-use super::{
+use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Accepted,
     auth::Operator,

@@ -3,7 +3,7 @@ use carteiro_model::{EndpointId, OnField, Reason, Recovery, RecoveryId, Timestam
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
+use carteiro_api::{
     ApiResult, Shared,
     answers::Accepted,
     auth::InWorkspace,

@@ -2,7 +2,9 @@
 
 use axum::middleware;
 
-use super::{Routes, deliveries, endpoints, openapi::Operation, recoveries, spelling::snake_case};
+use carteiro_api::{Routes, openapi::Operation, spelling::snake_case};
+
+use super::{deliveries, endpoints, recoveries};
 
 const PLAIN: &str = "/v1/webhooks";
 const ORGANIZATION: &str = "/v1/organization/webhooks";

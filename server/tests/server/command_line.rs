@@ -19,7 +19,10 @@ fn variables_in(text: &str) -> BTreeSet<&str> {
 
 #[tokio::test]
 async fn the_help_and_the_manual_list_every_variable_that_is_read() {
-    let mut read = variables_in(concat!(include_str!("../../src/settings.rs"), include_str!("../../src/logging.rs")));
+    let mut read = variables_in(concat!(
+        include_str!("../../../crates/api/src/settings.rs"),
+        include_str!("../../src/logging.rs")
+    ));
     // `carteiro local` leaves it for the helper commands.
     read.remove(carteiro::settings::BOUND_ADDRESS);
     assert_eq!(variables_in(&output(&["serve", "--help"]).await), read);
@@ -38,7 +41,7 @@ fn every_command_and_flag_is_explained() {
 
 #[tokio::test]
 async fn it_prints_its_version_and_completions() {
-    assert_eq!(output(&["--version"]).await, format!("carteiro {} (data format 1)\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(output(&["--version"]).await, format!("carteiro {} (data format 2)\n", env!("CARGO_PKG_VERSION")));
     for shell in ["bash", "fish", "zsh"] {
         assert!(output(&["completions", shell]).await.contains("sign-in-link"), "{shell}");
     }

@@ -6,8 +6,9 @@ use tokio::{net::TcpListener, sync::mpsc};
 use crate::{
     harness::{column, sorted, text},
     local::Machine,
-    publishing::{DELICATE_DATA, event_with},
+    publishing::event_with,
 };
+use carteiro_testkit::json::DELICATE_DATA;
 
 #[tokio::test]
 async fn listeners_print_data_as_published_and_answer_as_told() {

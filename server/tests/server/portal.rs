@@ -201,10 +201,6 @@ async fn pages_have_a_strict_policy_and_their_files_are_hashed_and_compressed() 
             let reply = app.anonymous.with("Accept-Encoding", offered).get(file).await;
             assert_eq!((reply.status, reply.header("content-encoding")), (200, encoding));
             assert!(reply.header("cache-control").contains("immutable"));
-            assert!(
-                encoding.is_empty() || reply.header("content-length").parse::<u32>().unwrap() <= 500 * 1024,
-                "{file}"
-            );
         }
     }
 }

@@ -1,9 +1,7 @@
+use carteiro_testkit::json::DELICATE_DATA;
 use serde_json::{Value, json};
 
 use crate::harness::{TestApp, WORKSPACE, merged, sorted, text};
-
-/// Everything that parsing into values and writing again would change.
-pub const DELICATE_DATA: &str = r#"{"z":1.10, "big":18446744073709551617,"e":1E400,"$date":{"$oid":"x"},"a.b":"\u00e9\/\ud83d\ude00\u0000é","z":-0}"#;
 
 pub fn event_with(workspace: &str, data: &str) -> String {
     format!(r#"{{"workspaceId":"{workspace}","type":"link.created","data":{data}}}"#)

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use carteiro_store::embedded;
 use carteiro_testkit::{Receiver, eventually};
 use futures_util::{StreamExt, stream};
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use serde_json::{Value, json};
 
 use crate::harness::{Api, Deployment, WORKSPACE, sorted, text};
@@ -54,11 +54,15 @@ async fn a_worker_whose_gate_is_closed_does_not_hold_up_the_others() {
     let mut deployment = Deployment::new().await;
     deployment.set("PLATFORM_WEBHOOKS_ENABLED", 0);
     let _closed = deployment.serve("worker").await;
+    // It has had its chance to lead fan-out before any other worker is there.
+    eventually("its first sweep", async || deployment.count("uptime").await == 1).await;
     deployment.set("PLATFORM_WEBHOOKS_ENABLED", 1);
     let (_server, api) = deployment.serve("all").await;
     let (receiver, _) = subscribe(&api).await;
     api.try_publish(json!({})).await.expect(202);
-    receiver.wait_for(1).await;
+    // Only the leader of fan-out takes an event from the outbox.
+    deployment.record("link.created").await;
+    receiver.wait_for(2).await;
 }
 
 #[tokio::test]
@@ -115,10 +119,12 @@ async fn while_mongodb_is_frozen_or_down_publishing_is_unavailable() {
     let (mongodb, _) = deployment.use_own_mongodb().await;
     let (_server, api) = deployment.serve("all").await;
     let _receiver = subscribe(&api).await;
-    let process = rustix::process::Pid::from_raw(mongodb.process_id().unwrap() as i32).unwrap();
+    let process = Pid::from_raw(mongodb.process_id().unwrap() as i32).unwrap();
 
     for signal in [Signal::STOP, Signal::KILL] {
-        rustix::process::kill_process(process, signal).unwrap();
+        kill_process(process, signal).unwrap();
+        // A signal takes a moment to reach every thread.
+        waitid(WaitId::Pid(process), WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT).unwrap();
         let asked = async { tokio::join!(api.try_publish(json!({})), api.get("/readyz"), api.get("/v1/webhooks")) };
         let replies = tokio::time::timeout(std::time::Duration::from_secs(10), asked).await.unwrap();
         for reply in <[_; 3]>::from(replies) {

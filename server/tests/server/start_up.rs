@@ -74,10 +74,10 @@ async fn a_standalone_mongodb_is_reported_as_such() {
 async fn the_format_version_is_stored_and_a_newer_one_is_refused() {
     let deployment = Deployment::new().await;
     deployment.serve("all").await.0.stop().await;
-    let newer = doc! { "$set": { "version": 2 } };
+    let newer = doc! { "$set": { "version": 3 } };
     let stored = deployment.collection("meta").find_one_and_update(doc! {}, newer).await.unwrap();
-    assert_eq!(stored, Some(doc! { "_id": "format", "version": 1 }));
-    assert!(deployment.run(&["serve"]).complaint().await.contains("format 2"));
+    assert_eq!(stored, Some(doc! { "_id": "format", "version": 2, "migrations": [1, 2] }));
+    assert!(deployment.run(&["serve"]).complaint().await.contains("format 3"));
 }
 
 #[tokio::test]

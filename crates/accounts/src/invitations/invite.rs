@@ -122,7 +122,7 @@ impl Accounts {
             text: language.say("mail-invitation", &values),
             date: self.store.clock().now(),
         };
-        tokio::spawn(async move {
+        self.store.supervisor().spawn("mailing an invitation", async move {
             if let Err(error) = mailer.send(&mail).await {
                 tracing::warn!(invitation.id = %id, %error, "an invitation could not be mailed");
             }

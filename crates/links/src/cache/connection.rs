@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use carteiro_store::{Error, Result, Store, Trouble};
+use carteiro_store::{Error, Result, RetryLog, Store};
 use parking_lot::RwLock;
 use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, aio::MultiplexedConnection};
 use tokio::{sync::Mutex, time::Instant};
@@ -22,17 +22,17 @@ pub(crate) struct Cache {
     retry_at: Mutex<Instant>,
     /// While it is, visits do not wait for that.
     is_down: AtomicBool,
-    pub(super) trouble: Trouble,
+    pub(super) retry_log: RetryLog,
 }
 
 impl Cache {
     pub fn new() -> Self {
-        let trouble = Trouble::new("using the link cache");
+        let retry_log = RetryLog::new("using the link cache");
         Self {
             current: RwLock::new(None),
             retry_at: Mutex::new(Instant::now()),
             is_down: AtomicBool::new(false),
-            trouble,
+            retry_log,
         }
     }
 
@@ -52,7 +52,7 @@ impl Links {
             match command.query_async(&mut self.connection().await?).await {
                 Ok(value) => return Some(value),
                 Err(error) if error.is_io_error() || error.is_unrecoverable_error() => self.cache.distrust(),
-                Err(error) => return self.cache.trouble.note(Err(error)),
+                Err(error) => return self.cache.retry_log.note(Err(error)),
             }
         }
         None
@@ -68,7 +68,7 @@ impl Links {
             false => cache.retry_at.lock().await,
         };
         if cache.current().is_none() && Instant::now() >= *retry_at {
-            let is_down = cache.trouble.note(self.connect().await).is_none();
+            let is_down = cache.retry_log.note(self.connect().await).is_none();
             cache.is_down.store(is_down, Ordering::Relaxed);
             *retry_at = Instant::now() + if is_down { RETRY_AFTER } else { Duration::ZERO };
         }

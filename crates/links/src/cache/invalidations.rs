@@ -6,6 +6,7 @@ use bson::{Bson, Document, doc};
 use carteiro_accounts::Workspace;
 use carteiro_model::WorkspaceId;
 use carteiro_store::{Error, Result, Store, Table, Transaction, all};
+use futures_util::future::BoxFuture;
 use redis::aio::MultiplexedConnection;
 use serde::Deserialize;
 
@@ -29,7 +30,8 @@ struct Row {
 }
 
 impl Links {
-    /// Every key of each link that a visitor would find changed, on its old host and its new, and the pages that list it.
+    /// Every key of each link that a visitor would find changed, on its old host and its new, and the pages that list
+    /// it.
     pub(crate) async fn invalidate_links(
         &self,
         transaction: &mut Transaction,
@@ -67,7 +69,7 @@ impl Links {
     ) -> Result<T> {
         let value = self.store.transact(body).await?;
         // The change has happened either way. A worker, or whoever connects to Redis next, applies what is left.
-        self.cache.trouble.note(self.flush().await);
+        self.cache.retry_log.note(self.flush().await);
         Ok(value)
     }
 
@@ -103,20 +105,27 @@ pub(crate) async fn queue(
 }
 
 /// A row leaves the queue only after its entries have left Redis.
-pub(crate) async fn apply_queue(store: &Store, connection: &mut MultiplexedConnection) -> Result<()> {
-    loop {
-        let rows = queued(store).await?;
-        if rows.is_empty() {
-            return Ok(());
+///
+/// The future is boxed so that its code is compiled once, here, and not by each caller.
+pub(crate) fn apply_queue<'a>(
+    store: &'a Store,
+    connection: &'a mut MultiplexedConnection,
+) -> BoxFuture<'a, Result<()>> {
+    Box::pin(async move {
+        loop {
+            let rows = queued(store).await?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            let keys: Vec<_> = rows.iter().flat_map(|row| &row.entries).map(|entry| store.redis_key(entry)).collect();
+            redis::cmd("DEL").arg(keys).exec_async(connection).await?;
+            let applied = doc! { "_id": { "$in": rows.iter().map(|row| &row._id).collect::<Vec<_>>() } };
+            store.collection::<Row>(INVALIDATIONS).delete_many(applied).await?;
+            if rows.len() < PAGE {
+                return Ok(());
+            }
         }
-        let keys: Vec<_> = rows.iter().flat_map(|row| &row.entries).map(|entry| store.redis_key(entry)).collect();
-        redis::cmd("DEL").arg(keys).exec_async(connection).await?;
-        let applied = doc! { "_id": { "$in": rows.iter().map(|row| &row._id).collect::<Vec<_>>() } };
-        store.collection::<Row>(INVALIDATIONS).delete_many(applied).await?;
-        if rows.len() < PAGE {
-            return Ok(());
-        }
-    }
+    })
 }
 
 async fn queued(store: &Store) -> Result<Vec<Row>> {

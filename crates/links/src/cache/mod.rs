@@ -11,6 +11,7 @@ use std::time::Duration;
 use carteiro_model::DomainId;
 use carteiro_store::{Error, Result};
 pub(crate) use connection::{Cache, own_connection};
+use futures_util::future::BoxFuture;
 pub(crate) use invalidations::{apply_queue, queue, table};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -38,11 +39,13 @@ pub(crate) fn domain_entry(hostname: &str) -> String {
 
 impl Links {
     /// The entry, or else what `load` reads from MongoDB. That it does not exist is remembered for `missing_for`.
+    ///
+    /// `load` comes boxed from a function that is not async, so its code is compiled once, here, and not by each caller.
     pub(crate) async fn cached<T: Serialize + DeserializeOwned>(
         &self,
         entry: &str,
         missing_for: Duration,
-        load: impl Future<Output = Result<Option<T>>>,
+        load: BoxFuture<'_, Result<Option<T>>>,
     ) -> Result<Option<T>> {
         let key = self.store.redis_key(entry);
         let Some(found) = self.ask::<Option<String>>(redis::cmd("GET").arg(&key)).await else { return load.await };

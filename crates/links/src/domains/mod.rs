@@ -16,6 +16,7 @@ use carteiro_store::{
     idempotency::{IdempotencyKey, plain_claim},
     newest_first,
 };
+use futures_util::future::BoxFuture;
 use mongodb::Collection;
 pub use moves::{Assignment, Recovered};
 use serde::{Deserialize, Serialize};
@@ -219,11 +220,14 @@ impl Links {
         let Some(name) = hostname(host).filter(|name| *name != *self.default_host && is_public_name(name)) else {
             return Ok(None);
         };
-        let load = async {
-            let domain = self.domains().find_one(not_removed(doc! { "hostname": &name })).await?;
+        self.cached(&domain_entry(&name), UNKNOWN_FOR, self.verified_domain(&name)).await
+    }
+
+    fn verified_domain<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Option<DomainId>>> {
+        Box::pin(async move {
+            let domain = self.domains().find_one(not_removed(doc! { "hostname": name })).await?;
             Ok(domain.filter(|domain| domain.status != Status::Pending).map(|domain| domain.id))
-        };
-        self.cached(&domain_entry(&name), UNKNOWN_FOR, load).await
+        })
     }
 
     /// Matches the links' `domainId` for a host that someone has named. `None` when no such host is served.

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use carteiro_store::{Purge, Result, wakeups::create_group};
+use futures_util::future::BoxFuture;
 use redis::{Value, aio::MultiplexedConnection};
 use tokio_util::sync::CancellationToken;
 
@@ -21,7 +22,18 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 impl Links {
     /// Reads until `stop` or a failure, after which it is to be called again: that recreates a group that was lost.
     /// With no `wait` for new entries, it returns once there are none.
-    pub(crate) async fn consume(
+    ///
+    /// The future is boxed so that its code is compiled in this crate, which is optimised, and not in the caller's.
+    pub(crate) fn consume<'a>(
+        &'a self,
+        wait: Option<Duration>,
+        abandoned_after: Duration,
+        stop: &'a CancellationToken,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(self.read_until(wait, abandoned_after, stop))
+    }
+
+    async fn read_until(
         &self,
         wait: Option<Duration>,
         abandoned_after: Duration,
@@ -95,7 +107,7 @@ pub(crate) async fn remove_unread(purge: &Purge, redis: &mut MultiplexedConnecti
         let page: Vec<Entry> =
             redis::cmd("XRANGE").arg((&stream, &from, "+", "COUNT", PAGE)).query_async(redis).await?;
         let is_theirs = |entry: &&Entry| Visit::read(entry).is_ok_and(|visit| visit.workspace == purge.workspace);
-        let ids = purge.vet(page.iter().filter(is_theirs).map(|entry| &entry.id).collect()).await?;
+        let ids = purge.unless_finished(page.iter().filter(is_theirs).map(|entry| &entry.id).collect()).await?;
         if !ids.is_empty() {
             redis::cmd("XDEL").arg(&stream).arg(ids).exec_async(redis).await?;
         }

@@ -3,6 +3,7 @@ use std::{net::IpAddr, sync::LazyLock, time::Duration};
 use bson::doc;
 use carteiro_model::{DomainId, Secret, WorkspaceId, text};
 use carteiro_store::Result;
+use futures_util::future::BoxFuture;
 use isbot::Bots;
 use serde::{Deserialize, Serialize};
 
@@ -59,28 +60,34 @@ impl Links {
         Ok(answer)
     }
 
-    async fn target(
-        &self,
+    fn target<'a>(
+        &'a self,
         domain: Option<DomainId>,
-        key: &str,
-        guess: Option<&(Secret, IpAddr)>,
-    ) -> Result<Option<Target>> {
-        let Some(link) = self.links().find_one(doc! { "domainId": domain, "keys": key }).await? else {
-            return Ok(None);
-        };
-        let answer = match (&link.password_hash, guess) {
-            _ if link.deleted_at.is_some() => Answer::Gone,
-            _ if link.blocked_by().is_some() => Answer::Blocked,
-            (Some(_), None) => Answer::NeedsPassword,
-            (Some(hash), Some((guess, from))) => {
-                self.check_rate(*from, &link.id.to_string(), GUESSES_IN_A_MINUTE).await?;
-                if password::matches(guess, hash).await? { Answer::Redirect(link.url) } else { Answer::WrongPassword }
-            }
-            (None, _) => Answer::Redirect(link.url),
-        };
-        let domain = link.hostname.unwrap_or_else(|| self.default_host.to_string());
-        let visited = Visited { link_id: link.id, domain, key: link.key, qr_id: link.backs };
-        Ok(Some(Target { answer, workspace: link.workspace_id, visited }))
+        key: &'a str,
+        guess: Option<&'a (Secret, IpAddr)>,
+    ) -> BoxFuture<'a, Result<Option<Target>>> {
+        Box::pin(async move {
+            let Some(link) = self.links().find_one(doc! { "domainId": domain, "keys": key }).await? else {
+                return Ok(None);
+            };
+            let answer = match (&link.password_hash, guess) {
+                _ if link.deleted_at.is_some() => Answer::Gone,
+                _ if link.blocked_by().is_some() => Answer::Blocked,
+                (Some(_), None) => Answer::NeedsPassword,
+                (Some(hash), Some((guess, from))) => {
+                    self.check_rate(*from, &link.id.to_string(), GUESSES_IN_A_MINUTE).await?;
+                    if password::matches(guess, hash).await? {
+                        Answer::Redirect(link.url)
+                    } else {
+                        Answer::WrongPassword
+                    }
+                }
+                (None, _) => Answer::Redirect(link.url),
+            };
+            let domain = link.hostname.unwrap_or_else(|| self.default_host.to_string());
+            let visited = Visited { link_id: link.id, domain, key: link.key, qr_id: link.backs };
+            Ok(Some(Target { answer, workspace: link.workspace_id, visited }))
+        })
     }
 
     /// The visitor is redirected whether or not this works.

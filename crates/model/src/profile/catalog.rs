@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
 use super::{Aggregate, EmptySubscription, EventFacts, Profile};
 use crate::{Environment, EventId, Locale, Reason, WorkspaceId, limits};
@@ -32,14 +31,15 @@ impl EventType {
 }
 
 /// An event type as the catalog route shows it.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct CatalogEntry {
     #[serde(rename = "type")]
     pub name: String,
     pub description: String,
     pub aggregate: Option<String>,
     pub batched: bool,
-    #[schema(value_type = Object)]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Object))]
     pub example: Box<RawValue>,
 }
 

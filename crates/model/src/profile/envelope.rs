@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
 use super::Profile;
 use crate::{Environment, EventId, Timestamp, WorkspaceId};
@@ -30,7 +29,8 @@ pub enum BodyPart {
 }
 
 /// The thing that an event is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Aggregate {
     #[serde(rename = "type")]

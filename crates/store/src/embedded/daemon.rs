@@ -13,7 +13,7 @@ use tokio::{
 
 use super::POLL;
 
-/// Becomes the program, after leaving a watcher that ends it when our end of the pipe closes. The kernel closes that
+/// A shell script that runs the program, and ends it when our end of its standard input closes. The kernel closes that
 /// pipe however we die, so not even `kill -9` leaves a server running.
 const TIED_TO_STDIN: &str = r#"exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-"#;
 const COMMAND_NOT_FOUND: i32 = 127;
@@ -24,7 +24,7 @@ pub struct Daemon {
     program: &'static str,
     log: PathBuf,
     child: Child,
-    lifeline: Option<ChildStdin>,
+    stdin: Option<ChildStdin>,
 }
 
 impl Daemon {
@@ -41,7 +41,7 @@ impl Daemon {
         rlimit::increase_nofile_limit(u64::MAX)?;
         let log = dir.join(format!("{program}.log"));
         let output = File::options().create(true).append(true).open(&log)?;
-        // The child inherits this lock, so it also waits out a predecessor that is still shutting down.
+        // The child inherits this lock, so taking it also waits for an earlier server that is still shutting down.
         let deadline = Instant::now() + STARTUP;
         while output.try_lock().is_err() {
             if Instant::now() > deadline {
@@ -51,7 +51,7 @@ impl Daemon {
         }
         output.set_len(0)?;
         let mut child = command.stdout(output.try_clone()?).stderr(output).spawn()?;
-        Ok(Self { program, log, lifeline: child.stdin.take(), child })
+        Ok(Self { program, log, stdin: child.stdin.take(), child })
     }
 
     pub fn process_id(&self) -> Option<u32> {
@@ -76,7 +76,7 @@ impl Daemon {
         Ok(())
     }
 
-    /// Waits for the server to end unasked, and says what to do about it.
+    /// Waits for the server to exit by itself, and returns an error that says what to do about it.
     pub async fn exited(&mut self) -> io::Error {
         let program = self.program;
         match self.child.wait().await {
@@ -91,7 +91,7 @@ impl Daemon {
     }
 
     pub async fn stop(mut self) -> io::Result<()> {
-        self.lifeline.take();
+        self.stdin.take();
         self.child.wait().await.map(drop)
     }
 }

@@ -1,33 +1,40 @@
-//! The rows of owed and finished deliveries.
+//! The two states of a delivery. It is a [`QueuedDelivery`] while it is owed, and a [`FinishedDelivery`] once it has
+//! succeeded, failed for good or been cancelled.
+//!
+//! They are in different collections, so a success costs an insert and a delete. Both are much cheaper than an update.
 
 mod key;
-mod log;
-mod manual;
-pub(crate) mod parcels;
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use bson::{Document, doc};
 use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
-use carteiro_store::{Result, Store, Table, all};
+use carteiro_outbox::routing::Reason;
+use carteiro_store::{Store, Table};
 pub(crate) use key::{DeliveryKey, KeyOnly};
-pub(crate) use log::Entry;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::events::EventRow;
-
-const QUEUE: &str = "queue";
-const LOG: &str = "deliveries";
+const FINISHED: &str = "deliveries";
 
 /// How long a delivery stays in the log after it finishes.
 pub(crate) const RETENTION: Duration = Duration::from_hours(30 * 24);
 
 /// The due time of a delivery that a person is waiting for, which puts it ahead of any backlog.
-pub(crate) const AT_ONCE: Timestamp = Timestamp::EPOCH;
+pub(crate) const AHEAD_OF_BACKLOG: Timestamp = Timestamp::EPOCH;
 
-pub(crate) fn due_order() -> Document {
-    doc! { "endpointId": 1, "dueAt": 1 }
+/// The partial indexes leave out automatic deliveries that succeed, which is nearly all of them.
+pub(crate) fn table() -> Table {
+    with_manual_index(Table::new(FINISHED).expiring().partial(unsuccessful_order(), unsuccessful()))
+}
+
+/// An automatic delivery's key is derived from its event's id. Only the others need an index to be found by event.
+pub(crate) fn with_manual_index(table: Table) -> Table {
+    table.partial(manual_order(), doc! { "manual": true })
+}
+
+pub(crate) fn manual_order() -> Document {
+    doc! { "eventId": 1 }
 }
 
 pub(crate) fn unsuccessful() -> Document {
@@ -38,44 +45,13 @@ pub(crate) fn unsuccessful_order() -> Document {
     doc! { "status": 1, "_id": 1 }
 }
 
-/// The partial indexes leave out automatic deliveries that succeed, which is nearly all of them.
-pub(crate) fn tables() -> [Table; 2] {
-    let manual_by_event = |table: Table| table.partial(doc! { "eventId": 1 }, doc! { "manual": true });
-    [
-        manual_by_event(Table::new(QUEUE).index(due_order()).partial(parcels::by_event(), parcels::is_parcel())),
-        manual_by_event(Table::new(LOG).expiring().partial(unsuccessful_order(), unsuccessful())),
-    ]
-}
-
-pub(crate) fn queue(store: &Store) -> Collection<QueueRow> {
-    store.collection(QUEUE)
-}
-
-pub(crate) fn log(store: &Store) -> Collection<LogRow> {
-    store.collection(LOG)
-}
-
-/// When each endpoint's first delivery is due, at the cost of one index seek apiece.
-pub(crate) async fn earliest_due(store: &Store) -> Result<HashMap<EndpointId, Timestamp>> {
-    #[derive(Deserialize)]
-    struct Earliest {
-        _id: EndpointId,
-        due: Timestamp,
-    }
-    let firsts =
-        [doc! { "$sort": due_order() }, doc! { "$group": { "_id": "$endpointId", "due": { "$first": "$dueAt" } } }];
-    let found = all(queue(store).aggregate(firsts).with_type::<Earliest>().batch_size(10_000)).await?;
-    Ok(found.into_iter().map(|first| (first._id, first.due)).collect())
-}
-
-/// The queue and then the log, which is the order that a delivery moves in.
-pub(crate) fn both_by_key(store: &Store) -> [Collection<KeyOnly>; 2] {
-    [store.collection(QUEUE), store.collection(LOG)]
+pub(crate) fn finished(store: &Store) -> Collection<FinishedDelivery> {
+    store.collection(FINISHED)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct QueueRow {
+pub(crate) struct QueuedDelivery {
     #[serde(rename = "_id")]
     pub key: DeliveryKey,
     pub endpoint_id: EndpointId,
@@ -83,28 +59,25 @@ pub(crate) struct QueueRow {
     pub event_id: EventId,
     #[serde(rename = "type")]
     pub event_type: String,
-    /// The endpoint's epoch when this was queued.
+    /// How many times the endpoint had been switched off when this was queued.
     pub epoch: i32,
-    /// Of the body, so that memory can be set aside before it is read.
+    /// The body's size, so that memory can be reserved before it is read.
     pub size: u32,
-    /// A test or a redelivery, which goes out whatever the endpoint subscribes to.
+    /// Whether someone asked for it: a test, a redelivery or a recovery.
     #[serde(default, skip_serializing_if = "is_false")]
     pub manual: bool,
     pub history: Vec<Attempt>,
-    /// The endpoint's open time at the first attempt.
+    /// The endpoint's [service time](crate::endpoints::EndpointRecord::service_time) at the first attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window_start: Option<Timestamp>,
     /// Its last attempt has failed, and it is about to move to the log.
     #[serde(default, skip_serializing_if = "is_false")]
     pub exhausted: bool,
-    /// The events of a [parcel](parcels), whose `size` is that of the largest.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub parcel: Vec<EventId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct LogRow {
+pub(crate) struct FinishedDelivery {
     #[serde(rename = "_id")]
     pub key: DeliveryKey,
     pub event_id: EventId,
@@ -123,38 +96,34 @@ fn is_false(flag: &bool) -> bool {
     !flag
 }
 
-impl QueueRow {
-    pub fn automatic(event: &EventRow, endpoint: EndpointId, epoch: i32, due_at: Timestamp) -> Self {
-        let key = DeliveryKey::automatic(event.id, endpoint);
-        Self::new(key, event.id, event.event_type.clone(), event.body.len() as u32, epoch, due_at)
+/// How a delivery finishes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Ending {
+    pub status: DeliveryStatus,
+    pub error_code: Option<ErrorCode>,
+}
+
+impl Ending {
+    pub const SUCCEEDED: Self = Self { status: DeliveryStatus::Succeeded, error_code: None };
+
+    pub fn failed(error_code: Option<ErrorCode>) -> Self {
+        Self { status: DeliveryStatus::Failed, error_code }
     }
 
-    pub fn new(
-        key: DeliveryKey,
-        event_id: EventId,
-        event_type: String,
-        size: u32,
-        epoch: i32,
-        due_at: Timestamp,
-    ) -> Self {
-        Self {
-            key,
-            endpoint_id: key.endpoint,
-            due_at,
-            event_id,
-            event_type,
-            epoch,
-            size,
-            manual: false,
-            history: Vec::new(),
-            window_start: None,
-            exhausted: false,
-            parcel: Vec::new(),
-        }
+    pub fn cancelled(reason: Reason) -> Self {
+        let code =
+            if reason == Reason::EndpointDisabled { ErrorCode::EndpointDisabled } else { ErrorCode::Unsubscribed };
+        Self { status: DeliveryStatus::Cancelled, error_code: Some(code) }
+    }
+}
+
+impl QueuedDelivery {
+    pub fn last_error(&self) -> Option<ErrorCode> {
+        self.history.last().and_then(|attempt| attempt.error_code)
     }
 
-    pub fn finish(self, status: DeliveryStatus, error_code: Option<ErrorCode>, now: Timestamp) -> LogRow {
+    pub fn finish(self, Ending { status, error_code }: Ending, now: Timestamp) -> FinishedDelivery {
         let Self { key, event_id, event_type, manual, history, .. } = self;
-        LogRow { key, event_id, event_type, manual, status, error_code, history, expires_at: now + RETENTION }
+        FinishedDelivery { key, event_id, event_type, manual, status, error_code, history, expires_at: now + RETENTION }
     }
 }

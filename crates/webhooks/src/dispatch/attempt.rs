@@ -1,150 +1,85 @@
-//! Signs one request, sends it and reports what happened.
+//! One attempt: sends a delivery to its destination, and decides when it is to be tried again if that fails.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use carteiro_model::{Attempt, Timestamp, profile::Profile};
-use carteiro_net::EndpointUrl;
-use carteiro_store::{Error, Result, Vault};
-use http::{HeaderMap, HeaderName, HeaderValue, header::CONTENT_TYPE};
-use tokio::{sync::OwnedSemaphorePermit, time::Instant};
+use carteiro_model::{Timestamp, profile::Profile};
+use carteiro_store::Result;
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::{
-    Dispatch,
-    hand::Ticket,
-    recorder::{Change, Report},
-    standing::Standing,
-    vitals::Vitals,
+use super::{Dispatcher, failure_state::FailureState, snapshot::EndpointSnapshot};
+use crate::{
+    destination::{Destination, Message, Sent, Settings},
+    events::Body,
+    queue::{Change, Lease, Outcome, Taken},
 };
-use crate::{deliveries::QueueRow, events::Body, signing::Signer};
 
-/// A delivery with everything that sending it takes.
+/// A delivery whose body has been read.
 pub(super) struct Ready {
-    pub row: QueueRow,
+    /// The delivery. It counts as in flight until this is dropped.
+    pub taken: Taken,
     pub body: Body,
-    pub ticket: Ticket,
-    pub _memory: Option<OwnedSemaphorePermit>,
+    pub memory: Option<OwnedSemaphorePermit>,
 }
 
-/// What all the requests under one [`Standing`] have in common.
-pub(super) struct Target {
-    url: EndpointUrl,
-    signer: Signer,
+/// What all the attempts that start under one snapshot have in common.
+pub(super) struct Attempts {
+    dispatcher: Arc<Dispatcher>,
+    destination: Destination,
     profile: Arc<Profile>,
-    fixed_headers: HeaderMap,
-    signature: HeaderName,
-    event_id: HeaderName,
-    delivery_id: HeaderName,
-    sequence: HeaderName,
-    vitals: Arc<Vitals>,
-    lease_ends: Instant,
+    failures: Arc<FailureState>,
+    lease: Lease,
+    service_time: Timestamp,
 }
 
-impl Target {
-    pub fn new(standing: &Standing, vitals: Arc<Vitals>, vault: &Vault, now: Timestamp) -> Result<Self> {
-        let Standing { endpoint, workspace, .. } = standing;
-        let profile = workspace.profile.clone();
-        let branded = |name| HeaderName::try_from(format!("{}-{name}", profile.header_prefix)).map_err(Error::fault);
-        let mut fixed_headers = HeaderMap::new();
-        fixed_headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        for (name, value) in endpoint.open_headers(vault)? {
-            let mut value = HeaderValue::from_str(value.expose()).map_err(Error::fault)?;
-            value.set_sensitive(true);
-            fixed_headers.insert(HeaderName::try_from(name).map_err(Error::fault)?, value);
-        }
-        Ok(Self {
-            url: EndpointUrl::parse(&endpoint.url).map_err(Error::fault)?,
-            signer: endpoint.signer(vault, now)?,
-            fixed_headers,
-            signature: branded("Signature")?,
-            event_id: branded("Event-Id")?,
-            delivery_id: branded("Delivery-Id")?,
-            sequence: branded("Sequence")?,
-            lease_ends: standing.lease_ends(),
-            profile,
-            vitals,
-        })
-    }
-
-    fn headers(&self, row: &QueueRow, body: &Body, now: Timestamp) -> Result<HeaderMap> {
-        let value = |text: String| HeaderValue::try_from(text).map_err(Error::fault);
-        let (event_id, seconds) = (self.profile.show_event_id(row.event_id), now.seconds());
-        let standard_signature = self.signer.standard(&event_id, seconds, &body.bytes);
-        let event_id = value(event_id)?;
-        let mut headers = HeaderMap::with_capacity(self.fixed_headers.len() + 10);
-        headers.extend(self.fixed_headers.iter().map(|(name, value)| (name.clone(), value.clone())));
-        headers.insert(&self.signature, value(self.signer.branded(seconds, &body.bytes))?);
-        headers.insert(&self.event_id, event_id.clone());
-        headers.insert(&self.delivery_id, value(row.key.delivery.to_string())?);
-        if let Some(sequence) = body.sequence {
-            headers.insert(&self.sequence, sequence.into());
-        }
-        headers.insert("webhook-id", event_id);
-        headers.insert("webhook-timestamp", seconds.into());
-        headers.insert("webhook-signature", value(standard_signature)?);
-        Ok(headers)
-    }
-}
-
-/// Returns whether the endpoint accepted it. An error is a failure of ours, and leaves the delivery as it was.
-pub(super) async fn attempt(
-    dispatch: Arc<Dispatch>,
-    target: Arc<Target>,
-    ready: Ready,
-    open_time: Timestamp,
-    _socket: OwnedSemaphorePermit,
-) -> Result<bool> {
-    let Ready { row, body, ticket, _memory } = ready;
-    let clock = dispatch.store.clock();
-    let at = clock.now();
-    let headers = target.headers(&row, &body, at)?;
-    let outcome = dispatch.sender.post(&target.url, headers, body.bytes, dispatch.timing.request_deadline).await;
-    let outcome = outcome.map_err(Error::fault)?;
-    let attempt = Attempt {
-        at,
-        http_status: outcome.status.map(|status| status.as_u16()),
-        error_code: outcome.error,
-        duration_ms: outcome.duration.as_millis() as u32,
-    };
-    let number = row.history.len() + 1;
-    log(&row, number, &attempt);
-    target.vitals.note(&attempt, open_time);
-
-    let change = if attempt.error_code.is_none() {
-        Change::Succeeded(attempt)
-    } else {
-        let (now, window_start) = (clock.now(), row.window_start.unwrap_or(open_time));
-        let elapsed = open_time.since(window_start) + now.since(at);
-        let asked = outcome.retry_after.map(|asked| asked.wait(now)).unwrap_or_default();
-        let wait = target.profile.next_wait(number, elapsed, asked, rand::random());
-        Change::Failed { attempt, window_start, due_at: now + wait.unwrap_or_default(), exhausted: wait.is_none() }
-    };
-    dispatch.recorder.record(Report {
-        row,
-        change,
-        ticket,
-        vitals: target.vitals.clone(),
-        lease_ends: target.lease_ends,
-    });
-    Ok(attempt.error_code.is_none())
-}
-
-/// A success is logged only at the debug level, since there can be tens of thousands a second.
-fn log(row: &QueueRow, number: usize, attempt: &Attempt) {
-    macro_rules! line {
-        ($level:ident, $outcome:expr) => {
-            tracing::$level!(
-                delivery.id = %row.key.delivery,
-                endpoint.id = %row.endpoint_id,
-                attempt = number,
-                outcome = $outcome,
-                http_status = attempt.http_status,
-                duration_ms = attempt.duration_ms,
-                "delivery attempted"
-            )
+impl Attempts {
+    pub fn new(
+        dispatcher: Arc<Dispatcher>,
+        snapshot: &EndpointSnapshot,
+        failures: Arc<FailureState>,
+        lease: Lease,
+    ) -> Result<Arc<Self>> {
+        let (store, endpoint, profile) = (&dispatcher.store, &snapshot.endpoint, snapshot.workspace.profile.clone());
+        // The vault has the key with which the endpoint's secrets are encrypted.
+        let settings = Settings {
+            endpoint: endpoint.id,
+            url: &endpoint.url,
+            signer: endpoint.signer(store.vault(), store.clock().now())?,
+            headers: endpoint.decrypt_headers(store.vault())?,
+            profile: profile.clone(),
+            timeout: dispatcher.timing.request_deadline,
         };
+        let destination = Destination::new(settings, dispatcher.sender.clone(), store.clock().clone())?;
+        Ok(Arc::new(Self { dispatcher, destination, profile, failures, lease, service_time: snapshot.service_time() }))
     }
-    match attempt.error_code {
-        Some(code) => line!(info, code.as_str()),
-        None => line!(debug, "succeeded"),
+
+    /// Returns whether the endpoint accepted it. An error is a failure of ours, and leaves the delivery as it was.
+    pub async fn run(self: Arc<Self>, ready: Ready, _socket: OwnedSemaphorePermit) -> Result<bool> {
+        let Ready { taken, body, memory: _memory } = ready;
+        let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
+        let message = Message { delivery: delivery.key.delivery, event: delivery.event_id, attempt_number, body };
+        let Sent { attempt, retry_after } = self.destination.send(message).await?;
+        self.failures.note(&attempt, self.service_time);
+
+        let succeeded = attempt.error_code.is_none();
+        let change = if succeeded {
+            Change::Succeeded(attempt)
+        } else {
+            // Its retry window starts with its first attempt.
+            let window_start = delivery.window_start.unwrap_or(self.service_time);
+            // An attempt outlasts its deadline only if this process was frozen. That must not use up the window.
+            let duration =
+                Duration::from_millis(attempt.duration_ms.into()).min(self.dispatcher.timing.request_deadline);
+            let elapsed = self.service_time.since(window_start) + duration;
+            let wait = self.profile.next_wait(attempt_number, elapsed, retry_after, rand::random());
+            Change::Retry {
+                attempt: Some(attempt),
+                // One that has run out of attempts is due at once, to be moved to the log as failed.
+                due_at: self.dispatcher.store.clock().now() + wait.unwrap_or_default(),
+                window_start: Some(window_start),
+                exhausted: wait.is_none(),
+            }
+        };
+        self.dispatcher.recorder.record(Outcome { taken, change, lease: self.lease }, self.failures.clone());
+        Ok(succeeded)
     }
 }

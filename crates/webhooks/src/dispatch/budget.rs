@@ -1,8 +1,11 @@
 //! How many requests and body bytes one process has going at once.
 //!
-//! An endpoint can start to hang at any moment while it holds a lot, so what a healthy one needs to make progress, its
-//! first request and one body, is kept apart from what it uses only to go faster. Of that, a lane may hold no more than
-//! is still free, so lanes that take all they can end up with equal shares and leave one for a newcomer.
+//! An endpoint can start to hang at any moment, and then keeps what it holds. So there are three budgets. One is for
+//! what a healthy endpoint needs to make progress: its first request and one body. One is for what it uses only to go
+//! faster, and one is for endpoints that fail.
+//!
+//! Of the second, an endpoint may hold no more than is still free. Endpoints that take all they can thus end up with
+//! equal shares, and leave one share for a newcomer.
 
 use std::sync::Arc;
 
@@ -17,7 +20,7 @@ impl Pool {
         self.0.clone().try_acquire_many_owned(count).ok()
     }
 
-    /// How much more a lane that has `held` may take.
+    /// How much more an endpoint that has `held` may take.
     pub fn share(&self, held: usize) -> u32 {
         (self.0.available_permits().saturating_sub(held) / 2) as u32
     }
@@ -46,10 +49,10 @@ pub(super) struct Budgets {
 }
 
 impl Budgets {
-    pub fn new(lanes: usize) -> Self {
+    pub fn new(endpoints: usize) -> Self {
         let pool = |size| Pool(Semaphore::new(size).into());
         let budget = |sockets, bytes| Budget { sockets: pool(sockets), bytes: pool(bytes) };
-        Self { first: budget(lanes, 32 * MIB), spare: budget(2_048, 32 * MIB), failing: budget(1_024, 16 * MIB) }
+        Self { first: budget(endpoints, 32 * MIB), spare: budget(2_048, 32 * MIB), failing: budget(1_024, 16 * MIB) }
     }
 }
 
@@ -58,7 +61,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lanes_that_never_give_back_leave_a_newcomer_its_share() {
+    fn endpoints_that_never_give_back_leave_a_newcomer_its_share() {
         let pool = Budgets::new(1).spare.sockets;
         let take = |held: &mut Vec<_>| held.extend(pool.try_take_share(1, held.len()));
         let mut slow: [Vec<_>; 16] = Default::default();

@@ -1,24 +1,28 @@
-//! Sends what is due. It schedules endpoints, not deliveries: a worker leases an endpoint and runs a *lane* for it.
+//! Sends what is due. The [`Dispatcher`] schedules endpoints, not deliveries: it leases each endpoint that has work,
+//! and runs an [`EndpointWorker`] for it until it has none.
 //!
-//! Lanes share their round trips. Leases, readings of endpoints, pages of the queue and outcomes each go to MongoDB
-//! in batches of whatever has queued up, so a thousand quiet endpoints cost little more than one busy one.
+//! An endpoint gets here through [`Dispatcher::wake`] or through the sweep in `sweep.rs`. Both add it to the
+//! [`Schedule`], which lists the endpoints that are waiting to be served and those that are being served.
+//! [`Dispatcher::run`] then takes its lease and starts its endpoint worker.
+//!
+//! Endpoint workers share their round trips. Leases, snapshots, pages of the queue and outcomes each go to MongoDB
+//! together with whatever else has queued up, so a thousand quiet endpoints cost little more than one busy one.
 
 mod attempt;
 mod budget;
-mod chores;
-mod due;
-mod hand;
-mod lane;
-pub(crate) mod leases;
+mod endpoint_worker;
+mod failure_state;
+mod holds;
 mod recorder;
-mod signal;
-mod standing;
+mod schedule;
+mod snapshot;
 mod sweep;
 mod throttle;
-mod vitals;
+pub(crate) mod uptime;
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
+    mem,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -26,19 +30,17 @@ use std::{
 };
 
 use budget::Budgets;
-use carteiro_accounts::Accounts;
 use carteiro_model::{EndpointId, Timestamp, WorkerId};
 use carteiro_net::Sender;
 use carteiro_store::{
-    Error, Result, Store, Trouble,
+    Error, Result, Store,
     wakeups::{Origin, Wake},
 };
-use due::DueReader;
-use lane::Lane;
+use endpoint_worker::EndpointWorker;
 use parking_lot::Mutex;
 use recorder::Recorder;
-use signal::Signal;
-use standing::Standings;
+use schedule::Schedule;
+use snapshot::Snapshots;
 use tokio::{
     sync::Notify,
     task::{self, JoinError, JoinSet},
@@ -46,209 +48,197 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Meters, Timing, deliveries::QueueRow, events::Bodies};
+use crate::{
+    Metrics, Timing, Worker,
+    periodic::{FirstError, NamedTask, Periodic},
+    queue::{DueReads, Handoff, Holder, Leases},
+};
 
-const CLAIMS_AT_ONCE: usize = 500;
+const LEASES_IN_A_WRITE: usize = 500;
 
-pub(crate) struct Dispatch {
-    store: Store,
-    worker: WorkerId,
+pub(crate) struct Dispatcher {
+    pub store: Store,
+    pub worker: WorkerId,
+    pub sweep: Periodic,
     timing: Timing,
     sender: Sender,
-    bodies: Arc<Bodies>,
-    standings: Standings,
-    due: DueReader,
+    handoff: Arc<Handoff>,
+    leases: Leases,
+    snapshots: Snapshots,
+    /// Reads due deliveries for many endpoints in one query.
+    due: Arc<DueReads>,
     recorder: Recorder,
     budgets: Budgets,
-    meters: Arc<Meters>,
+    metrics: Arc<Metrics>,
+    /// Keeps the first error of any background task, so that a test which waits for the worker can fail with it.
+    first_error: FirstError,
     /// The endpoints that had a running recovery at the last sweep.
     recovering: Mutex<HashSet<EndpointId>>,
-    board: Mutex<Board>,
-    board_changed: Notify,
-    /// Set while endpoints are waiting for a lane, which asks the running ones to make room.
-    crowded: AtomicBool,
+    schedule: Mutex<Schedule>,
+    schedule_changed: Notify,
+    /// Set while endpoints are waiting for their turn, which asks the endpoint workers to make room.
+    is_crowded: AtomicBool,
 }
 
+/// The endpoint workers that are running, and the endpoints of those that have ended.
 #[derive(Default)]
-struct Board {
-    /// One for each running lane.
-    signals: HashMap<EndpointId, Arc<Signal>>,
-    /// Endpoints with work and no lane, and a lower bound on when that work is due.
-    wanted: BTreeMap<EndpointId, Timestamp>,
-    /// Where the last claim stopped, so that endpoints wait in turn.
-    claimed_up_to: Option<EndpointId>,
-}
-
-impl Board {
-    fn signal(&self, endpoint: EndpointId, floor: Timestamp) -> bool {
-        self.signals.get(&endpoint).inspect(|signal| signal.raise(floor)).is_some()
-    }
-
-    fn want(&mut self, endpoint: EndpointId, floor: Timestamp) {
-        if !self.signal(endpoint, floor) {
-            self.wanted.entry(endpoint).and_modify(|known| *known = floor.min(*known)).or_insert(floor);
-        }
-    }
-
-    fn take_wanted(&mut self, most: usize) -> BTreeMap<EndpointId, Timestamp> {
-        let from = self.claimed_up_to.unwrap_or(EndpointId::MIN);
-        let in_turn = self.wanted.range(from..).chain(self.wanted.range(..from));
-        let chosen: Vec<_> = in_turn.take(most).map(|(endpoint, _)| *endpoint).collect();
-        self.claimed_up_to = chosen.last().copied().or(self.claimed_up_to);
-        chosen.iter().filter_map(|endpoint| self.wanted.remove_entry(endpoint)).collect()
-    }
-}
-
-/// The running lanes, and the leases of those that have ended.
-#[derive(Default)]
-struct Lanes {
+struct EndpointWorkers {
     tasks: JoinSet<Result<()>>,
     endpoints: HashMap<task::Id, EndpointId>,
     to_release: Vec<EndpointId>,
 }
 
-impl Dispatch {
-    pub fn new(
-        store: Store,
-        accounts: Accounts,
-        sender: Sender,
-        bodies: Arc<Bodies>,
-        meters: Arc<Meters>,
-        worker: WorkerId,
-        timing: Timing,
-    ) -> Arc<Self> {
-        Arc::new(Self {
-            standings: Standings::new(store.clone(), accounts),
-            due: DueReader::new(store.clone()),
-            recorder: Recorder::spawn(store.clone(), meters.clone()),
-            meters,
-            recovering: Mutex::default(),
-            budgets: Budgets::new(timing.lanes),
-            board: Mutex::default(),
-            board_changed: Notify::new(),
-            crowded: AtomicBool::new(false),
+impl Dispatcher {
+    /// Also returns the tasks that make the shared round trips. They must run for as long as it does.
+    pub fn new(owner: &Worker, worker: WorkerId, first_error: &FirstError) -> (Arc<Self>, Vec<NamedTask>) {
+        let Worker { webhooks, accounts, sender, metrics, timing } = owner;
+        let store = webhooks.store.clone();
+        let leases = Leases { store: store.clone(), worker, length: timing.lease };
+        let (snapshots, read_snapshots) = Snapshots::new(leases.clone(), accounts.clone());
+        let (due, read_due) = DueReads::new(store.clone());
+        let (recorder, record) = Recorder::new(store.clone(), metrics.clone());
+        let tasks: Vec<NamedTask> = vec![
+            ("reading endpoints", Box::pin(read_snapshots)),
+            ("reading the queue", Box::pin(read_due)),
+            ("recording outcomes", Box::pin(record)),
+        ];
+        let dispatcher = Self {
             store,
             worker,
-            timing,
-            sender,
-            bodies,
-        })
+            sweep: Periodic::new("sweeping the queue", first_error),
+            timing: *timing,
+            sender: sender.clone(),
+            handoff: webhooks.handoff.clone(),
+            leases,
+            snapshots,
+            due: due.into(),
+            recorder,
+            budgets: Budgets::new(timing.max_endpoints()),
+            metrics: metrics.clone(),
+            first_error: first_error.clone(),
+            recovering: Mutex::default(),
+            schedule: Mutex::default(),
+            schedule_changed: Notify::new(),
+            is_crowded: AtomicBool::new(false),
+        };
+        (dispatcher.into(), tasks)
     }
 
-    pub fn wake(&self, mut endpoints: Vec<EndpointId>, floor: Timestamp, origin: Origin) {
-        let mut board = self.board.lock();
-        endpoints.retain(|endpoint| !board.signal(*endpoint, floor));
-        if origin == Origin::Assigned && !endpoints.is_empty() {
-            endpoints.into_iter().for_each(|endpoint| board.want(endpoint, floor));
-            self.board_changed.notify_one();
-            return;
-        }
-        drop(board);
-        // In a few parts, so that the endpoints of one event can go to different workers.
-        for part in endpoints.chunks(endpoints.len().div_ceil(8).max(1)) {
-            self.store.wakeups().share(Wake::Queue { endpoints: part.into(), floor });
-        }
-    }
-
-    /// Gives running lanes their new rows, and returns the endpoints that have no lane here.
-    pub fn offer(&self, rows: BTreeMap<EndpointId, Vec<QueueRow>>) -> Vec<EndpointId> {
-        let (board, mut without_lane) = (self.board.lock(), Vec::new());
-        for (endpoint, rows) in rows {
-            match board.signals.get(&endpoint) {
-                Some(signal) => signal.offer(rows),
-                None => without_lane.push(endpoint),
+    /// Receives a wake-up: `endpoints` have deliveries that are due at `due_from` or later. The queue is read from that
+    /// time on, since its index keeps the entries of deleted rows for a while, and walking over them is slow.
+    pub fn wake(&self, mut endpoints: Vec<EndpointId>, due_from: Timestamp, origin: Origin) {
+        let schedule = self.schedule.lock();
+        endpoints.retain(|endpoint| !schedule.notify_running(*endpoint, due_from));
+        drop(schedule);
+        match origin {
+            // Redis, or another worker, chose this worker for them.
+            Origin::Assigned => endpoints.into_iter().for_each(|endpoint| self.add_to_schedule(endpoint, due_from)),
+            // This process published them. Serving them all here would leave other workers idle, so it offers them
+            // through Redis, in a few parts. Each part comes back to some worker as `Assigned`.
+            Origin::Here => {
+                for part in endpoints.chunks(endpoints.len().div_ceil(8).max(1)) {
+                    self.store.wakeups().share(Wake::queue(part.into(), due_from));
+                }
             }
         }
-        without_lane
     }
 
-    /// Runs lanes until `stop`, and then until their attempts have finished and been recorded.
+    fn add_to_schedule(&self, endpoint: EndpointId, due_from: Timestamp) {
+        self.schedule.lock().add(endpoint, due_from);
+        self.schedule_changed.notify_one();
+    }
+
+    /// Waits until no endpoint is being served or is waiting to be. Returns how many have been served so far.
+    pub async fn idle(&self) -> u64 {
+        let idle = self.schedule.lock().when_idle();
+        self.schedule_changed.notify_one();
+        idle.await.unwrap_or_default()
+    }
+
+    /// Runs endpoint workers until `stop`, and then until their attempts have finished and been recorded.
     pub async fn run(self: &Arc<Self>, stop: &CancellationToken) {
-        let (trouble, lane_trouble) = (Trouble::new("leasing endpoints"), Trouble::new("sending"));
-        let mut lanes = Lanes::default();
+        // `note` logs an error, but not again and again, and the loop goes on.
+        let (leasing, sending) = (self.first_error.log_for("leasing endpoints"), self.first_error.log_for("sending"));
+        let mut workers = EndpointWorkers::default();
         let mut renew_at = Instant::now() + self.timing.renewal();
-        while !(stop.is_cancelled() && lanes.tasks.is_empty()) {
+        while !(stop.is_cancelled() && workers.tasks.is_empty()) {
             tokio::select! {
-                Some(ended) = lanes.tasks.join_next_with_id() => drop(lane_trouble.note(self.retire(&mut lanes, ended))),
-                () = self.board_changed.notified() => {}
+                Some(ended) = workers.tasks.join_next_with_id() => drop(sending.note(self.ended(&mut workers, ended))),
+                () = self.schedule_changed.notified() => {}
                 () = sleep_until(renew_at) => {}
-                () = stop.cancelled(), if lanes.tasks.is_empty() => {}
+                () = stop.cancelled(), if workers.tasks.is_empty() => {}
             }
-            while let Some(ended) = lanes.tasks.try_join_next_with_id() {
-                lane_trouble.note(self.retire(&mut lanes, ended));
+            while let Some(ended) = workers.tasks.try_join_next_with_id() {
+                sending.note(self.ended(&mut workers, ended));
             }
             if Instant::now() >= renew_at {
                 renew_at = Instant::now() + self.timing.renewal();
-                trouble.note(leases::renew(self, lanes.endpoints.values().copied().collect()).await);
+                leasing.note(self.leases.renew(&Vec::from_iter(workers.endpoints.values().copied())).await);
             }
-            trouble.note(self.tend(&mut lanes, stop).await);
+            leasing.note(self.release_and_start(&mut workers, stop).await);
+            self.schedule.lock().report_if_idle();
         }
         self.recorder.flush().await;
     }
 
-    /// Sweeps, and sends what that finds. Returns whether it found anything.
-    pub async fn drain_once(self: &Arc<Self>) -> Result<bool> {
-        let (mut lanes, never) = (Lanes::default(), CancellationToken::new());
-        self.sweep(true).await?;
-        self.tend(&mut lanes, &never).await?;
-        let (found, mut outcome) = (!lanes.tasks.is_empty(), Ok(()));
-        while let Some(ended) = lanes.tasks.join_next_with_id().await {
-            outcome = outcome.and(self.retire(&mut lanes, ended));
-        }
-        self.recorder.flush().await;
-        leases::release(self, lanes.to_release).await?;
-        outcome.map(|()| found)
-    }
-
-    fn retire(&self, lanes: &mut Lanes, ended: Result<(task::Id, Result<()>), JoinError>) -> Result<()> {
+    fn ended(&self, workers: &mut EndpointWorkers, ended: Result<(task::Id, Result<()>), JoinError>) -> Result<()> {
         let (task, outcome) = ended.unwrap_or_else(|panic| (panic.id(), Err(Error::fault(panic))));
-        let Some(endpoint) = lanes.endpoints.remove(&task) else { return outcome };
-        lanes.to_release.push(endpoint);
-        let mut board = self.board.lock();
-        let missed = board.signals.remove(&endpoint).and_then(|signal| {
-            signal.decline(&signal.take_offered());
-            signal.take_due(self.store.clock().now())
-        });
-        // After a failure, the sweep sets the pace of new tries.
-        if let Some(floor) = missed.filter(|_| outcome.is_ok()) {
-            board.want(endpoint, floor);
+        let Some(endpoint) = workers.endpoints.remove(&task) else { return outcome };
+        workers.to_release.push(endpoint);
+        let inbox = self.schedule.lock().remove_running(endpoint);
+        let unread_from = inbox.and_then(|inbox| self.handoff.close_inbox(endpoint, &inbox));
+        // After a failure, the next try waits for the sweep.
+        if let Some(due_from) = unread_from.filter(|_| outcome.is_ok()) {
+            self.schedule.lock().add(endpoint, due_from);
         }
         outcome
     }
 
-    /// Lets go of ended lanes' endpoints, and starts lanes for wanted ones.
-    async fn tend(self: &Arc<Self>, lanes: &mut Lanes, stop: &CancellationToken) -> Result<()> {
-        leases::release(self, std::mem::take(&mut lanes.to_release)).await?;
-        let room = self.timing.lanes - lanes.tasks.len();
-        let wanted = {
-            let mut board = self.board.lock();
-            let wanted = board.take_wanted(if stop.is_cancelled() { 0 } else { room.min(CLAIMS_AT_ONCE) });
-            self.crowded.store(room == 0 && !board.wanted.is_empty(), Ordering::Relaxed);
-            if !wanted.is_empty() && !board.wanted.is_empty() {
-                self.board_changed.notify_one();
+    /// Releases the leases of the endpoint workers that have ended, and starts new ones for the endpoints that are
+    /// waiting.
+    async fn release_and_start(
+        self: &Arc<Self>,
+        workers: &mut EndpointWorkers,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        self.leases.release(&mem::take(&mut workers.to_release)).await?;
+        let room = self.timing.max_endpoints() - workers.tasks.len();
+        let next = {
+            let mut schedule = self.schedule.lock();
+            let next = schedule.take_waiting(if stop.is_cancelled() { 0 } else { room.min(LEASES_IN_A_WRITE) });
+            self.is_crowded.store(room == 0 && schedule.has_waiting(), Ordering::Relaxed);
+            if !next.is_empty() && schedule.has_waiting() {
+                self.schedule_changed.notify_one();
             }
-            wanted
+            next
         };
-        let mut elsewhere: HashMap<WorkerId, Vec<EndpointId>> = HashMap::new();
-        for standing in leases::claim(self, wanted.keys().copied().collect()).await? {
-            let endpoint = standing.endpoint.id;
-            match standing.holder() {
-                Some(holder) if holder == self.worker => {
-                    let signal = Arc::new(Signal::default());
-                    let mut board = self.board.lock();
-                    let later = board.wanted.remove(&endpoint);
-                    wanted.get(&endpoint).into_iter().chain(&later).for_each(|floor| signal.raise(*floor));
-                    board.signals.insert(endpoint, signal.clone());
-                    let lane = Lane::new(self.clone(), standing, signal, stop.clone());
-                    lanes.endpoints.insert(lanes.tasks.spawn(lane.run()).id(), endpoint);
+        if next.is_empty() {
+            return Ok(());
+        }
+
+        let endpoints: Vec<_> = next.keys().copied().collect();
+        self.leases.acquire(&endpoints).await?;
+        let found = self.snapshots.read(&endpoints).await?;
+        // Their workspace has been deleted, or has a profile that this process was started without.
+        self.leases.release(&Vec::from_iter(found.without_workspace.iter().map(|it| it.endpoint.id))).await?;
+        let mut held_elsewhere: HashMap<WorkerId, Vec<EndpointId>> = HashMap::new();
+        for snapshot in found.snapshots {
+            let endpoint = snapshot.endpoint.id;
+            match snapshot.holder {
+                Holder::ThisWorker(lease) => {
+                    let inbox = self.handoff.open_inbox(endpoint);
+                    inbox.notify(next[&endpoint]);
+                    self.schedule.lock().add_running(endpoint, inbox.clone());
+                    let endpoint_worker = EndpointWorker::new(self.clone(), snapshot, lease, inbox, stop.clone());
+                    workers.endpoints.insert(workers.tasks.spawn(endpoint_worker.run()).id(), endpoint);
                 }
-                Some(holder) => elsewhere.entry(holder).or_default().push(endpoint),
-                None => {}
+                Holder::Other(holder) => held_elsewhere.entry(holder).or_default().push(endpoint),
+                Holder::Nobody => {}
             }
         }
-        for (holder, endpoints) in elsewhere {
-            let floor = endpoints.iter().filter_map(|endpoint| wanted.get(endpoint)).min().copied().unwrap_or_default();
-            self.store.wakeups().pass_to(holder, Wake::Queue { endpoints, floor });
+        for (holder, endpoints) in held_elsewhere {
+            let due_from = endpoints.iter().map(|endpoint| next[endpoint]).min().unwrap_or_default();
+            self.store.wakeups().pass_to(holder, Wake::queue(endpoints, due_from));
         }
         Ok(())
     }

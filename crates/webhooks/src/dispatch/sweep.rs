@@ -1,118 +1,110 @@
 //! Finds the work that no wake-up announced: retries that have come due, and whatever a crash or Redis lost.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::{EndpointId, Timestamp};
-use carteiro_store::{Result, Trouble, all};
-use mongodb::options::{UpdateOneModel, WriteModel};
+use carteiro_store::{Result, all};
 use serde::Deserialize;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Dispatch, standing::Standing};
+use super::{Dispatcher, holds, snapshot::EndpointSnapshot};
 use crate::{
-    deliveries::earliest_due,
-    endpoints::{is_failing, records, with_chore},
-    purge, recovery,
+    endpoints::{has_cleanup, is_failing, records},
+    maintenance,
+    queue::{Holder, lookup},
+    replay,
 };
 
-/// How often endpoints with nothing due are looked at, for their gates and their failure records.
-const THOROUGH_EVERY: Duration = Duration::from_secs(60);
+/// How often a sweep also looks at endpoints that have nothing due, for their gates and their failure records.
+const FULL_SWEEP_EVERY: Duration = Duration::from_secs(60);
 const PAGE: usize = 1_000;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Named {
-    endpoint_id: EndpointId,
-}
-
-impl Dispatch {
+impl Dispatcher {
     pub async fn sweep_until(&self, stop: &CancellationToken) {
-        let trouble = Trouble::new("sweeping the queue");
-        let mut thorough_at = Instant::now();
+        let mut full_sweep_at = Instant::now();
         while !stop.is_cancelled() {
-            let started = Instant::now();
-            let is_thorough = started >= thorough_at;
-            if trouble.note(self.sweep(is_thorough).await).is_some() && is_thorough {
-                thorough_at = started + THOROUGH_EVERY;
+            let (pass, started) = (self.sweep.begin_pass(), Instant::now());
+            let is_full = started >= full_sweep_at || pass.was_requested();
+            if self.sweep.errors.note(self.sweep_once(is_full).await).is_some() && is_full {
+                full_sweep_at = started + FULL_SWEEP_EVERY;
             }
-            stop.run_until_cancelled(sleep_until(self.timing.next_sweep(started))).await;
+            drop(pass);
+            self.sweep.wait(self.timing.next_sweep(started), stop).await;
         }
     }
 
-    pub(super) async fn sweep(&self, is_thorough: bool) -> Result<()> {
-        let mut earliest = earliest_due(&self.store).await?;
+    async fn sweep_once(&self, is_full: bool) -> Result<()> {
+        let uptime = self.snapshots.uptime().now().await?;
+        let mut due_times = self.due_times(is_full).await?;
         let now = self.store.clock().now();
-        if is_thorough {
-            for endpoint in self.endpoints_that(is_failing()).await? {
-                earliest.entry(endpoint).or_insert(now + THOROUGH_EVERY);
-            }
-        }
-        for endpoint in self.endpoints_that(with_chore()).await?.into_iter().chain(self.find_recoveries().await?) {
-            earliest.insert(endpoint, Timestamp::EPOCH);
-        }
         {
-            let board = self.board.lock();
-            earliest.retain(
-                |endpoint, due_at| if *due_at <= now { !board.signal(*endpoint, *due_at) } else { is_thorough },
-            );
+            let schedule = self.schedule.lock();
+            due_times.retain(|endpoint, due_at| match *due_at <= now {
+                true => !schedule.notify_running(*endpoint, *due_at),
+                false => is_full,
+            });
         }
-        let endpoints: Vec<_> = earliest.keys().copied().collect();
+
+        let endpoints: Vec<_> = due_times.keys().copied().collect();
         for page in endpoints.chunks(PAGE) {
-            let standings = self.standings.of_all(page).await?;
-            self.account_for_holds(&standings, now).await?;
-            for standing in standings {
-                let Some(due_at) = earliest.remove(&standing.endpoint.id) else { continue };
-                let Standing { endpoint, workspace, .. } = &standing;
-                let is_doomed = endpoint.failing.as_ref().is_some_and(|failing| standing.doom(failing, now).is_some());
-                let has_work = endpoint.chore.is_some() || is_doomed || (workspace.is_open && due_at <= now);
-                if has_work && standing.holder().is_none_or(|holder| holder == self.worker) {
-                    self.board.lock().want(endpoint.id, due_at.min(now));
-                    self.board_changed.notify_one();
+            let found = self.snapshots.read(page).await?;
+            let closed = found.snapshots.iter().filter(|it| !it.workspace.is_open).map(|it| (&it.endpoint, it.holder));
+            let unserved = closed.chain(found.without_workspace.iter().map(|it| (&it.endpoint, it.holder)));
+            // A worker with other gates or profiles than ours may be serving it.
+            let to_hold = unserved.filter(|(it, holder)| it.held_since.is_none() && matches!(holder, Holder::Nobody));
+            let to_hold: Vec<_> = to_hold.map(|(endpoint, _)| endpoint.id).collect();
+            holds::begin(&self.store, &to_hold, uptime).await?;
+
+            found.without_workspace.iter().for_each(|it| _ = due_times.remove(&it.endpoint.id));
+            for snapshot in found.snapshots {
+                let Some(due_at) = due_times.remove(&snapshot.endpoint.id) else { continue };
+                if needs_a_worker(&snapshot, due_at <= now) {
+                    self.add_to_schedule(snapshot.endpoint.id, due_at.min(now));
                 }
             }
         }
-        // A page of fan-out can commit just after its endpoint was purged.
-        for endpoint in earliest.into_keys() {
-            if records(&self.store).count_documents(doc! { "_id": endpoint }).await? == 0 {
-                purge::endpoint_page(&self.store, endpoint).await?;
+
+        // These endpoints were not found. A page of fan-out can commit just after its endpoint was purged.
+        for endpoint in due_times.into_keys() {
+            if let Some(lease) = self.leases.of_removed(endpoint).await? {
+                maintenance::purge_page(&self.store, &lease).await?;
             }
         }
-        Ok(())
+        self.snapshots.uptime().heartbeat().await
+    }
+
+    /// Each endpoint that may need attention, and when its first work is due.
+    async fn due_times(&self, is_full: bool) -> Result<HashMap<EndpointId, Timestamp>> {
+        let mut due_times = lookup::earliest_due(&self.store).await?;
+        if is_full {
+            let not_yet = self.store.clock().now() + FULL_SWEEP_EVERY;
+            for endpoint in self.endpoints_that(is_failing()).await? {
+                due_times.entry(endpoint).or_insert(not_yet);
+            }
+        }
+        let recovering = replay::endpoints_recovering(&self.store).await?;
+        self.recovering.lock().clone_from(&recovering);
+        for endpoint in self.endpoints_that(has_cleanup()).await?.into_iter().chain(recovering) {
+            due_times.insert(endpoint, Timestamp::EPOCH);
+        }
+        Ok(due_times)
     }
 
     async fn endpoints_that(&self, filter: Document) -> Result<Vec<EndpointId>> {
-        let endpoints = records(&self.store).clone_with_type::<Named>();
-        let found = all(endpoints.find(filter).projection(doc! { "endpointId": "$_id" })).await?;
-        Ok(found.into_iter().map(|named| named.endpoint_id).collect())
-    }
-
-    async fn find_recoveries(&self) -> Result<HashSet<EndpointId>> {
-        let running = all(recovery::rows(&self.store).clone_with_type::<Named>().find(recovery::is_running())).await?;
-        let endpoints: HashSet<_> = running.into_iter().map(|named| named.endpoint_id).collect();
-        self.recovering.lock().clone_from(&endpoints);
-        Ok(endpoints)
-    }
-
-    /// Stops an endpoint's open time when its gate has closed, and starts it again when the gate has opened.
-    pub(super) async fn account_for_holds(&self, standings: &[Standing], now: Timestamp) -> Result<()> {
-        let namespace = records(&self.store).namespace();
-        let change = |Standing { endpoint, workspace, .. }: &Standing| {
-            let update = match (endpoint.held_since, workspace.is_open) {
-                (None, false) => doc! { "$set": { "heldSince": now } },
-                (Some(since), true) => {
-                    doc! { "$set": { "heldSince": null }, "$inc": { "heldMs": now.since(since).as_millis() as i64 } }
-                }
-                _ => return None,
-            };
-            let unchanged = doc! { "_id": endpoint.id, "heldSince": endpoint.held_since };
-            Some(UpdateOneModel::builder().namespace(namespace.clone()).filter(unchanged).update(update).build().into())
-        };
-        let changes: Vec<WriteModel> = standings.iter().filter_map(change).collect();
-        if !changes.is_empty() {
-            self.store.client().bulk_write(changes).await?;
+        #[derive(Deserialize)]
+        struct IdOnly {
+            _id: EndpointId,
         }
-        Ok(())
+        let endpoints = records(&self.store).clone_with_type::<IdOnly>();
+        Ok(all(endpoints.find(filter).projection(doc! { "_id": 1 })).await?.into_iter().map(|row| row._id).collect())
     }
+}
+
+fn needs_a_worker(snapshot: &EndpointSnapshot, has_due_work: bool) -> bool {
+    let EndpointSnapshot { endpoint, workspace, holder, .. } = snapshot;
+    let must_be_disabled = endpoint.failing.as_ref().is_some_and(|it| snapshot.disable_reason(it).is_some());
+    let can_go_on = workspace.is_open && (has_due_work || endpoint.held_since.is_some());
+    (endpoint.cleanup.is_some() || must_be_disabled || can_go_on) && !matches!(holder, Holder::Other(_))
 }

@@ -3,27 +3,26 @@
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
 use carteiro_model::{Endpoint, EndpointId, EndpointInput, OnField, Reason, Timestamp};
-use carteiro_store::{Result, to_bson, wakeups::Wake};
+use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
 
-use super::{Chore, EndpointRecord, not_found, one_owned_by, records, take_hold};
+use super::{Cleanup, EndpointRecord, former_rules, not_found, one_owned_by, write_change};
 use crate::Webhooks;
 
 impl Webhooks {
     pub async fn update_endpoint(&self, caller: &Caller, id: EndpointId, input: &EndpointInput) -> Result<Endpoint> {
         caller.may_change_webhooks()?;
-        // Each repeat means that another change went through, so this ends.
+        // It repeats only when another change got in first.
         loop {
             let before = self.owned_endpoint(caller, id).await?;
             let mut after = self.changed(caller, &before, input)?;
             let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
-                // Another request may have made this very change a moment ago.
-                take_hold().await;
-                return Ok(before.view());
+                // Another request may have made this very change a moment ago, and still be waiting for it to spread.
+                return Ok(Unpropagated::new(before.view(), Outdated::Settings).propagated().await);
             };
             let mut unchanged = one_owned_by(caller, id);
             unchanged.insert("revision", before.revision);
-            if records(&self.store).update_one(unchanged, update).await?.matched_count == 1 {
-                self.alert_holder(id).await;
+            if let Some(change) = write_change(&self.store, unchanged, update).await? {
+                self.wake_after(change, id).await;
                 return Ok(after.view());
             }
         }
@@ -45,41 +44,43 @@ impl Webhooks {
         Ok(after)
     }
 
-    /// Its secrets go at once, and its deliveries follow in pages.
+    /// Removes its secrets at once. A worker then removes its deliveries in pages.
     pub async fn delete_endpoint(&self, caller: &Caller, id: EndpointId) -> Result<()> {
         caller.may_delete_webhooks()?;
         let update = doc! {
-            "$set": { "chore": Chore::Purge, "enabled": false, "secret": null, "previousSecret": null, "headers": null },
+            "$set": { "chore": Cleanup::Purge, "enabled": false, "secret": null, "previousSecret": null, "headers": null },
         };
-        if records(&self.store).update_one(one_owned_by(caller, id), update).await?.matched_count == 0 {
-            return Err(not_found().into());
-        }
-        self.alert_holder(id).await;
+        let change = write_change(&self.store, one_owned_by(caller, id), vec![update]).await?;
+        self.wake_after(change.ok_or_else(not_found)?, id).await;
         Ok(())
     }
 
-    async fn alert_holder(&self, id: EndpointId) {
-        take_hold().await;
-        self.store.wakeups().announce(Wake::Queue { endpoints: vec![id], floor: self.store.clock().now() });
+    /// The change may have left a cleanup. A worker that was woken sooner could still have the old endpoint cached.
+    async fn wake_after(&self, change: Unpropagated<()>, id: EndpointId) {
+        change.propagated().await;
+        self.store.wakeups().announce(Wake::queue(vec![id], self.store.clock().now()));
     }
 }
 
-/// Writes only what differs, since a worker keeps its lease in the same document. `None` when nothing does.
-fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -> Result<Option<Document>> {
+/// An update pipeline that writes only what differs, since a worker keeps its lease in the same document. `None` when
+/// nothing does.
+fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -> Result<Option<Vec<Document>>> {
     let stored = to_bson(before)?;
-    let mut set: Document =
-        to_bson(after)?.into_iter().filter(|(name, value)| stored.get(name) != Some(value)).collect();
+    let changed = to_bson(after)?.into_iter().filter(|(name, value)| stored.get(name) != Some(value));
+    // In a pipeline, a name such as "$secret" would be read as a field.
+    let mut set: Document = changed.map(|(name, value)| (name, doc! { "$literal": value }.into())).collect();
     if set.is_empty() {
         return Ok(None);
     }
     after.updated_at = now;
     set.extend(doc! { "updatedAt": now, "revision": before.revision + 1 });
-    if before.enabled && !after.enabled {
-        set.extend(doc! { "epoch": before.epoch + 1, "chore": Chore::Cancel });
+    if before.enabled != after.enabled || before.events != after.events {
+        set.extend(former_rules::remember());
     }
-    let mut update = doc! { "$set": set };
-    if !before.enabled && after.enabled {
-        update.insert("$currentDate", doc! { "stamp": { "$type": "timestamp" } });
+    match (before.enabled, after.enabled) {
+        (true, false) => set.extend(doc! { "epoch": before.epoch + 1, "chore": Cleanup::Cancel }),
+        (false, true) => set.extend(doc! { "stamp": former_rules::NOW }),
+        _ => {}
     }
-    Ok(Some(update))
+    Ok(Some(vec![doc! { "$set": set }]))
 }

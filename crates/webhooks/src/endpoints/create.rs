@@ -1,10 +1,9 @@
 use carteiro_accounts::Caller;
 use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, OnField, Reason, Secret, limits, text};
 use carteiro_net::EndpointUrl;
-use carteiro_store::{Result, Stamp, Transaction, idempotency::IdempotencyKey};
-use tokio::time::sleep;
+use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
-use super::{EndpointRecord, FRESH_FOR, owned_by, records};
+use super::{EndpointRecord, owned_by, records};
 use crate::{Webhooks, signing};
 
 /// For the routes on which an endpoint's name may be left out.
@@ -29,13 +28,10 @@ impl Webhooks {
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "create endpoint", input)).transpose()?;
         let create =
             |mut transaction: Transaction| async move { self.write_endpoint(&mut transaction, caller, input).await };
-        let created = self.store.transact_claimed(claim, create).await?;
-        // No publisher may still go by a reading that lacks it.
-        sleep(FRESH_FOR).await;
-        Ok(created)
+        self.store.transact_claimed(claim, create).await
     }
 
-    /// Creates an endpoint as part of a larger change. It hears the events that the transaction records after it.
+    /// Creates an endpoint as part of a larger change. It gets the events that the transaction records after it.
     pub async fn write_endpoint(
         &self,
         transaction: &mut Transaction,
@@ -51,6 +47,7 @@ impl Webhooks {
             return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
         }
         records.insert_one(&record).session(transaction.session()).await?;
+        transaction.outdates(&caller.workspace.id, Outdated::Subscribers);
         Ok(CreatedEndpoint { endpoint: record.view(), secret })
     }
 
@@ -79,9 +76,9 @@ impl Webhooks {
             updated_at: id.created_at(),
             revision: 0,
             epoch: 0,
-            stamp: Stamp::ZERO,
-            first_stamp: Some(Stamp::ZERO),
-            chore: None,
+            enabled_at: Stamp::ZERO,
+            created_at: Some(Stamp::ZERO),
+            cleanup: None,
             held_since: None,
             held_ms: 0,
             failing: None,

@@ -1,10 +1,12 @@
 //! An endpoint's record of unresolved failure, and when that record switches it off.
 
 use bson::{Document, doc};
-use carteiro_model::{Attempt, DisabledReason, ErrorCode, EventId, Failure, Timestamp, profile::Profile};
+use carteiro_model::{Attempt, DisabledReason, ErrorCode, EventId, Failure, NoticeId, Timestamp, profile::Profile};
 use serde::{Deserialize, Serialize};
 
-/// After this many failures in a row, an endpoint is only probed.
+use crate::destination;
+
+/// After this many failures in a row, an endpoint is only probed: it gets one request a second.
 pub(crate) const PROBED_FROM: u32 = 20;
 const SERIOUS_FROM: u32 = 3;
 
@@ -18,25 +20,39 @@ pub(crate) fn is_failing() -> Document {
     doc! { "enabled": true, "failing.openSince": { "$exists": true } }
 }
 
+/// Matches the endpoints whose owners have yet to be told of a [`Notice`].
+pub(crate) fn has_notice() -> Document {
+    doc! { "notices.id": { "$exists": true } }
+}
+
+/// Says that an endpoint was switched off, and why. The write that switches it off adds this to its `notices`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Notice {
+    pub id: NoticeId,
+    pub reason: DisabledReason,
+    pub failure: Failure,
+}
+
 /// One success removes it, and so does enabling the endpoint.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Failing {
+pub(crate) struct FailureRecord {
     pub latest: Failure,
-    /// When it began, by the endpoint's open time.
-    open_since: Timestamp,
-    /// It stops at [`PROBED_FROM`], so that more of the same changes nothing and costs no write.
+    /// The endpoint's service time at the first failure.
+    #[serde(rename = "openSince")]
+    began_at: Timestamp,
+    /// It stops counting at [`PROBED_FROM`], so that further failures of the same kind need no write.
     pub in_a_row: u32,
     /// The different events that have run out of attempts, as far as the profile counts them.
     exhausted: Vec<EventId>,
 }
 
-impl Failing {
-    /// The record that follows `attempt`, which began at `open_time`.
-    pub fn after(before: Option<Self>, attempt: &Attempt, open_time: Timestamp) -> Option<Self> {
+impl FailureRecord {
+    /// The record that follows `attempt`, which began at `service_time`.
+    pub fn after(before: Option<Self>, attempt: &Attempt, service_time: Timestamp) -> Option<Self> {
         let latest = Failure { since: attempt.at, error_code: attempt.error_code?, http_status: attempt.http_status };
         Some(match before {
-            None => Self { latest, open_since: open_time, in_a_row: 1, exhausted: Vec::new() },
+            None => Self { latest, began_at: service_time, in_a_row: 1, exhausted: Vec::new() },
             Some(before) => Self {
                 latest: Failure { since: before.latest.since, ..latest },
                 in_a_row: (before.in_a_row + 1).min(PROBED_FROM),
@@ -45,7 +61,7 @@ impl Failing {
         })
     }
 
-    /// A stray error is not, and must not leave the endpoint waiting among those that hang.
+    /// Whether the endpoint must share the small budget of those that fail. One or two quick errors are not enough.
     pub fn is_serious(&self) -> bool {
         self.in_a_row >= SERIOUS_FROM || self.latest.error_code == ErrorCode::Timeout
     }
@@ -57,13 +73,12 @@ impl Failing {
     }
 
     /// Why the endpoint is to be switched off, if it is.
-    pub fn doom(&self, profile: &Profile, open_time: Timestamp) -> Option<DisabledReason> {
-        let is_gone = self.latest.error_code == ErrorCode::HttpStatus && self.latest.http_status == Some(410);
-        if is_gone && profile.disable_on_gone {
+    pub fn disable_reason(&self, profile: &Profile, service_time: Timestamp) -> Option<DisabledReason> {
+        if destination::is_gone(&self.latest) && profile.disable_on_gone {
             Some(DisabledReason::Gone)
         } else if profile.disable_after_exhausted.is_some_and(|most| self.exhausted.len() >= most) {
             Some(DisabledReason::Exhausted)
-        } else if profile.disable_after_failing.is_some_and(|longest| open_time.since(self.open_since) >= longest) {
+        } else if profile.disable_after_failing.is_some_and(|longest| service_time.since(self.began_at) >= longest) {
             Some(DisabledReason::Failing)
         } else {
             None

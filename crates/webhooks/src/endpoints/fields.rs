@@ -1,39 +1,17 @@
 //! Checks the fields that creating and changing an endpoint share.
 
-use std::collections::{BTreeMap, HashSet};
-
-use carteiro_model::{DisabledReason, EndpointInput, OnField, Reason, Secret, limits, profile::Profile, text};
+use carteiro_model::{DisabledReason, EndpointInput, OnField, limits, profile::Profile, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::Result;
-use http::HeaderName;
 
-use super::{CustomHeaders, EndpointRecord};
-use crate::Webhooks;
-
-/// Headers that frame a request or steer its connection, and those that every delivery carries.
-const RESERVED: [&str; 17] = [
-    "accept-encoding",
-    "connection",
-    "content-encoding",
-    "content-length",
-    "content-type",
-    "expect",
-    "host",
-    "keep-alive",
-    "proxy-connection",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-    "user-agent",
-    "webhook-id",
-    "webhook-signature",
-    "webhook-timestamp",
-];
-const RESERVED_AFTER_PREFIX: [&str; 4] = ["-signature", "-event-id", "-delivery-id", "-sequence"];
+use super::EndpointRecord;
+use crate::{
+    Webhooks,
+    destination::{CustomHeaders, check_custom_headers},
+};
 
 impl Webhooks {
-    /// Copies the fields that `input` has into `record`. One that exists is `subscribed` to some types already.
+    /// Copies the fields that `input` has into `record`. `subscribed` is the types that an existing endpoint has now.
     pub(super) fn apply(
         &self,
         input: &EndpointInput,
@@ -70,41 +48,12 @@ impl Webhooks {
         }
         if let Some(given) = &input.headers {
             let keeps_some = given.values().any(Option::is_none);
-            let stored = if keeps_some { record.open_headers(vault)? } else { CustomHeaders::new() };
-            let headers = custom_headers(given, &stored, profile).on("headers")?;
+            let stored = if keeps_some { record.decrypt_headers(vault)? } else { CustomHeaders::new() };
+            let headers = check_custom_headers(given, &stored, profile).on("headers")?;
             if !keeps_some || headers != stored {
                 record.seal_headers(&headers, vault)?;
             }
         }
         Ok(())
     }
-}
-
-fn custom_headers(
-    given: &BTreeMap<String, Option<Secret>>,
-    stored: &CustomHeaders,
-    profile: &Profile,
-) -> Result<CustomHeaders, Reason> {
-    if given.len() > limits::CUSTOM_HEADERS {
-        return Err(Reason::TooMany { max: limits::CUSTOM_HEADERS });
-    }
-    let prefix = profile.header_prefix.to_ascii_lowercase();
-    let (mut headers, mut seen) = (CustomHeaders::new(), HashSet::new());
-    for (name, value) in given {
-        let name = text::line(name, limits::NAME_LENGTH)?.to_owned();
-        let Some(lower) = name.parse::<HeaderName>().ok().filter(|lower| seen.insert(lower.clone())) else {
-            return Err(Reason::BadHeaderName { name });
-        };
-        let is_branded = lower.as_str().strip_prefix(&prefix).is_some_and(|rest| RESERVED_AFTER_PREFIX.contains(&rest));
-        if is_branded || RESERVED.contains(&lower.as_str()) {
-            return Err(Reason::ReservedHeader { name });
-        }
-        let kept = || stored.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)).map(|(_, value)| value);
-        let value = value.as_ref().or_else(kept).map(|value| value.expose().trim());
-        let Some(value) = value.filter(|value| value.bytes().all(|byte| (b' '..=b'~').contains(&byte))) else {
-            return Err(Reason::BadHeaderValue { name });
-        };
-        headers.insert(name, Secret::new(text::line(value, limits::HEADER_LENGTH)?));
-    }
-    Ok(headers)
 }

@@ -1,52 +1,43 @@
 //! The addresses that a workspace has registered.
 //!
-//! After its creation, an endpoint's document is only ever changed by single writes. A transaction that a crash left
-//! open would lock it for a minute, and with it the renewal of every other lease.
+//! Once an endpoint exists, no transaction writes its document. One that a crash left open would lock it for a minute,
+//! and would block the write that renews all of a worker's leases.
 
 mod change;
 mod create;
 mod failing;
 mod fields;
+pub(crate) mod former_rules;
 mod read;
+mod record;
 mod reencrypt;
 mod secret;
 
-use std::{collections::BTreeMap, time::Duration};
-
-use bson::{Bson, Document, doc};
+use bson::{Document, doc};
 use carteiro_accounts::Caller;
-use carteiro_model::{
-    DisabledReason, Endpoint, EndpointId, Environment, Reason, Secret, Timestamp, WorkerId, WorkspaceId,
-};
+use carteiro_model::{EndpointId, Reason};
 use carteiro_outbox::ENDPOINTS;
-use carteiro_store::{Error, Result, Sealed, Stamp, Store, Table, Vault};
+use carteiro_store::{Outdated, Result, Store, Table, Unpropagated};
 pub use create::named_after_host;
-pub(crate) use failing::{Failing, PROBED_FROM, has_failure, is_failing};
+pub(crate) use failing::{FailureRecord, Notice, PROBED_FROM, has_failure, has_notice, is_failing};
 use mongodb::Collection;
+pub(crate) use record::{Cleanup, EndpointRecord};
 pub use reencrypt::Reencrypted;
-use serde::{Deserialize, Serialize};
 
-use crate::{Webhooks, notices, signing::Signer};
-
-/// A worker starts a request, and a publisher chooses an event's recipients, only on a reading of the endpoint and its
-/// gates that is at most this old.
-pub(crate) const FRESH_FOR: Duration = Duration::from_millis(50);
-
-/// Outwaits every worker's last reading, so that a change has taken hold by the time that it is acknowledged.
-pub async fn take_hold() {
-    tokio::time::sleep(FRESH_FOR * 2).await;
-}
+use crate::Webhooks;
 
 pub(crate) fn table() -> Table {
     Table::new(ENDPOINTS)
+        .leased()
         .index(doc! { "workspaceId": 1, "_id": 1 })
-        .partial(doc! { "chore": 1 }, with_chore())
+        .partial(doc! { "chore": 1 }, has_cleanup())
         .partial(doc! { "failing.openSince": 1 }, is_failing())
-        .partial(doc! { "_id": 1, "enabled": 1 }, failing::has_failure())
-        .partial(doc! { "notices.id": 1 }, notices::with_notice())
+        .partial(doc! { "_id": 1, "enabled": 1 }, has_failure())
+        .partial(doc! { "notices.id": 1 }, has_notice())
+        .migration(former_rules::MIGRATION)
 }
 
-pub(crate) fn with_chore() -> Document {
+pub(crate) fn has_cleanup() -> Document {
     doc! { "chore": { "$exists": true } }
 }
 
@@ -54,118 +45,10 @@ pub(crate) fn records(store: &Store) -> Collection<EndpointRecord> {
     store.collection(ENDPOINTS)
 }
 
-/// Work of any size that a change leaves for the lease's holder to do in pages.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Chore {
-    /// Cancel the deliveries that were queued before it was switched off.
-    Cancel,
-    /// It has been deleted: remove its deliveries, and then this record.
-    Purge,
-}
-
-impl From<Chore> for Bson {
-    fn from(chore: Chore) -> Self {
-        match chore {
-            Chore::Cancel => "cancel".into(),
-            Chore::Purge => "purge".into(),
-        }
-    }
-}
-
-pub(crate) type CustomHeaders = BTreeMap<String, Secret>;
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct EndpointRecord {
-    #[serde(rename = "_id")]
-    pub id: EndpointId,
-    pub workspace_id: WorkspaceId,
-    pub name: String,
-    pub url: String,
-    pub events: Vec<String>,
-    pub enabled: bool,
-    pub environment: Environment,
-    pub disabled_reason: Option<DisabledReason>,
-    pub max_concurrency: u32,
-    pub rate_limit: Option<u32>,
-    pub header_names: Vec<String>,
-    pub headers: Option<Sealed>,
-    /// Gone from the moment of deletion.
-    pub secret: Option<Sealed>,
-    /// The one before the last rotation, and until when it signs too.
-    pub previous_secret: Option<Sealed>,
-    pub overlap_ends: Option<Timestamp>,
-    pub rotations: i32,
-    pub updated_at: Timestamp,
-    /// Counts changes, so that two at once cannot overwrite each other.
-    pub revision: i32,
-    /// Counts the times it was switched off. A delivery from an earlier epoch is cancelled, even if it is on again.
-    pub epoch: i32,
-    /// When it was last enabled, and when it was created.
-    pub stamp: Stamp,
-    pub first_stamp: Option<Stamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub chore: Option<Chore>,
-    /// Since when a closed gate has held its deliveries, and for how long earlier ones did.
-    pub held_since: Option<Timestamp>,
-    pub held_ms: i64,
-    /// It outlasts a switch-off, to show why that happened.
-    pub failing: Option<Failing>,
-    pub holder: Option<WorkerId>,
-    /// Worked out by MongoDB when a worker reads it, from `leaseUntil` and MongoDB's own clock.
-    #[serde(skip_serializing)]
-    pub lease_left_ms: Option<i64>,
-}
-
-impl EndpointRecord {
-    fn view(self) -> Endpoint {
-        Endpoint {
-            id: self.id,
-            name: self.name,
-            url: self.url,
-            events: self.events,
-            enabled: self.enabled,
-            environment: self.environment,
-            disabled_reason: self.disabled_reason,
-            max_concurrency: self.max_concurrency,
-            rate_limit: self.rate_limit,
-            headers: self.header_names.into_iter().map(|name| (name, ())).collect(),
-            created_at: self.id.created_at(),
-            updated_at: self.updated_at,
-        }
-    }
-
-    pub fn open_secret(&self, vault: &Vault) -> Result<Secret> {
-        vault.open(self.secret.as_ref().ok_or_else(not_found)?, &self.id.to_bytes())
-    }
-
-    pub fn signer(&self, vault: &Vault, now: Timestamp) -> Result<Signer> {
-        let signer = Signer::new(&self.open_secret(vault)?).map_err(Error::fault)?;
-        match self.previous_secret.as_ref().filter(|_| self.is_overlapping(now)) {
-            Some(previous) => signer.and(&vault.open(previous, &self.id.to_bytes())?).map_err(Error::fault),
-            None => Ok(signer),
-        }
-    }
-
-    pub fn is_overlapping(&self, now: Timestamp) -> bool {
-        self.overlap_ends.is_some_and(|end| now < end)
-    }
-
-    pub fn open_headers(&self, vault: &Vault) -> Result<CustomHeaders> {
-        self.headers.as_ref().map_or(Ok(CustomHeaders::new()), |sealed| vault.open(sealed, &self.id.to_bytes()))
-    }
-
-    fn seal_headers(&mut self, headers: &CustomHeaders, vault: &Vault) -> Result<()> {
-        self.header_names = headers.keys().cloned().collect();
-        self.headers = (!headers.is_empty()).then(|| vault.seal(headers, &self.id.to_bytes())).transpose()?;
-        Ok(())
-    }
-
-    /// The time by a clock that stands still while a gate holds this endpoint. Retry windows are measured on it.
-    pub fn open_time(&self, now: Timestamp) -> Timestamp {
-        Timestamp::from_millis(self.held_since.unwrap_or(now).millis() - self.held_ms)
-    }
+/// The write behind every change that an endpoint's owner makes. `None` if no endpoint matched `filter`.
+async fn write_change(store: &Store, filter: Document, pipeline: Vec<Document>) -> Result<Option<Unpropagated<()>>> {
+    let matched = records(store).update_one(filter, pipeline).await?.matched_count;
+    Ok((matched == 1).then(|| Unpropagated::new((), Outdated::Settings)))
 }
 
 fn not_found() -> Reason {
@@ -174,7 +57,7 @@ fn not_found() -> Reason {
 
 /// The caller's endpoints that have not been deleted.
 pub(crate) fn owned_by(caller: &Caller) -> Document {
-    doc! { "workspaceId": &caller.workspace.id, "chore": { "$ne": Chore::Purge } }
+    doc! { "workspaceId": &caller.workspace.id, "chore": { "$ne": Cleanup::Purge } }
 }
 
 fn one_owned_by(caller: &Caller, id: EndpointId) -> Document {

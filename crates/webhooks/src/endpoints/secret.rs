@@ -1,9 +1,9 @@
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{EndpointId, OnField, Reason, Secret};
-use carteiro_store::{Result, idempotency::IdempotencyKey};
+use carteiro_store::{Outdated, Result, Unpropagated, idempotency::IdempotencyKey};
 
-use super::{not_found, one_owned_by, records, take_hold};
+use super::{not_found, one_owned_by, write_change};
 use crate::{Webhooks, signing};
 
 impl Webhooks {
@@ -28,8 +28,9 @@ impl Webhooks {
         let endpoint = self.owned_endpoint(caller, id).await?;
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "rotate secret", &(id, own))).transpose()?;
         let fresh = &(signing::own_or_new(own).on("secret")?, endpoint.rotations);
-        // The answer is remembered first and applied after, which keeps the endpoint out of the transaction. A replay
-        // finishes what a crash interrupted, and the count keeps it from undoing a later rotation.
+        // No transaction may write the endpoint, so the new secret is first stored as the key's answer, and then
+        // applied. If we crash in between, a replay applies it. The count of rotations keeps a replay from undoing a
+        // later one.
         let (secret, rotations) = self.store.transact_claimed(claim, |_| async { Ok(fresh.clone()) }).await?;
         let is_replay = (&secret, rotations) != (&fresh.0, fresh.1);
         let mut filter = one_owned_by(caller, id);
@@ -49,11 +50,12 @@ impl Webhooks {
             Some((_, current)) if current == secret => {}
             Some((overlap, _)) => set.extend(doc! { "previousSecret": "$secret", "overlapEnds": now + overlap }),
         }
-        let update = vec![doc! { "$set": set }];
-        if records(&self.store).update_one(filter, update).await?.matched_count == 0 && !is_replay {
-            return Err(not_found().into());
+        match write_change(&self.store, filter, vec![doc! { "$set": set }]).await? {
+            Some(change) => change.propagated().await,
+            // The first request has applied it, perhaps only a moment ago.
+            None if is_replay => Unpropagated::new((), Outdated::Settings).propagated().await,
+            None => return Err(not_found().into()),
         }
-        take_hold().await;
         Ok(secret)
     }
 }

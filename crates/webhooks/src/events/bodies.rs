@@ -26,7 +26,7 @@ impl Weighter<EventId, Body> for BySize {
     }
 }
 
-/// Recent bodies. They never change, so a worker that fanned an event out need not read it back to send it.
+/// A cache of recent bodies. They never change, so a process that wrote an event need not read it back to send it.
 pub(crate) struct Bodies {
     store: Store,
     cache: Cache<EventId, Body, BySize>,
@@ -37,7 +37,7 @@ impl Bodies {
         Self { store, cache: Cache::with_weighter((CACHE_BYTES / TYPICAL_BODY) as usize, CACHE_BYTES, BySize) }
     }
 
-    pub fn keep(&self, event: EventRow) -> Body {
+    pub fn cache(&self, event: EventRow) -> Body {
         let body = Body { bytes: event.body.into(), sequence: event.sequence };
         self.cache.insert(event.id, body.clone());
         body
@@ -53,7 +53,7 @@ impl Bodies {
         }
         if !missing.is_empty() {
             let stored = all(rows(&self.store).find(doc! { "_id": { "$in": missing } }).batch_size(10_000)).await?;
-            found.extend(stored.into_iter().map(|event| (event.id, self.keep(event))));
+            found.extend(stored.into_iter().map(|event| (event.id, self.cache(event))));
         }
         Ok(found)
     }

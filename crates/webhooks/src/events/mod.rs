@@ -1,7 +1,6 @@
-//! Events that have been fanned out. A body is written once, as bytes, and every attempt sends those bytes.
+//! Events that have their deliveries. A body is written once, as bytes, and every attempt sends those bytes.
 
 mod bodies;
-mod retention;
 
 pub(crate) use bodies::{Bodies, Body};
 use bson::doc;
@@ -11,7 +10,6 @@ use carteiro_model::{
 };
 use carteiro_store::{Error, Result, Store, Table};
 use mongodb::{ClientSession, Collection, options::ReturnDocument};
-pub(crate) use retention::remove_unreferenced;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const EVENTS: &str = "events";
@@ -35,20 +33,20 @@ pub(crate) struct EventRow {
     pub event_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sequence: Option<i64>,
-    /// Those that got an automatic delivery.
+    /// The endpoints that got an automatic delivery of it.
     pub endpoints: Vec<EndpointId>,
     #[serde(with = "serde_bytes")]
     pub body: Vec<u8>,
 }
 
 impl EventRow {
-    pub fn new(profile: &Profile, facts: EventFacts<'_>, endpoints: Vec<EndpointId>) -> Self {
+    pub fn new(profile: &Profile, facts: EventFacts<'_>) -> Self {
         Self {
             id: facts.id,
             workspace_id: facts.workspace.clone(),
             event_type: facts.event_type.into(),
             sequence: facts.sequence,
-            endpoints,
+            endpoints: Vec::new(),
             body: profile.render_body(facts),
         }
     }

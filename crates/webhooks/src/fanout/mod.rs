@@ -1,16 +1,16 @@
-//! Turns the outbox's rows into deliveries, one transaction a page, taking workspaces in turn. Between
-//! pages, it gathers the receipts of batched types into batches.
+//! Turns the outbox's rows into deliveries, a page at a time, taking workspaces in turn. Between pages, it turns the
+//! receipts of batched types into batches.
 //!
-//! One worker leads at a time, but only to spare the others from conflicts: the transaction is what makes each event
-//! fan out once.
+//! One worker leads at a time, but only to spare the others from conflicts. Each page is one transaction, and that is
+//! what makes each event fan out once.
 
+mod bad_workspace_ids;
+mod flush;
 mod leader;
 mod page;
-mod piles;
-mod pump;
-mod strays;
-mod turns;
-mod wanted;
+mod pending_batches;
+mod round_robin;
+mod write;
 
 use std::{mem, sync::Arc};
 
@@ -18,132 +18,132 @@ use bson::{Bson, RawDocumentBuf, doc};
 use carteiro_accounts::Accounts;
 use carteiro_model::{WorkerId, WorkspaceId};
 use carteiro_outbox::{OUTBOX, outbox_order};
-use carteiro_store::{Result, Stamp, Store, Trouble, wakeups::Wake};
+use carteiro_store::{Result, RetryLog, Stamp, Store, wakeups::Wake};
 use leader::Leadership;
-pub(crate) use leader::table;
+pub(crate) use leader::{last_lease_end, table};
 use parking_lot::Mutex;
-pub(crate) use piles::piles;
-use tokio::{
-    sync::Notify,
-    time::{Instant, sleep, sleep_until},
-};
+pub(crate) use pending_batches::pending_batches;
+use round_robin::{RoundRobin, Selection};
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
-use turns::Turns;
 
-use crate::{Timing, handoff::Handoff};
+use crate::{
+    Timing, Worker,
+    periodic::{FirstError, Periodic},
+    queue::Handoff,
+};
 
 pub(crate) struct FanOut {
+    pub periodic: Periodic,
     store: Store,
     accounts: Accounts,
     handoff: Arc<Handoff>,
     worker: WorkerId,
     timing: Timing,
-    turns: Mutex<Turns>,
-    woken: Notify,
-    stray_trouble: Trouble,
+    waiting: Mutex<RoundRobin>,
+    bad_ids_log: RetryLog,
 }
 
-/// What one leader's loop keeps between its steps.
-struct Pace {
+/// What the loop keeps between its steps.
+struct Progress {
     sweep_at: Instant,
-    /// Each sweep sets it, and it stays set for as long as receipts are due.
-    is_pumping: bool,
-    last_pumped: Option<WorkspaceId>,
-}
-
-impl Pace {
-    fn new() -> Self {
-        Self { sweep_at: Instant::now(), is_pumping: false, last_pumped: None }
-    }
+    /// Each sweep sets it, and it stays set for as long as batches are due.
+    is_flushing: bool,
+    last_flushed: Option<WorkspaceId>,
 }
 
 impl FanOut {
-    pub fn new(store: Store, accounts: Accounts, handoff: Arc<Handoff>, worker: WorkerId, timing: Timing) -> Self {
-        let stray_trouble = Trouble::new("setting aside rows that name no workspace");
-        Self { store, accounts, handoff, worker, timing, turns: Mutex::default(), woken: Notify::new(), stray_trouble }
+    pub fn new(owner: &Worker, worker: WorkerId, first_error: &FirstError) -> Self {
+        Self {
+            periodic: Periodic::new("fan-out", first_error),
+            store: owner.webhooks.store.clone(),
+            accounts: owner.accounts.clone(),
+            handoff: owner.webhooks.handoff.clone(),
+            worker,
+            timing: owner.timing,
+            waiting: Mutex::default(),
+            bad_ids_log: RetryLog::new("setting aside rows that name no workspace"),
+        }
     }
 
-    pub fn wake(&self, workspaces: Vec<WorkspaceId>, floor: Stamp) {
-        let mut turns = self.turns.lock();
-        workspaces.into_iter().for_each(|workspace| turns.add(workspace, floor));
-        self.woken.notify_one();
+    /// `workspaces` have new rows, whose stamps are `lower_bound` or later.
+    pub fn wake(&self, workspaces: Vec<WorkspaceId>, lower_bound: Stamp) {
+        let mut waiting = self.waiting.lock();
+        workspaces.into_iter().for_each(|workspace| waiting.add(workspace, lower_bound));
+        self.periodic.wake();
     }
 
     pub async fn run(&self, stop: &CancellationToken) {
-        // As the leader it would hold every workspace's events, though other workers may have their gates open.
-        if !self.accounts.is_enabled() {
-            return;
-        }
-        let trouble = Trouble::new("fan-out");
-        let mut leadership = Leadership::new(&self.store, self.worker, self.timing);
-        let mut pace = Pace::new();
+        let profiles = self.accounts.profiles().names().map(str::to_owned).collect();
+        let mut leadership = Leadership::new(&self.store, self.worker, self.timing, profiles);
+        let mut progress = Progress { sweep_at: Instant::now(), is_flushing: false, last_flushed: None };
         while !stop.is_cancelled() {
-            match trouble.note(self.step(&mut leadership, &mut pace).await) {
-                Some(true) => {}
-                Some(false) => tokio::select! {
-                    () = stop.cancelled() => {}
-                    () = self.woken.notified() => {}
-                    () = sleep_until(pace.sweep_at) => {}
-                },
-                // The turn that failed is forgotten, and the next sweep finds its rows again.
+            let pass = self.periodic.begin_pass();
+            if pass.was_requested() {
+                progress.sweep_at = Instant::now();
+            }
+            let mut has_more = Some(true);
+            while has_more == Some(true) && !stop.is_cancelled() {
+                has_more = self.periodic.errors.note(self.step(&mut leadership, &mut progress).await);
+            }
+            drop(pass);
+            match has_more {
+                Some(_) => self.periodic.wait(progress.sweep_at, stop).await,
+                // The workspaces of the page that failed are forgotten, and the next sweep finds their rows again.
                 None => drop(stop.run_until_cancelled(sleep(self.timing.sweep / 4)).await),
             }
         }
-        trouble.note(leadership.resign().await);
+        self.periodic.errors.note(leadership.resign().await);
     }
 
-    /// Fans out everything that no closed gate holds.
-    pub async fn drain(&self) -> Result<()> {
-        let mut leadership = Leadership::new(&self.store, self.worker, self.timing);
-        let mut pace = Pace::new();
-        while self.step(&mut leadership, &mut pace).await? {}
-        // For the receipts of the last pages.
-        pace.is_pumping = true;
-        while self.step(&mut leadership, &mut pace).await? {}
-        leadership.resign().await
-    }
-
-    /// Sweeps if that is due, and does one page and one pump. Returns whether there is more to do.
-    async fn step(&self, leadership: &mut Leadership, pace: &mut Pace) -> Result<bool> {
+    /// Sweeps if that is due, and does one page and one flush. Returns whether there is more to do.
+    async fn step(&self, leadership: &mut Leadership, progress: &mut Progress) -> Result<bool> {
         let started = Instant::now();
+        // With its global gate closed, this worker would fan out nothing. If it led, it would keep the lease from
+        // workers whose gates are open.
+        if !self.accounts.is_enabled() {
+            progress.sweep_at = started + self.timing.sweep;
+            return Ok(false);
+        }
         if let Some(leader) = leadership.other_leader().await? {
-            pace.sweep_at = started + self.timing.sweep;
-            while let Some(turn) = self.next_turn() {
-                let floor = turn.values().copied().min().unwrap_or(Stamp::ZERO);
-                self.store.wakeups().pass_to(leader, Wake::Outbox { workspaces: turn.into_keys().collect(), floor });
+            progress.sweep_at = started + self.timing.sweep;
+            while let Some(selection) = self.next_selection() {
+                let lower_bound = selection.values().copied().min().unwrap_or(Stamp::ZERO);
+                self.store.wakeups().pass_to(leader, Wake::outbox(selection.into_keys().collect(), lower_bound));
             }
             return Ok(false);
         }
-        if started >= pace.sweep_at {
+        if started >= progress.sweep_at {
             self.sweep().await?;
-            pace.sweep_at = self.timing.next_sweep(started);
-            pace.is_pumping = true;
+            progress.sweep_at = self.timing.next_sweep(started);
+            progress.is_flushing = true;
         }
-        if let Some(turn) = self.next_turn() {
-            self.page(leadership.session().await?, turn).await?;
+        if let Some(selection) = self.next_selection() {
+            self.page(leadership.session().await?, selection).await?;
         }
-        // Taken first, so that a pump which keeps failing holds up pages only once a sweep.
-        if mem::take(&mut pace.is_pumping) {
-            pace.is_pumping = self.pump(leadership.session().await?, &mut pace.last_pumped).await?;
+        // Cleared first, so that a flush which keeps failing holds up pages only once a sweep.
+        if mem::take(&mut progress.is_flushing) {
+            progress.is_flushing = self.flush(leadership.session().await?, &mut progress.last_flushed).await?;
         }
-        Ok(pace.is_pumping || !self.turns.lock().is_empty())
+        Ok(progress.is_flushing || !self.waiting.lock().is_empty())
     }
 
-    fn next_turn(&self) -> Option<turns::Turn> {
-        self.turns.lock().take()
+    fn next_selection(&self) -> Option<Selection> {
+        self.waiting.lock().take()
     }
 
+    /// Finds the rows that no wake-up announced, such as those that other programs insert.
     async fn sweep(&self) -> Result<()> {
-        let mut has_strays = false;
+        let mut has_bad_ids = false;
         for oldest in oldest_rows(&self.store).await? {
             match oldest.workspace() {
-                Some(workspace) => self.turns.lock().add(workspace, oldest.stamp().unwrap_or(Stamp::ZERO)),
-                None => has_strays = true,
+                Some(workspace) => self.waiting.lock().add(workspace, oldest.stamp().unwrap_or(Stamp::ZERO)),
+                None => has_bad_ids = true,
             }
         }
-        if has_strays {
-            // Not even a failure to move them may hold up the rest.
-            self.stray_trouble.note(strays::set_aside_page(&self.store).await);
+        if has_bad_ids {
+            // If this fails, the other rows must still be fanned out.
+            self.bad_ids_log.note(bad_workspace_ids::set_aside_page(&self.store).await);
         }
         Ok(())
     }
@@ -162,7 +162,7 @@ impl Oldest {
     }
 }
 
-/// Finds each workspace that has rows, at the cost of one index seek apiece.
+/// Finds each workspace that has rows, at the cost of one index seek for each.
 pub(crate) async fn oldest_rows(store: &Store) -> Result<Vec<Oldest>> {
     let oldest = [
         doc! { "$sort": outbox_order() },

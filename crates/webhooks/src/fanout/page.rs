@@ -16,19 +16,19 @@ use serde::Deserialize;
 
 use super::{
     FanOut,
-    turns::Turn,
-    wanted::{Wanted, end},
+    round_robin::Selection,
+    write::{RoutedEvent, commit_or_abort},
 };
-use crate::{events, spread::Spread};
+use crate::{events, queue::Written};
 
 const ROWS: usize = 1_000;
 const BYTES: usize = 4 * 1024 * 1024;
-/// An event has at most a hundred, so none is ever split between pages.
+/// A page ends with the event that passes this. An event has at most a hundred deliveries, and is never split.
 const DELIVERIES: usize = 2_000;
 
 #[derive(Default)]
 struct Committed {
-    written: Spread,
+    written: Written,
     /// The workspaces that had rows in it.
     served: HashSet<String>,
     /// Where to go on from, when the page filled up.
@@ -36,28 +36,29 @@ struct Committed {
 }
 
 impl FanOut {
-    pub(super) async fn page(&self, session: &mut ClientSession, mut turn: Turn) -> Result<()> {
-        let workspaces = self.accounts.workspaces(turn.keys()).await?;
-        let missing: Vec<_> = turn.keys().filter(|id| !workspaces.contains_key(id)).collect();
-        let out_of_reach = self.accounts.out_of_reach(&missing).await?;
-        // A closed gate leaves its rows where they are. Those of an unknown workspace are read, to be set aside.
-        turn.retain(|id, _| workspaces.get(id).map_or(!out_of_reach.contains(id), |workspace| workspace.is_open));
-        if turn.is_empty() {
+    pub(super) async fn page(&self, session: &mut ClientSession, mut selection: Selection) -> Result<()> {
+        let workspaces = self.accounts.workspaces(selection.keys()).await?;
+        let missing: Vec<_> = selection.keys().filter(|id| !workspaces.contains_key(id)).collect();
+        let unavailable = self.accounts.unavailable_among(&missing).await?;
+        // Rows stay where they are if their gate is closed, or if this process cannot serve their workspace. Those of a
+        // workspace that does not exist are read, to be set aside.
+        selection.retain(|id, _| workspaces.get(id).map_or(!unavailable.contains(id), |workspace| workspace.is_open));
+        if selection.is_empty() {
             return Ok(());
         }
-        let mut outcome = self.transact(session, &turn, &workspaces, false).await;
+        let mut outcome = self.transact(session, &selection, &workspaces, false).await;
         if outcome.as_ref().is_err_and(|error| error.is_duplicate_key() || error.is_transient()) {
-            outcome = self.transact(session, &turn, &workspaces, true).await;
+            outcome = self.transact(session, &selection, &workspaces, true).await;
         }
         let Committed { written, served, rest_from } = outcome?;
 
         written.announce(&self.handoff);
-        if let Some(floor) = rest_from {
-            let mut turns = self.turns.lock();
-            for workspace in turn.into_keys() {
+        if let Some(lower_bound) = rest_from {
+            let mut waiting = self.waiting.lock();
+            for workspace in selection.into_keys() {
                 match served.contains(workspace.as_str()) {
-                    true => turns.add(workspace, floor),
-                    false => turns.add_passed_over(workspace, floor),
+                    true => waiting.add(workspace, lower_bound),
+                    false => waiting.add_passed_over(workspace, lower_bound),
                 }
             }
         }
@@ -67,47 +68,55 @@ impl FanOut {
     async fn transact(
         &self,
         session: &mut ClientSession,
-        turn: &Turn,
+        selection: &Selection,
         workspaces: &HashMap<WorkspaceId, Workspace>,
         look_for_repeats: bool,
     ) -> Result<Committed> {
         begin(session).await?;
-        let outcome = self.write(session, turn, workspaces, look_for_repeats).await;
-        end(session, outcome).await
+        let outcome = self.write(session, selection, workspaces, look_for_repeats).await;
+        commit_or_abort(session, outcome).await
     }
 
     async fn write(
         &self,
         session: &mut ClientSession,
-        turn: &Turn,
+        selection: &Selection,
         workspaces: &HashMap<WorkspaceId, Workspace>,
         look_for_repeats: bool,
     ) -> Result<Committed> {
-        let ids: Vec<_> = turn.keys().cloned().collect();
-        // `sequence` must not pass over a row that no wake-up announced, so its profiles are read from the start.
+        let ids: Vec<_> = selection.keys().cloned().collect();
+        // A row that no wake-up announced can be below the bound. It must get its `sequence` before later rows do, so
+        // such workspaces are read from the start.
         let is_sequenced = workspaces.values().any(|workspace| workspace.profile.is_sequenced());
-        let floor = turn.values().copied().min().filter(|floor| *floor != Stamp::ZERO && !is_sequenced);
-        let (mut rows, mut is_full) = self.read(session, &ids, floor).await?;
+        let lower_bound =
+            selection.values().copied().min().filter(|lower_bound| *lower_bound != Stamp::ZERO && !is_sequenced);
+        let (mut rows, mut is_full) = self.read(session, &ids, lower_bound).await?;
         if rows.is_empty() {
             return Ok(Committed::default());
         }
-        let subscribers = Subscribers::read(&self.store, session, &ids).await?;
+        // The workspaces were read before the rows. One that was unknown then may have been created since, and some of
+        // these rows may be newer than that. They are left for the next sweep.
+        let unknown: Vec<_> = ids.iter().filter(|id| !workspaces.contains_key(id)).collect();
+        if self.accounts.any_exists(&unknown).await? {
+            return Ok(Committed::default());
+        }
+        let subscribers = Subscribers::read_with_former_rules(&self.store, session, &ids).await?;
         let repeats = if look_for_repeats { self.already_fanned_out(&rows).await? } else { HashSet::new() };
 
         let mut page = Committed::default();
-        let (mut wanted, mut writes, mut taken, mut owed) = (Vec::new(), Vec::new(), 0, 0);
+        let (mut routed, mut writes, mut taken, mut owed) = (Vec::new(), Vec::new(), 0, 0);
         while taken < rows.len() && owed < DELIVERIES {
             let row = &rows[taken];
             taken += 1;
             page.served.extend(row.get_str("workspaceId").ok().map(str::to_owned));
-            match judge(row, workspaces, &subscribers, &repeats) {
+            match check_and_route(row, workspaces, &subscribers, &repeats) {
                 Ok(event) if event.recipients.is_empty() => {}
                 Ok(event) if event.profile.is_batched(&event.entry.event.event_type) => {
                     writes.push(self.receipt(event)?)
                 }
                 Ok(event) => {
                     owed += event.recipients.len();
-                    wanted.push(event);
+                    routed.push(event);
                 }
                 Err(refusal) => writes.push(SetAsideRow::insertion(&self.store, row, &refusal)?),
             }
@@ -118,13 +127,13 @@ impl FanOut {
             rows.last().filter(|_| is_full).map(|row| row.get_timestamp("stamp").map_or(Stamp::ZERO, Stamp));
 
         writes.push(self.store.removal(OUTBOX, &rows, session).await?);
-        page.written = self.write_events(session, &wanted, writes).await?;
+        page.written = self.write_events(session, &routed, writes).await?;
         Ok(page)
     }
 
-    fn receipt(&self, wanted: Wanted<'_>) -> Result<WriteModel> {
-        let ((id, time), Entry { event, stamp, .. }) = (wanted.id_and_time(self), wanted.entry);
-        let receipt = Receipt { id, entry_id: wanted.profile.show_event_id(id), time, event };
+    fn receipt(&self, routed: RoutedEvent<'_>) -> Result<WriteModel> {
+        let ((id, time), Entry { event, stamp, .. }) = (routed.id_and_time(self.store.clock()), routed.entry);
+        let receipt = Receipt { id, entry_id: routed.profile.show_event_id(id), time, event };
         insertion(
             &self.store.collection(RECEIPTS),
             &ReceiptRow::new(receipt, time.min(self.store.clock().now()), stamp),
@@ -136,11 +145,11 @@ impl FanOut {
         &self,
         session: &mut ClientSession,
         workspaces: &[WorkspaceId],
-        floor: Option<Stamp>,
+        lower_bound: Option<Stamp>,
     ) -> Result<(Vec<RawDocumentBuf>, bool)> {
         let mut filter = doc! { "workspaceId": { "$in": workspaces } };
-        if let Some(Stamp(floor)) = floor {
-            filter.insert("stamp", doc! { "$gte": floor });
+        if let Some(Stamp(lower_bound)) = lower_bound {
+            filter.insert("stamp", doc! { "$gte": lower_bound });
         }
         let outbox = self.store.collection::<RawDocumentBuf>(OUTBOX);
         let query = outbox.find(filter).hint(Hint::Keys(outbox_order())).sort(doc! { "stamp": 1 });
@@ -171,12 +180,12 @@ impl FanOut {
     }
 }
 
-fn judge<'a>(
+fn check_and_route<'a>(
     row: &RawDocumentBuf,
     workspaces: &'a HashMap<WorkspaceId, Workspace>,
     subscribers: &'a Subscribers,
     repeats: &HashSet<EventId>,
-) -> Result<Wanted<'a>, Refusal> {
+) -> Result<RoutedEvent<'a>, Refusal> {
     let entry = Entry::read(row)?;
     if entry.id.is_some_and(|id| repeats.contains(&id)) {
         return Err(Reason::Taken.on("_id"));
@@ -184,5 +193,6 @@ fn judge<'a>(
     let workspace = workspaces.get(&entry.event.workspace);
     let profile = &workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?.profile;
     entry.check(profile)?;
-    Ok(Wanted::new(entry, profile, subscribers))
+    let stamp = entry.stamp;
+    Ok(RoutedEvent::new(entry, stamp, profile, subscribers))
 }

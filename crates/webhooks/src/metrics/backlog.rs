@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
-use carteiro_model::{Timestamp, WorkspaceId};
+use carteiro_model::{EndpointId, Timestamp, WorkspaceId};
 use carteiro_outbox::{OUTBOX, RECEIPTS, SET_ASIDE};
 use carteiro_store::{Result, Store, all};
-use mongodb::options::Hint;
 use prometheus_client::{
     metrics::{family::Family, gauge::Gauge},
     registry::Registry,
@@ -16,24 +15,21 @@ use prometheus_client::{
 
 use super::Label;
 use crate::{
-    deliveries::{AT_ONCE, both_by_key, due_order, earliest_due, parcels},
+    deliveries::AHEAD_OF_BACKLOG,
     endpoints::records,
-    fanout::{oldest_rows, piles},
+    fanout::{oldest_rows, pending_batches},
+    queue::lookup,
 };
 
-/// Those who wait for one reason, and since when the first of them has.
-#[derive(Default)]
-struct Waiting {
-    ids: Vec<Bson>,
-    since: Option<Timestamp>,
+/// For each reason to wait: the ids of what is waiting, each with the time since when.
+type ByState<Id> = BTreeMap<&'static str, Vec<(Id, Timestamp)>>;
+
+fn ids<Id: Clone>(waiting: &[(Id, Timestamp)]) -> Vec<Id> {
+    waiting.iter().map(|(id, _)| id.clone()).collect()
 }
 
-type ByState = BTreeMap<&'static str, Waiting>;
-
-fn add(states: &mut ByState, state: &'static str, id: impl Into<Bson>, since: Timestamp) {
-    let waiting = states.entry(state).or_default();
-    waiting.ids.push(id.into());
-    waiting.since = waiting.since.into_iter().chain([since]).min();
+fn oldest_age<Id>(waiting: &[(Id, Timestamp)], now: Timestamp) -> i64 {
+    waiting.iter().map(|(_, since)| now.since(*since).as_secs() as i64).fold(0, i64::max)
 }
 
 /// Reads the backlog as it is now.
@@ -41,29 +37,25 @@ pub async fn register_backlog(store: &Store, accounts: &Accounts, registry: &mut
     let now = store.clock().now();
     let [events, events_age, receipts, receipts_age, deliveries, deliveries_age] =
         std::array::from_fn(|_| Family::<Label, Gauge>::default());
-    let age = |waiting: &Waiting| waiting.since.map_or(0, |since| now.since(since).as_secs() as i64);
 
     let rows = oldest_rows(store).await?.into_iter().filter_map(|row| row.workspace().zip(row.stamp()));
     let rows = rows.map(|(id, stamp)| (id.to_string(), id, Timestamp::from_millis(i64::from(stamp.0.time) * 1000)));
-    let piles = piles(store).await?.into_iter().map(|pile| (pile.name, pile.workspace, pile.since));
+    let batches = pending_batches(store).await?.into_iter().map(|batch| (batch.key, batch.workspace, batch.since));
     for (collection, field, groups, size, oldest) in [
         (OUTBOX, "workspaceId", rows.collect(), &events, &events_age),
-        (RECEIPTS, "pile", piles.collect(), &receipts, &receipts_age),
+        (RECEIPTS, "pile", batches.collect(), &receipts, &receipts_age),
     ] {
         for (state, waiting) in by_gate(accounts, groups).await? {
             let rows =
-                store.collection::<Bson>(collection).count_documents(doc! { field: { "$in": &waiting.ids } }).await?;
+                store.collection::<Bson>(collection).count_documents(doc! { field: { "$in": ids(&waiting) } }).await?;
             size.get_or_create(&[("state", state)]).set(rows as i64);
-            oldest.get_or_create(&[("state", state)]).set(age(&waiting));
+            oldest.get_or_create(&[("state", state)]).set(oldest_age(&waiting, now));
         }
     }
-    let [queue, _] = both_by_key(store);
     for (state, waiting) in waiting_endpoints(store, accounts, now).await? {
-        let due = doc! { "endpointId": { "$in": &waiting.ids }, "dueAt": { "$lte": now } };
-        let rows = queue.count_documents(due.clone()).hint(Hint::Keys(due_order())).await?;
-        let rows = rows + parcels::count_beyond_rows(store, due).await?;
-        deliveries.get_or_create(&[("state", state)]).set(rows as i64);
-        deliveries_age.get_or_create(&[("state", state)]).set(age(&waiting));
+        let count = lookup::count_due(store, &ids(&waiting), now).await?;
+        deliveries.get_or_create(&[("state", state)]).set(count as i64);
+        deliveries_age.get_or_create(&[("state", state)]).set(oldest_age(&waiting, now));
     }
     let set_aside: Gauge = Gauge::default();
     set_aside.set(store.collection::<Bson>(SET_ASIDE).estimated_document_count().await? as i64);
@@ -79,22 +71,22 @@ pub async fn register_backlog(store: &Store, accounts: &Accounts, registry: &mut
 }
 
 /// Each group of rows is its name, its workspace and the time of its oldest.
-async fn by_gate(accounts: &Accounts, groups: Vec<(String, WorkspaceId, Timestamp)>) -> Result<ByState> {
+async fn by_gate(accounts: &Accounts, groups: Vec<(String, WorkspaceId, Timestamp)>) -> Result<ByState<String>> {
     let workspaces = accounts.workspaces(groups.iter().map(|(_, workspace, _)| workspace)).await?;
-    let mut states = ByState::from(["ready", "held"].map(|state| (state, Waiting::default())));
+    let mut states = ByState::from(["ready", "held"].map(|state| (state, Vec::new())));
     for (name, workspace, since) in groups {
         let state = if workspaces.get(&workspace).is_none_or(|workspace| workspace.is_open) { "ready" } else { "held" };
-        add(&mut states, state, name, since);
+        states.entry(state).or_default().push((name, since));
     }
     Ok(states)
 }
 
-async fn waiting_endpoints(store: &Store, accounts: &Accounts, now: Timestamp) -> Result<ByState> {
-    let mut earliest = earliest_due(store).await?;
+async fn waiting_endpoints(store: &Store, accounts: &Accounts, now: Timestamp) -> Result<ByState<EndpointId>> {
+    let mut earliest = lookup::earliest_due(store).await?;
     earliest.retain(|_, due_at| *due_at <= now);
     let endpoints = all(records(store).find(doc! { "_id": { "$in": earliest.keys().collect::<Vec<_>>() } })).await?;
     let workspaces = accounts.workspaces(endpoints.iter().map(|endpoint| &endpoint.workspace_id)).await?;
-    let mut states = ByState::from(["ready", "limited", "failing", "held"].map(|state| (state, Waiting::default())));
+    let mut states = ByState::from(["ready", "limited", "failing", "held"].map(|state| (state, Vec::new())));
     for endpoint in endpoints {
         let state = match workspaces.get(&endpoint.workspace_id) {
             Some(workspace) if !workspace.is_open => "held",
@@ -103,13 +95,11 @@ async fn waiting_endpoints(store: &Store, accounts: &Accounts, now: Timestamp) -
             _ => "ready",
         };
         let mut since = earliest.get(&endpoint.id).copied().unwrap_or(now);
-        if since == AT_ONCE {
+        if since == AHEAD_OF_BACKLOG {
             // It has been due since it was made.
-            let [queue, _] = both_by_key(store);
-            let first = queue.find_one(doc! { "endpointId": endpoint.id, "dueAt": AT_ONCE }).await?;
-            since = first.map_or(now, |row| row.key.delivery.created_at());
+            since = lookup::first_at_once(store, endpoint.id).await?.unwrap_or(now);
         }
-        add(&mut states, state, endpoint.id, since);
+        states.entry(state).or_default().push((endpoint.id, since));
     }
     Ok(states)
 }

@@ -17,7 +17,7 @@ type Label = [(&'static str, &'static str); 1];
 const SECONDS: [f64; 14] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0, 3_600.0, 86_400.0];
 const SUCCEEDED: &str = DeliveryStatus::Succeeded.as_str();
 
-pub struct Meters {
+pub struct Metrics {
     attempts: Family<Label, Counter>,
     deliveries: Family<Label, Counter>,
     attempt_duration: Histogram,
@@ -25,9 +25,9 @@ pub struct Meters {
     switched_off: Counter,
 }
 
-impl Default for Meters {
+impl Default for Metrics {
     fn default() -> Self {
-        let meters = Self {
+        let metrics = Self {
             attempts: Family::default(),
             deliveries: Family::default(),
             attempt_duration: Histogram::new(SECONDS.into_iter().filter(|bound| *bound <= 10.0)),
@@ -36,16 +36,16 @@ impl Default for Meters {
         };
         // A series that first appears at 1 shows no increase, and so would raise no alert.
         for outcome in ErrorCode::OF_ATTEMPTS.iter().map(|code| code.as_str()).chain([SUCCEEDED]) {
-            meters.attempts.get_or_create_owned(&[("outcome", outcome)]);
+            metrics.attempts.get_or_create_owned(&[("outcome", outcome)]);
         }
         for status in DeliveryStatus::ALL.iter().filter(|status| **status != DeliveryStatus::Pending) {
-            meters.deliveries.get_or_create_owned(&[("status", status.as_str())]);
+            metrics.deliveries.get_or_create_owned(&[("status", status.as_str())]);
         }
-        meters
+        metrics
     }
 }
 
-impl Meters {
+impl Metrics {
     pub fn register(&self, registry: &mut Registry) {
         registry.register("attempts", "Requests made, by outcome", self.attempts.clone());
         registry.register("deliveries", "Deliveries that finished, by status", self.deliveries.clone());

@@ -2,7 +2,7 @@ use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{BioPage, BioPageInput, Links};
 use carteiro_model::{BioPageId, Page};
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Created,
     auth::InWorkspace,

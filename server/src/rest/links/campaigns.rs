@@ -2,7 +2,7 @@ use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Campaign, CampaignInput, LinkView, Links, UtmInput};
 use carteiro_model::{CampaignId, LinkId, Page};
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Created,
     auth::InWorkspace,

@@ -2,7 +2,7 @@ use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Assignment, Domain, DomainInput, LinkView, Links, Recovered};
 use carteiro_model::{DomainId, LinkId, Page};
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Created,
     auth::InWorkspace,

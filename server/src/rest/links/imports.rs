@@ -4,7 +4,7 @@ use carteiro_model::{ImportId, Page, Reason, Refusal, Scope, limits};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::ToSchema;
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Accepted,
     auth::InWorkspace,

@@ -2,7 +2,7 @@ use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{LinkFilter, LinkInput, LinkView, Links, Stats};
 use carteiro_model::{LinkId, Page};
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Created,
     auth::InWorkspace,

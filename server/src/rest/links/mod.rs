@@ -9,7 +9,7 @@ mod qr_codes;
 mod safety;
 mod tags;
 
-use super::Routes;
+use carteiro_api::Routes;
 
 pub fn routes() -> Routes {
     link::routes()

@@ -2,7 +2,7 @@ use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Links, QrCode, QrCodeChange, QrCodeInput};
 use carteiro_model::{Page, QrCodeId};
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::{Created, Svg},
     auth::InWorkspace,

@@ -4,7 +4,7 @@ use carteiro_model::{LinkId, Page, ReportId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Accepted,
     auth::Operator,

@@ -2,7 +2,7 @@ use axum::{Extension, Json, response::NoContent};
 use carteiro_links::{Links, Tag, TagInput};
 use carteiro_model::{Page, TagId};
 
-use crate::rest::{
+use carteiro_api::{
     ApiResult, Routes,
     answers::Created,
     auth::InWorkspace,

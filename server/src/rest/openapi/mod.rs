@@ -1,8 +1,6 @@
 //! The OpenAPI document of the routes that this server has, and the page that shows it.
 
-mod operation;
 mod reference;
-mod signature;
 mod webhooks;
 
 use std::{
@@ -12,13 +10,10 @@ use std::{
 };
 
 use axum::{Json, Router, response::IntoResponse, routing::get};
+use carteiro_api::{ApiError, Shared, openapi::Operation};
 use carteiro_model::{RefusalCode, profile::Profiles};
 use carteiro_store::Error;
-pub use operation::Operation;
 use serde_json::{Value, json};
-pub use signature::Signature;
-
-use super::{ApiError, Shared};
 
 const PATH: &str = "/openapi.json";
 const INTRODUCTION: &str = "Send `Authorization: Bearer KEY` and JSON. Times are RFC 3339 in UTC, with milliseconds. \

@@ -9,13 +9,13 @@ use axum::{
     response::{IntoResponse, Redirect},
     routing::get,
 };
+use carteiro_api::{ApiResult, Shared};
 use carteiro_model::Reason;
 use carteiro_store::Error;
 use tower_http::compression::CompressionLayer;
 use utoipa_swagger_ui::{Config, serve};
 
 use super::PATH;
-use crate::rest::{ApiResult, Shared};
 
 const ROOT: &str = "/docs/";
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \

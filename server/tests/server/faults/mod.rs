@@ -3,6 +3,7 @@
 mod ledger;
 mod mongodb;
 mod processes;
+mod publishers;
 mod redis;
 
 use carteiro_store::embedded::Daemon;

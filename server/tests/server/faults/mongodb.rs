@@ -63,7 +63,7 @@ async fn killing_the_primary_of_three_loses_nothing() {
     deployment.set("MONGODB_URI", format!("mongodb://{}/carteiro?replicaSet={SET}&w=1", hosts.join(",")));
     let (_api, api) = deployment.serve("api").await;
     let _worker = deployment.serve("worker").await;
-    let mut ledger = Ledger::open(api).await;
+    let mut ledger = Ledger::open(&deployment, api).await;
 
     for _ in 0..2 {
         let at = primary(&members).await;
@@ -82,7 +82,7 @@ async fn stopping_mongodb_and_starting_it_again_loses_nothing() {
     let mut deployment = hurried().await;
     let (mongodb, port) = deployment.use_own_mongodb().await;
     let (_server, api) = deployment.serve("all").await;
-    let mut ledger = Ledger::open(api.clone()).await;
+    let mut ledger = Ledger::open(&deployment, api.clone()).await;
 
     mongodb.stop().await.unwrap();
     let (ready, metrics, page) = tokio::join!(api.get("/readyz"), api.get("/metrics"), async {
@@ -103,7 +103,7 @@ async fn killing_everything_in_the_middle_of_a_write_loses_nothing() {
     let mut deployment = hurried().await;
     let (mongodb, port) = deployment.use_own_mongodb().await;
     let (server, api) = deployment.serve("all").await;
-    let mut ledger = Ledger::open(api).await;
+    let mut ledger = Ledger::open(&deployment, api).await;
 
     let admin = Client::with_uri_str(embedded::mongodb_uri(port, "admin")).await.unwrap().database("admin");
     let catches_a_write = async || {

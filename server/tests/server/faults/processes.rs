@@ -4,14 +4,14 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::{hurried, ledger::Ledger};
+use super::{hurried, ledger::Ledger, publishers::SEQUENCED_WORKSPACE};
 use crate::harness::{Deployment, text};
 
 #[tokio::test]
 async fn killing_the_api_and_a_worker_again_and_again_loses_nothing() {
     let deployment = hurried().await;
     let ((mut api_process, api), (mut worker, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
-    let mut ledger = Ledger::open(api).await;
+    let mut ledger = Ledger::open(&deployment, api).await;
     let mut chance = StdRng::seed_from_u64(4);
     for round in 0..16 {
         ledger.acknowledges(chance.random_range(1..80)).await;
@@ -35,10 +35,12 @@ async fn a_worker_that_was_frozen_past_its_lease_undoes_no_newer_outcome() {
     const SLOTS: usize = 2;
     let deployment = hurried().await;
     let ((api_process, api), (frozen, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
-    let mut ledger = Ledger::open(api.clone()).await;
-    for endpoint in api.list("/v1/webhooks").await {
-        let path = format!("/v1/webhooks/{}", text(&endpoint["id"]));
-        api.patch(&path, json!({ "maxConcurrency": SLOTS })).await.expect(200);
+    let mut ledger = Ledger::open(&deployment, api.clone()).await;
+    for api in [api.with("Carteiro-Workspace", SEQUENCED_WORKSPACE), api] {
+        for endpoint in api.list("/v1/webhooks").await {
+            let path = format!("/v1/webhooks/{}", text(&endpoint["id"]));
+            api.patch(&path, json!({ "maxConcurrency": SLOTS })).await.expect(200);
+        }
     }
     let receiver = &ledger.receivers[0];
     receiver.hold(true);
@@ -85,7 +87,7 @@ async fn a_rolling_restart_of_two_workers_loses_nothing_and_repeats_nothing() {
     let (_api, api) = deployment.serve("api").await;
     let mut workers =
         std::collections::VecDeque::from([deployment.serve("worker").await.0, deployment.serve("worker").await.0]);
-    let mut ledger = Ledger::open(api).await;
+    let mut ledger = Ledger::open(&deployment, api).await;
     for _ in 0..6 {
         workers.pop_front().unwrap().stop().await;
         workers.push_back(deployment.serve("worker").await.0);

@@ -24,7 +24,7 @@ async fn deliveries_go_on_quietly_while_redis_is_flushed_killed_and_brought_back
     let (client, stream) =
         (redis::Client::open(embedded::redis_url(port)).unwrap(), format!("{}:wake", deployment.namespace.name));
     let ((api_process, api), (worker, _)) = tokio::join!(deployment.serve("api"), deployment.serve("worker"));
-    let mut ledger = Ledger::open(api.clone()).await;
+    let mut ledger = Ledger::open(&deployment, api.clone()).await;
     for _ in 0..3 {
         redis::cmd("FLUSHALL").exec_async(&mut client.get_multiplexed_async_connection().await.unwrap()).await.unwrap();
         ledger.goes_on(30).await;

@@ -24,8 +24,8 @@ pub struct TestApp {
     pub operator: Api,
     pub anonymous: Api,
     pub services: Arc<Services>,
+    pub worker: Arc<Worker>,
     key: String,
-    worker: Arc<Worker>,
     _server: AbortOnDropHandle<()>,
     deployment: Deployment,
 }
@@ -71,7 +71,8 @@ impl TestApp {
         (self.restart_with("CARTEIRO_SMTP_URL", mailpit.smtp_url()).await, mailpit)
     }
 
-    async fn open(deployment: Deployment, clock: Clock, key: String) -> Self {
+    /// Starts on what the deployment has stored.
+    pub async fn open(deployment: Deployment, clock: Clock, key: String) -> Self {
         let settings = Settings::read(&deployment.variables.clone().into_iter().collect()).unwrap();
         let services = Services::open(settings, clock.clone()).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -130,10 +131,13 @@ impl TestApp {
         text(&self.operator.try_publish(json!({})).await.expect(202)["id"])
     }
 
-    /// Does all the work that is due by the clock.
+    /// Runs the worker until it has done all that is due by the clock, as if one had been running all along.
     pub fn deliver_due(&self) -> impl Future<Output = ()> + use<> {
-        let worker = self.worker.clone();
-        async move { worker.drain().await.unwrap() }
+        let (worker, heartbeat) = (self.worker.clone(), self.workers_were_up_until(self.clock.now()));
+        async move {
+            heartbeat.await;
+            worker.drain().await.unwrap();
+        }
     }
 
     /// Starts a worker that runs by itself, until the handle is dropped.
@@ -143,6 +147,7 @@ impl TestApp {
 
     /// Does what is due, when that must fail through no fault of an endpoint. Returns why.
     pub async fn fail_to_deliver(&self) -> String {
+        self.workers_were_up_until(self.clock.now()).await;
         self.worker.drain().await.unwrap_err().to_string()
     }
 

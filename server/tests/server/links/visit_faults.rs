@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bson::doc;
+use carteiro_testkit::batches::{WAIT, batches};
 use carteiro_testkit::{Receiver, eventually};
 use serde_json::json;
 
 use super::Shop;
-use crate::{
-    batches::{WAIT, batches},
-    harness::{Deployment, sorted, text},
-};
+use crate::harness::{Deployment, sorted, text};
 
 impl Shop {
     pub(super) async fn command(&self, words: &[&str]) {

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use carteiro_model::{Role, Timestamp, VisitId};
 use carteiro_testkit::Receiver;
+use carteiro_testkit::batches::{WAIT, batches, sizes};
 use futures_util::{StreamExt, stream};
 use redis::streams::StreamRangeReply;
 use serde_json::{Value, json};
 
 use super::{BROWSER, DEFAULT_HOST, HOST, Shop, id, link_at};
 use crate::{
-    batches::{WAIT, batches, sizes},
     harness::{WORKSPACE, column, text},
     metrics,
 };

@@ -1,0 +1,103 @@
+//! Who is calling.
+
+use axum::{
+    extract::FromRequestParts,
+    http::{header::AUTHORIZATION, request::Parts},
+};
+use carteiro_accounts::Caller;
+use carteiro_model::{OnField, Reason, Secret, WorkspaceId};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use crate::{ApiError, ApiResult, Shared, detached};
+
+pub const WORKSPACE_HEADER: &str = "Carteiro-Workspace";
+
+fn bearer(parts: &Parts) -> Result<&str, Reason> {
+    let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+    match header.and_then(|value| value.trim().split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
+        _ => Err(Reason::Unauthorized),
+    }
+}
+
+/// Compares digests, so that not even the key's length shows in the time taken.
+fn is(token: &str, key: &Option<Secret>) -> bool {
+    key.as_ref().is_some_and(|key| Sha256::digest(token)[..].ct_eq(&Sha256::digest(key.expose())[..]).into())
+}
+
+/// Whether it is one of the operator's keys that can do only one thing.
+fn is_narrow(token: &str, services: &Shared) -> bool {
+    is(token, &services.settings.publish_key) || is(token, &services.settings.metrics_key)
+}
+
+/// A workspace's API key, or the operator's key with the workspace named in a header.
+pub struct InWorkspace(pub Caller);
+
+impl FromRequestParts<Shared> for InWorkspace {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        let token = bearer(parts)?;
+        let named = parts.headers.get(WORKSPACE_HEADER).map(|value| String::from_utf8_lossy(value.as_bytes()).parse());
+        if is(token, &services.settings.operator_key) {
+            let workspace: WorkspaceId = named.unwrap_or(Err(Reason::Required)).on(WORKSPACE_HEADER)?;
+            return Ok(Self(services.accounts.operator_in(&workspace).await?));
+        }
+        if is_narrow(token, services) {
+            return Err(Reason::NotTheOperator.into());
+        }
+        let caller = services.accounts.caller_with_key(token).await?;
+        if named.is_some_and(|named| named.as_ref() != Ok(&caller.workspace.id)) {
+            return Err(Reason::NotTheOperator.on(WORKSPACE_HEADER).into());
+        }
+        Ok(Self(caller))
+    }
+}
+
+pub struct Operator;
+
+impl FromRequestParts<Shared> for Operator {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        let token = bearer(parts)?;
+        if is(token, &services.settings.operator_key) {
+            return Ok(Self);
+        }
+        // A key that is good for something else is forbidden here, and any other is unknown.
+        if !is_narrow(token, services) {
+            let (accounts, token) = (services.accounts.clone(), token.to_owned());
+            detached(async move { accounts.caller_with_key(&token).await }).await??;
+        }
+        Err(Reason::NotTheOperator.into())
+    }
+}
+
+/// The operator, or the holder of the key that can only publish.
+pub struct MayPublish;
+
+impl FromRequestParts<Shared> for MayPublish {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        if !is(bearer(parts)?, &services.settings.publish_key) {
+            Operator::from_request_parts(parts, services).await?;
+        }
+        Ok(Self)
+    }
+}
+
+/// The operator, or the holder of the key that can only read metrics.
+pub struct MayMeasure;
+
+impl FromRequestParts<Shared> for MayMeasure {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        if !is(bearer(parts)?, &services.settings.metrics_key) {
+            Operator::from_request_parts(parts, services).await?;
+        }
+        Ok(Self)
+    }
+}

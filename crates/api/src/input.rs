@@ -1,0 +1,202 @@
+//! Reads bodies, query strings, paths and headers, so that every refusal names its field.
+
+use std::{fmt::Display, str::FromStr, time::Duration};
+
+use axum::{
+    body::{Body, HttpBody},
+    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
+    http::request::Parts,
+};
+use carteiro_model::{OnField, PageRequest, Reason, Refusal, limits};
+use carteiro_store::idempotency::IdempotencyKey;
+use http_body_util::BodyExt;
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny, value::MapDeserializer},
+};
+use serde_json::Value;
+use tokio::time::timeout;
+use utoipa::ToSchema;
+
+use crate::{ApiError, ApiResult, spelling::Spelling};
+
+pub const IDEMPOTENCY_HEADER: &str = "Idempotency-Key";
+const UPLOAD_TIME: Duration = Duration::from_secs(60);
+const DISCARD_TIME: Duration = Duration::from_secs(2);
+
+fn unreadable(cause: impl Display) -> Reason {
+    Reason::Unreadable { detail: cause.to_string() }
+}
+
+/// The body as text, or `None` as soon as it is known to be over `max` bytes.
+pub async fn read_text(mut body: Body, max: usize) -> Result<Option<String>, Reason> {
+    let mut bytes = Vec::new();
+    let read = async {
+        while bytes.len() as u64 + body.size_hint().lower() <= max as u64 {
+            let Some(frame) = body.frame().await else { return Ok(true) };
+            bytes.extend_from_slice(&frame.map_err(unreadable)?.into_data().unwrap_or_default());
+        }
+        Ok::<_, Reason>(false)
+    };
+    if timeout(UPLOAD_TIME, read).await.map_err(|_| unreadable("the body took too long to arrive"))?? {
+        return String::from_utf8(bytes).map(Some).map_err(unreadable);
+    }
+    // Closing on a client that is still sending would reset the connection before it reads the refusal.
+    tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
+    Ok(None)
+}
+
+pub fn parse_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Refusal> {
+    // Serde would also fill a struct from an array.
+    let is_object = text.trim_start().starts_with('{');
+    if is_object && let Ok(value) = serde_json::from_str(text) {
+        return Ok(value);
+    }
+    serde_json::from_str::<IgnoredAny>(text).map_err(unreadable)?;
+    if !is_object {
+        return Err(Reason::NotAnObject.into());
+    }
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(refusal)
+}
+
+fn refusal(error: serde_path_to_error::Error<impl Display>) -> Refusal {
+    let message = error.inner().to_string();
+    let reason = match message.rsplit_once(" at line ").map_or(message.as_str(), |(detail, _)| detail) {
+        detail if detail.starts_with("unknown field") => Reason::UnknownField,
+        detail => Reason::Malformed { detail: detail.chars().take(limits::NAME_LENGTH).collect() },
+    };
+    Refusal { reason, field: error.path().iter().next().map(|_| error.path().to_string()) }
+}
+
+/// A JSON object of ordinary size. An empty body reads as `{}`.
+pub struct JsonBody<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        let spelling = Spelling::of(request.extensions());
+        let text = read_text(request.into_body(), limits::BODY_SIZE).await?;
+        let text = text.ok_or_else(|| Reason::over_size(limits::BODY_SIZE))?;
+        Ok(Self(parse_object(&spelling.object(if text.is_empty() { "{}" } else { &text }))?))
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoFields {}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let spelling = Spelling::of(&parts.extensions);
+        let pairs = pairs.map(|(name, value)| (spelling.name(&name).to_owned(), Value::from(value)));
+        Ok(Self(serde_path_to_error::deserialize(MapDeserializer::new(pairs)).map_err(refusal)?))
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PagingFields {
+    cursor: Option<String>,
+    limit: Option<String>,
+}
+
+/// The page of a list that takes no filter.
+pub struct Paging<Id>(pub PageRequest<Id>);
+
+impl<Id: FromStr + Display, S: Sync> FromRequestParts<S> for Paging<Id> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let Query(PagingFields { cursor, limit }) = Query::from_request_parts(parts, state).await?;
+        Ok(Self(PageRequest::parse(cursor.as_deref(), limit.as_deref())?))
+    }
+}
+
+pub struct Idempotency(pub Option<IdempotencyKey>);
+
+impl<S: Sync> FromRequestParts<S> for Idempotency {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        let key =
+            parts.headers.get(IDEMPOTENCY_HEADER).map(|value| str::from_utf8(value.as_bytes()).map_err(unreadable));
+        Ok(Self(key.map(|key| IdempotencyKey::parse(key?)).transpose().on(IDEMPOTENCY_HEADER)?))
+    }
+}
+
+/// An id that a route's path holds under a fixed name.
+pub trait PathId: FromStr {
+    const NAME: &str;
+
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    /// By default, an id that cannot be read is one that does not exist.
+    fn refusal() -> Refusal {
+        Reason::not_found(Self::NAME).into()
+    }
+}
+
+macro_rules! path_ids {
+    ($($id:ident = $name:literal,)+) => {
+        $(impl PathId for carteiro_model::$id {
+            const NAME: &str = $name;
+        })+
+    };
+}
+
+path_ids! {
+    ApiKeyId = "key",
+    BioPageId = "page",
+    CampaignId = "campaign",
+    ContactId = "contact",
+    DeliveryId = "delivery",
+    DomainId = "domain",
+    EndpointId = "endpoint",
+    ImportId = "import",
+    InvitationId = "invitation",
+    LinkId = "link",
+    MemberId = "member",
+    QrCodeId = "code",
+    RecoveryId = "recovery",
+    TagId = "tag",
+}
+
+impl PathId for carteiro_model::WorkspaceId {
+    const NAME: &str = "workspace";
+
+    fn refusal() -> Refusal {
+        Reason::BadKey.on("id")
+    }
+}
+
+impl PathId for carteiro_model::EventId {
+    const NAME: &str = "event";
+
+    fn read(text: &str) -> Option<Self> {
+        Self::parse_shown(text).ok()
+    }
+}
+
+impl PathId for carteiro_outbox::SetAsideId {
+    const NAME: &str = "row";
+}
+
+pub struct Id<T>(pub T);
+
+impl<T: PathId, S: Send + Sync> FromRequestParts<S> for Id<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let parameters = RawPathParams::from_request_parts(parts, state).await.ok();
+        let text = parameters.iter().flatten().find(|(name, _)| *name == T::NAME);
+        Ok(Self(text.and_then(|(_, text)| T::read(text)).ok_or_else(T::refusal)?))
+    }
+}

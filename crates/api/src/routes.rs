@@ -1,0 +1,71 @@
+//! A router that describes each route as it is added, from its handler's own types, so the two cannot drift apart.
+
+use axum::{
+    Router,
+    handler::Handler,
+    routing::{MethodFilter, on},
+};
+use utoipa::ToSchema;
+
+use crate::{
+    Shared,
+    openapi::{Operation, Signature},
+};
+
+#[derive(Default)]
+pub struct Routes {
+    pub(super) tag: &'static str,
+    pub router: Router<Shared>,
+    pub operations: Vec<Operation>,
+}
+
+macro_rules! methods {
+    ($($method:ident = $filter:ident,)+) => {
+        $(pub fn $method<H, Marker, Inputs>(mut self, path: &str, handler: H, summary: &'static str) -> Self
+        where
+            H: Handler<Marker, Shared> + Signature<Inputs>,
+            Marker: 'static,
+        {
+            let mut operation = Operation::new(stringify!($method), path, self.tag, summary);
+            H::describe(&mut operation);
+            self.operations.push(operation);
+            Self { router: self.router.route(path, on(MethodFilter::$filter, handler)), ..self }
+        })+
+    };
+}
+
+impl Routes {
+    /// The reference lists the routes that are added to it under this heading.
+    pub fn about(tag: &'static str) -> Self {
+        Self { tag, ..Self::default() }
+    }
+
+    methods! {
+        get = GET,
+        post = POST,
+        put = PUT,
+        patch = PATCH,
+        delete = DELETE,
+    }
+
+    /// Names the members that the last route's body must have. Its type cannot, being the same for a change.
+    pub fn needs(mut self, members: &'static [&'static str]) -> Self {
+        self.operations.last_mut().into_iter().for_each(|operation| operation.required = members);
+        self
+    }
+
+    /// Names the body of the last route, whose handler reads that for itself.
+    pub fn takes<Body: ToSchema>(mut self) -> Self {
+        self.operations.last_mut().into_iter().for_each(Operation::takes::<Body>);
+        self
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        self.operations.extend(other.operations);
+        Self { router: self.router.merge(other.router), ..self }
+    }
+
+    pub fn layered(self, add_layer: impl FnOnce(Router<Shared>) -> Router<Shared>) -> Self {
+        Self { router: add_layer(self.router), ..self }
+    }
+}

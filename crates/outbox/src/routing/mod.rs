@@ -1,0 +1,135 @@
+//! Whether an endpoint gets an event. [`route`] is the only place where that is decided, and it does no I/O.
+//!
+//! `Subscribers::recipients` asks it when an event is published, and again if the event had to wait in the outbox. An
+//! endpoint worker asks once more just before each request. Tests and redeliveries ask it too.
+//!
+//! For example, an event waits in the outbox, and its endpoint is paused before fan-out reaches it. The endpoint was on
+//! when the event was acknowledged, so it is owed a delivery, but nothing may be sent to it now. The answer is
+//! [`Route::Cancel`]: the delivery goes straight to the log, where a recovery can find it.
+
+#[cfg(test)]
+mod tests;
+
+use carteiro_model::{Environment, profile::Profile};
+use carteiro_store::Stamp;
+use serde::Deserialize;
+
+/// How many [`FormerRules`] an endpoint keeps.
+pub const FORMER_RULES_KEPT: usize = 16;
+
+/// What routing needs to know of an event.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    pub event_type: &'a str,
+    /// `None` once the event has been matched to this endpoint, since an endpoint's environment never changes.
+    pub environment: Option<Environment>,
+    pub stage: Stage,
+}
+
+/// How far the event has come, which says what the endpoint's past has to do with it.
+#[derive(Clone, Copy, Debug)]
+pub enum Stage {
+    /// It is being published now.
+    Publishing,
+    /// It has waited in the outbox since its stamp. A batch has the stamps of its first and last events, and for any
+    /// other event the two are the same.
+    Waiting { first: Stamp, last: Stamp },
+    /// Someone asks for it to be sent to this endpoint: a test, a redelivery or a recovery.
+    Requested,
+    /// It has a delivery in the queue, which was made when the endpoint had this `epoch`.
+    Queued { epoch: i32, was_requested: bool },
+}
+
+/// What routing needs to know of an endpoint.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules<'a> {
+    pub enabled: bool,
+    /// The event types that it subscribes to.
+    pub events: &'a [String],
+    pub environment: Environment,
+    /// How many times it has been switched off.
+    pub epoch: i32,
+    pub created_at: Stamp,
+    /// When it was last enabled.
+    pub enabled_at: Stamp,
+    /// Oldest first. Only [`Stage::Waiting`] needs them.
+    pub former: &'a [FormerRules],
+}
+
+/// The rules that an endpoint had until they were changed.
+#[derive(Clone, Debug, Deserialize)]
+pub struct FormerRules {
+    pub until: Stamp,
+    pub enabled: bool,
+    pub events: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Deliver,
+    /// The endpoint is owed a delivery that may not be sent, so the log gets a cancelled one.
+    Cancel(Reason),
+    /// The endpoint gets no delivery.
+    Skip(Reason),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    CreatedLater,
+    OtherEnvironment,
+    NotSubscribed,
+    EndpointDisabled,
+}
+
+pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route {
+    // A new endpoint must not get what happened before it existed, nor a batch that begins with such an event.
+    if matches!(event.stage, Stage::Waiting { first, .. } if first <= endpoint.created_at) {
+        return Route::Skip(Reason::CreatedLater);
+    }
+    if event.environment.is_some_and(|environment| environment != endpoint.environment) {
+        return Route::Skip(Reason::OtherEnvironment);
+    }
+
+    // What someone asked for is sent whatever the endpoint subscribes to.
+    let was_requested = matches!(event.stage, Stage::Requested | Stage::Queued { was_requested: true, .. });
+    let is_subscribed = was_requested || profile.subscribes(endpoint.events, event.event_type);
+    // Enabling an endpoint again revives nothing, so it must also have stayed on since the event.
+    let has_stayed_on = endpoint.enabled
+        && match event.stage {
+            Stage::Publishing | Stage::Requested => true,
+            Stage::Waiting { last, .. } => endpoint.enabled_at < last,
+            Stage::Queued { epoch, .. } => epoch >= endpoint.epoch,
+        };
+    if is_subscribed && has_stayed_on {
+        return Route::Deliver;
+    }
+
+    // Some profiles log every event that a subscriber misses while it is off, so that it can be recovered.
+    let records_missed = is_subscribed && profile.record_while_disabled;
+    let is_owed = match event.stage {
+        Stage::Publishing => records_missed,
+        Stage::Waiting { first, last } => records_missed || was_owed(event.event_type, first, last, endpoint, profile),
+        Stage::Requested => false,
+        Stage::Queued { .. } => true,
+    };
+    if is_owed {
+        Route::Cancel(if has_stayed_on { Reason::NotSubscribed } else { Reason::EndpointDisabled })
+    } else {
+        Route::Skip(if is_subscribed { Reason::EndpointDisabled } else { Reason::NotSubscribed })
+    }
+}
+
+/// Whether rules that the endpoint had between `first` and `last`, and has changed since, gave it a delivery.
+fn was_owed(event_type: &str, first: Stamp, last: Stamp, endpoint: Rules<'_>, profile: &Profile) -> bool {
+    // The rules of that time may no longer be kept. A needless cancelled delivery is better than a lost one.
+    if endpoint.former.len() >= FORMER_RULES_KEPT && first <= endpoint.former[0].until {
+        return true;
+    }
+    let mut since = Stamp::ZERO;
+    endpoint.former.iter().any(|rules| {
+        let were_in_force = since < last && first <= rules.until;
+        since = rules.until;
+        let was_on = rules.enabled || profile.record_while_disabled;
+        were_in_force && was_on && profile.subscribes(&rules.events, event_type)
+    })
+}

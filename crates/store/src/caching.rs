@@ -1,0 +1,43 @@
+//! How a change to a workspace or an endpoint reaches every process before it is acknowledged.
+//!
+//! Publishers and workers cache what they have read of them for [`CACHE_LIFETIME`]. Whoever changes one waits longer
+//! than that before answering. So an event that is published after a `PATCH` has answered is routed by the new rules,
+//! and no request starts after a pause has answered.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+pub const CACHE_LIFETIME: Duration = Duration::from_millis(50);
+
+/// What a change makes out of date, which says how long to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outdated {
+    /// A new endpoint is missing from what publishers have cached.
+    Subscribers,
+    /// Workers have cached it too. One may have just decided to send, so the wait also lets that request start.
+    Settings,
+}
+
+/// The result of a change that other processes may not have seen yet. The only way to the result is to wait until they
+/// have, so the wait cannot be forgotten.
+#[must_use = "the change may not be acknowledged until `propagated` has returned"]
+pub struct Unpropagated<T> {
+    result: T,
+    outdated: Outdated,
+}
+
+impl<T> Unpropagated<T> {
+    pub fn new(result: T, outdated: Outdated) -> Self {
+        Self { result, outdated }
+    }
+
+    pub async fn propagated(self) -> T {
+        let wait = match self.outdated {
+            Outdated::Subscribers => CACHE_LIFETIME,
+            Outdated::Settings => CACHE_LIFETIME * 2,
+        };
+        sleep(wait).await;
+        self.result
+    }
+}

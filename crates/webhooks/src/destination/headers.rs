@@ -1,0 +1,118 @@
+//! The headers of a request: those that every delivery has, and those that an endpoint's owner may add.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
+
+use carteiro_model::{Reason, Secret, Timestamp, limits, profile::Profile, text};
+use carteiro_store::{Error, Result};
+use http::{HeaderMap, HeaderName, HeaderValue, header::CONTENT_TYPE};
+
+use super::{Message, signing::Signer};
+
+pub(crate) type CustomHeaders = BTreeMap<String, Secret>;
+
+/// Headers that frame a request or steer its connection, and those that every delivery carries.
+const RESERVED: [&str; 17] = [
+    "accept-encoding",
+    "connection",
+    "content-encoding",
+    "content-length",
+    "content-type",
+    "expect",
+    "host",
+    "keep-alive",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "user-agent",
+    "webhook-id",
+    "webhook-signature",
+    "webhook-timestamp",
+];
+const RESERVED_AFTER_PREFIX: [&str; 4] = ["-signature", "-event-id", "-delivery-id", "-sequence"];
+
+/// What all the requests to one destination have in common.
+pub(super) struct Headers {
+    profile: Arc<Profile>,
+    signer: Signer,
+    fixed: HeaderMap,
+    signature: HeaderName,
+    event_id: HeaderName,
+    delivery_id: HeaderName,
+    sequence: HeaderName,
+}
+
+impl Headers {
+    pub fn new(profile: Arc<Profile>, signer: Signer, custom: CustomHeaders) -> Result<Self> {
+        let branded = |name| HeaderName::try_from(format!("{}-{name}", profile.header_prefix)).map_err(Error::fault);
+        let mut fixed = HeaderMap::new();
+        fixed.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in custom {
+            let mut value = HeaderValue::from_str(value.expose()).map_err(Error::fault)?;
+            value.set_sensitive(true);
+            fixed.insert(HeaderName::try_from(name).map_err(Error::fault)?, value);
+        }
+        Ok(Self {
+            signature: branded("Signature")?,
+            event_id: branded("Event-Id")?,
+            delivery_id: branded("Delivery-Id")?,
+            sequence: branded("Sequence")?,
+            profile,
+            signer,
+            fixed,
+        })
+    }
+
+    pub fn of(&self, message: &Message, signed_at: Timestamp) -> Result<HeaderMap> {
+        let value = |text: String| HeaderValue::try_from(text).map_err(Error::fault);
+        let (event_id, seconds, body) = (self.profile.show_event_id(message.event), signed_at.seconds(), &message.body);
+        let standard_signature = self.signer.standard(&event_id, seconds, &body.bytes);
+        let event_id = value(event_id)?;
+        let mut headers = HeaderMap::with_capacity(self.fixed.len() + 10);
+        headers.extend(self.fixed.iter().map(|(name, value)| (name.clone(), value.clone())));
+        headers.insert(&self.signature, value(self.signer.branded(seconds, &body.bytes))?);
+        headers.insert(&self.event_id, event_id.clone());
+        headers.insert(&self.delivery_id, value(message.delivery.to_string())?);
+        if let Some(sequence) = body.sequence {
+            headers.insert(&self.sequence, sequence.into());
+        }
+        headers.insert("webhook-id", event_id);
+        headers.insert("webhook-timestamp", seconds.into());
+        headers.insert("webhook-signature", value(standard_signature)?);
+        Ok(headers)
+    }
+}
+
+/// The headers that an owner has asked for. One that is `given` with no value keeps the value that is `stored`.
+pub(crate) fn check_custom_headers(
+    given: &BTreeMap<String, Option<Secret>>,
+    stored: &CustomHeaders,
+    profile: &Profile,
+) -> Result<CustomHeaders, Reason> {
+    if given.len() > limits::CUSTOM_HEADERS {
+        return Err(Reason::TooMany { max: limits::CUSTOM_HEADERS });
+    }
+    let prefix = profile.header_prefix.to_ascii_lowercase();
+    let (mut headers, mut seen) = (CustomHeaders::new(), HashSet::new());
+    for (name, value) in given {
+        let name = text::line(name, limits::NAME_LENGTH)?.to_owned();
+        let Some(lower) = name.parse::<HeaderName>().ok().filter(|lower| seen.insert(lower.clone())) else {
+            return Err(Reason::BadHeaderName { name });
+        };
+        let is_branded = lower.as_str().strip_prefix(&prefix).is_some_and(|rest| RESERVED_AFTER_PREFIX.contains(&rest));
+        if is_branded || RESERVED.contains(&lower.as_str()) {
+            return Err(Reason::ReservedHeader { name });
+        }
+        let kept = || stored.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)).map(|(_, value)| value);
+        let value = value.as_ref().or_else(kept).map(|value| value.expose().trim());
+        let Some(value) = value.filter(|value| value.bytes().all(|byte| (b' '..=b'~').contains(&byte))) else {
+            return Err(Reason::BadHeaderValue { name });
+        };
+        headers.insert(name, Secret::new(text::line(value, limits::HEADER_LENGTH)?));
+    }
+    Ok(headers)
+}

@@ -1,0 +1,103 @@
+//! A [`Destination`] is where an endpoint's messages go. It adds the headers, signs the body and makes the request.
+//! Everything that the engine knows of HTTP is in this module.
+
+mod headers;
+pub mod signing;
+
+use std::{sync::Arc, time::Duration};
+
+use carteiro_model::{Attempt, DeliveryId, EndpointId, ErrorCode, EventId, Failure, profile::Profile};
+use carteiro_net::{EndpointUrl, Sender};
+use carteiro_store::{Clock, Error, Result};
+use headers::Headers;
+pub(crate) use headers::{CustomHeaders, check_custom_headers};
+use http::StatusCode;
+use signing::Signer;
+
+use crate::events::Body;
+
+/// An endpoint's settings, with its secrets decrypted.
+pub(crate) struct Settings<'a> {
+    pub endpoint: EndpointId,
+    pub url: &'a str,
+    pub signer: Signer,
+    pub headers: CustomHeaders,
+    pub profile: Arc<Profile>,
+    pub timeout: Duration,
+}
+
+pub(crate) struct Destination {
+    endpoint: EndpointId,
+    url: EndpointUrl,
+    headers: Headers,
+    timeout: Duration,
+    sender: Sender,
+    clock: Clock,
+}
+
+pub(crate) struct Message {
+    pub delivery: DeliveryId,
+    pub event: EventId,
+    /// Counted from 1.
+    pub attempt_number: usize,
+    pub body: Body,
+}
+
+pub(crate) struct Sent {
+    pub attempt: Attempt,
+    /// How long the receiver asked us to wait before trying again, or zero.
+    pub retry_after: Duration,
+}
+
+impl Destination {
+    pub fn new(settings: Settings<'_>, sender: Sender, clock: Clock) -> Result<Self> {
+        let Settings { endpoint, url, signer, headers, profile, timeout } = settings;
+        let url = EndpointUrl::parse(url).map_err(Error::fault)?;
+        Ok(Self { endpoint, url, headers: Headers::new(profile, signer, headers)?, timeout, sender, clock })
+    }
+
+    /// A 2xx is a success. Any other answer, or none, is an `Ok` whose attempt has an `error_code`. An `Err` means that
+    /// we could not make the request, which never counts against the endpoint.
+    pub async fn send(&self, message: Message) -> Result<Sent> {
+        let at = self.clock.now();
+        // These include the signatures. Receivers compare a signature's time with their own, so it is this machine's.
+        let headers = self.headers.of(&message, self.clock.uncorrected_now())?;
+        let response = self.sender.post(&self.url, headers, message.body.bytes, self.timeout).await;
+        let response = response.map_err(Error::fault)?;
+        let attempt = Attempt {
+            at,
+            http_status: response.status.map(|status| status.as_u16()),
+            error_code: response.error,
+            duration_ms: response.duration.as_millis() as u32,
+        };
+        self.log(message.delivery, message.attempt_number, &attempt);
+        let retry_after = response.retry_after.map(|asked| asked.wait(self.clock.uncorrected_now()));
+        Ok(Sent { attempt, retry_after: retry_after.unwrap_or_default() })
+    }
+
+    /// A success is logged only at the debug level, since there can be tens of thousands a second.
+    fn log(&self, delivery: DeliveryId, number: usize, attempt: &Attempt) {
+        macro_rules! line {
+            ($level:ident, $outcome:expr) => {
+                tracing::$level!(
+                    delivery.id = %delivery,
+                    endpoint.id = %self.endpoint,
+                    attempt = number,
+                    outcome = $outcome,
+                    http_status = attempt.http_status,
+                    duration_ms = attempt.duration_ms,
+                    "delivery attempted"
+                )
+            };
+        }
+        match attempt.error_code {
+            Some(code) => line!(info, code.as_str()),
+            None => line!(debug, "succeeded"),
+        }
+    }
+}
+
+/// Whether the receiver said that it is gone for good.
+pub(crate) fn is_gone(failure: &Failure) -> bool {
+    failure.error_code == ErrorCode::HttpStatus && failure.http_status == Some(StatusCode::GONE.as_u16())
+}

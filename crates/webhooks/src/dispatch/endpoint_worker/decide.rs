@@ -1,0 +1,170 @@
+//! What an endpoint's worker does next. It is a pure function of [`State`], so each rule is tested here with no I/O.
+
+use std::time::Duration;
+
+use crate::{
+    Timing,
+    endpoints::{Cleanup, PROBED_FROM},
+};
+
+/// A worker reads no more while it has this many deliveries in flight.
+pub(super) const MOST_IN_FLIGHT: usize = 1_024;
+
+/// Everything that the decision depends on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct State {
+    pub process: Process,
+    pub endpoint: Endpoint,
+    pub work: Work,
+    pub recent: Recent,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Process {
+    pub is_stopping: bool,
+    /// Other endpoints are waiting for their turn.
+    pub is_crowded: bool,
+}
+
+/// What the worker's snapshot says.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Endpoint {
+    pub is_fresh: bool,
+    pub lease_outlasts_a_request: bool,
+    pub gate_is_open: bool,
+    pub is_held: bool,
+    pub cleanup: Option<Cleanup>,
+    pub failures_in_a_row: u32,
+    /// Its failures have reached the limit that its profile sets.
+    pub must_be_disabled: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Work {
+    /// The queue may hold due deliveries that have not been read.
+    pub has_unread: bool,
+    /// This process has just written deliveries, and handed them over.
+    pub has_handed: bool,
+    pub is_recovering: bool,
+    /// Deliveries that have been read, and whose outcomes are not yet stored. It includes the next two.
+    pub in_flight: usize,
+    /// Those that are waiting for a slot.
+    pub ready: usize,
+    /// Those that are being sent.
+    pub sending: usize,
+    /// How many may be sent at once.
+    pub slots: usize,
+    /// How long the rate limit, or probing, holds back the next attempt.
+    pub next_start_in: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Recent {
+    pub running_for: Duration,
+    pub idle_for: Duration,
+    /// A wake-up came, and no fresh snapshot has been acted on since. It may have been for a pause or a deletion.
+    pub was_woken: bool,
+    /// An attempt has failed since the last decision.
+    pub has_new_failure: bool,
+    /// This worker has had an outcome from the endpoint, good or bad, so nothing on our side keeps it from sending.
+    pub has_attempted: bool,
+    pub recovery_went_last: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Action {
+    /// Finish the attempts that are under way, and give up the lease.
+    Stop,
+    /// Take a new snapshot.
+    Refresh,
+    Clean(Cleanup),
+    EndHold,
+    Disable,
+    /// Disable the endpoint, unless an event that it has not been sent yet is on its way. In that case, stop.
+    DisableUnlessUntried,
+    /// Read a page of due deliveries.
+    Read,
+    TakeHanded,
+    /// Start as many attempts as there are slots for.
+    Send,
+    /// Do a page of a recovery.
+    Recover,
+    /// Wait for an attempt to end, an outcome to be stored or a wake-up, but for no longer than this.
+    Wait(Option<Duration>),
+}
+
+impl State {
+    pub fn is_idle(&self) -> bool {
+        let Work { in_flight, sending, has_unread, has_handed, .. } = self.work;
+        in_flight == 0 && sending == 0 && !has_unread && !has_handed
+    }
+
+    fn has_free_slot(&self) -> bool {
+        self.work.ready > 0 && self.work.sending < self.work.slots
+    }
+
+    /// A failing endpoint gets no reading ahead, which would hold memory for as long as it hangs.
+    fn has_room_to_read(&self) -> bool {
+        let is_reading_ahead = self.work.sending > 0;
+        let may_read = !is_reading_ahead || self.endpoint.failures_in_a_row == 0;
+        self.work.has_unread && self.work.ready == 0 && self.work.in_flight < MOST_IN_FLIGHT && may_read
+    }
+
+    /// What there is to do, if the snapshot turns out to allow it.
+    fn next_work(&self) -> Option<Action> {
+        let may_start = self.work.next_start_in.is_zero();
+        // A probe is chosen when it is read, so that waits until it can be sent.
+        let may_read = may_start || self.endpoint.failures_in_a_row < PROBED_FROM;
+        if let Some(cleanup) = self.endpoint.cleanup {
+            Some(Action::Clean(cleanup))
+        } else if self.endpoint.is_held && (self.recent.has_attempted || self.is_idle()) {
+            Some(Action::EndHold)
+        } else if self.work.is_recovering && !self.recent.recovery_went_last {
+            Some(Action::Recover)
+        } else if self.has_free_slot() && may_start {
+            Some(Action::Send)
+        } else if self.has_room_to_read() && may_read {
+            Some(Action::Read)
+        } else if self.work.has_handed {
+            Some(Action::TakeHanded)
+        } else {
+            self.work.is_recovering.then_some(Action::Recover)
+        }
+    }
+}
+
+pub(super) fn decide(state: &State, timing: &Timing) -> Action {
+    let State { process, endpoint, work, recent } = state;
+    let has_had_its_turn = recent.has_new_failure || recent.running_for > timing.turn;
+    if process.is_stopping || (process.is_crowded && has_had_its_turn) {
+        return Action::Stop;
+    }
+
+    // It is disabled only right after a failure, or when all that is due has been tried. It may have recovered.
+    if endpoint.must_be_disabled && recent.has_new_failure {
+        return Action::Disable;
+    }
+    if endpoint.must_be_disabled && state.is_idle() {
+        return Action::DisableUnlessUntried;
+    }
+
+    let next_work = state.next_work();
+    if next_work.is_some() || recent.was_woken {
+        if !endpoint.is_fresh {
+            return Action::Refresh;
+        }
+        // A closed gate does not keep a paused or deleted endpoint from being cleaned up.
+        if !endpoint.lease_outlasts_a_request || (!endpoint.gate_is_open && endpoint.cleanup.is_none()) {
+            return Action::Stop;
+        }
+    }
+    if let Some(action) = next_work {
+        action
+    } else if !state.is_idle() {
+        Action::Wait((state.has_free_slot() || state.has_room_to_read()).then_some(work.next_start_in))
+    } else if process.is_crowded || recent.idle_for >= timing.linger {
+        Action::Stop
+    } else {
+        Action::Wait(Some(timing.linger - recent.idle_for))
+    }
+}

@@ -1,0 +1,250 @@
+//! Serves one leased endpoint: reads its due deliveries, and sends as many at once as it has slots for.
+//!
+//! The loop is in [`EndpointWorker::work`]. It gathers its state, asks [`decide`] what to do, and does it.
+//!
+//! A delivery is *in flight* from when it is read until its outcome is stored. Reading it puts it in `ready`, with its
+//! body. [`EndpointWorker::send`] moves it to `sending` when a slot is free, and [`Attempts::run`] takes it from
+//! there.
+
+mod cleanup;
+mod decide;
+#[cfg(test)]
+mod decide_tests;
+mod reading;
+mod slots;
+
+use std::{
+    collections::VecDeque,
+    mem,
+    panic::AssertUnwindSafe,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use carteiro_store::{Error, Result};
+use decide::{Action, Endpoint, Process, Recent, State, Work, decide};
+use futures_util::FutureExt;
+use tokio::{
+    sync::OwnedSemaphorePermit,
+    task::JoinSet,
+    time::{Instant, sleep, sleep_until},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Dispatcher,
+    attempt::{Attempts, Ready},
+    failure_state::FailureState,
+    holds,
+    snapshot::EndpointSnapshot,
+    throttle::Throttle,
+};
+use crate::{
+    endpoints::Cleanup,
+    queue::{Holder, Inbox, Lease, LeaseError, Reader},
+};
+
+pub(super) struct EndpointWorker {
+    dispatcher: Arc<Dispatcher>,
+    stop: CancellationToken,
+    snapshot: EndpointSnapshot,
+    lease: Lease,
+    /// Made from the snapshot when it is first needed, since that decrypts the endpoint's secrets.
+    attempts: Option<Arc<Attempts>>,
+    failures: Arc<FailureState>,
+    /// Keeps the number of slots, and when the endpoint's rate limit next lets an attempt start.
+    throttle: Throttle,
+    /// Reads this endpoint's due deliveries, from MongoDB or from its inbox.
+    queue: Reader,
+    /// Deliveries that are waiting for a slot, and those that have one.
+    ready: VecDeque<Ready>,
+    sending: JoinSet<Result<bool>>,
+    /// A socket that had to be waited for, kept for the next attempt.
+    socket: Option<OwnedSemaphorePermit>,
+    /// What the loop remembers of its last steps, for `decide`.
+    recent: Recent,
+}
+
+impl EndpointWorker {
+    pub fn new(
+        dispatcher: Arc<Dispatcher>,
+        snapshot: EndpointSnapshot,
+        lease: Lease,
+        inbox: Arc<Inbox>,
+        stop: CancellationToken,
+    ) -> Self {
+        Self {
+            failures: FailureState::new(&snapshot.endpoint),
+            throttle: Throttle::new(Instant::now()),
+            queue: Reader::new(dispatcher.store.clone(), dispatcher.due.clone(), inbox),
+            dispatcher,
+            stop,
+            snapshot,
+            lease,
+            attempts: None,
+            ready: VecDeque::new(),
+            sending: JoinSet::new(),
+            socket: None,
+            recent: Recent::default(),
+        }
+    }
+
+    /// Returns only when every outcome is stored and the next holder may send at once, so the lease can be released.
+    pub async fn run(mut self) -> Result<()> {
+        // A panic is handled as any other failure of ours. One endpoint's data must not be able to stop the process.
+        let worked = AssertUnwindSafe(self.work()).catch_unwind().await;
+        let worked = worked.unwrap_or_else(|_| Err(Error::fault("an endpoint worker panicked").into()));
+        self.finish_attempts().await;
+        let next_start = self.next_start();
+        let closed = self.queue.close(&self.lease).await;
+        sleep_until(next_start).await;
+        match worked.and(closed) {
+            Ok(()) | Err(LeaseError::Lost) => Ok(()),
+            Err(LeaseError::Failed(error)) => {
+                // Until it is mended, this must not count against the endpoint. If MongoDB is down and the hold cannot
+                // be stored, that counts as downtime of all workers instead. `uptime` is the time with such downtime
+                // left out.
+                let _ = holds::begin(&self.dispatcher.store, &[self.lease.endpoint()], self.snapshot.uptime).await;
+                Err(error)
+            }
+        }
+    }
+
+    async fn work(&mut self) -> Result<(), LeaseError> {
+        let (started, mut last_busy, mut previous) = (Instant::now(), Instant::now(), None);
+        loop {
+            while let Some(ended) = self.sending.try_join_next() {
+                self.attempt_ended(ended)?;
+            }
+            (self.recent.running_for, self.recent.idle_for) = (started.elapsed(), last_busy.elapsed());
+            let state = self.state(previous);
+            let action = decide(&state, &self.dispatcher.timing);
+            self.note_decided(action);
+            match action {
+                // These two fill `ready`: from MongoDB, or with the rows that the handoff left in the inbox.
+                Action::Read => self.read().await?,
+                Action::TakeHanded => self.take_handed().await?,
+                Action::Send => self.send().await?,
+                Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
+                Action::Refresh => self.refresh().await?,
+                Action::Stop => return Ok(()),
+                // The rest are not steps of an ordinary delivery.
+                Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
+                Action::Clean(Cleanup::Purge) => self.purge_page().await?,
+                Action::EndHold => self.end_hold().await?,
+                // It has failed for long enough to be switched off. But it might accept an event that it has not been
+                // tried with, such as one still in the outbox, so this is decided again when it is next served.
+                Action::DisableUnlessUntried if self.has_untried_events().await? => return Ok(()),
+                Action::Disable | Action::DisableUnlessUntried => self.disable().await?,
+                Action::Recover => self.recover_page().await?,
+            }
+            if !state.is_idle() {
+                last_busy = Instant::now();
+            }
+            previous = Some(action);
+        }
+    }
+
+    /// Fills the free slots. Nothing is awaited before the last attempt starts, so the snapshot is fresh for them all.
+    async fn send(&mut self) -> Result<()> {
+        while !self.ready.is_empty() && self.sending.len() < self.slots() && self.next_start() <= Instant::now() {
+            let Some(socket) = self.free_socket() else {
+                self.throttle.shrink_to(self.sending.len());
+                if self.sending.is_empty() {
+                    // Each healthy endpoint has a first socket kept for it, so this one must be failing.
+                    self.socket = self.stop.run_until_cancelled(self.dispatcher.budgets.failing.sockets.take(1)).await;
+                }
+                break;
+            };
+            let Some(Ready { taken, body, memory }) = self.ready.pop_front() else { break };
+            // The endpoint may have changed since the delivery was read, so this asks `route` again.
+            let Some(taken) = self.if_sendable(taken) else { continue };
+            let attempts = match self.attempts.clone() {
+                Some(attempts) => attempts,
+                None => Attempts::new(self.dispatcher.clone(), &self.snapshot, self.failures.clone(), self.lease)?,
+            };
+            self.attempts = Some(attempts.clone());
+            self.throttle.started(Instant::now(), self.snapshot.endpoint.rate_limit, self.is_probing());
+            self.sending.spawn(attempts.run(Ready { taken, body, memory }, socket));
+        }
+        Ok(())
+    }
+
+    fn state(&mut self, previous: Option<Action>) -> State {
+        // Counted before the inbox is checked. The recorder can lower it at any moment, and `wait` must notice that.
+        let in_flight = self.queue.in_flight();
+        self.recent.was_woken |= self.queue.check_inbox();
+        let (dispatcher, snapshot) = (&self.dispatcher, &self.snapshot);
+        State {
+            process: Process {
+                is_stopping: self.stop.is_cancelled(),
+                is_crowded: dispatcher.is_crowded.load(Ordering::Relaxed),
+            },
+            endpoint: Endpoint {
+                // A new snapshot is good for one action however long it took to read, or a slow MongoDB would stop us.
+                is_fresh: previous == Some(Action::Refresh) || snapshot.is_fresh(dispatcher.store.clock()),
+                lease_outlasts_a_request: self.lease.outlasts(dispatcher.timing.lease_needed()),
+                gate_is_open: snapshot.workspace.is_open,
+                is_held: snapshot.endpoint.held_since.is_some(),
+                cleanup: snapshot.endpoint.cleanup,
+                failures_in_a_row: self.failures.in_a_row(),
+                must_be_disabled: self.disable_reason().is_some(),
+            },
+            work: Work {
+                has_unread: self.queue.has_unread(),
+                has_handed: self.queue.has_handed(),
+                is_recovering: dispatcher.recovering.lock().contains(&snapshot.endpoint.id),
+                in_flight,
+                ready: self.ready.len(),
+                sending: self.sending.len(),
+                slots: self.slots(),
+                next_start_in: self.next_start().saturating_duration_since(Instant::now()),
+            },
+            recent: self.recent,
+        }
+    }
+
+    fn note_decided(&mut self, action: Action) {
+        self.recent.has_new_failure = false;
+        if action != Action::Refresh {
+            self.recent.was_woken = false;
+            self.recent.recovery_went_last = action == Action::Recover;
+        }
+    }
+
+    /// Fails if the lease has been lost, which it has if the endpoint or its workspace is gone.
+    async fn refresh(&mut self) -> Result<(), LeaseError> {
+        let snapshot = self.dispatcher.snapshots.of(self.lease.endpoint()).await?.ok_or(LeaseError::Lost)?;
+        let Holder::ThisWorker(lease) = snapshot.holder else { return Err(LeaseError::Lost) };
+        if snapshot.endpoint.epoch != self.failures.epoch {
+            self.failures = FailureState::new(&snapshot.endpoint);
+        }
+        (self.snapshot, self.lease, self.attempts) = (snapshot, lease, None);
+        Ok(())
+    }
+
+    async fn wait(&mut self, in_flight: usize, longest: Option<Duration>) -> Result<()> {
+        tokio::select! {
+            biased;
+            Some(ended) = self.sending.join_next() => return self.attempt_ended(ended),
+            () = self.queue.changed(in_flight) => {}
+            () = async { sleep(longest.unwrap_or_default()).await }, if longest.is_some() => {}
+            () = self.stop.cancelled() => {}
+        }
+        Ok(())
+    }
+
+    /// Returns when nothing is in flight.
+    async fn finish_attempts(&mut self) {
+        self.put_back_ready();
+        self.socket = None;
+        while self.sending.join_next().await.is_some() {}
+        self.queue.in_flight_down_to(0).await;
+    }
+
+    fn put_back_ready(&mut self) {
+        if let Some(earliest) = mem::take(&mut self.ready).iter().map(|ready| ready.taken.delivery.due_at).min() {
+            self.queue.read_again_from(earliest);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Takes deliveries from the queue, closes those that may not be sent, and loads the bodies of the rest.
+
+use std::time::Duration;
+
+use carteiro_model::{DeliveryStatus, profile::TEST_EVENT};
+use carteiro_store::Result;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
+use crate::{
+    deliveries::AHEAD_OF_BACKLOG,
+    dispatch::{attempt::Ready, snapshot::Verdict},
+    queue::{Change, Demand, LeaseError, Outcome, Taken},
+};
+
+/// How far ahead of its slots a worker reads.
+const DELIVERIES_PER_SLOT: usize = 16;
+const PAGE_DELIVERIES: usize = 512;
+const PAGE_BYTES: u32 = 1024 * 1024;
+/// A delivery whose body was not found waits for as long as it has existed, within these bounds.
+const MISSING_BODY_WAIT: (Duration, Duration) = (Duration::from_secs(1), Duration::from_mins(10));
+
+impl EndpointWorker {
+    fn page_size(&self) -> usize {
+        let a_second = self.snapshot.endpoint.rate_limit.map_or(usize::MAX, |limit| limit as usize);
+        (self.slots() * DELIVERIES_PER_SLOT).min(PAGE_DELIVERIES).min(a_second)
+    }
+
+    pub(super) async fn read(&mut self) -> Result<(), LeaseError> {
+        let demand = Demand { most: self.page_size(), is_failing: self.failures.in_a_row() > 0 };
+        let taken = self.queue.take_due(&self.lease, demand).await?;
+        let mut taken = self.keep_sendable(taken).await?;
+        if self.is_probing()
+            && let Some(first) = taken.first()
+        {
+            self.queue.read_again_from(first.delivery.due_at);
+            taken = self.choose_probe(taken).await?;
+        }
+        let memory = self.reserve_memory(&mut taken).await;
+        Ok(self.load_bodies(taken, memory).await?)
+    }
+
+    /// Takes what this process has just written, if that and what is ready make no more than a page.
+    pub(super) async fn take_handed(&mut self) -> Result<(), LeaseError> {
+        let reserve = |count: usize, bytes: u32| {
+            let ready_bytes: u32 = self.ready.iter().map(|ready| ready.taken.delivery.size).sum();
+            let fits = self.ready.len() + count <= self.page_size() && ready_bytes + bytes <= PAGE_BYTES;
+            if !fits || self.failures.in_a_row() > 0 || self.queue.in_flight() >= MOST_IN_FLIGHT {
+                return None;
+            }
+            let held = ready_bytes as usize + self.bytes_being_sent(bytes / count.max(1) as u32);
+            self.dispatcher.budgets.spare.bytes.try_take_share(bytes, held)
+        };
+        let Some((taken, memory)) = self.queue.take_handed(reserve) else { return Ok(()) };
+        let taken = self.keep_sendable(taken).await?;
+        Ok(self.load_bodies(taken, memory).await?)
+    }
+
+    /// Closes those of `taken` that may not be sent, and returns the rest.
+    pub(super) async fn keep_sendable(&mut self, taken: Vec<Taken>) -> Result<Vec<Taken>, LeaseError> {
+        if taken.iter().any(|taken| matches!(self.snapshot.verdict(taken), Verdict::SnapshotTooOld)) {
+            self.refresh().await?;
+        }
+        Ok(taken.into_iter().filter_map(|taken| self.if_sendable(taken)).collect())
+    }
+
+    pub(super) fn if_sendable(&self, taken: Taken) -> Option<Taken> {
+        match self.snapshot.verdict(&taken) {
+            Verdict::Send => return Some(taken),
+            Verdict::SnapshotTooOld => {
+                let due_at = taken.delivery.due_at;
+                taken.read_again_at(due_at);
+            }
+            Verdict::Close(ending) => {
+                if ending.status == DeliveryStatus::Failed && taken.delivery.event_type != TEST_EVENT {
+                    self.failures.note_exhausted(taken.delivery.event_id, &self.snapshot.workspace.profile);
+                }
+                self.record(taken, Change::Closed(ending));
+            }
+        }
+        None
+    }
+
+    fn record(&self, taken: Taken, change: Change) {
+        self.dispatcher.recorder.record(Outcome { taken, change, lease: self.lease }, self.failures.clone());
+    }
+
+    /// Keeps one of `due`, or finds a better one. Probes alternate between the oldest delivery, so that it gets through
+    /// its retries, and the newest, which shows whether the endpoint refuses only the old ones.
+    async fn choose_probe(&mut self, mut due: Vec<Taken>) -> Result<Vec<Taken>, LeaseError> {
+        let newest = self.throttle.probes() % 2 == 1;
+        if due[0].delivery.due_at == AHEAD_OF_BACKLOG {
+            due.truncate(1);
+            Ok(due)
+        } else if self.queue.has_backlog() {
+            drop(due);
+            let probe = self.queue.take_oldest_or_newest(&self.lease, newest).await?;
+            self.keep_sendable(probe.into_iter().collect()).await
+        } else {
+            due.sort_by_key(|taken| taken.delivery.key);
+            Ok(vec![due.swap_remove(if newest { due.len() - 1 } else { 0 })])
+        }
+    }
+
+    /// An estimate, from the size of the next body.
+    fn bytes_being_sent(&self, body_size: u32) -> usize {
+        self.sending.len() * body_size as usize
+    }
+
+    /// Keeps as many of `taken` as there is memory for, which is at least one.
+    async fn reserve_memory(&mut self, taken: &mut Vec<Taken>) -> OwnedSemaphorePermit {
+        let dispatcher = self.dispatcher.clone();
+        let budgets = &dispatcher.budgets;
+        if self.failures.is_serious() {
+            return budgets.failing.bytes.take(self.keep_within(taken, 0)).await;
+        }
+        let held = self.bytes_being_sent(taken.first().map_or(0, |taken| taken.delivery.size));
+        let page = self.keep_within(taken, PAGE_BYTES.min(budgets.spare.bytes.share(held) / 2));
+        if let Some(memory) = budgets.spare.bytes.try_take_share(page, held) {
+            return memory;
+        }
+        self.throttle.shrink_to(1);
+        budgets.first.bytes.take(self.keep_within(taken, 0)).await
+    }
+
+    /// Keeps up to a page of `taken`, ending with the first that passes `most` bytes, and returns their size. The rest
+    /// stay in the queue.
+    fn keep_within(&mut self, taken: &mut Vec<Taken>, most: u32) -> u32 {
+        let (page, mut kept, mut bytes) = (taken.len().min(self.page_size()), 0, 0);
+        while kept < page && bytes <= most {
+            bytes += taken[kept].delivery.size;
+            kept += 1;
+        }
+        if let Some(left_out) = taken.get(kept) {
+            self.queue.leave_from(left_out.delivery.due_at);
+        }
+        taken.truncate(kept);
+        bytes
+    }
+
+    async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: OwnedSemaphorePermit) -> Result<()> {
+        let events = taken.iter().map(|taken| taken.delivery.event_id).collect();
+        let bodies = self.dispatcher.handoff.bodies.of(events).await?;
+        for taken in taken {
+            match bodies.get(&taken.delivery.event_id).cloned() {
+                Some(body) => {
+                    self.ready.push_back(Ready { memory: memory.split(taken.delivery.size as usize), taken, body })
+                }
+                None => self.postpone(taken),
+            }
+        }
+        Ok(())
+    }
+
+    /// A body is written before its deliveries, so one that is not found may yet turn up, as during a restore. The
+    /// failure is ours: the delivery stays pending, and the wait is not taken from its retry window.
+    fn postpone(&self, taken: Taken) {
+        let (delivery, now) = (&taken.delivery, self.dispatcher.store.clock().now());
+        tracing::error!(
+            delivery.id = %delivery.key.delivery,
+            event.id = %delivery.event_id,
+            "a delivery's event was not found in the database, and will be looked for again"
+        );
+        let wait = now.since(delivery.key.delivery.created_at()).clamp(MISSING_BODY_WAIT.0, MISSING_BODY_WAIT.1);
+        let window_start = delivery.window_start.map(|start| start + wait);
+        self.record(taken, Change::Retry { attempt: None, due_at: now + wait, window_start, exhausted: false });
+    }
+}

@@ -1,0 +1,69 @@
+//! What pages and batches have in common: routing an event that has waited, and writing it in the leader's transaction.
+
+use carteiro_model::{EventId, Timestamp, profile::Profile};
+use carteiro_outbox::{Entry, Subscribers, routing::Stage};
+use carteiro_store::{Clock, Result, Stamp, commit};
+use mongodb::{ClientSession, options::WriteModel};
+
+use super::FanOut;
+use crate::{
+    events::{self, EventRow},
+    queue::{DeliveryWrites, Recipient, Written},
+};
+
+/// A valid event, and who is to get it.
+pub(super) struct RoutedEvent<'a> {
+    pub entry: Entry,
+    pub profile: &'a Profile,
+    pub recipients: Vec<Recipient>,
+}
+
+impl<'a> RoutedEvent<'a> {
+    /// `last` is the stamp of a batch's last receipt. For any other event, it is the entry's own.
+    pub fn new(entry: Entry, last: Stamp, profile: &'a Profile, subscribers: &Subscribers) -> Self {
+        let stage = Stage::Waiting { first: entry.stamp, last };
+        let recipients = subscribers.recipients(&entry.event, stage, profile).map(Recipient::from).collect();
+        Self { entry, profile, recipients }
+    }
+
+    /// A row that another program wrote has no id yet, and only its stamp to tell its time.
+    pub fn id_and_time(&self, clock: &Clock) -> (EventId, Timestamp) {
+        match self.entry.id {
+            Some(id) => (id, id.created_at()),
+            None => (clock.new_id(), Timestamp::from_millis(i64::from(self.entry.stamp.0.time) * 1000)),
+        }
+    }
+}
+
+/// Commits the session's transaction if its work succeeded, and aborts it if not.
+pub(super) async fn commit_or_abort<T>(session: &mut ClientSession, outcome: Result<T>) -> Result<T> {
+    if outcome.is_ok() {
+        commit(session).await?;
+    } else {
+        // It fails only when the transaction has already ended.
+        let _ = session.abort_transaction().await;
+    }
+    outcome
+}
+
+impl FanOut {
+    /// Numbers the events that need a `sequence`, and writes them, their deliveries and then `also`.
+    pub(super) async fn write_events(
+        &self,
+        session: &mut ClientSession,
+        events: &[RoutedEvent<'_>],
+        also: Vec<WriteModel>,
+    ) -> Result<Written> {
+        let sequenced = events.iter().filter(|event| event.profile.is_sequenced()).count() as i64;
+        let mut sequences =
+            if sequenced > 0 { events::take_sequences(&self.store, session, sequenced).await? } else { 0 }..;
+        let mut writes = DeliveryWrites::new(&self.store);
+        for event in events {
+            let (RoutedEvent { entry, profile, recipients }, (id, time)) =
+                (event, event.id_and_time(self.store.clock()));
+            let facts = entry.event.facts(id, time, if profile.is_sequenced() { sequences.next() } else { None });
+            writes.add_event(EventRow::new(profile, facts), recipients);
+        }
+        writes.write(session, also).await
+    }
+}

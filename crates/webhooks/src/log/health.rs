@@ -1,0 +1,116 @@
+//! How endpoints have been doing, from hourly counters of their attempts.
+
+use std::{collections::HashMap, time::Duration};
+
+use bson::doc;
+use carteiro_accounts::Caller;
+use carteiro_model::{Attempt, DeliveryId, EndpointId, Health, Hour, Timestamp};
+use carteiro_store::{Result, Store, Table, all};
+use mongodb::{
+    Collection,
+    options::{UpdateOneModel, WriteModel},
+};
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use crate::{
+    Webhooks,
+    deliveries::DeliveryKey,
+    endpoints::{EndpointRecord, owned_by, records},
+};
+
+const COLLECTION: &str = "tallies";
+const HOUR: Duration = Duration::from_hours(1);
+const HOURS_SHOWN: u32 = 24;
+const PAUSE_PER_COUNTER: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+const KEPT_FOR: Duration = Duration::from_hours(48);
+
+pub(crate) fn table() -> Table {
+    Table::new(COLLECTION).expiring()
+}
+
+#[derive(Deserialize)]
+struct HourRow {
+    #[serde(rename = "_id")]
+    key: DeliveryKey,
+    succeeded: u32,
+    failed: u32,
+}
+
+fn rows(store: &Store) -> Collection<HourRow> {
+    store.collection(COLLECTION)
+}
+
+fn start_of_hour(time: Timestamp) -> Timestamp {
+    Timestamp::from_millis(time.millis() - time.millis() % HOUR.as_millis() as i64)
+}
+
+fn key(endpoint: EndpointId, hour: Timestamp) -> DeliveryKey {
+    DeliveryKey { endpoint, delivery: DeliveryId::first_at(hour) }
+}
+
+pub(crate) async fn remove_all(store: &Store, endpoint: EndpointId) -> Result<()> {
+    rows(store).delete_many(doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, DeliveryId::MAX) }).await?;
+    Ok(())
+}
+
+/// Counts of attempts that have not been written yet. Updating a counter costs more than all else that a success
+/// writes, so the more counters one write has changed, the longer the next one waits.
+pub(crate) struct HourlyCounts {
+    by_hour: HashMap<DeliveryKey, (i64, i64)>,
+    due_at: Instant,
+}
+
+impl HourlyCounts {
+    pub fn new() -> Self {
+        Self { by_hour: HashMap::new(), due_at: Instant::now() }
+    }
+
+    pub fn add(&mut self, endpoint: EndpointId, attempt: &Attempt) {
+        let (succeeded, failed) = self.by_hour.entry(key(endpoint, start_of_hour(attempt.at))).or_default();
+        *(if attempt.error_code.is_none() { succeeded } else { failed }) += 1;
+    }
+
+    pub fn due_at(&self) -> Option<Instant> {
+        (!self.by_hour.is_empty()).then_some(self.due_at)
+    }
+
+    /// One write for each endpoint and hour.
+    pub fn take(&mut self, store: &Store) -> Vec<WriteModel> {
+        self.due_at = Instant::now() + (PAUSE_PER_COUNTER * self.by_hour.len() as u32).min(LONGEST_PAUSE);
+        let add = |(key, (succeeded, failed)): (DeliveryKey, _)| {
+            let update = doc! {
+                "$inc": { "succeeded": succeeded, "failed": failed },
+                "$setOnInsert": { "expiresAt": key.delivery.created_at() + KEPT_FOR },
+            };
+            let row = UpdateOneModel::builder().namespace(rows(store).namespace()).filter(doc! { "_id": key });
+            row.update(update).upsert(true).build().into()
+        };
+        self.by_hour.drain().map(add).collect()
+    }
+}
+
+impl Webhooks {
+    /// For those of `endpoints` that are the caller's.
+    pub async fn health(&self, caller: &Caller, endpoints: &[EndpointId]) -> Result<HashMap<EndpointId, Health>> {
+        caller.may_read_webhooks()?;
+        let mut owned = owned_by(caller);
+        owned.insert("_id", doc! { "$in": endpoints });
+        let owned = all(records(&self.store).find(owned)).await?;
+
+        let this_hour = start_of_hour(self.store.clock().now());
+        let hours = (0..HOURS_SHOWN).rev().map(|ago| this_hour - HOUR * ago);
+        let keys = owned.iter().flat_map(|endpoint| hours.clone().map(|hour| key(endpoint.id, hour)));
+        let found = all(rows(&self.store).find(doc! { "_id": { "$in": keys.collect::<Vec<_>>() } })).await?;
+        let found: HashMap<_, _> = found.into_iter().map(|row| (row.key, (row.succeeded, row.failed))).collect();
+        let health = |EndpointRecord { id, failing, .. }| {
+            let hour = |start| {
+                let (succeeded, failed) = found.get(&key(id, start)).copied().unwrap_or_default();
+                Hour { start, succeeded, failed }
+            };
+            (id, Health { failure: failing.map(|failing| failing.latest), hours: hours.clone().map(hour).collect() })
+        };
+        Ok(owned.into_iter().map(health).collect())
+    }
+}

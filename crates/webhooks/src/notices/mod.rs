@@ -1,0 +1,159 @@
+//! Tells a workspace's owners that an endpoint was switched off.
+//!
+//! The write that switches it off adds a [`Notice`] to its document. Any worker then turns that into one row of `mails`
+//! for each owner. A row's content never changes, so a retry is the same mail under the same idempotency key. The
+//! notice is also recorded as an event, which is delivered to nobody.
+
+use std::time::Duration;
+
+use bson::doc;
+use carteiro_accounts::{Accounts, Member, Workspace};
+use carteiro_language::Language;
+use carteiro_model::{
+    EndpointId, EventId, Timestamp, WorkspaceId,
+    profile::{Aggregate, EventFacts, SWITCHED_OFF_EVENT},
+};
+use carteiro_net::Mail;
+use carteiro_store::{Error, Result, Store, Table, to_bson};
+use futures_util::TryStreamExt;
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+use serde_json::{json, value::to_raw_value};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    endpoints::{Notice, has_notice, records},
+    events::{self, EventRow},
+};
+
+const MAILS: &str = "mails";
+const RETRY_AFTER: Duration = Duration::from_mins(5);
+const TRIED_FOR: Duration = Duration::from_hours(30 * 24);
+const PAGE: u32 = 100;
+
+pub(crate) fn table() -> Table {
+    Table::new(MAILS).of_workspaces().expiring().partial(doc! { "dueAt": 1 }, doc! { "dueAt": { "$exists": true } })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SwitchedOff {
+    #[serde(rename = "_id")]
+    id: EndpointId,
+    workspace_id: WorkspaceId,
+    name: String,
+    url: String,
+    notices: Vec<Notice>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MailRow {
+    workspace_id: WorkspaceId,
+    mail: Mail,
+    /// Removed once it has been sent. The row stays, so that a notice which is read twice is mailed once.
+    due_at: Timestamp,
+    expires_at: Timestamp,
+}
+
+pub(crate) struct Notifier {
+    pub store: Store,
+    pub accounts: Accounts,
+}
+
+impl Notifier {
+    fn mails(&self) -> Collection<MailRow> {
+        self.store.collection(MAILS)
+    }
+
+    pub async fn run_once(&self, stop: &CancellationToken) -> Result<()> {
+        let endpoints = records(&self.store).clone_with_type::<SwitchedOff>();
+        let mut switched_off = endpoints.find(has_notice()).batch_size(PAGE).await?;
+        while !stop.is_cancelled()
+            && let Some(endpoint) = switched_off.try_next().await?
+        {
+            self.queue_mails(&endpoint).await?;
+        }
+        self.send_due(stop).await
+    }
+
+    async fn queue_mails(&self, endpoint: &SwitchedOff) -> Result<()> {
+        // If this process lacks the workspace's profile, the notices stay for a worker that has it. If the workspace
+        // has been deleted, they go when its endpoints are purged.
+        let Some(workspace) = self.accounts.find_workspace(&endpoint.workspace_id).await? else { return Ok(()) };
+        let now = self.store.clock().now();
+        for notice in &endpoint.notices {
+            self.record_event(endpoint.id, notice, &workspace).await?;
+            for owner in self.accounts.owners(&workspace.id).await? {
+                let mail = self.compose(endpoint, notice, &workspace, owner);
+                let same_mail = doc! { "_id": &mail.key };
+                let row =
+                    MailRow { workspace_id: workspace.id.clone(), mail, due_at: now, expires_at: now + TRIED_FOR };
+                self.mails().update_one(same_mail, doc! { "$setOnInsert": to_bson(&row)? }).upsert(true).await?;
+            }
+            let done = doc! { "$pull": { "notices": { "id": notice.id } } };
+            records(&self.store).update_one(doc! { "_id": endpoint.id }, done).await?;
+        }
+        Ok(())
+    }
+
+    /// The event skips the outbox, so no subscription can match it. It has the notice's id, so a repeat adds nothing.
+    async fn record_event(&self, endpoint: EndpointId, notice: &Notice, workspace: &Workspace) -> Result<()> {
+        let id = EventId::from_bytes(notice.id.to_bytes());
+        let facts = EventFacts {
+            id,
+            event_type: SWITCHED_OFF_EVENT,
+            time: id.created_at(),
+            workspace: &workspace.id,
+            sequence: None,
+            environment: None,
+            aggregate: Some(&Aggregate::new("webhook_endpoint", endpoint)),
+            data: &to_raw_value(&json!({ "reason": notice.reason })).map_err(Error::fault)?,
+        };
+        let row = EventRow::new(&workspace.profile, facts);
+        events::rows(&self.store).replace_one(doc! { "_id": id }, row).upsert(true).await?;
+        Ok(())
+    }
+
+    fn compose(&self, endpoint: &SwitchedOff, notice: &Notice, workspace: &Workspace, owner: Member) -> Mail {
+        let language = Language::of(owner.mail_locale());
+        let (error, remedy) = language.explain(notice.failure.error_code, notice.failure.http_status);
+        let since = [("time", language.time(notice.failure.since, 0).into())];
+        let values = [
+            ("workspace", workspace.name.as_str().into()),
+            ("missed", if workspace.profile.record_while_disabled { "kept" } else { "dropped" }.into()),
+            ("name", endpoint.name.as_str().into()),
+            // A query often holds a token, and mail is no place for one.
+            ("url", endpoint.url.split('?').next().into()),
+            ("why", language.say(&format!("off-{}", notice.reason), &since).into()),
+            ("error", error.into()),
+            ("code", notice.failure.error_code.as_str().into()),
+            ("remedy", remedy.into()),
+            ("link", format!("{}/settings/webhooks/{}", self.accounts.public_url(), endpoint.id).into()),
+        ];
+        Mail {
+            key: format!("{}.{}", notice.id, owner.id),
+            to: owner.email,
+            subject: language.say("mail-switched-off-subject", &values),
+            text: language.say("mail-switched-off", &values),
+            date: notice.id.created_at(),
+        }
+    }
+
+    /// One mail's failure does not hold up the others. The last failure is returned.
+    async fn send_due(&self, stop: &CancellationToken) -> Result<()> {
+        let Some(mailer) = self.accounts.mailer() else { return Ok(()) };
+        let (mails, started, mut outcome) = (self.mails(), self.store.clock().now(), Ok(()));
+        while !stop.is_cancelled() {
+            // Postponing it before sending keeps other workers from it, and schedules its retry if this fails.
+            let postpone = doc! { "$set": { "dueAt": self.store.clock().now() + RETRY_AFTER } };
+            let due = doc! { "dueAt": { "$lte": started }, "expiresAt": { "$gt": started } };
+            let Some(MailRow { mail, .. }) = mails.find_one_and_update(due, postpone).await? else { break };
+            match mailer.send(&mail).await {
+                Ok(()) => drop(mails.update_one(doc! { "_id": mail.key }, doc! { "$unset": { "dueAt": "" } }).await?),
+                Err(error) => outcome = Err(Error::fault(error)),
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,100 @@
+//! Requests with idempotency keys, whose events and keys commit in one transaction.
+
+use std::slice;
+
+use carteiro_model::Refusal;
+use carteiro_outbox::NewEvent;
+use carteiro_store::{Result, Transaction, idempotency::Answers};
+
+use super::{
+    Writer,
+    group::{Accepted, Checked},
+    write::{EXTRA_DELIVERIES, Published},
+};
+
+type Answer = Result<Vec<String>, Refusal>;
+
+/// A request whose group could not commit, and how many extra deliveries it may write by itself.
+pub(super) struct Retry(Accepted, usize);
+
+pub(super) async fn commit(writer: &Writer, group: Vec<Accepted>) -> Vec<Retry> {
+    if group.is_empty() {
+        return Vec::new();
+    }
+    match writer.store.transact_once(|transaction| write(writer, transaction, &group, EXTRA_DELIVERIES)).await {
+        Ok((answers, published)) => {
+            published.announce(writer);
+            group.into_iter().zip(answers).for_each(|(accepted, answer)| accepted.answer(answer.map_err(Into::into)));
+            Vec::new()
+        }
+        // Most likely another write has one of these keys. Only the request with that key should have to wait for it.
+        Err(_) => {
+            let extra_deliveries = EXTRA_DELIVERIES / group.len();
+            group.into_iter().map(|accepted| Retry(accepted, extra_deliveries)).collect()
+        }
+    }
+}
+
+pub(super) async fn commit_alone(writer: Writer, Retry(accepted, extra_deliveries): Retry) {
+    let write = |transaction| write(&writer, transaction, slice::from_ref(&accepted), extra_deliveries);
+    let outcome = writer.store.transact(write).await;
+    accepted.answer(outcome.and_then(|(mut answers, published)| {
+        published.announce(&writer);
+        Ok(answers.swap_remove(0)?)
+    }));
+}
+
+async fn write(
+    writer: &Writer,
+    mut transaction: Transaction,
+    group: &[Accepted],
+    extra_deliveries: usize,
+) -> Result<(Vec<Answer>, Published)> {
+    let claims: Vec<_> = group.iter().flat_map(|accepted| accepted.request.publication.claims()).collect();
+    let mut known = Answers::read(&mut transaction, &claims).await?;
+    let mut rows = Vec::new();
+    let answers = group.iter().map(|accepted| replay_or_add(accepted, &mut known, &mut rows)).collect();
+    known.write(&mut transaction).await?;
+    Ok((answers, writer.write(transaction.session(), &rows, extra_deliveries).await?))
+}
+
+/// Replays what was published before, and adds the rest to `rows` and `known`. A refusal adds nothing.
+fn replay_or_add<'a>(
+    accepted: &'a Accepted,
+    known: &mut Answers,
+    rows: &mut Vec<(&'a Checked, &'a NewEvent)>,
+) -> Answer {
+    let publication = &accepted.request.publication;
+    let text = |answer: &[u8]| String::from_utf8_lossy(answer).into_owned();
+    if let Some(claim) = &publication.claim
+        && let Some(first) = known.recall(claim)?
+    {
+        return Ok(text(first).split_whitespace().map(str::to_owned).collect());
+    }
+    let (mut ids, mut new_rows, mut new_claims) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (checked, event)) in accepted.events().enumerate() {
+        if let Some(claim) = &publication.event_claims[index] {
+            match known.recall(claim) {
+                Ok(Some(first)) => {
+                    ids.push(text(first));
+                    continue;
+                }
+                Ok(None) => {
+                    known.remember(claim, checked.shown_id.clone().into());
+                    new_claims.push(claim);
+                }
+                Err(reason) => {
+                    new_claims.into_iter().for_each(|claim| known.forget(claim));
+                    return Err(publication.at(index, reason.on("idempotencyKey")));
+                }
+            }
+        }
+        ids.push(checked.shown_id.clone());
+        new_rows.push((checked, event));
+    }
+    if let Some(claim) = &publication.claim {
+        known.remember(claim, ids.join(" ").into());
+    }
+    rows.append(&mut new_rows);
+    Ok(ids)
+}

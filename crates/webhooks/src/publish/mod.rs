@@ -1,0 +1,118 @@
+//! Takes events in over REST. Requests are committed in groups: each write takes every request that arrived while the
+//! one before it ran. A lone request does not wait, and under load many share one round trip.
+//!
+//! The REST handler parses its JSON into a [`Publication`], calls [`Publisher::publish`], and answers 202 with the ids.
+//! That call sends a [`Request`] to the one task that runs [`Writer::commit_all`].
+
+mod cache;
+mod group;
+mod keyed;
+mod publication;
+mod write;
+
+use std::{mem, sync::Arc};
+
+use cache::WorkspaceCache;
+use carteiro_accounts::Accounts;
+use carteiro_model::Reason;
+use carteiro_store::{Error, Result, Store};
+pub use publication::Publication;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
+    task::{JoinError, JoinSet},
+};
+
+use crate::{Webhooks, queue::Handoff};
+
+/// How much may wait for MongoDB before publishers are told to try again later.
+const WAITING_BYTES: usize = 48 * 1024 * 1024;
+/// Roughly what an event takes in memory beside its `data`.
+const EVENT_OVERHEAD: usize = 512;
+/// A group is closed once it has this much, since it is copied several times on its way to MongoDB.
+const GROUP_BYTES: usize = 1024 * 1024;
+/// Most of a write's time is spent waiting, so a group of this many requests does not wait for the write before
+/// it to end. A smaller one would not repay its round trip.
+const WORTH_OVERLAPPING: usize = 24;
+
+/// A publication whose caller is waiting for its answer.
+struct Request {
+    publication: Publication,
+    caller: oneshot::Sender<Result<Vec<String>>>,
+    memory: OwnedSemaphorePermit,
+}
+
+/// What it takes to check a group and write it.
+#[derive(Clone)]
+struct Writer {
+    store: Store,
+    accounts: Accounts,
+    handoff: Arc<Handoff>,
+}
+
+#[derive(Clone)]
+pub struct Publisher {
+    requests: mpsc::UnboundedSender<Request>,
+    memory: Arc<Semaphore>,
+}
+
+impl Publisher {
+    /// Its task belongs to the store's supervisor, and ends when the last clone of the publisher is dropped.
+    pub fn spawn(webhooks: &Webhooks, accounts: Accounts) -> Self {
+        let (requests, received) = mpsc::unbounded_channel();
+        let writer = Writer { store: webhooks.store.clone(), accounts, handoff: webhooks.handoff.clone() };
+        webhooks.store.supervisor().spawn("publishing", writer.commit_all(received));
+        Self { requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)) }
+    }
+
+    /// Returns the ids that receivers will see, once a majority has the events. It is safe to drop this future.
+    pub async fn publish(&self, publication: Publication) -> Result<Vec<String>> {
+        let size: usize = publication.events.iter().map(|event| event.data.get().len() + EVENT_OVERHEAD).sum();
+        let memory = self.memory.clone().try_acquire_many_owned(size as u32).map_err(|_| Reason::Unavailable)?;
+        let (caller, answer) = oneshot::channel();
+        // A failed send drops `caller`, which the next line reports.
+        let _ = self.requests.send(Request { publication, caller, memory });
+        answer.await.map_err(|_| Error::fault("the publisher did not answer"))?
+    }
+}
+
+impl Writer {
+    async fn commit_all(self, mut requests: mpsc::UnboundedReceiver<Request>) {
+        let (mut cache, mut writes, mut retries) = (WorkspaceCache::default(), JoinSet::new(), JoinSet::new());
+        let (mut bytes, mut group) = (0, Vec::new());
+        loop {
+            let mut next = None;
+            tokio::select! {
+                Some(request) = requests.recv(), if bytes < GROUP_BYTES => next = Some(request),
+                Some(ended) = writes.join_next() => {
+                    // Requests whose idempotency keys conflicted with others are written again, each by itself.
+                    for retry in unless_panicked(ended).into_iter().flatten() {
+                        retries.spawn(keyed::commit_alone(self.clone(), retry));
+                    }
+                },
+                Some(ended) = retries.join_next() => { unless_panicked(ended); },
+                else => return,
+            };
+            while let Some(request) = next {
+                bytes += request.memory.num_permits();
+                group.push(request);
+                next = if bytes < GROUP_BYTES { requests.try_recv().ok() } else { None };
+            }
+            let is_worth_overlapping = writes.len() == 1 && group.len() >= WORTH_OVERLAPPING;
+            if !group.is_empty() && (writes.is_empty() || is_worth_overlapping) {
+                // A caller that gave up was told that the outcome is unknown, and will publish again.
+                group.retain(|request| !request.caller.is_closed());
+                // `check` refuses unknown workspaces and types. `commit`, in `write.rs`, stores the rest and answers
+                // them.
+                let accepted = self.check(&mut cache, mem::take(&mut group)).await;
+                writes.spawn(self.clone().commit(accepted));
+                bytes = 0;
+            }
+        }
+    }
+}
+
+/// A write that panics fails its own requests, as a request handler that panics does. One event must not be able to
+/// stop the process.
+fn unless_panicked<T>(ended: Result<T, JoinError>) -> Option<T> {
+    ended.inspect_err(|error| tracing::error!(%error, "a write of published events failed")).ok()
+}

@@ -1,0 +1,99 @@
+//! Where a published event goes. Most get their deliveries in the write that acknowledges them, which spares them the
+//! outbox's insert, read and delete. The outbox takes those that must wait.
+
+use std::collections::BTreeSet;
+
+use carteiro_model::WorkspaceId;
+use carteiro_outbox::{NewEvent, OUTBOX, Row, routing::Stage};
+use carteiro_store::{Result, Stamp, insertion, wakeups::Wake};
+use mongodb::ClientSession;
+
+use super::{
+    Writer,
+    group::{Accepted, Checked},
+    keyed::{self, Retry},
+};
+use crate::{
+    events::EventRow,
+    queue::{DeliveryWrites, Recipient, Written},
+};
+
+/// How many deliveries one write may hold beyond the first of each event, since every publisher waits for it.
+pub(super) const EXTRA_DELIVERIES: usize = 2_000;
+
+/// What to tell the workers once the write has committed.
+#[must_use = "without `announce`, the events wait for the next sweep"]
+pub(super) struct Published {
+    deliveries: Written,
+    /// The workspaces that got rows in the outbox, and a lower bound on the stamps of those rows. Fan-out starts
+    /// reading there.
+    in_outbox: BTreeSet<WorkspaceId>,
+    lower_bound: Option<Stamp>,
+}
+
+impl Writer {
+    /// Writes the requests that passed the check, and answers them. `keyed::commit` calls [`Writer::write`] too, in a
+    /// transaction. It returns the requests whose idempotency keys conflicted, to be tried again one by one.
+    pub(super) async fn commit(self, group: Vec<Accepted>) -> Vec<Retry> {
+        let (plain, with_keys) = group.into_iter().partition(|it| it.request.publication.claims().next().is_none());
+        tokio::join!(self.commit_plain(plain), keyed::commit(&self, with_keys)).1
+    }
+
+    /// With no key to remember, no transaction is needed: a write that fails midway is acknowledged to nobody.
+    async fn commit_plain(&self, group: Vec<Accepted>) {
+        let events: Vec<_> = group.iter().flat_map(Accepted::events).collect();
+        let write =
+            async { self.write(&mut self.store.client().start_session().await?, &events, EXTRA_DELIVERIES).await };
+        let outcome = write.await.map(|published| published.announce(self));
+        for mut accepted in group {
+            // The answer spells each id as receivers will see it, which depends on the profile.
+            let ids = accepted.checked.drain(..).map(|checked| checked.shown_id).collect();
+            accepted.answer(outcome.clone().map(|()| ids));
+        }
+    }
+
+    /// One round trip. Each event comes with its new id and its cached workspace. One with no recipient is not stored.
+    pub(super) async fn write(
+        &self,
+        session: &mut ClientSession,
+        events: &[(&Checked, &NewEvent)],
+        mut extra_deliveries: usize,
+    ) -> Result<Published> {
+        let (mut deliveries, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
+        let (mut outbox_rows, mut in_outbox, mut lower_bound) = (Vec::new(), BTreeSet::new(), None);
+        for &(Checked { id, cached, .. }, event) in events {
+            let profile = &cached.workspace.profile;
+            // This calls `route` for each of the workspace's endpoints, and leaves out those that it skips.
+            let recipients = cached.subscribers.recipients(event, Stage::Publishing, profile);
+            let recipients: Vec<_> = recipients.map(Recipient::from).collect();
+            let Some(extra) = recipients.len().checked_sub(1) else { continue };
+            // It must wait for its gate to open, for its `sequence`, for its batch, or for a write with more room.
+            let must_wait = !cached.workspace.is_open
+                || profile.is_sequenced()
+                || profile.is_batched(&event.event_type)
+                || extra > extra_deliveries;
+            if must_wait {
+                outbox_rows.push(insertion(&outbox, &Row::new(*id, event))?);
+                in_outbox.insert(event.workspace.clone());
+                // The cache noted MongoDB's latest stamp when it read the workspace, and this row's will be later.
+                lower_bound = lower_bound.into_iter().chain([cached.lower_bound]).min();
+            } else {
+                extra_deliveries -= extra;
+                let sequence = None;
+                // This renders the body in the profile's format, from the event's id, type, time and data.
+                let row = EventRow::new(profile, event.facts(*id, id.created_at(), sequence));
+                deliveries.add_event(row, &recipients);
+            }
+        }
+        Ok(Published { deliveries: deliveries.write(session, outbox_rows).await?, in_outbox, lower_bound })
+    }
+}
+
+impl Published {
+    pub fn announce(self, writer: &Writer) {
+        self.deliveries.announce(&writer.handoff);
+        if let Some(lower_bound) = self.lower_bound {
+            writer.store.wakeups().announce(Wake::outbox(self.in_outbox.into_iter().collect(), lower_bound));
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Changes to a page of an endpoint's deliveries that need no worker to read them first.
+
+use bson::{Document, doc};
+use carteiro_model::{DeliveryId, Timestamp};
+use carteiro_store::{Result, Store, all};
+
+use super::{Lease, LeaseError, packing, queue_then_log};
+use crate::deliveries::DeliveryKey;
+
+const HASTENED_AT_ONCE: u64 = 2_000;
+const REMOVED_AT_ONCE: i64 = 1_000;
+
+/// Deliveries that will get no further attempt, and are still in the queue.
+pub(crate) struct Overdue {
+    pub(super) filter: Document,
+}
+
+pub(crate) enum Hastened {
+    /// `count` deliveries were made due. The next page starts at `next`.
+    Page { count: u64, next: Option<DeliveryId> },
+    /// Nothing was changed, since these must be closed first.
+    Blocked(Overdue),
+}
+
+/// Makes a page of the retries from `from` up to `before` due now. A retry whose window began before `expired_before`
+/// is overdue. Untried deliveries are due already, so packed rows need no change.
+pub(crate) async fn hasten_page(
+    store: &Store,
+    lease: &Lease,
+    (from, before): (DeliveryId, DeliveryId),
+    expired_before: Timestamp,
+) -> Result<Hastened, LeaseError> {
+    let ([queue, _], now) = (queue_then_log(store), store.clock().now());
+    let next = queue.find_one(doc! { "_id": DeliveryKey::range(lease.endpoint(), from, before) });
+    let next = next.sort(doc! { "_id": 1 }).skip(HASTENED_AT_ONCE).projection(doc! { "_id": 1 });
+    let next = next.await?.map(|row| row.key.delivery);
+    let page = DeliveryKey::range(lease.endpoint(), from, next.unwrap_or(before));
+
+    let filter = doc! { "_id": &page, "$or": [{ "windowStart": { "$lt": expired_before } }, { "exhausted": true }] };
+    if queue.find_one(filter.clone()).await?.is_some() {
+        return Ok(Hastened::Blocked(Overdue { filter }));
+    }
+    lease.confirm(store).await?;
+    let hastened = queue.update_many(doc! { "_id": page, "dueAt": { "$gt": now } }, doc! { "$set": { "dueAt": now } });
+    Ok(Hastened::Page { count: hastened.await?.modified_count, next })
+}
+
+/// Removes a page of a deleted endpoint's deliveries, queued or finished. Returns whether there were any.
+pub(crate) async fn remove_page(store: &Store, lease: &Lease) -> Result<bool> {
+    let packed = packing::key_range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
+    let single = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
+    let [queue, log] = queue_then_log(store);
+    for (rows, keys) in [(&queue, &packed), (&queue, &single), (&log, &single)] {
+        let page = all(rows.find(doc! { "_id": keys }).projection(doc! { "_id": 1 }).limit(REMOVED_AT_ONCE)).await?;
+        if !page.is_empty() {
+            rows.delete_many(doc! { "_id": { "$in": page.iter().map(|row| row.key).collect::<Vec<_>>() } }).await?;
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

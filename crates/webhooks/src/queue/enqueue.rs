@@ -1,0 +1,169 @@
+//! Where deliveries are made. Publishing, fan-out, batches, tests, redeliveries and recoveries all call
+//! [`DeliveryWrites::add`].
+//!
+//! The types fix the order of the steps: add deliveries, write them once, and then tell the workers.
+
+use carteiro_model::{EndpointId, EventId, Timestamp};
+use carteiro_outbox::{Subscriber, routing::Route};
+use carteiro_store::{Result, Store, Transaction, insertion, wakeups::Wake};
+use mongodb::{ClientSession, options::WriteModel};
+use serde::Deserialize;
+
+use super::{
+    Handoff, Lease, LeaseError,
+    packing::{Row, pack},
+    rows,
+};
+use crate::{
+    deliveries::{self, AHEAD_OF_BACKLOG, DeliveryKey, Ending, FinishedDelivery, QueuedDelivery},
+    events::{self, EventRow},
+};
+
+/// Why a delivery is made.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Trigger {
+    /// The event was published.
+    Automatic,
+    /// A person is waiting for it: a test or a redelivery.
+    Manual,
+    /// A recovery found that the event never arrived.
+    Recovery,
+}
+
+/// What a delivery needs to know of its event.
+#[derive(Deserialize)]
+pub(crate) struct EventSummary {
+    #[serde(rename = "_id")]
+    pub id: EventId,
+    #[serde(rename = "type")]
+    pub event_type: String,
+    pub size: u32,
+}
+
+impl From<&EventRow> for EventSummary {
+    fn from(event: &EventRow) -> Self {
+        Self { id: event.id, event_type: event.event_type.clone(), size: event.body.len() as u32 }
+    }
+}
+
+/// An endpoint, and what [`route`](carteiro_outbox::routing::route) said of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipient {
+    pub endpoint: EndpointId,
+    pub epoch: i32,
+    pub route: Route,
+}
+
+impl From<(&Subscriber, Route)> for Recipient {
+    fn from((subscriber, route): (&Subscriber, Route)) -> Self {
+        Self { endpoint: subscriber.id, epoch: subscriber.epoch, route }
+    }
+}
+
+/// New events and deliveries, gathered for one write.
+#[must_use = "nothing is stored until `write` is called"]
+pub(crate) struct DeliveryWrites {
+    store: Store,
+    now: Timestamp,
+    events: Vec<EventRow>,
+    queued: Vec<QueuedDelivery>,
+    cancelled: Vec<FinishedDelivery>,
+}
+
+/// Deliveries that have been written, and that no worker has been told of.
+#[derive(Default)]
+#[must_use = "without `announce`, the deliveries wait for the next sweep"]
+pub(crate) struct Written {
+    events: Vec<EventRow>,
+    rows: Vec<Row>,
+}
+
+impl DeliveryWrites {
+    pub fn new(store: &Store) -> Self {
+        let now = store.clock().now();
+        Self { store: store.clone(), now, events: Vec::new(), queued: Vec::new(), cancelled: Vec::new() }
+    }
+
+    /// Stores a new event's body, and gives each of `recipients` its automatic delivery.
+    pub fn add_event(&mut self, mut event: EventRow, recipients: &[Recipient]) {
+        let summary = EventSummary::from(&event);
+        for &recipient in recipients {
+            self.add(&summary, recipient, Trigger::Automatic);
+            event.endpoints.push(recipient.endpoint);
+        }
+        self.events.push(event);
+    }
+
+    /// Makes one delivery, and returns its key. It makes none if routing said to skip the endpoint.
+    pub fn add(&mut self, event: &EventSummary, recipient: Recipient, trigger: Trigger) -> Option<DeliveryKey> {
+        let Recipient { endpoint, epoch, route } = recipient;
+        let key = match trigger {
+            Trigger::Automatic => DeliveryKey::automatic(event.id, endpoint),
+            Trigger::Manual | Trigger::Recovery => DeliveryKey { endpoint, delivery: self.store.clock().new_id() },
+        };
+        let delivery = QueuedDelivery {
+            key,
+            endpoint_id: endpoint,
+            // A person is waiting for a manual one, so it gets the earliest due time that there is.
+            due_at: if trigger == Trigger::Manual { AHEAD_OF_BACKLOG } else { self.now },
+            event_id: event.id,
+            event_type: event.event_type.clone(),
+            epoch,
+            size: event.size,
+            // In storage, the deliveries of a recovery count as manual too.
+            manual: trigger != Trigger::Automatic,
+            // It has had no attempts, so its retry window has not started and its retries are not used up.
+            history: Vec::new(),
+            window_start: None,
+            exhausted: false,
+        };
+        match route {
+            Route::Deliver => self.queued.push(delivery),
+            Route::Cancel(reason) => self.cancelled.push(delivery.finish(Ending::cancelled(reason), self.now)),
+            Route::Skip(_) => return None,
+        }
+        Some(key)
+    }
+
+    /// Writes everything, and then `also`, in one round trip.
+    pub async fn write(self, session: &mut ClientSession, also: Vec<WriteModel>) -> Result<Written> {
+        let Self { store, events, queued, cancelled, .. } = self;
+        let mut new_rows = pack(queued);
+        // MongoDB batches only neighbouring inserts into one collection, and is quicker with neighbouring keys.
+        new_rows.sort_by_key(Row::key);
+        let (bodies, queue, log) = (events::rows(&store), rows(&store), deliveries::finished(&store));
+        // Bodies go first, so that a write which fails midway leaves no delivery without its body.
+        let writes = events.iter().map(|event| insertion(&bodies, event));
+        let writes = writes.chain(new_rows.iter().map(|row| insertion(&queue, row)));
+        let writes = writes.chain(cancelled.iter().map(|delivery| insertion(&log, delivery)));
+        let writes = writes.chain(also.into_iter().map(Ok)).collect::<Result<Vec<_>>>()?;
+        if !writes.is_empty() {
+            store.client().bulk_write(writes).session(session).await?;
+        }
+        Ok(Written { events, rows: new_rows })
+    }
+
+    /// For deliveries that only the holder of the lease may make, since two workers would each make their own.
+    pub async fn write_under(self, lease: &Lease, also: Vec<WriteModel>) -> Result<Written, LeaseError> {
+        lease.confirm(&self.store).await?;
+        let mut session = self.store.client().start_session().await?;
+        Ok(self.write(&mut session, also).await?)
+    }
+}
+
+impl Written {
+    /// Tells the workers. If the write was in a transaction, that must have committed.
+    ///
+    /// Where this process already runs an endpoint worker for an endpoint, the handoff puts the rows in its inbox. For
+    /// the other endpoints it sends a wake-up, which ends in a call of `Dispatcher::wake`, here or in another process.
+    pub fn announce(self, handoff: &Handoff) {
+        handoff.pass(self.events, self.rows);
+    }
+
+    /// Sends wake-ups once `transaction` has committed. The rows are then read from MongoDB, not from an inbox.
+    pub fn announce_on_commit(self, transaction: &mut Transaction) {
+        for row in self.rows {
+            transaction.announce(Wake::queue(vec![row.endpoint()], row.due_at()));
+        }
+    }
+}

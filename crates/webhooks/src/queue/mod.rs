@@ -1,0 +1,62 @@
+//! The deliveries that are still owed. No other module reads or writes the `queue` collection.
+//!
+//! - Anyone can add deliveries, through [`DeliveryWrites`].
+//! - Only the worker that holds an endpoint's [`Lease`] changes or removes that endpoint's deliveries, so every such
+//!   function takes the lease. It reads them with a [`Reader`], and stores what became of them with [`OutcomeWrites`].
+//! - Anyone can look, through the functions of [`lookup`].
+//!
+//! Under load, many deliveries share one row (see `packing.rs`). That never shows outside this module.
+
+mod bulk;
+mod due;
+mod enqueue;
+mod handoff;
+mod in_flight;
+mod inbox;
+mod lease;
+pub(crate) mod lookup;
+mod outcomes;
+mod packing;
+mod reader;
+
+use bson::{Document, doc};
+pub(crate) use bulk::{Hastened, Overdue, hasten_page, remove_page};
+use carteiro_store::{Store, Table};
+pub(crate) use due::DueReads;
+pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Trigger, Written};
+pub(crate) use handoff::Handoff;
+pub(crate) use in_flight::Taken;
+pub(crate) use inbox::Inbox;
+pub(crate) use lease::{Holder, Lease, LeaseError, LeasedEndpoint, Leases};
+use mongodb::Collection;
+pub(crate) use outcomes::{Change, Outcome, OutcomeWrites};
+pub(crate) use reader::{Demand, Reader};
+
+use crate::deliveries::{self, KeyOnly};
+
+const QUEUE: &str = "queue";
+
+pub(crate) fn table() -> Table {
+    deliveries::with_manual_index(
+        Table::new(QUEUE).index(due_order()).partial(packing::event_order(), packing::is_packed()),
+    )
+}
+
+fn due_order() -> Document {
+    doc! { "endpointId": 1, "dueAt": 1 }
+}
+
+fn rows(store: &Store) -> Collection<packing::Row> {
+    store.collection(QUEUE)
+}
+
+/// For a query by delivery key or for manual deliveries, neither of which can match a packed row.
+fn single_rows(store: &Store) -> Collection<deliveries::QueuedDelivery> {
+    store.collection(QUEUE)
+}
+
+/// The queue and then the log. A delivery enters the log before it leaves the queue, so reading them in this order
+/// never misses one.
+fn queue_then_log(store: &Store) -> [Collection<KeyOnly>; 2] {
+    [store.collection(QUEUE), deliveries::finished(store).clone_with_type()]
+}

@@ -1,0 +1,206 @@
+//! Stores what became of deliveries that were in flight, in one bulk write.
+//!
+//! It uses no transaction, since one that a crash left open would lock its rows against the next holder of the lease.
+//! Instead the writes are ordered, and safe to repeat: a finished delivery is inserted into the log, and only then
+//! deleted from the queue.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use bson::doc;
+use carteiro_model::{Attempt, DeliveryStatus, EndpointId, Timestamp};
+use carteiro_store::{Result, Store, all, insertion, to_bson};
+use mongodb::options::{DeleteManyModel, ReplaceOneModel, UpdateOneModel, WriteModel};
+
+use super::{Lease, Taken, in_flight::OpenPackedRow, lease::still_held, single_rows};
+use crate::deliveries::{DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, finished};
+
+pub(crate) enum Change {
+    Succeeded(Attempt),
+    /// It stays in the queue, to be tried at `due_at`. With no `attempt`, it was we who could not send it.
+    Retry {
+        attempt: Option<Attempt>,
+        due_at: Timestamp,
+        window_start: Option<Timestamp>,
+        exhausted: bool,
+    },
+    /// It ends with no further attempt.
+    Closed(Ending),
+}
+
+pub(crate) struct Outcome {
+    pub taken: Taken,
+    pub change: Change,
+    /// The lease under which the delivery was sent or closed.
+    pub lease: Lease,
+}
+
+impl Outcome {
+    pub fn attempt(&self) -> Option<&Attempt> {
+        match &self.change {
+            Change::Succeeded(attempt) => Some(attempt),
+            Change::Retry { attempt, .. } => attempt.as_ref(),
+            Change::Closed(_) => None,
+        }
+    }
+
+    /// Whether it can be written without looking at what is stored. A retry out of a packed row cannot: it adds a row
+    /// to the queue, which would be sent a second time if another worker had taken the lease.
+    fn is_certain(&self) -> bool {
+        let adds_a_row = self.taken.packed_in.is_some() && matches!(self.change, Change::Retry { .. });
+        self.lease.outlasts(Duration::ZERO) && !adds_a_row
+    }
+}
+
+/// Outcomes on their way to MongoDB. Their deliveries stay in flight until [`OutcomeWrites::finish`].
+pub(crate) struct OutcomeWrites {
+    outcomes: Vec<Outcome>,
+    /// The packed rows whose last deliveries are among the outcomes.
+    emptied: Vec<Arc<OpenPackedRow>>,
+    has_failed: bool,
+}
+
+/// What is stored for the outcomes' deliveries, when that may not be what the worker read.
+struct Stored {
+    queued: HashMap<DeliveryKey, QueuedDelivery>,
+    finished: HashMap<DeliveryKey, FinishedDelivery>,
+    still_leased: HashSet<EndpointId>,
+}
+
+/// The parts of the bulk write, in the order in which they are sent.
+#[derive(Default)]
+struct Writes {
+    inserts: Vec<WriteModel>,
+    updates: Vec<WriteModel>,
+    deleted_keys: Vec<DeliveryKey>,
+}
+
+impl OutcomeWrites {
+    pub fn new(mut outcomes: Vec<Outcome>) -> Self {
+        outcomes.sort_by_key(|outcome| outcome.taken.delivery.key);
+        let packed_rows = outcomes.iter().filter_map(|outcome| outcome.taken.packed_in.as_ref());
+        let emptied = packed_rows.filter(|row| row.count_outcome()).cloned().collect();
+        Self { outcomes, emptied, has_failed: false }
+    }
+
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.outcomes
+    }
+
+    /// Writes `before`, the outcomes and `after`, in that order. If it fails, call it again.
+    pub async fn write(&mut self, store: &Store, before: &[WriteModel], after: &[WriteModel]) -> Result<()> {
+        if !self.has_failed && self.outcomes.iter().all(Outcome::is_certain) {
+            if self.write_over(store, None, before, after).await.is_ok() {
+                return Ok(());
+            }
+            // It may have gone through in part, or have met a row that another worker wrote.
+            self.has_failed = true;
+        }
+        let stored = self.read_stored(store).await?;
+        self.write_over(store, Some(&stored), before, after).await
+    }
+
+    /// Ends the deliveries' flight, once their outcomes have been written.
+    pub fn finish(self) {
+        for Outcome { taken, change, .. } in self.outcomes {
+            if let Change::Retry { due_at, .. } = change {
+                taken.read_again_at(due_at);
+            }
+        }
+    }
+
+    async fn read_stored(&self, store: &Store) -> Result<Stored> {
+        let keys: Vec<_> = self.outcomes.iter().map(|outcome| outcome.taken.delivery.key).collect();
+        let these = doc! { "_id": { "$in": keys } };
+        let queued = all(single_rows(store).find(these.clone())).await?;
+        let finished = all(finished(store).find(these)).await?;
+        let mut leases: Vec<_> = self.outcomes.iter().map(|outcome| outcome.lease).collect();
+        leases.dedup_by_key(|lease| lease.endpoint());
+        Ok(Stored {
+            queued: queued.into_iter().map(|delivery| (delivery.key, delivery)).collect(),
+            finished: finished.into_iter().map(|delivery| (delivery.key, delivery)).collect(),
+            still_leased: still_held(store, &leases).await?.into_iter().collect(),
+        })
+    }
+
+    async fn write_over(
+        &self,
+        store: &Store,
+        stored: Option<&Stored>,
+        before: &[WriteModel],
+        after: &[WriteModel],
+    ) -> Result<()> {
+        let mut writes = Writes::default();
+        let (queue, log, now) = (single_rows(store), finished(store), store.clock().now());
+        for Outcome { taken, change, lease } in &self.outcomes {
+            let (read, key) = (&taken.delivery, taken.delivery.key);
+            let in_queue = stored.and_then(|stored| stored.queued.get(&key));
+            let in_log = stored.and_then(|stored| stored.finished.get(&key));
+            let packed_in = taken.packed_in.as_ref().filter(|_| in_queue.is_none() && in_log.is_none());
+            let queued = if stored.is_none() || packed_in.is_some() { Some(read) } else { in_queue };
+            let is_leased = stored.is_none_or(|stored| stored.still_leased.contains(&lease.endpoint()));
+
+            match (change, in_log) {
+                // A success always counts, whatever has become of the delivery or the lease.
+                (Change::Succeeded(attempt), None) => {
+                    let mut delivery = queued.unwrap_or(read).clone().finish(Ending::SUCCEEDED, now);
+                    delivery.history.push(*attempt);
+                    writes.inserts.push(insertion(&log, &delivery)?);
+                }
+                (Change::Succeeded(attempt), Some(logged)) if logged.status != DeliveryStatus::Succeeded => {
+                    let status = DeliveryStatus::Succeeded;
+                    let mut delivery = FinishedDelivery { status, error_code: None, ..logged.clone() };
+                    delivery.history.push(*attempt);
+                    let replace = ReplaceOneModel::builder().namespace(log.namespace()).filter(doc! { "_id": key });
+                    writes.updates.push(replace.replacement(to_bson(&delivery)?).build().into());
+                }
+                (_, Some(_)) => {}
+                (&Change::Retry { attempt, due_at, window_start, exhausted }, None) => {
+                    let history = read.history.iter().copied().chain(attempt).collect();
+                    let retry = QueuedDelivery { history, due_at, window_start, exhausted, ..read.clone() };
+                    match packed_in {
+                        Some(_) if is_leased => writes.updates.push(insertion(&queue, &retry)?),
+                        Some(packed_row) => packed_row.keep(),
+                        None => {
+                            // A failure counts only if the delivery has had no other attempt since it was read.
+                            let unchanged = doc! { "_id": key, "history": { "$size": read.history.len() as i32 } };
+                            let update = UpdateOneModel::builder().namespace(queue.namespace()).filter(unchanged);
+                            writes.updates.push(update.update(doc! { "$set": to_bson(&retry)? }).build().into());
+                        }
+                    }
+                    continue;
+                }
+                (Change::Closed(ending), None) => {
+                    let Some(queued) = queued.filter(|it| is_leased && it.history.len() == read.history.len()) else {
+                        packed_in.inspect(|packed_row| packed_row.keep());
+                        continue;
+                    };
+                    writes.inserts.push(insertion(&log, &queued.clone().finish(*ending, now))?);
+                }
+            }
+            if packed_in.is_none() {
+                writes.deleted_keys.push(key);
+            }
+        }
+        writes.deleted_keys.extend(self.emptied.iter().filter(|row| !row.must_stay()).map(|row| row.key));
+        writes.send(store, before, after).await
+    }
+}
+
+impl Writes {
+    async fn send(self, store: &Store, before: &[WriteModel], after: &[WriteModel]) -> Result<()> {
+        let delete = (!self.deleted_keys.is_empty()).then(|| {
+            let these = doc! { "_id": { "$in": self.deleted_keys } };
+            DeleteManyModel::builder().namespace(single_rows(store).namespace()).filter(these).build().into()
+        });
+        let writes = before.iter().cloned().chain(self.inserts).chain(self.updates).chain(delete);
+        let writes: Vec<_> = writes.chain(after.iter().cloned()).collect();
+        if !writes.is_empty() {
+            store.client().bulk_write(writes).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! The engine's intervals, in real time. Due times and retention go by the injected clock instead.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// How long an endpoint has to answer.
+    pub request_deadline: Duration,
+    /// Well over the request deadline, since a request starts only when the lease will outlast it.
+    pub lease: Duration,
+    /// How often to look for work that no wake-up announced.
+    pub sweep: Duration,
+    /// How long an idle endpoint stays leased, so that occasional events do not each pay for a new lease.
+    pub linger: Duration,
+    /// The least time between the attempts of an endpoint that keeps failing.
+    pub probe: Duration,
+    /// How many endpoints a worker serves at once. Past that, they take turns.
+    pub lanes: usize,
+    /// How long a busy endpoint is served while others are waiting for their turn.
+    pub turn: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self {
+            request_deadline: Duration::from_secs(10),
+            lease: Duration::from_secs(20),
+            sweep: Duration::from_secs(1),
+            linger: Duration::from_secs(5),
+            probe: Duration::from_secs(1),
+            lanes: 4_096,
+            turn: Duration::from_secs(10),
+        }
+    }
+}
+
+impl Timing {
+    /// Every interval at a fraction of its length, so that a test of faults need not wait for leases.
+    pub fn shortened(self, times: u32) -> Self {
+        let intervals = [self.request_deadline, self.lease, self.sweep, self.linger, self.probe, self.turn];
+        let [request_deadline, lease, sweep, linger, probe, turn] = intervals.map(|interval| interval / times);
+        Self { request_deadline, lease, sweep, linger, probe, turn, ..self }
+    }
+
+    /// The field is public, and so keeps the name that it was released with.
+    pub(crate) fn max_endpoints(&self) -> usize {
+        self.lanes
+    }
+
+    pub(crate) fn renewal(&self) -> Duration {
+        self.lease / 5
+    }
+
+    /// What must be left of a lease for a request to start: its deadline, and time to write the outcome.
+    pub(crate) fn lease_needed(&self) -> Duration {
+        self.request_deadline + self.lease / 10
+    }
+
+    /// When the sweep after one that began at `started` is due. Under heavy load a sweep walks over the index entries
+    /// of many freshly deleted rows, so sweeps are spaced out to take a small share of the time.
+    pub(crate) fn next_sweep(&self, started: Instant) -> Instant {
+        started + (started.elapsed() * 30).clamp(self.sweep, self.sweep * 3)
+    }
+}

@@ -1,0 +1,137 @@
+//! A database that the release with format 1 wrote. `fixtures/format-1/README.md` says what it holds.
+
+use std::time::Duration;
+
+use bson::{Document, doc};
+use carteiro_model::WorkerId;
+use carteiro_store::{FORMAT_VERSION, embedded};
+use carteiro_testkit::{Clock, Receiver, eventually};
+use mongodb::{Client, Database};
+use serde_json::{Value, json};
+
+use crate::harness::{Api, Deployment, TestApp, sorted, text};
+
+const DATABASE: &str = include_str!("../fixtures/format-1/database.jsonl");
+const EXPECTED: &str = include_str!("../fixtures/format-1/expected.json");
+/// Where the fixture's receiver listened.
+const ORIGIN: &str = "127.0.0.1:18443";
+
+async fn load(database: &Database, rows: &str) {
+    for line in rows.lines() {
+        let line: Document = serde_json::from_str(line).unwrap();
+        let collection = line.get_str("collection").unwrap();
+        match line.get_document("row") {
+            Ok(row) => drop(database.collection::<Document>(collection).insert_one(row).await.unwrap()),
+            Err(_) => {
+                let create = doc! { "createIndexes": collection, "indexes": [line.get("index")] };
+                database.run_command(create).await.unwrap();
+            }
+        }
+    }
+}
+
+/// A later release may add fields to an answer, and must keep all that it had.
+fn has_all_of(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            then.iter().all(|(name, then)| now.get(name).is_some_and(|now| has_all_of(now, then)))
+        }
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| has_all_of(now, then))
+        }
+        _ => now == then,
+    }
+}
+
+#[tokio::test]
+async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
+    let (mut deployment, receiver) = (Deployment::new().await, Receiver::start().await);
+    let here = |fixture: &str| fixture.replace(ORIGIN, &format!("127.0.0.1:{}", receiver.port));
+    let expected: Value = serde_json::from_str(&here(EXPECTED)).unwrap();
+    // MongoDB would remove the rows that have expired by its own clock, which the test cannot set back.
+    let (mongodb, port) = deployment.use_own_mongodb().await;
+    let client = Client::with_uri_str(embedded::mongodb_uri(port, &deployment.namespace.name)).await.unwrap();
+    client.database("admin").run_command(doc! { "setParameter": 1, "ttlMonitorEnabled": false }).await.unwrap();
+    let database = client.default_database().unwrap();
+    load(&database, &here(DATABASE)).await;
+    deployment.set("CARTEIRO_SOURCES", "links,contacts");
+    deployment.set("CARTEIRO_PUBLIC_URL", "http://127.0.0.1:3000");
+    let clock = Clock::manual_at(text(&expected["takenAt"]).parse().unwrap());
+    let app = TestApp::open(deployment, clock, text(&expected["apiKey"])).await;
+
+    let format = database.collection::<Document>("meta").find_one(doc! {}).await.unwrap().unwrap();
+    assert_eq!(format.get_i32("version").unwrap(), FORMAT_VERSION);
+    for asked in expected["answers"].as_array().unwrap() {
+        let api =
+            asked["workspace"].as_str().map_or(app.operator.clone(), |id| app.operator.with("Carteiro-Workspace", id));
+        let (answer, then) = (api.get(&text(&asked["path"])).await.expect(200), &asked["answer"]);
+        assert!(has_all_of(&answer, then), "{} answers\n{answer}\nand answered\n{then}", asked["path"]);
+    }
+    assert_eq!(app.api.list("/v1/webhooks").await.len(), 1, "its API key still works");
+    let repeat = r#"{"workspaceId": "links", "type": "link.created", "data": {"n": 12}, "idempotencyKey": "once"}"#;
+    assert_eq!(app.operator.send("POST", "/v1/events", repeat).await.expect(202)["id"], expected["keyedEvent"]);
+
+    for wait in [Duration::ZERO, Duration::from_mins(1), Duration::from_hours(24)] {
+        app.clock.advance(wait);
+        app.worker.drain().await.unwrap();
+    }
+    let sent = receiver
+        .received()
+        .into_iter()
+        .map(|request| json!({ "path": request.path, "type": request.json()["type"], "data": request.json()["data"] }));
+    let canonical = |mut event: Value| {
+        event.sort_all_objects();
+        event.to_string()
+    };
+    let owed = expected["owed"].as_array().unwrap().iter().cloned();
+    assert_eq!(sorted(sent.map(canonical)), sorted(owed.map(canonical)));
+    for waiting in ["outbox", "queue"] {
+        assert_eq!(database.collection::<Document>(waiting).count_documents(doc! {}).await.unwrap(), 0);
+    }
+
+    // The older release would have dropped the event that waited through the pause.
+    let people = app.operator.with("Carteiro-Workspace", "people");
+    let paused = people.list("/v1/webhooks").await.into_iter().find(|endpoint| endpoint["enabled"] == false).unwrap();
+    let log = people.list(&format!("/v1/webhooks/{}/deliveries", text(&paused["id"]))).await;
+    assert_eq!([&log[0]["status"], &log[0]["errorCode"]], ["cancelled", "endpoint_disabled"]);
+    mongodb.stop().await.unwrap();
+}
+
+#[tokio::test]
+async fn it_waits_for_the_workers_of_the_older_release_and_says_why() {
+    let mut deployment = Deployment::new().await;
+    deployment.collection("meta").insert_one(doc! { "_id": "format", "version": 1 }).await.unwrap();
+    let lease = doc! { "holder": Clock::system().new_id::<WorkerId>(), "leaseUntil": bson::DateTime::MAX };
+    deployment.collection("leaders").insert_one(lease).await.unwrap();
+    let address = format!("127.0.0.1:{}", embedded::free_port().unwrap());
+    deployment.set("CARTEIRO_LISTEN", &address);
+
+    let impatient = deployment.run(&["serve"]);
+    impatient.line_with("waiting to upgrade the database").await;
+    impatient.stop().await;
+
+    let (server, api) = (deployment.run(&["serve"]), Api::at(address));
+    assert!(server.line_with("waiting to upgrade the database").await.contains("stop them"));
+    api.get("/healthz").await.expect(200);
+    api.get("/readyz").await.refused(503, "unavailable");
+    api.try_publish(json!({})).await.refused(503, "unavailable");
+    let version = async || deployment.collection("meta").find_one(doc! {}).await.unwrap().unwrap().get_i32("version");
+    assert_eq!(version().await.unwrap(), 1, "the older release must still be able to restart");
+
+    deployment.collection("leaders").delete_many(doc! {}).await.unwrap();
+    server.address().await;
+    eventually("it to be ready", async || api.get("/readyz").await.status == 200).await;
+    assert_eq!(version().await.unwrap(), FORMAT_VERSION);
+}
+
+#[tokio::test]
+async fn a_process_that_cannot_start_leaves_the_format_as_it_was() {
+    let deployment = Deployment::new().await;
+    let format = doc! { "_id": "format", "version": 1 };
+    deployment.collection("meta").insert_one(&format).await.unwrap();
+    let workspace = DATABASE.lines().find(|line| line.starts_with(r#"{"collection":"workspaces","row""#)).unwrap();
+    load(&deployment.database, workspace).await;
+    deployment.collection("workspaces").update_one(doc! {}, doc! { "$set": { "profile": "ours" } }).await.unwrap();
+    assert!(deployment.run(&["serve"]).complaint().await.contains("lacks the profile ours"));
+    assert_eq!(deployment.collection("meta").find_one(doc! {}).await.unwrap(), Some(format));
+}
