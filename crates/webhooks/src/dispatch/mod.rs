@@ -78,6 +78,8 @@ pub(crate) struct Dispatcher {
     schedule_changed: Notify,
     /// Set while endpoints are waiting for their turn, which asks the endpoint workers to make room.
     is_crowded: AtomicBool,
+    /// Set when the last write that was to take leases failed.
+    cannot_lease: AtomicBool,
 }
 
 /// The endpoint workers that are running, and the endpoints of those that have ended.
@@ -120,6 +122,7 @@ impl Dispatcher {
             schedule: Mutex::default(),
             schedule_changed: Notify::new(),
             is_crowded: AtomicBool::new(false),
+            cannot_lease: AtomicBool::new(false),
         };
         (dispatcher.into(), tasks)
     }
@@ -217,7 +220,9 @@ impl Dispatcher {
         }
 
         let endpoints: Vec<_> = next.keys().copied().collect();
-        self.leases.acquire(&endpoints).await?;
+        let acquired = self.leases.acquire(&endpoints).await;
+        self.cannot_lease.store(acquired.is_err(), Ordering::Relaxed);
+        acquired?;
         let found = self.snapshots.read(&endpoints).await?;
         // Their workspace has been deleted, or has a profile that this process was started without.
         self.leases.release(&Vec::from_iter(found.without_workspace.iter().map(|it| it.endpoint.id))).await?;

@@ -1,6 +1,12 @@
 //! Gathers the outcomes of all of a process's endpoints, and stores them in bulk.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use carteiro_store::{RetryLog, Store};
 use tokio::{
@@ -22,8 +28,11 @@ const SMALL_WRITES_EVERY: Duration = Duration::from_millis(25);
 const SMALL_WRITE: usize = 500;
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
-/// Its queue is bounded by the endpoint workers, which stop reading when they have too many deliveries in flight.
-pub(super) struct Recorder(mpsc::UnboundedSender<Message>);
+pub(super) struct Recorder {
+    /// Bounded by the endpoint workers, which stop reading when they have too many deliveries in flight.
+    messages: mpsc::UnboundedSender<Message>,
+    is_failing: Arc<AtomicBool>,
+}
 
 #[allow(clippy::large_enum_variant, reason = "nearly every message is an outcome")]
 enum Message {
@@ -35,23 +44,33 @@ enum Message {
 impl Recorder {
     /// Also returns the task that makes the writes.
     pub fn new(store: Store, metrics: Arc<Metrics>) -> (Self, impl Future<Output = ()> + Send) {
-        let (sender, messages) = mpsc::unbounded_channel();
-        (Self(sender), record_all(store, metrics, messages))
+        let ((messages, received), is_failing) = (mpsc::unbounded_channel(), Arc::<AtomicBool>::default());
+        (Self { messages, is_failing: is_failing.clone() }, record_all(store, metrics, received, is_failing))
+    }
+
+    /// Whether its last write failed. No outcome is stored, and so no retry is made, until that write succeeds.
+    pub fn is_failing(&self) -> bool {
+        self.is_failing.load(Ordering::Relaxed)
     }
 
     pub fn record(&self, outcome: Outcome, failures: Arc<FailureState>) {
         // It fails only if the task has died. The process then exits, and the delivery is still in the queue.
-        let _ = self.0.send(Message::Outcome(outcome, failures));
+        let _ = self.messages.send(Message::Outcome(outcome, failures));
     }
 
     pub async fn flush(&self) {
         let (sender, flushed) = oneshot::channel();
-        let _ = self.0.send(Message::Flush(sender));
+        let _ = self.messages.send(Message::Flush(sender));
         let _ = flushed.await;
     }
 }
 
-async fn record_all(store: Store, metrics: Arc<Metrics>, mut messages: mpsc::UnboundedReceiver<Message>) {
+async fn record_all(
+    store: Store,
+    metrics: Arc<Metrics>,
+    mut messages: mpsc::UnboundedReceiver<Message>,
+    is_failing: Arc<AtomicBool>,
+) {
     let (log, mut counts, mut received) = (RetryLog::new("recording outcomes"), HourlyCounts::new(), Vec::new());
     loop {
         let next = messages.recv_many(&mut received, LARGEST_WRITE);
@@ -81,8 +100,10 @@ async fn record_all(store: Store, metrics: Arc<Metrics>, mut messages: mpsc::Unb
         // which fails midway and is repeated counts once.
         let mut writes = OutcomeWrites::new(outcomes);
         while log.note(writes.write(&store, &failure_records, &counters).await).is_none() {
+            is_failing.store(true, Ordering::Relaxed);
             sleep(RETRY_AFTER).await;
         }
+        is_failing.store(false, Ordering::Relaxed);
         writes.outcomes().iter().for_each(|outcome| measure(outcome, &metrics));
         writes.finish();
         if flushes.is_empty() && messages.len() < SMALL_WRITE {

@@ -1,6 +1,6 @@
 //! Finds the work that no wake-up announced: retries that have come due, and whatever a crash or Redis lost.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::atomic::Ordering, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::{EndpointId, Timestamp};
@@ -39,15 +39,18 @@ impl Dispatcher {
         let uptime = self.snapshots.uptime().now().await?;
         let mut due_times = self.due_times(is_full).await?;
         let now = self.store.clock().now();
-        {
+        due_times.retain(|_, due_at| *due_at <= now || is_full);
+        let served_here: Vec<_> = {
             let schedule = self.schedule.lock();
-            due_times.retain(|endpoint, due_at| match *due_at <= now {
-                true => !schedule.notify_running(*endpoint, *due_at),
-                false => is_full,
-            });
+            let is_served =
+                |endpoint: &_, due_at: &mut _| *due_at <= now && schedule.notify_running(*endpoint, *due_at);
+            due_times.extract_if(is_served).map(|(endpoint, _)| endpoint).collect()
+        };
+        if self.recorder.is_failing() {
+            holds::begin(&self.store, &served_here, uptime).await?;
         }
 
-        let endpoints: Vec<_> = due_times.keys().copied().collect();
+        let (endpoints, mut has_found_work) = (Vec::from_iter(due_times.keys().copied()), false);
         for page in endpoints.chunks(PAGE) {
             let found = self.snapshots.read(page).await?;
             let closed = found.snapshots.iter().filter(|it| !it.workspace.is_open).map(|it| (&it.endpoint, it.holder));
@@ -62,6 +65,7 @@ impl Dispatcher {
                 let Some(due_at) = due_times.remove(&snapshot.endpoint.id) else { continue };
                 if needs_a_worker(&snapshot, due_at <= now) {
                     self.add_to_schedule(snapshot.endpoint.id, due_at.min(now));
+                    has_found_work = true;
                 }
             }
         }
@@ -71,6 +75,10 @@ impl Dispatcher {
             if let Some(lease) = self.leases.of_removed(endpoint).await? {
                 maintenance::purge_page(&self.store, &lease).await?;
             }
+        }
+        // A worker that finds work and cannot lease it counts as down.
+        if has_found_work && self.cannot_lease.load(Ordering::Relaxed) {
+            return Ok(());
         }
         self.snapshots.uptime().heartbeat().await
     }

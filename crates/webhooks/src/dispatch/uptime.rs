@@ -1,4 +1,4 @@
-//! A clock that stops while no worker is able to find due work: none is running, or every sweep fails.
+//! A clock that stops while no worker is able to start on due work: none is running, or none can sweep or take a lease.
 //!
 //! After a sweep that succeeded, a worker makes a heartbeat if its last one is some seconds old. A gap of over a minute
 //! since anyone's last heartbeat is an outage, and the next heartbeat adds it to the stored total of downtime. *Uptime*

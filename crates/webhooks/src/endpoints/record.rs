@@ -124,7 +124,9 @@ impl EndpointRecord {
     ///
     /// Retry windows and "three days of failure" are measured on it, so that an outage of ours uses up neither.
     pub fn service_time(&self, uptime: Timestamp) -> Timestamp {
-        Timestamp::from_millis(self.held_since.unwrap_or(uptime).millis() - self.held_ms)
+        // A worker of format 1 begins a hold by the ordinary clock, which is ahead of uptime.
+        let stopped_at = self.held_since.map_or(uptime, |since| since.min(uptime));
+        Timestamp::from_millis(stopped_at.millis() - self.held_ms)
     }
 
     /// For routing anything but an event that has waited in the outbox, which needs its former rules too.

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bson::doc;
 use carteiro_model::profile::Profiles;
-use carteiro_testkit::Receiver;
+use carteiro_testkit::{Receiver, eventually};
+use carteiro_webhooks::Timing;
 use serde_json::Value;
 
 use crate::harness::{DAY, Endpoint, Engine, HOUR, MILLISECOND, column};
@@ -56,6 +57,72 @@ async fn retries_go_on_after_a_day_in_which_no_worker_had_the_profile() {
     lacking.deliver_due().await;
     lacking.deliver_after(25 * HOUR).await;
     assert_they_are_retried(&engine, &receiver, endpoint).await;
+}
+
+#[tokio::test]
+async fn retries_go_on_after_a_day_in_which_outcomes_could_not_be_stored() {
+    let engine = Engine::with_profile("userkit").await;
+    let (receiver, endpoint) = five_have_failed_once(&engine).await;
+    engine.break_collection("queue").await;
+    engine.let_pass(HOUR).await;
+    let _worker = engine.spawn_worker(Timing::default());
+    receiver.wait_for(10).await;
+    let (endpoints, held) = (engine.collection("endpoints"), doc! { "heldSince": { "$ne": null } });
+    eventually("a hold", async || endpoints.find_one(held.clone()).await.unwrap().is_some()).await;
+
+    engine.let_pass(25 * HOUR).await;
+    receiver.answer([204]);
+    engine.allow_only("queue", doc! {}).await;
+    eventually("an empty queue", async || engine.count("queue").await == 0).await;
+    assert_eq!(column(&engine.log(endpoint).await, "status"), ["succeeded"; 5]);
+}
+
+#[tokio::test]
+async fn the_time_between_the_last_worker_of_format_1_and_the_upgrade_is_an_outage() {
+    let engine = Engine::with_profile("userkit").await;
+    let (receiver, endpoint) = five_have_failed_once(&engine).await;
+    engine.collection("uptime").drop().await.unwrap();
+    engine.collection("meta").replace_one(doc! {}, doc! { "version": 1 }).await.unwrap();
+    engine.clock.advance(25 * HOUR);
+    assert_they_are_retried(&engine.another(|_| {}).await, &receiver, endpoint).await;
+}
+
+/// The upgrade does not wait for a worker whose global gate is closed, since that one takes no lease.
+#[tokio::test]
+async fn a_hold_that_a_worker_of_format_1_begins_does_not_bring_an_outage_back() {
+    let engine = Engine::with_profile("userkit").await;
+    let (receiver, endpoint) = five_have_failed_once(&engine).await;
+    engine.clock.advance(25 * HOUR);
+    let hold = doc! { "$set": { "heldSince": engine.clock.now() } };
+    engine.collection("endpoints").update_one(doc! {}, hold).await.unwrap();
+    assert_they_are_retried(&engine, &receiver, endpoint).await;
+}
+
+#[tokio::test]
+async fn time_in_which_no_lease_can_be_taken_is_an_outage() {
+    assert_three_days_are_counted_around(async |engine| {
+        engine.publish().await;
+        engine.break_collection("endpoints").await;
+        engine.start_profiling().await;
+        let refused = doc! { "op": "update", "ns": { "$regex": "endpoints$" }, "ok": 0 };
+        let refusals = async || engine.collection("system.profile").count_documents(refused.clone()).await.unwrap();
+        // Each sweep leads to one refusal, so a whole sweep has run between the first and the last of these.
+        let sweep = async || {
+            let before = refusals().await;
+            eventually("three refused leases", async || refusals().await >= before + 3).await;
+        };
+        let worker = engine.spawn_worker(Timing { sweep: 50 * MILLISECOND, ..Timing::default() });
+        sweep().await;
+        // No one gap is long enough to be an outage by itself.
+        for _ in 0..3 {
+            engine.clock.advance(Duration::from_secs(50));
+            sweep().await;
+        }
+        drop(worker);
+        engine.allow_only("endpoints", doc! {}).await;
+        engine.come_back().await.unwrap();
+    })
+    .await;
 }
 
 #[tokio::test]

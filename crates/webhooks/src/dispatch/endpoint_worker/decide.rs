@@ -24,6 +24,8 @@ pub(super) struct Process {
     pub is_stopping: bool,
     /// Other endpoints are waiting for their turn.
     pub is_crowded: bool,
+    /// Outcomes cannot be stored at the moment.
+    pub cannot_record: bool,
 }
 
 /// What the worker's snapshot says.
@@ -66,7 +68,7 @@ pub(super) struct Recent {
     pub was_woken: bool,
     /// An attempt has failed since the last decision.
     pub has_new_failure: bool,
-    /// This worker has had an outcome from the endpoint, good or bad, so nothing on our side keeps it from sending.
+    /// This worker has had an outcome from the endpoint, good or bad, so it is able to send.
     pub has_attempted: bool,
     pub recovery_went_last: bool,
 }
@@ -115,9 +117,10 @@ impl State {
         let may_start = self.work.next_start_in.is_zero();
         // A probe is chosen when it is read, so that waits until it can be sent.
         let may_read = may_start || self.endpoint.failures_in_a_row < PROBED_FROM;
+        let nothing_blocks_us = !self.process.cannot_record && (self.recent.has_attempted || self.is_idle());
         if let Some(cleanup) = self.endpoint.cleanup {
             Some(Action::Clean(cleanup))
-        } else if self.endpoint.is_held && (self.recent.has_attempted || self.is_idle()) {
+        } else if self.endpoint.is_held && nothing_blocks_us {
             Some(Action::EndHold)
         } else if self.work.is_recovering && !self.recent.recovery_went_last {
             Some(Action::Recover)

@@ -94,6 +94,15 @@ fn a_hold_ends_only_once_an_attempt_has_been_made_or_nothing_is_due() {
 }
 
 #[test]
+fn a_hold_does_not_end_while_outcomes_cannot_be_stored() {
+    let unrecorded = |it: &mut State| {
+        (it.work, it.recent.has_attempted, it.endpoint.is_held) = (with(1, 0), true, true);
+        it.process.cannot_record = true;
+    };
+    assert_eq!(after(unrecorded), Send);
+}
+
+#[test]
 fn a_recovery_and_sending_take_turns() {
     let recovering = |work, recovery_went_last| {
         after(|it| (it.work, it.recent.recovery_went_last) = (Work { is_recovering: true, ..work }, recovery_went_last))

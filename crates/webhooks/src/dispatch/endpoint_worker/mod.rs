@@ -179,6 +179,7 @@ impl EndpointWorker {
             process: Process {
                 is_stopping: self.stop.is_cancelled(),
                 is_crowded: dispatcher.is_crowded.load(Ordering::Relaxed),
+                cannot_record: dispatcher.recorder.is_failing(),
             },
             endpoint: Endpoint {
                 // A new snapshot is good for one action however long it took to read, or a slow MongoDB would stop us.
