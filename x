@@ -140,9 +140,11 @@ use_browser() {
 }
 
 check_bundle_size() {
-  local size
-  size=$(cat "$target"/debug/bundle/*/carteiro.wasm.gz | wc -c)
-  ((size <= 500 * 1024)) || { echo "The wasm is $size bytes with gzip, and its limit is 500 KiB." >&2; exit 1; }
+  local file size
+  for file in "$target"/debug/bundle/*/carteiro.wasm.{gz,br}; do
+    size=$(wc -c <"$file")
+    ((size <= 500 * 1024)) || { echo "$file is $size bytes, and its limit is 500 KiB." >&2; exit 1; }
+  done
 }
 
 run_suite() {

@@ -201,6 +201,8 @@ async fn pages_have_a_strict_policy_and_their_files_are_hashed_and_compressed() 
             let reply = app.anonymous.with("Accept-Encoding", offered).get(file).await;
             assert_eq!((reply.status, reply.header("content-encoding")), (200, encoding));
             assert!(reply.header("cache-control").contains("immutable"));
+            // The wasm here may be the quick one. `./x test` checks the size of the one that users get.
+            assert!(file == wasm || reply.text.len() <= 500 * 1024, "{file}");
         }
     }
 }
