@@ -21,8 +21,8 @@ use crate::{Error, OpenError, Result, Store, lease};
 /// Raised, with a migration, whenever an older release could misread what this one writes.
 pub const FORMAT_VERSION: i32 = 2;
 
-/// A worker tries to take the lease on fan-out once a second. If nobody has for this long, none is running, except those
-/// whose global gate is closed, which send nothing.
+/// A worker tries to take the lease on fan-out once a second. If nobody has for this long, none is running, except
+/// those whose global gate is closed, which send nothing.
 const QUIET_PERIOD: Duration = Duration::from_secs(3);
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 const REMIND_EVERY: Duration = Duration::from_secs(10);

@@ -21,7 +21,7 @@ pub const FORMER_RULES_KEPT: usize = 16;
 #[derive(Clone, Copy, Debug)]
 pub struct Event<'a> {
     pub event_type: &'a str,
-    /// `None` once the event has been matched to this endpoint, since an endpoint's environment never changes.
+    /// `None` skips this check, for an event that has passed it before. An endpoint's environment never changes.
     pub environment: Option<Environment>,
     pub stage: Stage,
 }
@@ -40,7 +40,7 @@ pub enum Stage {
     Queued { epoch: i32, was_requested: bool },
 }
 
-/// What routing needs to know of an endpoint.
+/// An endpoint's *rules* are what routing needs to know of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Rules<'a> {
     pub enabled: bool,
@@ -93,7 +93,8 @@ pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route 
     // What someone asked for is sent whatever the endpoint subscribes to.
     let was_requested = matches!(event.stage, Stage::Requested | Stage::Queued { was_requested: true, .. });
     let is_subscribed = was_requested || profile.subscribes(endpoint.events, event.event_type);
-    // Enabling an endpoint again revives nothing, so it must also have stayed on since the event.
+    // Enabling an endpoint again does not resume earlier deliveries, so it must also have stayed on since the event. A
+    // batch cannot be divided, so it is sent whole if its last event may be.
     let has_stayed_on = endpoint.enabled
         && match event.stage {
             Stage::Publishing | Stage::Requested => true,
@@ -119,7 +120,7 @@ pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route 
     }
 }
 
-/// Whether rules that the endpoint had between `first` and `last`, and has changed since, gave it a delivery.
+/// Whether the endpoint's former rules would have given it the event at some time between `first` and `last`.
 fn was_owed(event_type: &str, first: Stamp, last: Stamp, endpoint: Rules<'_>, profile: &Profile) -> bool {
     // The rules of that time may no longer be kept. A needless cancelled delivery is better than a lost one.
     if endpoint.former.len() >= FORMER_RULES_KEPT && first <= endpoint.former[0].until {

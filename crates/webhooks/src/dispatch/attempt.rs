@@ -22,7 +22,7 @@ pub(super) struct Ready {
 }
 
 /// What all the attempts that start under one snapshot have in common.
-pub(super) struct Attempts {
+pub(super) struct AttemptContext {
     dispatcher: Arc<Dispatcher>,
     destination: Destination,
     profile: Arc<Profile>,
@@ -31,7 +31,7 @@ pub(super) struct Attempts {
     service_time: Timestamp,
 }
 
-impl Attempts {
+impl AttemptContext {
     pub fn new(
         dispatcher: Arc<Dispatcher>,
         snapshot: &EndpointSnapshot,

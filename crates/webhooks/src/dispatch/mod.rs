@@ -51,7 +51,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Metrics, Timing, Worker,
     periodic::{FirstError, NamedTask, Periodic},
-    queue::{DueReads, Handoff, Holder, Leases},
+    queue::{DueReads, Handoff, LeaseHolder, Leases},
 };
 
 const LEASES_IN_A_WRITE: usize = 500;
@@ -92,10 +92,10 @@ struct EndpointWorkers {
 
 impl Dispatcher {
     /// Also returns the tasks that make the shared round trips. They must run for as long as it does.
-    pub fn new(owner: &Worker, worker: WorkerId, first_error: &FirstError) -> (Arc<Self>, Vec<NamedTask>) {
-        let Worker { webhooks, accounts, sender, metrics, timing } = owner;
+    pub fn new(worker: &Worker, worker_id: WorkerId, first_error: &FirstError) -> (Arc<Self>, Vec<NamedTask>) {
+        let Worker { webhooks, accounts, sender, metrics, timing } = worker;
         let store = webhooks.store.clone();
-        let leases = Leases { store: store.clone(), worker, length: timing.lease };
+        let leases = Leases { store: store.clone(), worker: worker_id, length: timing.lease };
         let (snapshots, read_snapshots) = Snapshots::new(leases.clone(), accounts.clone());
         let (due, read_due) = DueReads::new(store.clone());
         let (recorder, record) = Recorder::new(store.clone(), metrics.clone());
@@ -106,7 +106,7 @@ impl Dispatcher {
         ];
         let dispatcher = Self {
             store,
-            worker,
+            worker: worker_id,
             sweep: Periodic::new("sweeping the queue", first_error),
             timing: *timing,
             sender: sender.clone(),
@@ -137,7 +137,7 @@ impl Dispatcher {
             // Redis, or another worker, chose this worker for them.
             Origin::Assigned => endpoints.into_iter().for_each(|endpoint| self.add_to_schedule(endpoint, due_from)),
             // This process published them. Serving them all here would leave other workers idle, so it offers them
-            // through Redis, in a few parts. Each part comes back to some worker as `Assigned`.
+            // through Redis, in a few parts. Redis gives each part to one worker, maybe this one, as `Assigned`.
             Origin::Here => {
                 for part in endpoints.chunks(endpoints.len().div_ceil(8).max(1)) {
                     self.store.wakeups().share(Wake::queue(part.into(), due_from));
@@ -160,7 +160,7 @@ impl Dispatcher {
 
     /// Runs endpoint workers until `stop`, and then until their attempts have finished and been recorded.
     pub async fn run(self: &Arc<Self>, stop: &CancellationToken) {
-        // `note` logs an error, but not again and again, and the loop goes on.
+        // Each of these two logs the errors that are passed to its `note`, without repeating them. The loop goes on.
         let (leasing, sending) = (self.first_error.log_for("leasing endpoints"), self.first_error.log_for("sending"));
         let mut workers = EndpointWorkers::default();
         let mut renew_at = Instant::now() + self.timing.renewal();
@@ -226,22 +226,22 @@ impl Dispatcher {
         let found = self.snapshots.read(&endpoints).await?;
         // Their workspace has been deleted, or has a profile that this process was started without.
         self.leases.release(&Vec::from_iter(found.without_workspace.iter().map(|it| it.endpoint.id))).await?;
-        let mut held_elsewhere: HashMap<WorkerId, Vec<EndpointId>> = HashMap::new();
+        let mut leased_elsewhere: HashMap<WorkerId, Vec<EndpointId>> = HashMap::new();
         for snapshot in found.snapshots {
             let endpoint = snapshot.endpoint.id;
             match snapshot.holder {
-                Holder::ThisWorker(lease) => {
+                LeaseHolder::ThisWorker(lease) => {
                     let inbox = self.handoff.open_inbox(endpoint);
                     inbox.notify(next[&endpoint]);
                     self.schedule.lock().add_running(endpoint, inbox.clone());
                     let endpoint_worker = EndpointWorker::new(self.clone(), snapshot, lease, inbox, stop.clone());
                     workers.endpoints.insert(workers.tasks.spawn(endpoint_worker.run()).id(), endpoint);
                 }
-                Holder::Other(holder) => held_elsewhere.entry(holder).or_default().push(endpoint),
-                Holder::Nobody => {}
+                LeaseHolder::Other(holder) => leased_elsewhere.entry(holder).or_default().push(endpoint),
+                LeaseHolder::Nobody => {}
             }
         }
-        for (holder, endpoints) in held_elsewhere {
+        for (holder, endpoints) in leased_elsewhere {
             let due_from = endpoints.iter().map(|endpoint| next[endpoint]).min().unwrap_or_default();
             self.store.wakeups().pass_to(holder, Wake::queue(endpoints, due_from));
         }

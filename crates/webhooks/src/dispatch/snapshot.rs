@@ -12,13 +12,13 @@ use super::uptime::Uptime;
 use crate::{
     deliveries::Ending,
     endpoints::{EndpointRecord, FailureRecord},
-    queue::{Holder, LeasedEndpoint, Leases, Taken},
+    queue::{LeaseHolder, LeasedEndpoint, Leases, Taken},
 };
 
 pub(super) struct EndpointSnapshot {
     pub endpoint: EndpointRecord,
     pub workspace: Workspace,
-    pub holder: Holder,
+    pub holder: LeaseHolder,
     pub uptime: Timestamp,
     /// Just before the read began, by both clocks. Only the second goes on while the machine is suspended.
     asked_at: (Instant, Timestamp),

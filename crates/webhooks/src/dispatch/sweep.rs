@@ -13,7 +13,7 @@ use super::{Dispatcher, holds, snapshot::EndpointSnapshot};
 use crate::{
     endpoints::{has_cleanup, is_failing, records},
     maintenance,
-    queue::{Holder, lookup},
+    queue::{LeaseHolder, lookup},
     replay,
 };
 
@@ -56,7 +56,8 @@ impl Dispatcher {
             let closed = found.snapshots.iter().filter(|it| !it.workspace.is_open).map(|it| (&it.endpoint, it.holder));
             let unserved = closed.chain(found.without_workspace.iter().map(|it| (&it.endpoint, it.holder)));
             // A worker with other gates or profiles than ours may be serving it.
-            let to_hold = unserved.filter(|(it, holder)| it.held_since.is_none() && matches!(holder, Holder::Nobody));
+            let to_hold =
+                unserved.filter(|(it, holder)| it.held_since.is_none() && matches!(holder, LeaseHolder::Nobody));
             let to_hold: Vec<_> = to_hold.map(|(endpoint, _)| endpoint.id).collect();
             holds::begin(&self.store, &to_hold, uptime).await?;
 
@@ -114,5 +115,5 @@ fn needs_a_worker(snapshot: &EndpointSnapshot, has_due_work: bool) -> bool {
     let EndpointSnapshot { endpoint, workspace, holder, .. } = snapshot;
     let must_be_disabled = endpoint.failing.as_ref().is_some_and(|it| snapshot.disable_reason(it).is_some());
     let can_go_on = workspace.is_open && (has_due_work || endpoint.held_since.is_some());
-    (endpoint.cleanup.is_some() || must_be_disabled || can_go_on) && !matches!(holder, Holder::Other(_))
+    (endpoint.cleanup.is_some() || must_be_disabled || can_go_on) && !matches!(holder, LeaseHolder::Other(_))
 }

@@ -8,7 +8,7 @@ use crate::{
     Timing,
     endpoints::records,
     log::health,
-    queue::{self, Holder, Lease, Leases},
+    queue::{self, Lease, LeaseHolder, Leases},
     replay,
 };
 
@@ -49,7 +49,7 @@ pub async fn purge_endpoints(purge: &Purge) -> Result<PurgeProgress> {
 async fn purge_leased(leases: &Leases, endpoints: &[EndpointId]) -> Result<PurgeProgress> {
     let mut progress = PurgeProgress::StillLeased;
     for endpoint in leases.read(endpoints).await? {
-        if let Holder::ThisWorker(lease) = endpoint.holder {
+        if let LeaseHolder::ThisWorker(lease) = endpoint.holder {
             purge_page(&leases.store, &lease).await?;
             progress = PurgeProgress::SomeRemoved;
         }

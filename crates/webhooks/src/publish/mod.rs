@@ -1,8 +1,9 @@
 //! Takes events in over REST. Requests are committed in groups: each write takes every request that arrived while the
 //! one before it ran. A lone request does not wait, and under load many share one round trip.
 //!
-//! The REST handler parses its JSON into a [`Publication`], calls [`Publisher::publish`], and answers 202 with the ids.
-//! That call sends a [`Request`] to the one task that runs [`Writer::commit_all`].
+//! A [`Publication`] is the events of one request, each with its workspace, type and data. The REST handler checks the
+//! caller's key, parses the JSON into one, calls [`Publisher::publish`], and answers 202 with the ids. That call sends
+//! a [`Request`] to the one task that runs [`Writer::commit_all`].
 
 mod cache;
 mod group;
@@ -24,7 +25,7 @@ use tokio::{
 
 use crate::{Webhooks, queue::Handoff};
 
-/// How much may wait for MongoDB before publishers are told to try again later.
+/// How much may wait for MongoDB before callers are told to try again later.
 const WAITING_BYTES: usize = 48 * 1024 * 1024;
 /// Roughly what an event takes in memory beside its `data`.
 const EVENT_OVERHEAD: usize = 512;
@@ -111,8 +112,7 @@ impl Writer {
     }
 }
 
-/// A write that panics fails its own requests, as a request handler that panics does. One event must not be able to
-/// stop the process.
+/// A write that panics fails the requests of its group, and the process goes on.
 fn unless_panicked<T>(ended: Result<T, JoinError>) -> Option<T> {
     ended.inspect_err(|error| tracing::error!(%error, "a write of published events failed")).ok()
 }

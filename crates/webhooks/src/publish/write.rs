@@ -18,28 +18,30 @@ use crate::{
     queue::{DeliveryWrites, Recipient, Written},
 };
 
-/// How many deliveries one write may hold beyond the first of each event, since every publisher waits for it.
+/// How many deliveries one write may hold beyond the first of each event, since the whole group waits for it.
 pub(super) const EXTRA_DELIVERIES: usize = 2_000;
 
 /// What to tell the workers once the write has committed.
 #[must_use = "without `announce`, the events wait for the next sweep"]
 pub(super) struct Published {
     deliveries: Written,
-    /// The workspaces that got rows in the outbox, and a lower bound on the stamps of those rows. Fan-out starts
-    /// reading there.
+    /// The workspaces that got rows in the outbox.
     in_outbox: BTreeSet<WorkspaceId>,
-    lower_bound: Option<Stamp>,
+    /// A stamp from before those rows, so that fan-out need not read the outbox from its start.
+    read_outbox_from: Option<Stamp>,
 }
 
 impl Writer {
-    /// Writes the requests that passed the check, and answers them. `keyed::commit` calls [`Writer::write`] too, in a
-    /// transaction. It returns the requests whose idempotency keys conflicted, to be tried again one by one.
+    /// Writes and answers the requests with idempotency keys and those without, side by side. Both kinds go through
+    /// [`Writer::write`]. Returns the requests whose keys conflicted, to be tried again one by one.
     pub(super) async fn commit(self, group: Vec<Accepted>) -> Vec<Retry> {
         let (plain, with_keys) = group.into_iter().partition(|it| it.request.publication.claims().next().is_none());
-        tokio::join!(self.commit_plain(plain), keyed::commit(&self, with_keys)).1
+        let ((), conflicted) = tokio::join!(self.commit_plain(plain), keyed::commit(&self, with_keys));
+        conflicted
     }
 
-    /// With no key to remember, no transaction is needed: a write that fails midway is acknowledged to nobody.
+    /// With no key to remember, no transaction is needed. If the write fails midway, every caller gets an error,
+    /// although some of the events may still be delivered.
     async fn commit_plain(&self, group: Vec<Accepted>) {
         let events: Vec<_> = group.iter().flat_map(Accepted::events).collect();
         let write =
@@ -60,7 +62,7 @@ impl Writer {
         mut extra_deliveries: usize,
     ) -> Result<Published> {
         let (mut deliveries, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
-        let (mut outbox_rows, mut in_outbox, mut lower_bound) = (Vec::new(), BTreeSet::new(), None);
+        let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
         for &(Checked { id, cached, .. }, event) in events {
             let profile = &cached.workspace.profile;
             // This calls `route` for each of the workspace's endpoints, and leaves out those that it skips.
@@ -76,7 +78,7 @@ impl Writer {
                 outbox_rows.push(insertion(&outbox, &Row::new(*id, event))?);
                 in_outbox.insert(event.workspace.clone());
                 // The cache noted MongoDB's latest stamp when it read the workspace, and this row's will be later.
-                lower_bound = lower_bound.into_iter().chain([cached.lower_bound]).min();
+                read_outbox_from = read_outbox_from.into_iter().chain([cached.lower_bound]).min();
             } else {
                 extra_deliveries -= extra;
                 let sequence = None;
@@ -85,15 +87,15 @@ impl Writer {
                 deliveries.add_event(row, &recipients);
             }
         }
-        Ok(Published { deliveries: deliveries.write(session, outbox_rows).await?, in_outbox, lower_bound })
+        Ok(Published { deliveries: deliveries.write(session, outbox_rows).await?, in_outbox, read_outbox_from })
     }
 }
 
 impl Published {
     pub fn announce(self, writer: &Writer) {
         self.deliveries.announce(&writer.handoff);
-        if let Some(lower_bound) = self.lower_bound {
-            writer.store.wakeups().announce(Wake::outbox(self.in_outbox.into_iter().collect(), lower_bound));
+        if let Some(stamp) = self.read_outbox_from {
+            writer.store.wakeups().announce(Wake::outbox(self.in_outbox.into_iter().collect(), stamp));
         }
     }
 }

@@ -7,7 +7,7 @@ use carteiro_model::{EndpointId, Timestamp};
 use carteiro_store::{Batcher, Result, Store, all};
 use mongodb::options::Hint;
 
-use super::{due_order, packing::Row, rows};
+use super::{due_order, packing::QueueRow, rows};
 use crate::deliveries::DeliveryKey;
 
 /// MongoDB merges at most 200 index scans into one sorted stream. Past that it would read and sort every row.
@@ -25,7 +25,7 @@ pub(super) struct Request {
 #[derive(Default)]
 pub(super) struct Page {
     /// In the order in which they came due.
-    pub rows: Vec<Row>,
+    pub rows: Vec<QueueRow>,
     /// Where to go on from, when there may be more.
     pub rest_from: Option<Timestamp>,
 }
@@ -64,12 +64,12 @@ async fn read(store: Store, requests: Vec<Request>) -> Result<Vec<Page>> {
     let query = queue.find(filter).hint(Hint::Keys(due_order())).sort(doc! { "dueAt": 1 });
     let found = all(query.limit(limit as i64).batch_size(limit as u32 + 1)).await?;
 
-    let page_end = found.last().filter(|_| found.len() == limit).map(Row::due_at);
+    let page_end = found.last().filter(|_| found.len() == limit).map(QueueRow::due_at);
     let mut by_endpoint: HashMap<_, Vec<_>> = HashMap::new();
     found.into_iter().for_each(|row| by_endpoint.entry(row.endpoint()).or_default().push(row));
     let answer = |request: &Request| {
         let mut rows = by_endpoint.remove(&request.endpoint).unwrap_or_default();
-        let rest_from = rows.get(request.limit).map(Row::due_at).or(page_end);
+        let rest_from = rows.get(request.limit).map(QueueRow::due_at).or(page_end);
         rows.truncate(request.limit);
         Page { rows, rest_from }
     };

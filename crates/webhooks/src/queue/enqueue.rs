@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{
     Handoff, Lease, LeaseError,
-    packing::{Row, pack},
+    packing::{QueueRow, pack},
     rows,
 };
 use crate::{
@@ -75,7 +75,7 @@ pub(crate) struct DeliveryWrites {
 #[must_use = "without `announce`, the deliveries wait for the next sweep"]
 pub(crate) struct Written {
     events: Vec<EventRow>,
-    rows: Vec<Row>,
+    rows: Vec<QueueRow>,
 }
 
 impl DeliveryWrites {
@@ -110,7 +110,8 @@ impl DeliveryWrites {
             event_type: event.event_type.clone(),
             epoch,
             size: event.size,
-            // In storage, the deliveries of a recovery count as manual too.
+            // This stored field means that someone asked for it, so it is set for a recovery too. Routing calls it
+            // `was_requested`.
             manual: trigger != Trigger::Automatic,
             // It has had no attempts, so its retry window has not started and its retries are not used up.
             history: Vec::new(),
@@ -130,7 +131,7 @@ impl DeliveryWrites {
         let Self { store, events, queued, cancelled, .. } = self;
         let mut new_rows = pack(queued);
         // MongoDB batches only neighbouring inserts into one collection, and is quicker with neighbouring keys.
-        new_rows.sort_by_key(Row::key);
+        new_rows.sort_by_key(QueueRow::key);
         let (bodies, queue, log) = (events::rows(&store), rows(&store), deliveries::finished(&store));
         // Bodies go first, so that a write which fails midway leaves no delivery without its body.
         let writes = events.iter().map(|event| insertion(&bodies, event));

@@ -10,7 +10,7 @@ use carteiro_model::{EndpointId, Timestamp};
 use carteiro_store::{Store, wakeups::Wake};
 use parking_lot::Mutex;
 
-use super::{Inbox, packing::Row};
+use super::{Inbox, packing::QueueRow};
 use crate::events::{Bodies, EventRow};
 
 pub(crate) struct Handoff {
@@ -38,10 +38,10 @@ impl Handoff {
         inbox.take_due(self.store.clock().now())
     }
 
-    pub(super) fn pass(&self, events: Vec<EventRow>, rows: Vec<Row>) {
+    pub(super) fn pass(&self, events: Vec<EventRow>, rows: Vec<QueueRow>) {
         events.into_iter().for_each(|event| drop(self.bodies.cache(event)));
-        let Some(due_from) = rows.iter().map(Row::due_at).min() else { return };
-        let mut by_endpoint: BTreeMap<EndpointId, Vec<Row>> = BTreeMap::new();
+        let Some(due_from) = rows.iter().map(QueueRow::due_at).min() else { return };
+        let mut by_endpoint: BTreeMap<EndpointId, Vec<QueueRow>> = BTreeMap::new();
         rows.into_iter().for_each(|row| by_endpoint.entry(row.endpoint()).or_default().push(row));
 
         let (inboxes, mut not_served_here) = (self.inboxes.lock(), Vec::new());

@@ -4,7 +4,7 @@ use carteiro_model::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::packing::Row;
+use super::packing::QueueRow;
 
 /// The sweep finds the deliveries at any later times than these.
 const MOST_DUE_TIMES: usize = 256;
@@ -15,7 +15,7 @@ const MOST_HANDED_ROWS: usize = 512;
 #[derive(Default)]
 pub(crate) struct Inbox {
     due_times: Mutex<BTreeSet<Timestamp>>,
-    handed: Mutex<Vec<Row>>,
+    handed: Mutex<Vec<QueueRow>>,
     pub(super) changed: Notify,
 }
 
@@ -42,7 +42,7 @@ impl Inbox {
         self.due_times.lock().first().copied()
     }
 
-    pub(super) fn hand_over(&self, mut rows: Vec<Row>) {
+    pub(super) fn hand_over(&self, mut rows: Vec<QueueRow>) {
         let mut handed = self.handed.lock();
         if handed.len() + rows.len() > MOST_HANDED_ROWS {
             return self.decline(&rows);
@@ -55,13 +55,13 @@ impl Inbox {
         !self.handed.lock().is_empty()
     }
 
-    pub(super) fn take_handed(&self) -> Vec<Row> {
+    pub(super) fn take_handed(&self) -> Vec<QueueRow> {
         std::mem::take(&mut self.handed.lock())
     }
 
     /// Leaves `rows` to be read from the queue like any others.
-    pub(super) fn decline(&self, rows: &[Row]) {
-        if let Some(due_at) = rows.iter().map(Row::due_at).min() {
+    pub(super) fn decline(&self, rows: &[QueueRow]) {
+        if let Some(due_at) = rows.iter().map(QueueRow::due_at).min() {
             self.notify(due_at);
         }
     }

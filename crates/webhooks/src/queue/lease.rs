@@ -66,12 +66,13 @@ pub(super) async fn still_held(store: &Store, leases: &[Lease]) -> Result<Vec<En
     let Some(first) = leases.first() else { return Ok(Vec::new()) };
     let endpoints: Vec<_> = leases.iter().map(Lease::endpoint).collect();
     let found = read(store, first.holder, &endpoints).await?.into_iter();
-    let held = found.filter(|it| matches!(it.holder, Holder::ThisWorker(lease) if lease.outlasts(TIME_FOR_A_WRITE)));
+    let held =
+        found.filter(|it| matches!(it.holder, LeaseHolder::ThisWorker(lease) if lease.outlasts(TIME_FOR_A_WRITE)));
     Ok(held.map(|it| it.endpoint.id).collect())
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Holder {
+pub(crate) enum LeaseHolder {
     ThisWorker(Lease),
     Other(WorkerId),
     Nobody,
@@ -80,7 +81,7 @@ pub(crate) enum Holder {
 /// An endpoint, and who held its lease when it was read.
 pub(crate) struct LeasedEndpoint {
     pub endpoint: EndpointRecord,
-    pub holder: Holder,
+    pub holder: LeaseHolder,
 }
 
 /// One worker's way to the leases of endpoints. Each call is one round trip, however many endpoints it is given.
@@ -138,10 +139,10 @@ async fn read(store: &Store, worker: WorkerId, endpoints: &[EndpointId]) -> Resu
         let left = endpoint.lease_left_ms.and_then(|left| left.try_into().ok()).map(Duration::from_millis);
         let holder = match endpoint.holder.zip(left) {
             Some((holder, left)) if holder == worker => {
-                Holder::ThisWorker(Lease { endpoint: endpoint.id, holder, ends: asked_at + left })
+                LeaseHolder::ThisWorker(Lease { endpoint: endpoint.id, holder, ends: asked_at + left })
             }
-            Some((holder, _)) => Holder::Other(holder),
-            None => Holder::Nobody,
+            Some((holder, _)) => LeaseHolder::Other(holder),
+            None => LeaseHolder::Nobody,
         };
         LeasedEndpoint { endpoint, holder }
     };

@@ -27,7 +27,7 @@ pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Trigger, Writt
 pub(crate) use handoff::Handoff;
 pub(crate) use in_flight::Taken;
 pub(crate) use inbox::Inbox;
-pub(crate) use lease::{Holder, Lease, LeaseError, LeasedEndpoint, Leases};
+pub(crate) use lease::{Lease, LeaseError, LeaseHolder, LeasedEndpoint, Leases};
 use mongodb::Collection;
 pub(crate) use outcomes::{Change, Outcome, OutcomeWrites};
 pub(crate) use reader::{Demand, Reader};
@@ -46,7 +46,7 @@ fn due_order() -> Document {
     doc! { "endpointId": 1, "dueAt": 1 }
 }
 
-fn rows(store: &Store) -> Collection<packing::Row> {
+fn rows(store: &Store) -> Collection<packing::QueueRow> {
     store.collection(QUEUE)
 }
 

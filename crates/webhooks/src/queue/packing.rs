@@ -24,7 +24,7 @@ const LARGEST_BODY: u32 = 8 * 1024;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, try_from = "RawDocumentBuf")]
-pub(super) enum Row {
+pub(super) enum QueueRow {
     Single(QueuedDelivery),
     Packed(PackedRow),
 }
@@ -51,7 +51,7 @@ pub(super) struct PackedRow {
     events: Vec<EventId>,
 }
 
-impl TryFrom<RawDocumentBuf> for Row {
+impl TryFrom<RawDocumentBuf> for QueueRow {
     type Error = bson::error::Error;
 
     fn try_from(row: RawDocumentBuf) -> Result<Self, Self::Error> {
@@ -62,7 +62,7 @@ impl TryFrom<RawDocumentBuf> for Row {
     }
 }
 
-impl Row {
+impl QueueRow {
     pub fn key(&self) -> DeliveryKey {
         let (Self::Single(QueuedDelivery { key, .. }) | Self::Packed(PackedRow { key, .. })) = self;
         *key
@@ -159,7 +159,7 @@ fn end_of_second(time: Timestamp) -> Timestamp {
 }
 
 /// The rows for some new deliveries, packed where enough of them are alike.
-pub(super) fn pack(mut deliveries: Vec<QueuedDelivery>) -> Vec<Row> {
+pub(super) fn pack(mut deliveries: Vec<QueuedDelivery>) -> Vec<QueueRow> {
     fn can_be_packed(delivery: &QueuedDelivery) -> bool {
         !delivery.manual && delivery.size <= LARGEST_BODY
     }
@@ -174,9 +174,9 @@ pub(super) fn pack(mut deliveries: Vec<QueuedDelivery>) -> Vec<Row> {
         for part in alike.chunks(alike.len().div_ceil(alike.len().div_ceil(MOST))) {
             match part.last() {
                 Some(newest) if part.len() >= FEWEST && can_be_packed(newest) => {
-                    rows.push(Row::Packed(PackedRow::of(part, newest)));
+                    rows.push(QueueRow::Packed(PackedRow::of(part, newest)));
                 }
-                _ => rows.extend(part.iter().cloned().map(Row::Single)),
+                _ => rows.extend(part.iter().cloned().map(QueueRow::Single)),
             }
         }
     }

@@ -13,7 +13,7 @@ use super::{
     due::Request,
     due_order,
     in_flight::InFlight,
-    packing::{self, PackedRow, Row, packed_rows},
+    packing::{self, PackedRow, QueueRow, packed_rows},
     rows,
 };
 use crate::deliveries::DeliveryKey;
@@ -124,7 +124,8 @@ impl Reader {
     pub fn take_handed<Room>(&self, reserve: impl FnOnce(usize, u32) -> Option<Room>) -> Option<(Vec<Taken>, Room)> {
         let rows = self.inbox.take_handed();
         let is_next = !self.has_unread() && rows.iter().all(|row| row.due_at() > self.read_up_to);
-        let room = is_next.then(|| reserve(rows.iter().map(Row::count).sum(), rows.iter().map(Row::bytes).sum()));
+        let room =
+            is_next.then(|| reserve(rows.iter().map(QueueRow::count).sum(), rows.iter().map(QueueRow::bytes).sum()));
         let Some(room) = room.flatten() else {
             self.inbox.decline(&rows);
             return None;
@@ -132,8 +133,10 @@ impl Reader {
         let (mut taken, now) = (Vec::new(), Instant::now());
         for row in rows {
             match row {
-                Row::Single(delivery) => taken.push(self.in_flight.take(delivery, now)),
-                Row::Packed(row) => taken.extend(self.in_flight.take_packed(&row, row.deliveries().collect(), now)),
+                QueueRow::Single(delivery) => taken.push(self.in_flight.take(delivery, now)),
+                QueueRow::Packed(row) => {
+                    taken.extend(self.in_flight.take_packed(&row, row.deliveries().collect(), now))
+                }
             }
         }
         Some((taken, room))
@@ -194,7 +197,7 @@ impl Reader {
     }
 
     /// Leaves in the queue the rows that would make more than `most` deliveries, but never the first.
-    fn cut_page(&mut self, mut rows: Vec<Row>, most: usize) -> Vec<Row> {
+    fn cut_page(&mut self, mut rows: Vec<QueueRow>, most: usize) -> Vec<QueueRow> {
         let mut count = 0;
         let fitting = rows.iter().take_while(|row| {
             count += row.count();
@@ -205,19 +208,19 @@ impl Reader {
             self.leave_from(left_out.due_at());
         }
         rows.truncate(kept);
-        self.deliveries_per_row = rows.iter().map(Row::count).sum::<usize>().checked_div(rows.len()).unwrap_or(1);
+        self.deliveries_per_row = rows.iter().map(QueueRow::count).sum::<usize>().checked_div(rows.len()).unwrap_or(1);
         rows
     }
 
     /// Puts the deliveries that `rows` still owe in flight. Every row that is read from the queue passes through here.
-    async fn take(&mut self, lease: &Lease, rows: Vec<Row>, demand: Demand) -> Result<Vec<Taken>, LeaseError> {
+    async fn take(&mut self, lease: &Lease, rows: Vec<QueueRow>, demand: Demand) -> Result<Vec<Taken>, LeaseError> {
         let (now, taken_at) = (self.store.clock().now(), Instant::now());
         self.read_up_to = rows.iter().map(|row| row.due_at().min(now)).fold(self.read_up_to, Ord::max);
         let (mut single, mut packed) = (Vec::new(), Vec::new());
         for row in rows {
             match row {
-                Row::Single(delivery) => single.push(delivery),
-                Row::Packed(row) => packed.push(row),
+                QueueRow::Single(delivery) => single.push(delivery),
+                QueueRow::Packed(row) => packed.push(row),
             }
         }
 

@@ -34,7 +34,7 @@ pub(super) struct Endpoint {
     pub is_fresh: bool,
     pub lease_outlasts_a_request: bool,
     pub gate_is_open: bool,
-    pub is_held: bool,
+    pub is_on_hold: bool,
     pub cleanup: Option<Cleanup>,
     pub failures_in_a_row: u32,
     /// Its failures have reached the limit that its profile sets.
@@ -45,8 +45,8 @@ pub(super) struct Endpoint {
 pub(super) struct Work {
     /// The queue may hold due deliveries that have not been read.
     pub has_unread: bool,
-    /// This process has just written deliveries, and handed them over.
-    pub has_handed: bool,
+    /// This process has just written deliveries, and the handoff has put them in the inbox.
+    pub has_rows_in_inbox: bool,
     pub is_recovering: bool,
     /// Deliveries that have been read, and whose outcomes are not yet stored. It includes the next two.
     pub in_flight: usize,
@@ -86,7 +86,7 @@ pub(super) enum Action {
     DisableUnlessUntried,
     /// Read a page of due deliveries.
     Read,
-    TakeHanded,
+    ReadInbox,
     /// Start as many attempts as there are slots for.
     Send,
     /// Do a page of a recovery.
@@ -97,8 +97,8 @@ pub(super) enum Action {
 
 impl State {
     pub fn is_idle(&self) -> bool {
-        let Work { in_flight, sending, has_unread, has_handed, .. } = self.work;
-        in_flight == 0 && sending == 0 && !has_unread && !has_handed
+        let Work { in_flight, sending, has_unread, has_rows_in_inbox, .. } = self.work;
+        in_flight == 0 && sending == 0 && !has_unread && !has_rows_in_inbox
     }
 
     fn has_free_slot(&self) -> bool {
@@ -120,7 +120,7 @@ impl State {
         let nothing_blocks_us = !self.process.cannot_record && (self.recent.has_attempted || self.is_idle());
         if let Some(cleanup) = self.endpoint.cleanup {
             Some(Action::Clean(cleanup))
-        } else if self.endpoint.is_held && nothing_blocks_us {
+        } else if self.endpoint.is_on_hold && nothing_blocks_us {
             Some(Action::EndHold)
         } else if self.work.is_recovering && !self.recent.recovery_went_last {
             Some(Action::Recover)
@@ -128,8 +128,8 @@ impl State {
             Some(Action::Send)
         } else if self.has_room_to_read() && may_read {
             Some(Action::Read)
-        } else if self.work.has_handed {
-            Some(Action::TakeHanded)
+        } else if self.work.has_rows_in_inbox {
+            Some(Action::ReadInbox)
         } else {
             self.work.is_recovering.then_some(Action::Recover)
         }

@@ -30,7 +30,7 @@ fn it_reads_then_sends_then_waits_for_a_slot() {
     assert_eq!(after(|it| it.work = unread(with(0, 0))), Read);
     assert_eq!(after(|it| it.work = unread(with(5, 1))), Send);
     assert_eq!(after(|it| it.work = unread(with(5, 2))), Wait(None));
-    assert_eq!(after(|it| it.work = Work { has_handed: true, ..with(5, 2) }), TakeHanded);
+    assert_eq!(after(|it| it.work = Work { has_rows_in_inbox: true, ..with(5, 2) }), ReadInbox);
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn it_reads_ahead_only_while_healthy_and_below_the_limit() {
 
 #[test]
 fn nothing_is_done_on_a_stale_snapshot_and_none_is_taken_for_nothing() {
-    for work in [unread(with(0, 0)), with(1, 0), Work { has_handed: true, ..with(0, 0) }] {
+    for work in [unread(with(0, 0)), with(1, 0), Work { has_rows_in_inbox: true, ..with(0, 0) }] {
         assert_eq!(after(|it| (it.work, it.endpoint.is_fresh) = (work, false)), Refresh);
     }
     assert_eq!(after(|it| (it.work, it.endpoint.is_fresh) = (with(5, 2), false)), Wait(None));
@@ -88,7 +88,7 @@ fn it_is_disabled_after_a_failure_or_when_idle_but_never_with_a_delivery_untried
 #[test]
 fn a_hold_ends_only_once_an_attempt_has_been_made_or_nothing_is_due() {
     let held = |work: Work, has_attempted| {
-        after(|it| (it.work, it.recent.has_attempted, it.endpoint.is_held) = (work, has_attempted, true))
+        after(|it| (it.work, it.recent.has_attempted, it.endpoint.is_on_hold) = (work, has_attempted, true))
     };
     assert_eq!([held(with(1, 0), false), held(with(1, 0), true), held(with(0, 0), false)], [Send, EndHold, EndHold]);
 }
@@ -96,7 +96,7 @@ fn a_hold_ends_only_once_an_attempt_has_been_made_or_nothing_is_due() {
 #[test]
 fn a_hold_does_not_end_while_outcomes_cannot_be_stored() {
     let unrecorded = |it: &mut State| {
-        (it.work, it.recent.has_attempted, it.endpoint.is_held) = (with(1, 0), true, true);
+        (it.work, it.recent.has_attempted, it.endpoint.is_on_hold) = (with(1, 0), true, true);
         it.process.cannot_record = true;
     };
     assert_eq!(after(unrecorded), Send);

@@ -1,9 +1,17 @@
 //! Serves one leased endpoint: reads its due deliveries, and sends as many at once as it has slots for.
 //!
-//! The loop is in [`EndpointWorker::work`]. It gathers its state, asks [`decide`] what to do, and does it.
+//! The loop is in [`EndpointWorker::work`]. It gathers its state, asks [`decide`] what to do, and does it. `decide`
+//! picks the first of these that applies:
+//!
+//! 1. Stop, if the process is stopping, or if other endpoints are waiting and this one has had its turn.
+//! 2. Disable the endpoint, if it has failed for too long.
+//! 3. Take a new snapshot, if the last one is too old and there is work to do or a wake-up has come.
+//! 4. Do a page of cleanup, or end a hold.
+//! 5. Send what is ready, or read more. A recovery, if one is running, gets every second step.
+//! 6. Wait, or stop if the endpoint has been idle for five seconds.
 //!
 //! A delivery is *in flight* from when it is read until its outcome is stored. Reading it puts it in `ready`, with its
-//! body. [`EndpointWorker::send`] moves it to `sending` when a slot is free, and [`Attempts::run`] takes it from
+//! body. [`EndpointWorker::send`] moves it to `sending` when a slot is free, and [`AttemptContext::run`] takes it from
 //! there.
 
 mod cleanup;
@@ -33,7 +41,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Dispatcher,
-    attempt::{Attempts, Ready},
+    attempt::{AttemptContext, Ready},
     failure_state::FailureState,
     holds,
     snapshot::EndpointSnapshot,
@@ -41,7 +49,7 @@ use super::{
 };
 use crate::{
     endpoints::Cleanup,
-    queue::{Holder, Inbox, Lease, LeaseError, Reader},
+    queue::{Inbox, Lease, LeaseError, LeaseHolder, Reader},
 };
 
 pub(super) struct EndpointWorker {
@@ -50,7 +58,7 @@ pub(super) struct EndpointWorker {
     snapshot: EndpointSnapshot,
     lease: Lease,
     /// Made from the snapshot when it is first needed, since that decrypts the endpoint's secrets.
-    attempts: Option<Arc<Attempts>>,
+    attempt_context: Option<Arc<AttemptContext>>,
     failures: Arc<FailureState>,
     /// Keeps the number of slots, and when the endpoint's rate limit next lets an attempt start.
     throttle: Throttle,
@@ -81,7 +89,7 @@ impl EndpointWorker {
             stop,
             snapshot,
             lease,
-            attempts: None,
+            attempt_context: None,
             ready: VecDeque::new(),
             sending: JoinSet::new(),
             socket: None,
@@ -101,9 +109,8 @@ impl EndpointWorker {
         match worked.and(closed) {
             Ok(()) | Err(LeaseError::Lost) => Ok(()),
             Err(LeaseError::Failed(error)) => {
-                // Until it is mended, this must not count against the endpoint. If MongoDB is down and the hold cannot
-                // be stored, that counts as downtime of all workers instead. `uptime` is the time with such downtime
-                // left out.
+                // Our failure must not use up the endpoint's retry windows, so a hold stops its service time. If this
+                // write fails because MongoDB is down, uptime stops, which has the same effect.
                 let _ = holds::begin(&self.dispatcher.store, &[self.lease.endpoint()], self.snapshot.uptime).await;
                 Err(error)
             }
@@ -123,7 +130,7 @@ impl EndpointWorker {
             match action {
                 // These two fill `ready`: from MongoDB, or with the rows that the handoff left in the inbox.
                 Action::Read => self.read().await?,
-                Action::TakeHanded => self.take_handed().await?,
+                Action::ReadInbox => self.read_inbox().await?,
                 Action::Send => self.send().await?,
                 Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
                 Action::Refresh => self.refresh().await?,
@@ -132,8 +139,8 @@ impl EndpointWorker {
                 Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
                 Action::Clean(Cleanup::Purge) => self.purge_page().await?,
                 Action::EndHold => self.end_hold().await?,
-                // It has failed for long enough to be switched off. But it might accept an event that it has not been
-                // tried with, such as one still in the outbox, so this is decided again when it is next served.
+                // The endpoint has reached its limit of failures while nothing was being sent. If events are waiting
+                // for it, as in the outbox, they get an attempt first. The next failure gives `Action::Disable`.
                 Action::DisableUnlessUntried if self.has_untried_events().await? => return Ok(()),
                 Action::Disable | Action::DisableUnlessUntried => self.disable().await?,
                 Action::Recover => self.recover_page().await?,
@@ -159,19 +166,22 @@ impl EndpointWorker {
             let Some(Ready { taken, body, memory }) = self.ready.pop_front() else { break };
             // The endpoint may have changed since the delivery was read, so this asks `route` again.
             let Some(taken) = self.if_sendable(taken) else { continue };
-            let attempts = match self.attempts.clone() {
-                Some(attempts) => attempts,
-                None => Attempts::new(self.dispatcher.clone(), &self.snapshot, self.failures.clone(), self.lease)?,
+            let context = match self.attempt_context.clone() {
+                Some(context) => context,
+                None => {
+                    AttemptContext::new(self.dispatcher.clone(), &self.snapshot, self.failures.clone(), self.lease)?
+                }
             };
-            self.attempts = Some(attempts.clone());
+            self.attempt_context = Some(context.clone());
             self.throttle.started(Instant::now(), self.snapshot.endpoint.rate_limit, self.is_probing());
-            self.sending.spawn(attempts.run(Ready { taken, body, memory }, socket));
+            self.sending.spawn(context.run(Ready { taken, body, memory }, socket));
         }
         Ok(())
     }
 
     fn state(&mut self, previous: Option<Action>) -> State {
-        // Counted before the inbox is checked. The recorder can lower it at any moment, and `wait` must notice that.
+        // The recorder lowers this count from another task, each time it stores an outcome. `wait` returns once the
+        // count is below the one read here, so an outcome that is stored while we are deciding is not missed.
         let in_flight = self.queue.in_flight();
         self.recent.was_woken |= self.queue.check_inbox();
         let (dispatcher, snapshot) = (&self.dispatcher, &self.snapshot);
@@ -186,14 +196,14 @@ impl EndpointWorker {
                 is_fresh: previous == Some(Action::Refresh) || snapshot.is_fresh(dispatcher.store.clock()),
                 lease_outlasts_a_request: self.lease.outlasts(dispatcher.timing.lease_needed()),
                 gate_is_open: snapshot.workspace.is_open,
-                is_held: snapshot.endpoint.held_since.is_some(),
+                is_on_hold: snapshot.endpoint.held_since.is_some(),
                 cleanup: snapshot.endpoint.cleanup,
                 failures_in_a_row: self.failures.in_a_row(),
                 must_be_disabled: self.disable_reason().is_some(),
             },
             work: Work {
                 has_unread: self.queue.has_unread(),
-                has_handed: self.queue.has_handed(),
+                has_rows_in_inbox: self.queue.has_handed(),
                 is_recovering: dispatcher.recovering.lock().contains(&snapshot.endpoint.id),
                 in_flight,
                 ready: self.ready.len(),
@@ -205,6 +215,7 @@ impl EndpointWorker {
         }
     }
 
+    /// Updates what `decide` is told of the last step. A wake-up is handled once a fresh snapshot has been acted on.
     fn note_decided(&mut self, action: Action) {
         self.recent.has_new_failure = false;
         if action != Action::Refresh {
@@ -216,11 +227,11 @@ impl EndpointWorker {
     /// Fails if the lease has been lost, which it has if the endpoint or its workspace is gone.
     async fn refresh(&mut self) -> Result<(), LeaseError> {
         let snapshot = self.dispatcher.snapshots.of(self.lease.endpoint()).await?.ok_or(LeaseError::Lost)?;
-        let Holder::ThisWorker(lease) = snapshot.holder else { return Err(LeaseError::Lost) };
+        let LeaseHolder::ThisWorker(lease) = snapshot.holder else { return Err(LeaseError::Lost) };
         if snapshot.endpoint.epoch != self.failures.epoch {
             self.failures = FailureState::new(&snapshot.endpoint);
         }
-        (self.snapshot, self.lease, self.attempts) = (snapshot, lease, None);
+        (self.snapshot, self.lease, self.attempt_context) = (snapshot, lease, None);
         Ok(())
     }
 

@@ -41,7 +41,7 @@ impl EndpointWorker {
     }
 
     /// Takes what this process has just written, if that and what is ready make no more than a page.
-    pub(super) async fn take_handed(&mut self) -> Result<(), LeaseError> {
+    pub(super) async fn read_inbox(&mut self) -> Result<(), LeaseError> {
         let reserve = |count: usize, bytes: u32| {
             let ready_bytes: u32 = self.ready.iter().map(|ready| ready.taken.delivery.size).sum();
             let fits = self.ready.len() + count <= self.page_size() && ready_bytes + bytes <= PAGE_BYTES;
