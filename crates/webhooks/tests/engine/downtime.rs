@@ -63,18 +63,24 @@ async fn retries_go_on_after_a_day_in_which_no_worker_had_the_profile() {
 async fn retries_go_on_after_a_day_in_which_outcomes_could_not_be_stored() {
     let engine = Engine::with_profile("userkit").await;
     let (receiver, endpoint) = five_have_failed_once(&engine).await;
-    engine.break_collection("queue").await;
+    engine.allow_only("queue", doc! { "history.1": { "$exists": false } }).await;
     engine.let_pass(HOUR).await;
     let _worker = engine.spawn_worker(Timing::default());
     receiver.wait_for(10).await;
     let (endpoints, held) = (engine.collection("endpoints"), doc! { "heldSince": { "$ne": null } });
     eventually("a hold", async || endpoints.find_one(held.clone()).await.unwrap().is_some()).await;
 
+    // It can still send a new event, but that must not end the hold.
+    engine.let_pass(HOUR).await;
+    engine.publish_many("contact.merged", 1).await;
+    receiver.wait_for(11).await;
+    assert_eq!(endpoints.count_documents(doc! { "heldMs": { "$gt": 0 } }).await.unwrap(), 0);
+
     engine.let_pass(25 * HOUR).await;
     receiver.answer([204]);
     engine.allow_only("queue", doc! {}).await;
     eventually("an empty queue", async || engine.count("queue").await == 0).await;
-    assert_eq!(column(&engine.log(endpoint).await, "status"), ["succeeded"; 5]);
+    assert_eq!(column(&engine.log(endpoint).await, "status"), ["succeeded"; 6]);
 }
 
 #[tokio::test]
