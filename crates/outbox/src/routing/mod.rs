@@ -26,7 +26,7 @@ pub struct Event<'a> {
     pub stage: Stage,
 }
 
-/// How far the event has come, which says what the endpoint's past has to do with it.
+/// Where the event is now. An event that has waited is also compared with the endpoint's earlier rules.
 #[derive(Clone, Copy, Debug)]
 pub enum Stage {
     /// It is being published now.

@@ -31,8 +31,8 @@ const WAITING_BYTES: usize = 48 * 1024 * 1024;
 const EVENT_OVERHEAD: usize = 512;
 /// A group is closed once it has this much, since it is copied several times on its way to MongoDB.
 const GROUP_BYTES: usize = 1024 * 1024;
-/// Most of a write's time is spent waiting, so a group of this many requests does not wait for the write before
-/// it to end. A smaller one would not repay its round trip.
+/// A second write starts beside the first once this many requests are waiting. Most of a write's time is spent waiting
+/// for MongoDB, so two at once are quicker, but a smaller group is not worth a round trip of its own.
 const WORTH_OVERLAPPING: usize = 24;
 
 /// A publication whose caller is waiting for its answer.
@@ -100,7 +100,7 @@ impl Writer {
             }
             let is_worth_overlapping = writes.len() == 1 && group.len() >= WORTH_OVERLAPPING;
             if !group.is_empty() && (writes.is_empty() || is_worth_overlapping) {
-                // A caller that gave up was told that the outcome is unknown, and will publish again.
+                // A request whose handler has timed out or been dropped got no 202, so it need not be stored.
                 group.retain(|request| !request.caller.is_closed());
                 // `check` refuses unknown workspaces and types. `commit`, in `write.rs`, stores the rest and answers
                 // them.

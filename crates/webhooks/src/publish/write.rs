@@ -18,7 +18,8 @@ use crate::{
     queue::{DeliveryWrites, Recipient, Written},
 };
 
-/// How many deliveries one write may hold beyond the first of each event, since the whole group waits for it.
+/// An event with ten recipients has nine *extra* deliveries. One write holds at most this many, since the whole group
+/// waits for it. Events that do not fit go to the outbox.
 pub(super) const EXTRA_DELIVERIES: usize = 2_000;
 
 /// What to tell the workers once the write has committed.

@@ -72,7 +72,7 @@ impl Reader {
         self.has_backlog
     }
 
-    pub fn has_handed(&self) -> bool {
+    pub fn has_rows_in_inbox(&self) -> bool {
         self.inbox.has_handed()
     }
 
@@ -186,7 +186,7 @@ impl Reader {
 
     /// Unpacks the rows that were sent only in part. Nothing but its row in the log says that a delivery has left a
     /// packed row, and a closed gate can keep the packed row for longer than the log keeps that one.
-    pub async fn close(self, lease: &Lease) -> Result<(), LeaseError> {
+    pub async fn unpack_partly_sent_rows(self, lease: &Lease) -> Result<(), LeaseError> {
         let (store, keys) = (&self.store, self.in_flight.packed_rows_put_back());
         if keys.is_empty() {
             return Ok(());

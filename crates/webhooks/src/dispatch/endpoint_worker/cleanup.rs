@@ -21,7 +21,7 @@ impl EndpointWorker {
     }
 
     /// Whether fan-out is behind, or has only just caught up. The endpoint might accept one of those events.
-    pub(super) async fn has_untried_events(&self) -> Result<bool> {
+    pub(super) async fn has_waiting_events(&self) -> Result<bool> {
         let (store, endpoint) = (&self.dispatcher.store, &self.snapshot.endpoint);
         let (outbox, theirs) = (store.collection::<Document>(OUTBOX), doc! { "workspaceId": &endpoint.workspace_id });
         let is_waiting = outbox.find_one(theirs).projection(doc! { "_id": 1 }).await?.is_some();

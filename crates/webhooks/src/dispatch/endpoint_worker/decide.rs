@@ -83,7 +83,7 @@ pub(super) enum Action {
     EndHold,
     Disable,
     /// Disable the endpoint, unless an event that it has not been sent yet is on its way. In that case, stop.
-    DisableUnlessUntried,
+    DisableUnlessEventsWait,
     /// Read a page of due deliveries.
     Read,
     ReadInbox,
@@ -148,7 +148,7 @@ pub(super) fn decide(state: &State, timing: &Timing) -> Action {
         return Action::Disable;
     }
     if endpoint.must_be_disabled && state.is_idle() {
-        return Action::DisableUnlessUntried;
+        return Action::DisableUnlessEventsWait;
     }
 
     let next_work = state.next_work();

@@ -82,7 +82,7 @@ fn it_is_disabled_after_a_failure_or_when_idle_but_never_with_a_delivery_untried
     assert_eq!(failing(unread(with(0, 0)), true), Disable);
     assert_eq!(failing(unread(with(0, 0)), false), Read);
     assert_eq!(failing(with(0, 1), false), Wait(None));
-    assert_eq!(failing(with(0, 0), false), DisableUnlessUntried);
+    assert_eq!(failing(with(0, 0), false), DisableUnlessEventsWait);
 }
 
 #[test]

@@ -3,8 +3,10 @@
 //! The loop is in [`EndpointWorker::work`]. It gathers its state, asks [`decide`] what to do, and does it. `decide`
 //! picks the first of these that applies:
 //!
-//! 1. Stop, if the process is stopping, or if other endpoints are waiting and this one has had its turn.
-//! 2. Disable the endpoint, if it has failed for too long.
+//! 1. Stop, if the process is stopping. Also stop if other endpoints are waiting for room, and this one has just failed
+//!    or has been served for ten seconds.
+//! 2. Disable the endpoint, if its profile says so: after days of failure, after some deliveries in a row have run out
+//!    of retries, or on a 410 answer.
 //! 3. Take a new snapshot, if the last one is too old and there is work to do or a wake-up has come.
 //! 4. Do a page of cleanup, or end a hold.
 //! 5. Send what is ready, or read more. A recovery, if one is running, gets every second step.
@@ -59,6 +61,7 @@ pub(super) struct EndpointWorker {
     lease: Lease,
     /// Made from the snapshot when it is first needed, since that decrypts the endpoint's secrets.
     attempt_context: Option<Arc<AttemptContext>>,
+    /// How many attempts in a row have failed, and since when. The recorder stores it with their outcomes.
     failures: Arc<FailureState>,
     /// Keeps the number of slots, and when the endpoint's rate limit next lets an attempt start.
     throttle: Throttle,
@@ -104,7 +107,7 @@ impl EndpointWorker {
         let worked = worked.unwrap_or_else(|_| Err(Error::fault("an endpoint worker panicked").into()));
         self.finish_attempts().await;
         let next_start = self.next_start();
-        let closed = self.queue.close(&self.lease).await;
+        let closed = self.queue.unpack_partly_sent_rows(&self.lease).await;
         sleep_until(next_start).await;
         match worked.and(closed) {
             Ok(()) | Err(LeaseError::Lost) => Ok(()),
@@ -139,10 +142,10 @@ impl EndpointWorker {
                 Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
                 Action::Clean(Cleanup::Purge) => self.purge_page().await?,
                 Action::EndHold => self.end_hold().await?,
-                // The endpoint has reached its limit of failures while nothing was being sent. If events are waiting
-                // for it, as in the outbox, they get an attempt first. The next failure gives `Action::Disable`.
-                Action::DisableUnlessUntried if self.has_untried_events().await? => return Ok(()),
-                Action::Disable | Action::DisableUnlessUntried => self.disable().await?,
+                // The time to disable it came while nothing was being sent. If it has due deliveries or its workspace
+                // has outbox rows, stop instead. The next endpoint worker sends those, and disables it if one fails.
+                Action::DisableUnlessEventsWait if self.has_waiting_events().await? => return Ok(()),
+                Action::Disable | Action::DisableUnlessEventsWait => self.disable().await?,
                 Action::Recover => self.recover_page().await?,
             }
             if !state.is_idle() {
@@ -152,7 +155,7 @@ impl EndpointWorker {
         }
     }
 
-    /// Fills the free slots. Nothing is awaited before the last attempt starts, so the snapshot is fresh for them all.
+    /// Fills the free slots. It starts no attempt after it has waited for a socket, since the snapshot may then be old.
     async fn send(&mut self) -> Result<()> {
         while !self.ready.is_empty() && self.sending.len() < self.slots() && self.next_start() <= Instant::now() {
             let Some(socket) = self.free_socket() else {
@@ -164,7 +167,7 @@ impl EndpointWorker {
                 break;
             };
             let Some(Ready { taken, body, memory }) = self.ready.pop_front() else { break };
-            // The endpoint may have changed since the delivery was read, so this asks `route` again.
+            // `taken` is the delivery. The endpoint may have changed since it was read, so this asks `route` again.
             let Some(taken) = self.if_sendable(taken) else { continue };
             let context = match self.attempt_context.clone() {
                 Some(context) => context,
@@ -203,7 +206,7 @@ impl EndpointWorker {
             },
             work: Work {
                 has_unread: self.queue.has_unread(),
-                has_rows_in_inbox: self.queue.has_handed(),
+                has_rows_in_inbox: self.queue.has_rows_in_inbox(),
                 is_recovering: dispatcher.recovering.lock().contains(&snapshot.endpoint.id),
                 in_flight,
                 ready: self.ready.len(),
