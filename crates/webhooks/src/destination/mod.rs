@@ -35,6 +35,7 @@ pub(crate) struct Destination {
     clock: Clock,
 }
 
+/// What one attempt sends: the body, and the ids that go in its headers.
 pub(crate) struct Message {
     pub delivery: DeliveryId,
     pub event: EventId,

@@ -84,7 +84,7 @@ pub(crate) struct Dispatcher {
 
 /// The endpoint workers that are running, and the endpoints of those that have ended.
 #[derive(Default)]
-struct EndpointWorkers {
+struct LeasedEndpoints {
     tasks: JoinSet<Result<()>>,
     endpoints: HashMap<task::Id, EndpointId>,
     to_release: Vec<EndpointId>,
@@ -162,32 +162,32 @@ impl Dispatcher {
     pub async fn run(self: &Arc<Self>, stop: &CancellationToken) {
         // Each of these two logs the errors that are passed to its `note`, without repeating them. The loop goes on.
         let (leasing, sending) = (self.first_error.log_for("leasing endpoints"), self.first_error.log_for("sending"));
-        let mut workers = EndpointWorkers::default();
+        let mut leased = LeasedEndpoints::default();
         let mut renew_at = Instant::now() + self.timing.renewal();
-        while !(stop.is_cancelled() && workers.tasks.is_empty()) {
+        while !(stop.is_cancelled() && leased.tasks.is_empty()) {
             tokio::select! {
-                Some(ended) = workers.tasks.join_next_with_id() => drop(sending.note(self.ended(&mut workers, ended))),
+                Some(ended) = leased.tasks.join_next_with_id() => drop(sending.note(self.ended(&mut leased, ended))),
                 () = self.schedule_changed.notified() => {}
                 () = sleep_until(renew_at) => {}
-                () = stop.cancelled(), if workers.tasks.is_empty() => {}
+                () = stop.cancelled(), if leased.tasks.is_empty() => {}
             }
-            while let Some(ended) = workers.tasks.try_join_next_with_id() {
-                sending.note(self.ended(&mut workers, ended));
+            while let Some(ended) = leased.tasks.try_join_next_with_id() {
+                sending.note(self.ended(&mut leased, ended));
             }
             if Instant::now() >= renew_at {
                 renew_at = Instant::now() + self.timing.renewal();
-                leasing.note(self.leases.renew(&Vec::from_iter(workers.endpoints.values().copied())).await);
+                leasing.note(self.leases.renew(&Vec::from_iter(leased.endpoints.values().copied())).await);
             }
-            leasing.note(self.release_and_start(&mut workers, stop).await);
+            leasing.note(self.release_and_start(&mut leased, stop).await);
             self.schedule.lock().report_if_idle();
         }
         self.recorder.flush().await;
     }
 
-    fn ended(&self, workers: &mut EndpointWorkers, ended: Result<(task::Id, Result<()>), JoinError>) -> Result<()> {
+    fn ended(&self, leased: &mut LeasedEndpoints, ended: Result<(task::Id, Result<()>), JoinError>) -> Result<()> {
         let (task, outcome) = ended.unwrap_or_else(|panic| (panic.id(), Err(Error::fault(panic))));
-        let Some(endpoint) = workers.endpoints.remove(&task) else { return outcome };
-        workers.to_release.push(endpoint);
+        let Some(endpoint) = leased.endpoints.remove(&task) else { return outcome };
+        leased.to_release.push(endpoint);
         let inbox = self.schedule.lock().remove_running(endpoint);
         let unread_from = inbox.and_then(|inbox| self.handoff.close_inbox(endpoint, &inbox));
         // After a failure, the next try waits for the sweep.
@@ -199,13 +199,9 @@ impl Dispatcher {
 
     /// Releases the leases of the endpoint workers that have ended, and starts new ones for the endpoints that are
     /// waiting.
-    async fn release_and_start(
-        self: &Arc<Self>,
-        workers: &mut EndpointWorkers,
-        stop: &CancellationToken,
-    ) -> Result<()> {
-        self.leases.release(&mem::take(&mut workers.to_release)).await?;
-        let room = self.timing.max_endpoints() - workers.tasks.len();
+    async fn release_and_start(self: &Arc<Self>, leased: &mut LeasedEndpoints, stop: &CancellationToken) -> Result<()> {
+        self.leases.release(&mem::take(&mut leased.to_release)).await?;
+        let room = self.timing.max_endpoints() - leased.tasks.len();
         let next = {
             let mut schedule = self.schedule.lock();
             let next = schedule.take_waiting(if stop.is_cancelled() { 0 } else { room.min(LEASES_IN_A_WRITE) });
@@ -235,7 +231,7 @@ impl Dispatcher {
                     inbox.notify(next[&endpoint]);
                     self.schedule.lock().add_running(endpoint, inbox.clone());
                     let endpoint_worker = EndpointWorker::new(self.clone(), snapshot, lease, inbox, stop.clone());
-                    workers.endpoints.insert(workers.tasks.spawn(endpoint_worker.run()).id(), endpoint);
+                    leased.endpoints.insert(leased.tasks.spawn(endpoint_worker.run()).id(), endpoint);
                 }
                 LeaseHolder::Other(holder) => leased_elsewhere.entry(holder).or_default().push(endpoint),
                 LeaseHolder::Nobody => {}

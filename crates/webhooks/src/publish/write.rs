@@ -62,7 +62,7 @@ impl Writer {
         events: &[(&Checked, &NewEvent)],
         mut extra_deliveries: usize,
     ) -> Result<Published> {
-        let (mut deliveries, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
+        let (mut writes, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
         let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
         for &(Checked { id, cached, .. }, event) in events {
             let profile = &cached.workspace.profile;
@@ -85,10 +85,10 @@ impl Writer {
                 let sequence = None;
                 // This renders the body in the profile's format, from the event's id, type, time and data.
                 let row = EventRow::new(profile, event.facts(*id, id.created_at(), sequence));
-                deliveries.add_event(row, &recipients);
+                writes.add_event(row, &recipients);
             }
         }
-        Ok(Published { deliveries: deliveries.write(session, outbox_rows).await?, in_outbox, read_outbox_from })
+        Ok(Published { deliveries: writes.write(session, outbox_rows).await?, in_outbox, read_outbox_from })
     }
 }
 

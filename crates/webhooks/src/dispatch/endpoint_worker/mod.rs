@@ -107,9 +107,9 @@ impl EndpointWorker {
         let worked = worked.unwrap_or_else(|_| Err(Error::fault("an endpoint worker panicked").into()));
         self.finish_attempts().await;
         let next_start = self.next_start();
-        let closed = self.queue.unpack_partly_sent_rows(&self.lease).await;
+        let unpacked = self.queue.unpack_partly_sent_rows(&self.lease).await;
         sleep_until(next_start).await;
-        match worked.and(closed) {
+        match worked.and(unpacked) {
             Ok(()) | Err(LeaseError::Lost) => Ok(()),
             Err(LeaseError::Failed(error)) => {
                 // Our failure must not use up the endpoint's retry windows, so a hold stops its service time. If this
