@@ -46,6 +46,24 @@ use_tools() {
   export PATH=$tools/bin:$PATH
 }
 
+# Prints the folder of the programs of the package $1. It has one to itself, since these packages' names clash.
+install_apart() {
+  local prefix=$cache/${1/=/-}
+  if [[ ! -e $prefix/.complete ]]; then
+    rm -rf "$prefix"
+    "$(find_installer)" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$1" >&2 || return
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix/bin"
+}
+
+# The other kinds of Redis that Carteiro supports, which the server's tests run it on.
+use_other_redises() {
+  CARTEIRO_TEST_OLDEST_REDIS=$(install_apart redis-server=6.2)/redis-server
+  CARTEIRO_TEST_VALKEY=$(install_apart valkey-server=9.1)/valkey-server
+  export CARTEIRO_TEST_OLDEST_REDIS CARTEIRO_TEST_VALKEY
+}
+
 # On Linux, the compiler is a tenth faster when its allocator uses huge pages. Only builds get the variable, since Redis
 # would obey it too.
 cargo() {
@@ -152,7 +170,10 @@ run_suite() {
   shift
   cd "$root"
   build_quickly --test "$suite"
-  [[ $suite == engine ]] || bundle wasm-quick debug
+  if [[ $suite == server ]]; then
+    bundle wasm-quick debug
+    use_other_redises
+  fi
   "$target/debug/examples/with-storage" cargo test --locked --workspace --test "$suite" -- "$@"
 }
 
@@ -160,6 +181,7 @@ run_tests() {
   cd "$root"
   npm ci --no-audit --no-fund
   use_browser
+  use_other_redises
   cargo fmt --all --check
   shellcheck x .ci/run
   npm run --silent lint

@@ -68,6 +68,20 @@ test("a failure says what, why and what to do, and its mending shows with no rel
   await expect(page.locator(".legend")).toHaveText(`1 succeeded${receiver.received.length - 1} failed`);
 });
 
+test("a failure whose exact cause is known gets that cause's remedy", async ({ portal, page, workspace, server }) => {
+  // Carteiro's own port speaks plain HTTP.
+  const endpoint = await workspace.endpoint({ url: server.url.replace("http:", "https:") });
+  await portal.signIn({ locale: "pt" });
+  await portal.open(endpoint);
+  await portal.control("send-test").click();
+  const [error, remedy] = ["O servidor não usa TLS nesta porta.", "Use a porta que atende HTTPS"];
+  await expect(page.locator(".diagnosis")).toContainText(`${error} ${remedy}`);
+  await expect(page.getByRole("status").filter({ hasText: remedy })).toBeVisible();
+  await expect(page.locator(".timeline")).toContainText(error);
+  await portal.goto("/settings/webhooks");
+  await expect(page.locator("main")).toContainText(error);
+});
+
 for (const javaScriptEnabled of [true, false]) {
   test.describe(javaScriptEnabled ? "with JavaScript" : "without JavaScript", () => {
     test.use({ javaScriptEnabled });

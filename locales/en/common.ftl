@@ -50,6 +50,41 @@ remedy-unsubscribed = Redeliver it if you still want it.
 error-retry_window_expired = No attempt succeeded within 24 hours of the first.
 remedy-retry_window_expired = Fix the problem that its attempts show, then redeliver it.
 
+## The same, where the exact cause is known
+
+error-name_not_found = The host name does not exist, or has no address.
+remedy-name_not_found = Check the spelling of the URL, and that the name has a public A or AAAA record.
+error-dns_timeout = The host’s name servers did not answer.
+remedy-dns_timeout = Check that the domain’s name servers are running and open to the internet.
+error-dns_failure = The host’s name servers answered with an error.
+remedy-dns_failure = Check the domain’s delegation and its DNSSEC records.
+error-connection_refused = The connection was refused.
+remedy-connection_refused = Check that your server is running, and that it listens on the URL’s port.
+error-connection_timeout = The host did not answer the request to connect.
+remedy-connection_timeout = Check that no firewall drops connections from the internet, and that your server is not overloaded.
+error-connection_reset = The server closed the connection without answering.
+remedy-connection_reset = Check that your handler does not crash, and that no proxy or firewall cuts the connection.
+error-host_unreachable = There is no route to the host.
+remedy-host_unreachable = Check that its DNS records have the right addresses, and that one of them is IPv4.
+error-certificate_expired = The certificate has expired.
+remedy-certificate_expired = Renew the certificate, and have your server load the new one.
+error-certificate_not_yet_valid = The certificate is not valid yet.
+remedy-certificate_not_yet_valid = Serve a certificate whose start date has passed.
+error-certificate_wrong_name = The certificate is for another host name.
+remedy-certificate_wrong_name = Serve a certificate that names this host, or use a name in the URL that it covers.
+error-certificate_untrusted = The certificate is not from a trusted authority.
+remedy-certificate_untrusted = Use a certificate from a public authority, and serve it with its whole chain.
+error-client_certificate_required = The server asks for a client certificate.
+remedy-client_certificate_required = Stop requiring one for this URL, and check the signature instead.
+error-no_shared_cipher = The server offers no cipher that we support.
+remedy-no_shared_cipher = Enable TLS 1.3, or TLS 1.2 with ECDHE and AES-GCM or ChaCha20. CBC ciphers are not supported.
+error-tls_version_unsupported = The server’s version of TLS is too old.
+remedy-tls_version_unsupported = Enable TLS 1.2 or 1.3.
+error-not_tls = The server does not speak TLS on this port.
+remedy-not_tls = Use the port that serves HTTPS, which is usually 443.
+error-not_http = The server’s answer was not HTTP.
+remedy-not_http = Check the URL’s port, and that your server speaks HTTP/1.1.
+
 ## Why an endpoint was switched off
 
 off-failing = Switched off: no delivery has succeeded since { $time }
@@ -71,6 +106,8 @@ reason-already-submitted = This form had already been sent, so nothing more was 
 reason-endpoint-disabled = The endpoint is not enabled. Enable it first.
 reason-too-many-endpoints = A workspace can have at most { $max } endpoints. Delete one first.
 reason-unavailable = The service is busy or unavailable. Try again in a moment.
+reason-too-many-requests = This workspace is making too many requests at once. Try again in a moment.
+reason-too-many-recoveries = This endpoint already has { $max } recoveries running. Wait for one to end.
 reason-too-large = A form can hold at most { $limit }, so nothing was changed.
 reason-internal = Something went wrong on our side. Try again in a moment.
 reason-unknown-event-type = “{ $name }” is not an event type of this workspace.

@@ -52,6 +52,41 @@ remedy-unsubscribed = Reenvíalo si todavía lo necesitas.
 error-retry_window_expired = Ningún intento tuvo éxito en las 24 horas siguientes al primero.
 remedy-retry_window_expired = Corrige el problema que señalan los intentos y reenvía la entrega.
 
+## The same, where the exact cause is known
+
+error-name_not_found = El nombre del host no existe o no tiene dirección.
+remedy-name_not_found = Comprueba que la URL está bien escrita y que el nombre tiene un registro A o AAAA público.
+error-dns_timeout = Los servidores de nombres del host no respondieron.
+remedy-dns_timeout = Comprueba que los servidores de nombres del dominio están en marcha y abiertos a internet.
+error-dns_failure = Los servidores de nombres del host respondieron con un error.
+remedy-dns_failure = Comprueba la delegación del dominio y sus registros DNSSEC.
+error-connection_refused = Se rechazó la conexión.
+remedy-connection_refused = Comprueba que tu servidor está en marcha y que escucha en el puerto de la URL.
+error-connection_timeout = El host no respondió a la solicitud de conexión.
+remedy-connection_timeout = Comprueba que ningún firewall descarta las conexiones de internet y que tu servidor no está sobrecargado.
+error-connection_reset = El servidor cerró la conexión sin responder.
+remedy-connection_reset = Comprueba que tu código no falla y que ningún proxy o firewall corta la conexión.
+error-host_unreachable = No hay ruta hasta el host.
+remedy-host_unreachable = Comprueba que sus registros DNS tienen las direcciones correctas y que una de ellas es IPv4.
+error-certificate_expired = El certificado ha caducado.
+remedy-certificate_expired = Renueva el certificado y haz que tu servidor cargue el nuevo.
+error-certificate_not_yet_valid = El certificado todavía no es válido.
+remedy-certificate_not_yet_valid = Usa un certificado cuya fecha de inicio ya haya pasado.
+error-certificate_wrong_name = El certificado es de otro nombre de host.
+remedy-certificate_wrong_name = Usa un certificado que incluya este host o pon en la URL un nombre que incluya.
+error-certificate_untrusted = El certificado no es de una autoridad de confianza.
+remedy-certificate_untrusted = Usa un certificado de una autoridad pública y envíalo con toda su cadena.
+error-client_certificate_required = El servidor pide un certificado de cliente.
+remedy-client_certificate_required = Deja de exigirlo en esta URL y verifica la firma.
+error-no_shared_cipher = El servidor no ofrece ningún cifrado compatible.
+remedy-no_shared_cipher = Activa TLS 1.3, o TLS 1.2 con ECDHE y AES-GCM o ChaCha20. No se admiten los cifrados CBC.
+error-tls_version_unsupported = La versión de TLS del servidor es demasiado antigua.
+remedy-tls_version_unsupported = Activa TLS 1.2 o 1.3.
+error-not_tls = El servidor no usa TLS en este puerto.
+remedy-not_tls = Usa el puerto que atiende HTTPS, que suele ser el 443.
+error-not_http = La respuesta del servidor no era HTTP.
+remedy-not_http = Comprueba el puerto de la URL y que tu servidor admite HTTP/1.1.
+
 ## Why an endpoint was switched off
 
 off-failing = Desactivado: ninguna entrega ha tenido éxito desde el { $time }
@@ -73,6 +108,8 @@ reason-already-submitted = Este formulario ya se había enviado, así que no se 
 reason-endpoint-disabled = El endpoint no está activo. Actívalo primero.
 reason-too-many-endpoints = Un espacio de trabajo puede tener { $max } endpoints como máximo. Elimina uno antes.
 reason-unavailable = El servicio está ocupado o no disponible. Inténtalo de nuevo en un momento.
+reason-too-many-requests = Este espacio de trabajo está haciendo demasiadas solicitudes a la vez. Inténtalo de nuevo en un momento.
+reason-too-many-recoveries = Este endpoint ya tiene { $max } recuperaciones en curso. Espera a que termine una.
 reason-too-large = Un formulario puede ocupar { $limit } como máximo, así que no se cambió nada.
 reason-internal = Algo falló por nuestra parte. Inténtalo de nuevo en un momento.
 reason-unknown-event-type = «{ $name }» no es un tipo de evento de este espacio de trabajo.

@@ -52,6 +52,41 @@ remedy-unsubscribed = Reenvie-o se ainda precisar dele.
 error-retry_window_expired = Nenhuma tentativa teve sucesso nas 24 horas após a primeira.
 remedy-retry_window_expired = Corrija o problema apontado pelas tentativas e reenvie.
 
+## The same, where the exact cause is known
+
+error-name_not_found = O nome do host não existe ou não tem endereço.
+remedy-name_not_found = Confira a grafia da URL e se o nome tem um registro A ou AAAA público.
+error-dns_timeout = Os servidores de nomes do host não responderam.
+remedy-dns_timeout = Confira se os servidores de nomes do domínio estão no ar e abertos para a internet.
+error-dns_failure = Os servidores de nomes do host responderam com um erro.
+remedy-dns_failure = Confira a delegação do domínio e os registros DNSSEC dele.
+error-connection_refused = A conexão foi recusada.
+remedy-connection_refused = Confira se o seu servidor está no ar e se escuta na porta da URL.
+error-connection_timeout = O host não respondeu ao pedido de conexão.
+remedy-connection_timeout = Confira se nenhum firewall descarta conexões da internet e se o seu servidor não está sobrecarregado.
+error-connection_reset = O servidor encerrou a conexão sem responder.
+remedy-connection_reset = Confira se o seu código não está travando e se nenhum proxy ou firewall corta a conexão.
+error-host_unreachable = Não há rota até o host.
+remedy-host_unreachable = Confira se os registros DNS têm os endereços certos e se um deles é IPv4.
+error-certificate_expired = O certificado expirou.
+remedy-certificate_expired = Renove o certificado e faça o seu servidor carregar o novo.
+error-certificate_not_yet_valid = O certificado ainda não é válido.
+remedy-certificate_not_yet_valid = Use um certificado cuja data de início já tenha passado.
+error-certificate_wrong_name = O certificado é de outro nome de host.
+remedy-certificate_wrong_name = Use um certificado que cubra este host ou ponha na URL um nome que ele cubra.
+error-certificate_untrusted = O certificado não é de uma autoridade confiável.
+remedy-certificate_untrusted = Use um certificado de uma autoridade pública e envie-o com a cadeia completa.
+error-client_certificate_required = O servidor pede um certificado de cliente.
+remedy-client_certificate_required = Deixe de exigi-lo nesta URL e verifique a assinatura.
+error-no_shared_cipher = O servidor não oferece nenhuma cifra compatível.
+remedy-no_shared_cipher = Ative o TLS 1.3, ou o TLS 1.2 com ECDHE e AES-GCM ou ChaCha20. Cifras CBC não são aceitas.
+error-tls_version_unsupported = A versão de TLS do servidor é antiga demais.
+remedy-tls_version_unsupported = Ative o TLS 1.2 ou 1.3.
+error-not_tls = O servidor não usa TLS nesta porta.
+remedy-not_tls = Use a porta que atende HTTPS, que costuma ser a 443.
+error-not_http = A resposta do servidor não era HTTP.
+remedy-not_http = Confira a porta da URL e se o seu servidor aceita HTTP/1.1.
+
 ## Why an endpoint was switched off
 
 off-failing = Desativado: nenhuma entrega teve sucesso desde { $time }
@@ -73,6 +108,8 @@ reason-already-submitted = Este formulário já tinha sido enviado, então nada 
 reason-endpoint-disabled = O endpoint não está ativo. Ative-o primeiro.
 reason-too-many-endpoints = Um workspace pode ter no máximo { $max } endpoints. Exclua um antes.
 reason-unavailable = O serviço está ocupado ou indisponível. Tente de novo em instantes.
+reason-too-many-requests = Este workspace está fazendo requisições demais ao mesmo tempo. Tente de novo em instantes.
+reason-too-many-recoveries = Este endpoint já tem { $max } recuperações em andamento. Espere uma terminar.
 reason-too-large = Um formulário pode ter no máximo { $limit }, então nada foi alterado.
 reason-internal = Algo deu errado do nosso lado. Tente de novo em instantes.
 reason-unknown-event-type = “{ $name }” não é um tipo de evento deste workspace.

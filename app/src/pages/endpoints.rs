@@ -61,7 +61,7 @@ fn listing(Page { data, next_cursor }: Page<EndpointRow>, here: &Place) -> AnyVi
 }
 
 fn row(EndpointRow { endpoint, failure, success_rate }: EndpointRow) -> AnyView {
-    let why = failure.map(|failure| language().explain(failure.error_code, failure.http_status).0);
+    let why = failure.map(|failure| language().explain_failure(&failure).0);
     let state = view! {
         {state_badge(&endpoint, failure)}
         {why.map(|why| view! { <span class="aside">{why}</span> })}

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, str::FromStr, time::Duration};
 
 use carteiro_accounts::{ApiKeyInput, InvitationInput};
-use carteiro_model::{EndpointId, EndpointInput, OnField, Queued, Reason, Refusal, Secret, Timestamp, limits};
+use carteiro_model::{EndpointId, EndpointInput, OnField, Queued, Reason, Refusal, Secret, Timestamp, limits, text};
 use carteiro_store::{Result, idempotency::IdempotencyKey};
 
 use super::{reads::endpoint_id, visit::Session};
@@ -174,7 +174,7 @@ fn endpoint_input(fields: &Fields) -> Result<EndpointInput, Refusal> {
 /// A blank value keeps the stored one, and a blank row is no header.
 fn headers(fields: &Fields) -> Result<BTreeMap<String, Option<Secret>>, Reason> {
     let mut headers = BTreeMap::new();
-    for (name, value) in fields.all("headerName").map(str::trim).zip(fields.all("headerValue").map(str::trim)) {
+    for (name, value) in fields.all("headerName").map(text::trim).zip(fields.all("headerValue").map(text::trim)) {
         let value = (!value.is_empty()).then(|| Secret::new(value));
         if (!name.is_empty() || value.is_some()) && headers.insert(name.to_owned(), value).is_some() {
             return Err(Reason::BadHeaderName { name: name.into() });

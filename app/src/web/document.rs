@@ -72,7 +72,11 @@ pub fn plain(visit: &Visit, status: StatusCode, page: impl FnOnce() -> (String, 
 
 /// Why a request from our own pages went unanswered.
 pub fn reason_for(status: StatusCode) -> Reason {
-    if status == StatusCode::PAYLOAD_TOO_LARGE { Reason::over_size(limits::BODY_SIZE) } else { Reason::Unavailable }
+    match status {
+        StatusCode::PAYLOAD_TOO_LARGE => Reason::over_size(limits::BODY_SIZE),
+        StatusCode::TOO_MANY_REQUESTS => Reason::TooManyRequests { max: limits::REQUESTS_AT_ONCE },
+        _ => Reason::Unavailable,
+    }
 }
 
 /// For a request that reached no page.

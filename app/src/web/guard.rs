@@ -8,12 +8,12 @@ use axum::{
     extract::{Request, State},
     http::{
         HeaderValue, StatusCode,
-        header::{CACHE_CONTROL, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS},
+        header::{CACHE_CONTROL, HOST, ORIGIN, REFERRER_POLICY, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS},
     },
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use carteiro_model::limits;
+use carteiro_model::{Reason, limits};
 use tokio::time::timeout;
 
 use super::{
@@ -44,6 +44,9 @@ pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
+    if response.status() == StatusCode::TOO_MANY_REQUESTS {
+        response.headers_mut().insert(RETRY_AFTER, 1.into());
+    }
     response
 }
 
@@ -55,11 +58,14 @@ async fn admit(stranger: &Visit, request: Request, next: Next) -> Result<Respons
     }
     let body = timeout(DEADLINE, to_bytes(body, limits::BODY_SIZE)).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;
     let body = body.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)?;
-    let stranger = stranger.clone();
-    // On a task of its own, since MongoDB's driver must not be cut off when a browser leaves.
-    let answering = tokio::spawn(async move {
-        parts.extensions.insert(stranger.recognise().await.map_err(|error| error.into_refusal()).ok()?);
-        Some(next.run(Request::from_parts(parts, Body::from(body))).await)
-    });
-    timeout(DEADLINE, answering).await.ok().and_then(Result::ok).flatten().ok_or(StatusCode::SERVICE_UNAVAILABLE)
+    let visit = stranger.clone();
+    let answer = async move |scope| {
+        parts.extensions.insert(visit.recognise(scope).await?);
+        Ok(next.run(Request::from_parts(parts, Body::from(body))).await)
+    };
+    let answered = stranger.portal.accounts.store().serve_request(DEADLINE, answer).await.flatten();
+    answered.map_err(|error| match error.into_refusal().reason {
+        Reason::TooManyRequests { .. } => StatusCode::TOO_MANY_REQUESTS,
+        _ => StatusCode::SERVICE_UNAVAILABLE,
+    })
 }

@@ -8,6 +8,7 @@ use axum::http::{
 };
 use carteiro_accounts::{Bearer, Caller, Member, Presented};
 use carteiro_model::{Locale, Secret};
+use carteiro_store::RequestScope;
 use cookie::{Cookie, SameSite, time::Duration};
 use leptos::prelude::use_context;
 use leptos_axum::ResponseOptions;
@@ -58,9 +59,14 @@ impl Visit {
         Self { portal, token, presented: None, asked_locale, browser_locale: browser_locale(headers) }
     }
 
-    pub async fn recognise(mut self) -> carteiro_store::Result<Self> {
+    /// Finds the session, and waits until its workspace may run one more request.
+    pub async fn recognise(mut self, request: RequestScope) -> carteiro_store::Result<Self> {
         if let Some(token) = &self.token {
+            request.admit_token(token.expose()).await?;
             self.presented = self.portal.accounts.session(token.expose()).await?;
+        }
+        if let Some(bearer) = self.presented.as_mut().and_then(|presented| presented.bearer.as_mut()) {
+            bearer.caller.admit(request).await?;
         }
         Ok(self)
     }

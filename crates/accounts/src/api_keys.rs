@@ -151,8 +151,15 @@ impl Accounts {
             let record = record.ok_or(Reason::Unauthorized)?;
             let creator = self.members().find_one(doc! { "_id": record.creator_id }).await?;
             let workspace = self.find_workspace(&record.workspace_id).await?.ok_or(Reason::Unauthorized)?;
-            let role = creator.map(|creator| creator.role);
-            Ok(Caller { workspace, member: Some(record.creator_id), role, scopes: record.scopes, is_signed_in: false })
+            let (member, role) = (Some(record.creator_id), creator.map(|creator| creator.role));
+            Ok(Caller {
+                workspace,
+                request: Default::default(),
+                member,
+                role,
+                scopes: record.scopes,
+                is_signed_in: false,
+            })
         })
     }
 }

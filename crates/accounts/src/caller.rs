@@ -1,5 +1,5 @@
 use carteiro_model::{MemberId, Reason, Role, Scope, Source, WorkspaceId};
-use carteiro_store::Result;
+use carteiro_store::{RequestScope, Result};
 
 use crate::{Accounts, Workspace};
 
@@ -7,6 +7,8 @@ use crate::{Accounts, Workspace};
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub workspace: Workspace,
+    /// The request that they are waiting for.
+    pub request: RequestScope,
     /// Who is signed in, or made the key. The operator is nobody.
     pub(crate) member: Option<MemberId>,
     /// `None` once the member has been removed.
@@ -18,7 +20,14 @@ pub struct Caller {
 
 impl Caller {
     pub(crate) fn operator(workspace: Workspace) -> Self {
-        Self { workspace, member: None, role: Some(Role::Owner), scopes: Scope::ALL.into(), is_signed_in: false }
+        let (request, role) = (RequestScope::default(), Some(Role::Owner));
+        Self { workspace, request, member: None, role, scopes: Scope::ALL.into(), is_signed_in: false }
+    }
+
+    /// Waits until the workspace may run one more request, and ties this caller's queries to `request`.
+    pub async fn admit(&mut self, request: RequestScope) -> Result<(), Reason> {
+        self.request = request;
+        self.request.admit(&self.workspace.id).await
     }
 
     pub fn may_read_webhooks(&self) -> Result<(), Reason> {

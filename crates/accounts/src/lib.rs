@@ -22,7 +22,7 @@ pub use caller::Caller;
 use carteiro_model::profile::Profiles;
 use carteiro_net::{Mailer, PublicUrl};
 use carteiro_outbox::{Outbox, WORKSPACES};
-use carteiro_store::{Store, Table};
+use carteiro_store::{Pool, Store, Table};
 pub use directory::{ListedWorkspace, WorkspaceCursor};
 pub use gates::Gates;
 pub use invitations::{InvitationInput, Invited, Offer};
@@ -71,6 +71,16 @@ impl Accounts {
         // Without the key, no secret can be made or used.
         let gates = Gates { enabled: gates.enabled && store.vault().has_key(), ..gates };
         Self { outbox: Outbox::new(store.clone(), profiles.clone()), store, profiles, gates, public_url, mailer }
+    }
+
+    /// The same accounts, through other connections to MongoDB.
+    pub fn through(&self, pool: Pool) -> Self {
+        let store = self.store.through(pool);
+        Self { outbox: Outbox::new(store.clone(), self.profiles.clone()), store, ..self.clone() }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     /// Whether this process has its global gate open and an encryption key.

@@ -92,6 +92,7 @@ impl Accounts {
         let bearer = bearer.map(|(member, workspace)| Bearer {
             caller: Caller {
                 workspace,
+                request: Default::default(),
                 member: Some(member.id),
                 role: Some(member.role),
                 scopes: Scope::ALL.into(),

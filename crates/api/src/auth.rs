@@ -6,10 +6,11 @@ use axum::{
 };
 use carteiro_accounts::Caller;
 use carteiro_model::{OnField, Reason, Secret, WorkspaceId};
+use carteiro_store::RequestScope;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::{ApiError, ApiResult, Shared, detached};
+use crate::{ApiError, ApiResult, DEADLINE, Shared};
 
 pub const WORKSPACE_HEADER: &str = "Carteiro-Workspace";
 
@@ -31,7 +32,8 @@ fn is_narrow(token: &str, services: &Shared) -> bool {
     is(token, &services.settings.publish_key) || is(token, &services.settings.metrics_key)
 }
 
-/// A workspace's API key, or the operator's key with the workspace named in a header.
+/// A workspace's API key, or the operator's key with the workspace named in a header. Extracting it waits until
+/// the workspace may run one more request.
 pub struct InWorkspace(pub Caller);
 
 impl FromRequestParts<Shared> for InWorkspace {
@@ -40,17 +42,23 @@ impl FromRequestParts<Shared> for InWorkspace {
     async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
         let token = bearer(parts)?;
         let named = parts.headers.get(WORKSPACE_HEADER).map(|value| String::from_utf8_lossy(value.as_bytes()).parse());
+        let request: RequestScope = parts.extensions.get().cloned().unwrap_or_default();
         if is(token, &services.settings.operator_key) {
             let workspace: WorkspaceId = named.unwrap_or(Err(Reason::Required)).on(WORKSPACE_HEADER)?;
-            return Ok(Self(services.accounts.operator_in(&workspace).await?));
+            request.admit(&workspace).await?;
+            let mut caller = services.accounts.operator_in(&workspace).await?;
+            caller.request = request;
+            return Ok(Self(caller));
         }
         if is_narrow(token, services) {
             return Err(Reason::NotTheOperator.into());
         }
-        let caller = services.accounts.caller_with_key(token).await?;
+        request.admit_token(token).await?;
+        let mut caller = services.accounts.caller_with_key(token).await?;
         if named.is_some_and(|named| named.as_ref() != Ok(&caller.workspace.id)) {
             return Err(Reason::NotTheOperator.on(WORKSPACE_HEADER).into());
         }
+        caller.admit(request).await?;
         Ok(Self(caller))
     }
 }
@@ -68,7 +76,11 @@ impl FromRequestParts<Shared> for Operator {
         // A key that is good for something else is forbidden here, and any other is unknown.
         if !is_narrow(token, services) {
             let (accounts, token) = (services.accounts.clone(), token.to_owned());
-            detached(async move { accounts.caller_with_key(&token).await }).await??;
+            let look_up = async move |request: RequestScope| {
+                request.admit_token(&token).await?;
+                accounts.caller_with_key(&token).await
+            };
+            services.store.serve_request(DEADLINE, look_up).await??;
         }
         Err(Reason::NotTheOperator.into())
     }

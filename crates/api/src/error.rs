@@ -57,16 +57,13 @@ impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let (status, code) = (self.status(), self.0.reason.status_and_code().1);
         let error = Detail { code, message: self.0.to_string(), field: self.0.field.clone() };
+        let retry_after = self.0.reason.retry_after();
         // The refusal goes along, for a family of routes that spells its field another way.
         let mut response = (status, Extension(self.0), Json(Body { error })).into_response();
-        match status {
-            StatusCode::UNAUTHORIZED => {
-                response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
-            }
-            StatusCode::SERVICE_UNAVAILABLE => response.headers_mut().insert(RETRY_AFTER, HeaderValue::from(1)),
-            StatusCode::TOO_MANY_REQUESTS => response.headers_mut().insert(RETRY_AFTER, HeaderValue::from(60)),
-            _ => None,
-        };
+        response.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+        if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
         response
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     ApiResult, DEADLINE, Routes, Shared,
     answers::Accepted,
     auth::MayPublish,
-    input::{Idempotency, parse_object, read_text},
+    input::{Idempotency, parse_object},
     texts::Texts,
 };
 
@@ -45,8 +45,10 @@ async fn publish_one(
     Idempotency(key): Idempotency,
     body: Body,
 ) -> ApiResult<Accepted<PublishedOne>> {
-    let text = read_text(body, limits::DATA_SIZE + limits::BODY_SIZE).await?;
-    let input = parse_object(&text.ok_or_else(|| Reason::over_size(limits::DATA_SIZE).on("data"))?)?;
+    let upload = services.uploads.read_publication(body, limits::DATA_SIZE + limits::BODY_SIZE).await?;
+    let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(limits::DATA_SIZE).on("data"))?;
+    let input = parse_object(&text)?;
+    drop(text);
     let mut ids = publish(&services, Publication::single(input, key.as_ref())?).await?;
     Ok(Accepted(PublishedOne { id: ids.pop() }))
 }
@@ -57,8 +59,8 @@ async fn publish_batch(
     Idempotency(key): Idempotency,
     body: Body,
 ) -> ApiResult<Accepted<PublishedBatch>> {
-    let text = read_text(body, limits::BATCH_SIZE).await?;
-    let text = text.ok_or_else(|| Reason::over_size(limits::BATCH_SIZE).on("events"))?;
+    let upload = services.uploads.read_publication(body, limits::BATCH_SIZE).await?;
+    let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(limits::BATCH_SIZE).on("events"))?;
     let Texts(events) = parse_object::<Batch<'_>>(&text)?.events.ok_or_else(|| Reason::Required.on("events"))?;
     Publication::check_batch_length(events.len())?;
     let parse = |(index, event): (usize, &&RawValue)| {

@@ -21,29 +21,41 @@ use utoipa::ToSchema;
 use crate::{ApiError, ApiResult, spelling::Spelling};
 
 pub const IDEMPOTENCY_HEADER: &str = "Idempotency-Key";
-const UPLOAD_TIME: Duration = Duration::from_secs(60);
-const DISCARD_TIME: Duration = Duration::from_secs(2);
+const DISCARD_TIME: Duration = Duration::from_secs(10);
 
 fn unreadable(cause: impl Display) -> Reason {
     Reason::Unreadable { detail: cause.to_string() }
 }
 
-/// The body as text, or `None` as soon as it is known to be over `max` bytes.
+/// The body as text, or `None` as soon as it is known to be over `max` bytes. It is for small bodies, since it does not
+/// wait for [memory](crate::uploads). The HTTP server ends one that comes too slowly.
 pub async fn read_text(mut body: Body, max: usize) -> Result<Option<String>, Reason> {
     let mut bytes = Vec::new();
-    let read = async {
-        while bytes.len() as u64 + body.size_hint().lower() <= max as u64 {
-            let Some(frame) = body.frame().await else { return Ok(true) };
-            bytes.extend_from_slice(&frame.map_err(unreadable)?.into_data().unwrap_or_default());
-        }
-        Ok::<_, Reason>(false)
-    };
-    if timeout(UPLOAD_TIME, read).await.map_err(|_| unreadable("the body took too long to arrive"))?? {
-        return String::from_utf8(bytes).map(Some).map_err(unreadable);
+    if read_up_to(&mut body, &mut bytes, max).await? {
+        return into_text(bytes).map(Some);
     }
-    // Closing on a client that is still sending would reset the connection before it reads the refusal.
-    tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
+    discard(body);
     Ok(None)
+}
+
+/// Adds the body to `bytes`. Returns false as soon as they are known to come to more than `max`.
+pub(crate) async fn read_up_to(body: &mut Body, bytes: &mut Vec<u8>, max: usize) -> Result<bool, Reason> {
+    while bytes.len() as u64 + body.size_hint().lower() <= max as u64 {
+        bytes.reserve(body.size_hint().lower() as usize);
+        let Some(frame) = body.frame().await else { return Ok(true) };
+        let frame = frame.map_err(|_| unreadable("the body was cut short, or took too long to arrive"))?;
+        bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+    }
+    Ok(false)
+}
+
+pub(crate) fn into_text(bytes: Vec<u8>) -> Result<String, Reason> {
+    String::from_utf8(bytes).map_err(unreadable)
+}
+
+/// Closing on a client that is still sending would reset the connection before it reads the refusal.
+pub(crate) fn discard(mut body: Body) {
+    tokio::spawn(timeout(DISCARD_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
 }
 
 pub fn parse_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Refusal> {

@@ -17,6 +17,7 @@ pub mod services;
 pub mod settings;
 pub mod spelling;
 pub mod texts;
+pub mod uploads;
 pub mod visitors;
 
 use std::{sync::Arc, time::Duration};
@@ -30,9 +31,11 @@ use tokio::time::timeout;
 pub type Shared = Arc<services::Services>;
 
 /// However MongoDB fails, a client hears within ten seconds.
-const DEADLINE: Duration = Duration::from_secs(8);
+pub const DEADLINE: Duration = Duration::from_secs(8);
 
 /// Runs `work` to its end even if the client leaves or time runs out: MongoDB's driver must not be cut off midway.
+///
+/// It is for work whose cost is fixed. A workspace's requests go through [`carteiro_store::Store::serve_request`].
 pub async fn detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> ApiResult<T> {
     Ok(timeout(DEADLINE, tokio::spawn(work)).await.map_err(|_| Reason::Unavailable)?.map_err(Error::fault)?)
 }

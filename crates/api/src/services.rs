@@ -10,7 +10,10 @@ use carteiro_outbox::Outbox;
 use carteiro_store::{Clock, Store, Table};
 use carteiro_webhooks::{Metrics, Publisher, Timing, Webhooks, Worker};
 
-use crate::settings::{CONFIG, Settings};
+use crate::{
+    settings::{CONFIG, Settings},
+    uploads::Uploads,
+};
 
 /// Every crate's operations, over one set of connections.
 pub struct Services {
@@ -24,6 +27,7 @@ pub struct Services {
     /// Only when that source is on, since it needs name servers and certificates, which an API server may lack.
     pub links: Option<Links>,
     pub meters: Arc<Metrics>,
+    pub uploads: Uploads,
 }
 
 /// The engine's collections, and those of `sources`.
@@ -38,7 +42,7 @@ pub(crate) fn tables(sources: &[Source]) -> Vec<Table> {
 
 impl Services {
     pub async fn open(settings: Settings, clock: Clock) -> Result<Arc<Self>> {
-        let store = Store::open(settings.store.clone(), clock, Vec::new()).await?;
+        let store = Store::open_for_server(settings.store.clone(), settings.net.extra_roots.as_deref(), clock).await?;
         let profiles = settings.profiles.clone();
         let outbox = Outbox::new(store.clone(), profiles.clone());
         let (public_url, mailer) = (settings.public_url.clone(), settings.mailer.clone());
@@ -59,6 +63,7 @@ impl Services {
             publisher: Publisher::spawn(&webhooks, accounts.clone()),
             accounts,
             meters: Arc::default(),
+            uploads: Uploads::default(),
             webhooks,
             contacts: Contacts::new(store.clone(), outbox.clone()),
             outbox,

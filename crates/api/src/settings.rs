@@ -101,12 +101,12 @@ pub struct LinkSettings {
 
 impl Settings {
     pub fn read(variables: &Variables) -> Result<Self> {
+        let (store, net) = (store(variables)?, net(variables)?);
         Ok(Self {
-            store: store(variables)?,
+            store,
             profiles: profiles(variables)?,
             config_file: variables.get(CONFIG).map(str::to_owned),
             gates: gates(variables)?,
-            net: net(variables)?,
             operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
             publish_key: variables.get("CARTEIRO_PUBLISH_KEY").map(Secret::new),
             metrics_key: variables.get("CARTEIRO_METRICS_KEY").map(Secret::new),
@@ -114,7 +114,8 @@ impl Settings {
                 .list("CARTEIRO_SOURCES", "list links or contacts between commas", |name| name.parse().ok())?,
             links: links(variables)?,
             public_url: public_url(variables)?,
-            mailer: mailer(variables)?,
+            mailer: mailer(variables, &net)?,
+            net,
             timing: timing(variables)?,
         })
     }
@@ -141,13 +142,16 @@ fn public_url(variables: &Variables) -> Result<PublicUrl> {
     Ok(variables.parse("CARTEIRO_PUBLIC_URL", fix, PublicUrl::parse)?.unwrap_or(of_listener))
 }
 
-fn mailer(variables: &Variables) -> Result<Option<Mailer>> {
+fn mailer(variables: &Variables, net: &NetSettings) -> Result<Option<Mailer>> {
     let entry = |text: &str| text.rsplit_once('@').filter(|(_, domain)| !domain.is_empty()).map(|_| text.to_owned());
     let allowlist = variables.list("CARTEIRO_MAIL_ALLOWLIST", "list addresses or @domains between commas", entry)?;
     let Some(smtp_url) = variables.get("CARTEIRO_SMTP_URL") else { return Ok(None) };
     let idempotency_header = variables.get("CARTEIRO_MAIL_IDEMPOTENCY_HEADER").unwrap_or("Resend-Idempotency-Key");
     let from = variables.get("CARTEIRO_MAIL_FROM");
-    Ok(Some(Mailer::new(MailSettings { smtp_url, from, allowlist, idempotency_header })?))
+    Ok(Some(Mailer::trusting(
+        MailSettings { smtp_url, from, allowlist, idempotency_header },
+        net.extra_roots.as_deref(),
+    )?))
 }
 
 fn links(variables: &Variables) -> Result<LinkSettings> {
@@ -196,12 +200,14 @@ fn net(variables: &Variables) -> Result<NetSettings> {
     let read_roots = |path| {
         fs::read(path).with_context(|| format!("CARTEIRO_CA_FILE must name a file of PEM certificates; reading {path}"))
     };
-    Ok(NetSettings {
+    let settings = NetSettings {
         guard: AddressGuard::new(
             variables.networks("CARTEIRO_ALLOW_NETWORKS")?,
             variables.networks("CARTEIRO_DENY_NETWORKS")?,
         ),
         extra_roots: variables.get("CARTEIRO_CA_FILE").map(read_roots).transpose()?,
         name_servers: variables.list("CARTEIRO_DNS_SERVERS", "list ip:port pairs between commas", name_server)?,
-    })
+    };
+    settings.check()?;
+    Ok(settings)
 }

@@ -19,12 +19,13 @@ use serde_json::{Value, value::RawValue};
 use crate::ApiResult;
 
 /// `nextCursor` is not here, since every list has the same envelope.
-const NAMES: [(&str, &str); 15] = [
+const NAMES: [(&str, &str); 16] = [
     ("createdAt", "created_at"),
     ("deliveryId", "delivery_id"),
     ("disabledReason", "disabled_reason"),
     ("durationMs", "duration_ms"),
     ("errorCode", "error_code"),
+    ("errorDetail", "error_detail"),
     ("eventId", "event_id"),
     ("eventType", "event_type"),
     ("events", "subscribed_events"),

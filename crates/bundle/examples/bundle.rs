@@ -4,6 +4,7 @@
 use std::{
     env, fs,
     io::Write,
+    num::NonZero,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -47,9 +48,10 @@ fn main() -> Result<()> {
     }
     fs::create_dir_all(&unfinished)?;
     for (name, bytes) in [(SCRIPT, script.into_bytes()), (WASM, output.wasm_mut().emit_wasm())] {
-        let (brotli_quality, gzip_level) = if profile == OPTIMISED { (11, 9) } else { (1, 1) };
+        let (brotli_quality, gzipped) =
+            if profile == OPTIMISED { (11, small_gzip(&bytes)?) } else { (1, quick_gzip(&bytes)?) };
         fs::write(unfinished.join(format!("{name}.br")), brotli(&bytes, brotli_quality)?)?;
-        fs::write(unfinished.join(format!("{name}.gz")), gzip(&bytes, gzip_level)?)?;
+        fs::write(unfinished.join(format!("{name}.gz")), gzipped)?;
         fs::write(unfinished.join(name), bytes)?;
     }
     fs::write(unfinished.join(profile), "")?;
@@ -75,8 +77,16 @@ fn brotli(mut bytes: &[u8], quality: i32) -> Result<Vec<u8>> {
     Ok(compressed)
 }
 
-fn gzip(bytes: &[u8], level: u32) -> Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(level));
+/// A few percent smaller than the best level of an ordinary encoder.
+fn small_gzip(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (mut compressed, options) =
+        (Vec::new(), zopfli::Options { iteration_count: NonZero::<u64>::MIN, ..Default::default() });
+    zopfli::compress(options, zopfli::Format::Gzip, bytes, &mut compressed)?;
+    Ok(compressed)
+}
+
+fn quick_gzip(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes)?;
     Ok(encoder.finish()?)
 }

@@ -11,7 +11,6 @@ use carteiro_outbox::NewEvent;
 use carteiro_store::{
     Result, Transaction,
     idempotency::{IdempotencyKey, plain_claim},
-    newest_first,
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -129,7 +128,11 @@ impl Contacts {
         if let Some(email) = text::given(filter.email.as_deref()) {
             query.insert("email", Email::parse(Some(email)).on("email")?.as_str());
         }
-        Ok(newest_first(&self.records(), query, page, |record| record.id).await?.map(ContactRecord::view))
+        Ok(caller
+            .request
+            .newest_first(&self.records(), query, page, |record| record.id)
+            .await?
+            .map(ContactRecord::view))
     }
 
     pub(crate) async fn load(

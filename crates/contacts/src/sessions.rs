@@ -10,7 +10,6 @@ use carteiro_model::{
 use carteiro_store::{
     Result, Transaction,
     idempotency::{IdempotencyKey, plain_claim},
-    newest_first,
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -120,6 +119,10 @@ impl Contacts {
             "contactId": id,
             "expiresAt": { "$gt": self.store.clock().now() },
         };
-        Ok(newest_first(&self.session_records(), kept, page, |session| session.id).await?.map(SessionRecord::view))
+        Ok(caller
+            .request
+            .newest_first(&self.session_records(), kept, page, |session| session.id)
+            .await?
+            .map(SessionRecord::view))
     }
 }

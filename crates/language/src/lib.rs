@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use carteiro_model::{ErrorCode, Locale, Reason, Timestamp};
+use carteiro_model::{ErrorCode, ErrorDetail, Failure, Locale, Reason, Timestamp};
 pub use fluent::FluentValue as Value;
 use fluent::{FluentArgs, FluentResource, concurrent::FluentBundle};
 
@@ -91,6 +91,23 @@ impl Language {
         };
         let values: Vec<_> = fields.map(|(name, field)| (name.as_str(), value(field))).collect();
         self.say(if self.has(&id) { &id } else { "reason-other" }, &values)
+    }
+
+    pub fn explain_failure(&self, failure: &Failure) -> (String, String) {
+        self.explain_in_detail(failure.error_code, failure.error_detail, failure.http_status)
+    }
+
+    /// As [`Language::explain`], but of the exact cause where that is known.
+    pub fn explain_in_detail(
+        &self,
+        error_code: ErrorCode,
+        detail: Option<ErrorDetail>,
+        http_status: Option<u16>,
+    ) -> (String, String) {
+        match detail {
+            Some(detail) => (self.say(&format!("error-{detail}"), &[]), self.say(&format!("remedy-{detail}"), &[])),
+            None => self.explain(error_code, http_status),
+        }
     }
 
     /// What went wrong, and what to do about it.

@@ -8,7 +8,7 @@ use std::{
 
 use carteiro_language::{Language, sources};
 use carteiro_model::{
-    DeliveryStatus, DisabledReason, Environment, ErrorCode, Locale, Reason, RecoveryStatus, Role, Scope,
+    DeliveryStatus, DisabledReason, Environment, ErrorCode, ErrorDetail, Locale, Reason, RecoveryStatus, Role, Scope,
 };
 use fluent_syntax::{ast::Entry, parser, serializer};
 
@@ -56,6 +56,7 @@ fn the_messages_are_those_that_the_code_asks_for() {
         needed.extend(calls.map(|(at, _)| code[at + call.len()..].split('"').next().unwrap().to_owned()));
     }
     needed.extend(ErrorCode::ALL.iter().flat_map(|code| [format!("error-{code}"), format!("remedy-{code}")]));
+    needed.extend(ErrorDetail::ALL.iter().flat_map(|detail| [format!("error-{detail}"), format!("remedy-{detail}")]));
     needed.extend(DeliveryStatus::ALL.iter().map(|status| format!("status-{status}")));
     needed.extend(RecoveryStatus::ALL.iter().map(|status| format!("recovery-{status}")));
     needed.extend(Environment::ALL.iter().map(|environment| format!("environment-{environment}")));

@@ -27,7 +27,7 @@ macro_rules! choice {
             type Err = $crate::Reason;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                let found = Self::ALL.iter().find(|choice| choice.as_str().eq_ignore_ascii_case(text.trim()));
+                let found = Self::ALL.iter().find(|choice| choice.as_str().eq_ignore_ascii_case($crate::text::trim(text)));
                 found.copied().ok_or_else(|| $crate::Reason::NotOneOf { choices: [$($text),+].join(", ") })
             }
         }

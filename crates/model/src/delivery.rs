@@ -28,6 +28,28 @@ choice! {
     }
 }
 
+choice! {
+    /// Tells apart the causes that share an [`ErrorCode`]. Each has its own remedy.
+    ErrorDetail {
+        NameNotFound = "name_not_found",
+        DnsTimeout = "dns_timeout",
+        DnsFailure = "dns_failure",
+        ConnectionRefused = "connection_refused",
+        ConnectionTimeout = "connection_timeout",
+        ConnectionReset = "connection_reset",
+        HostUnreachable = "host_unreachable",
+        CertificateExpired = "certificate_expired",
+        CertificateNotYetValid = "certificate_not_yet_valid",
+        CertificateWrongName = "certificate_wrong_name",
+        CertificateUntrusted = "certificate_untrusted",
+        ClientCertificateRequired = "client_certificate_required",
+        NoSharedCipher = "no_shared_cipher",
+        TlsVersionUnsupported = "tls_version_unsupported",
+        NotTls = "not_tls",
+        NotHttp = "not_http",
+    }
+}
+
 impl ErrorCode {
     /// Those that an attempt can end in. The others end a delivery without one.
     pub const OF_ATTEMPTS: [Self; 8] = [
@@ -80,6 +102,7 @@ pub struct Attempt {
     pub at: Timestamp,
     pub http_status: Option<u16>,
     pub error_code: Option<ErrorCode>,
+    pub error_detail: Option<ErrorDetail>,
     pub duration_ms: u32,
 }
 

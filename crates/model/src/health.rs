@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ErrorCode, Timestamp};
+use crate::{ErrorCode, ErrorDetail, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
@@ -10,8 +10,9 @@ use crate::{ErrorCode, Timestamp};
 pub struct Failure {
     /// The first failure since the last success.
     pub since: Timestamp,
-    /// These two are from the latest one.
+    /// These three are from the latest one.
     pub error_code: ErrorCode,
+    pub error_detail: Option<ErrorDetail>,
     pub http_status: Option<u16>,
 }
 

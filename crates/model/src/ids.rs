@@ -57,7 +57,7 @@ macro_rules! id {
             type Err = Reason;
 
             fn from_str(text: &str) -> Result<Self, Reason> {
-                let digits = text.trim().strip_prefix($prefix).ok_or(Reason::BadId)?;
+                let digits = crate::text::trim(text).strip_prefix($prefix).ok_or(Reason::BadId)?;
                 Uuid::try_parse(digits).map(Self::from).map_err(|_| Reason::BadId)
             }
         }
@@ -162,7 +162,7 @@ impl EventId {
 
     /// Reads the id in either style that a receiver may have seen.
     pub fn parse_shown(text: &str) -> Result<Self, Reason> {
-        text.parse().or_else(|reason| Uuid::try_parse(text.trim()).map(Self::from).map_err(|_| reason))
+        text.parse().or_else(|reason| Uuid::try_parse(crate::text::trim(text)).map(Self::from).map_err(|_| reason))
     }
 }
 
@@ -195,7 +195,7 @@ impl FromStr for WorkspaceId {
     type Err = Reason;
 
     fn from_str(text: &str) -> Result<Self, Reason> {
-        text.trim().to_owned().try_into()
+        crate::text::trim(text).to_owned().try_into()
     }
 }
 

@@ -23,7 +23,7 @@ pub mod text;
 mod timestamp;
 
 pub use access::{ApiKey, Invitation, Locale, Membership, Role, Scope};
-pub use delivery::{Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, Queued};
+pub use delivery::{Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail, Queued};
 pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
 pub use health::{Failure, Health, Hour};
 pub use ids::{

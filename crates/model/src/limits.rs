@@ -19,6 +19,11 @@ pub const DEFAULT_CONCURRENCY: u32 = 32;
 pub const CONCURRENCY: u32 = 256;
 pub const RATE_LIMIT: u32 = 100_000;
 
+/// How many of one workspace's requests a process takes, counting those that wait for their turn.
+pub const REQUESTS_AT_ONCE: usize = 64;
+/// Those of one endpoint that have not ended.
+pub const RECOVERIES: usize = 10;
+
 pub const INVITATIONS: usize = 1_000;
 
 pub const IMPORT_SIZE: usize = 8 * 1024 * 1024;

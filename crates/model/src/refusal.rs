@@ -72,6 +72,10 @@ pub enum Reason {
     KeyTaken { key: String, hostname: String },
     #[error("Too many requests came from this address; try again in a minute")]
     RateLimited,
+    #[error("This workspace has too many requests under way; send at most {max} at once, and retry after a second")]
+    TooManyRequests { max: usize },
+    #[error("An endpoint can have at most {max} recoveries running; wait for one to end")]
+    TooManyRecoveries { max: usize },
     #[error("A workspace with this id is still being deleted; try again in a minute")]
     BeingDeleted,
     #[error("is already taken")]
@@ -176,6 +180,16 @@ impl Reason {
         Refusal { reason: self, field: Some(field.into()) }
     }
 
+    /// How many seconds to wait, if the same request may then succeed.
+    pub fn retry_after(&self) -> Option<u32> {
+        match self {
+            Self::Unavailable | Self::TooManyRequests { .. } => Some(1),
+            Self::TooManyRecoveries { .. } => Some(5),
+            Self::RateLimited => Some(60),
+            _ => None,
+        }
+    }
+
     /// The HTTP status and the stable code that programs match on.
     pub fn status_and_code(&self) -> (u16, &'static str) {
         let code = match self {
@@ -212,7 +226,9 @@ impl Reason {
             | Self::DomainNotReady
             | Self::KeyTaken { .. } => RefusalCode::Conflict,
             Self::TooLarge { .. } => RefusalCode::TooLarge,
-            Self::RateLimited => RefusalCode::RateLimited,
+            Self::RateLimited | Self::TooManyRequests { .. } | Self::TooManyRecoveries { .. } => {
+                RefusalCode::RateLimited
+            }
             Self::Internal => RefusalCode::Internal,
             Self::Unavailable => RefusalCode::Unavailable,
             Self::UnknownField => RefusalCode::UnknownField,

@@ -6,9 +6,18 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Reason, limits};
 
-/// One line without its surrounding spaces. It may be empty.
+/// Removes the spaces around `text`, and the invisible characters that come along when it is copied from a chat or a
+/// web page: zero-width spaces and joiners, marks of direction, soft hyphens and byte order marks.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|it: char| {
+        it.is_whitespace()
+            || matches!(it, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    })
+}
+
+/// One line, [trimmed](trim). It may be empty.
 pub fn line(text: &str, max: usize) -> Result<&str, Reason> {
-    let text = text.trim();
+    let text = trim(text);
     if text.chars().nth(max).is_some() {
         Err(Reason::TooLong { max })
     } else if text.contains(char::is_control) {
@@ -45,7 +54,7 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
 
 /// A blank query parameter or form field means the same as a missing one.
 pub fn given(text: Option<&str>) -> Option<&str> {
-    text.map(str::trim).filter(|text| !text.is_empty())
+    text.map(trim).filter(|text| !text.is_empty())
 }
 
 pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {

@@ -80,7 +80,7 @@ impl FromStr for Timestamp {
     type Err = Reason;
 
     fn from_str(text: &str) -> Result<Self, Reason> {
-        let parsed = OffsetDateTime::parse(text.trim(), &Rfc3339).map_err(|_| Reason::BadTime)?;
+        let parsed = OffsetDateTime::parse(crate::text::trim(text), &Rfc3339).map_err(|_| Reason::BadTime)?;
         Ok(Self::from_millis(parsed.unix_timestamp() * 1000 + i64::from(parsed.millisecond())))
     }
 }

@@ -41,6 +41,9 @@ const SPECIAL_V4: [Ipv4Net; 18] = [
 /// Everything outside it is refused, which covers each standard way of wrapping an IPv4 address but 6to4 and Teredo.
 const GLOBAL_UNICAST_V6: Ipv6Net = v6(0x2000, 0, 0, 3);
 
+/// On a network with only IPv6, the name server wraps each IPv4 address in this prefix, and a gateway unwraps it.
+const NAT64: Ipv6Net = v6(0x64, 0xff9b, 0, 96);
+
 const SPECIAL_V6: [Ipv6Net; 5] = [
     v6(0x2001, 0, 0, 23),         // protocol assignments, Teredo among them
     v6(0x2001, 0xdb8, 0, 32),     // documentation
@@ -63,9 +66,13 @@ impl AddressGuard {
 
     pub fn permits(&self, address: IpAddr) -> bool {
         let within = |networks: &[IpNet], address: IpAddr| networks.iter().any(|network| network.contains(&address));
-        // A mapped address reaches its IPv4 host, so a denial of that host covers it.
-        let denied = within(&self.deny, address) || within(&self.deny, address.to_canonical());
-        !denied && (is_public(address) || within(&self.allow, address))
+        let host = match address {
+            IpAddr::V6(address) if NAT64.contains(&address) => Ipv4Addr::from_bits(address.to_bits() as u32).into(),
+            _ => address,
+        };
+        // A mapped address reaches its IPv4 host too, so a denial of that host covers it.
+        let denied = within(&self.deny, address) || within(&self.deny, host.to_canonical());
+        !denied && (is_public(host) || within(&self.allow, host) || within(&self.allow, address))
     }
 }
 

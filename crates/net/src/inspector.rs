@@ -3,18 +3,14 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use carteiro_model::ErrorCode;
-use rustls::{
-    ClientConfig,
-    crypto::aws_lc_rs,
-    pki_types::{CertificateDer, ServerName, pem::PemObject},
-};
-use rustls_platform_verifier::Verifier;
+use rustls::pki_types::ServerName;
 use tokio::{net::TcpStream, time::timeout};
 use tokio_rustls::TlsConnector;
 
 use crate::{
     NetSettings, SetupError,
     resolver::{GuardedResolver, ResolveError},
+    tls,
 };
 
 /// Someone may be waiting for the answer, on a request with a deadline of its own.
@@ -31,14 +27,7 @@ pub struct Inspector {
 
 impl Inspector {
     pub fn new(settings: &NetSettings, port: u16) -> Result<Self, SetupError> {
-        let roots = CertificateDer::pem_slice_iter(settings.extra_roots.as_deref().unwrap_or_default());
-        let roots: Vec<_> = roots.collect::<Result<_, _>>().map_err(|_| SetupError::Roots)?;
-        let (provider, unusable) =
-            (Arc::new(aws_lc_rs::default_provider()), |error: rustls::Error| SetupError::Tls(error.to_string()));
-        let verifier = Verifier::new_with_extra_roots(roots, provider.clone()).map_err(unusable)?;
-        let builder =
-            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable)?;
-        let config = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
+        let config = tls::client_config(settings.extra_roots.as_deref())?;
         Ok(Self { resolver: settings.resolver()?, tls: Arc::new(config).into(), port })
     }
 

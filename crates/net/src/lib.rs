@@ -5,14 +5,16 @@ mod inspector;
 mod listener;
 pub mod loopback;
 mod mail;
+mod metered;
 mod public_url;
 mod resolver;
 mod sender;
+mod tls;
 mod url;
 
 pub use guard::AddressGuard;
 pub use inspector::Inspector;
-pub use listener::serve_http;
+pub use listener::{listen, serve_http};
 pub use mail::{Mail, MailError, MailSettings, Mailer};
 pub use public_url::{PublicUrl, hostname, web_address};
 pub use sender::{LocalFault, NetSettings, Outcome, RetryAfter, Sender, SetupError};

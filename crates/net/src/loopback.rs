@@ -1,6 +1,6 @@
 //! A private certificate authority and an HTTPS server, so that deliveries on one machine use real TLS.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, ops::Range, sync::Arc, time::Duration};
 
 use axum::Router;
 use hyper::server::conn::http1;
@@ -41,13 +41,17 @@ impl Identity {
 
     /// Has this authority vouch for a server with these names or addresses, for a year.
     pub fn issue(&self, hosts: &[&str]) -> Result<Self, rcgen::Error> {
+        let yesterday = OffsetDateTime::now_utc() - DAY;
+        self.issue_for(hosts, yesterday..yesterday + DAY * 365)
+    }
+
+    pub fn issue_for(&self, hosts: &[&str], validity: Range<OffsetDateTime>) -> Result<Self, rcgen::Error> {
         let issuer = Issuer::new(authority_params(), KeyPair::from_pem(&self.key)?);
         let mut params = CertificateParams::new(hosts.iter().map(ToString::to_string).collect::<Vec<_>>())?;
         params.distinguished_name.push(DnType::CommonName, "Carteiro local receiver");
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
-        params.not_before = OffsetDateTime::now_utc() - DAY;
-        params.not_after = params.not_before + DAY * 365;
+        (params.not_before, params.not_after) = (validity.start, validity.end);
         let key = KeyPair::generate()?;
         Ok(Self { certificate: params.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
     }

@@ -16,7 +16,7 @@ pub fn web_address(text: Option<&str>) -> Result<Url, Reason> {
 
 /// The host of a name that was typed, or of a URL that was pasted: in lower case and ASCII, with no final dot.
 pub fn hostname(text: &str) -> Option<String> {
-    let text = text.trim();
+    let text = text::trim(text);
     let url = Url::parse(&if text.contains("://") { text.into() } else { format!("https://{text}") }).ok()?;
     url.host_str().filter(|_| url.username().is_empty()).map(|host| host.trim_end_matches('.').to_owned())
 }

@@ -1,13 +1,18 @@
 use std::net::IpAddr;
 
 use carteiro_model::{Reason, limits, text};
+use http::Uri;
 use url::{Host, Url};
 
 use crate::AddressGuard;
 
 /// An HTTPS URL with no credentials and no fragment. It has no `Debug` or `Display`, since its query may hold a token.
 #[derive(Clone, PartialEq)]
-pub struct EndpointUrl(pub(crate) Url);
+pub struct EndpointUrl {
+    url: Url,
+    /// The same, as the client takes it.
+    pub(crate) uri: Uri,
+}
 
 impl EndpointUrl {
     /// Checks a URL that someone is registering. A name is not resolved until a request is made.
@@ -29,28 +34,28 @@ impl EndpointUrl {
             Err(Reason::UrlHasCredentials)
         } else if url.fragment().is_some() {
             Err(Reason::UrlHasFragment)
-        } else if url.port() == Some(0) || url.as_str().parse::<http::Uri>().is_err() {
+        } else if url.port() == Some(0) {
             Err(Reason::BadUrl)
         } else {
-            Ok(Self(url))
+            Ok(Self { uri: url.as_str().parse().map_err(|_| Reason::BadUrl)?, url })
         }
     }
 
     pub fn as_str(&self) -> &str {
-        self.0.as_str()
+        self.url.as_str()
     }
 
     pub fn host(&self) -> &str {
-        self.0.host_str().unwrap_or_default()
+        self.url.host_str().unwrap_or_default()
     }
 
     pub fn same_origin(&self, other: &Self) -> bool {
-        self.0.origin() == other.0.origin()
+        self.url.origin() == other.url.origin()
     }
 
     /// Whether the host is a forbidden address. Parsing has already turned spellings like `0x7f.1` into one.
     pub(crate) fn is_blocked(&self, guard: &AddressGuard) -> bool {
-        match self.0.host() {
+        match self.url.host() {
             Some(Host::Ipv4(address)) => !guard.permits(IpAddr::V4(address)),
             Some(Host::Ipv6(address)) => !guard.permits(IpAddr::V6(address)),
             _ => false,

@@ -4,15 +4,21 @@
 //! Every write is majority-committed and every read sees only such writes, whatever the connection string says.
 //! The driver's futures must not be dropped midway, so nothing here puts a `timeout` or `select!` around one.
 
+mod abandoned;
 mod batcher;
 mod caching;
 mod clock;
+mod connections;
 pub mod embedded;
 mod error;
 pub mod idempotency;
+mod keyed_semaphore;
 pub mod lease;
 mod migrations;
+mod readiness;
 mod records;
+mod redis_support;
+mod request;
 mod retirement;
 mod retry_log;
 mod schema;
@@ -26,17 +32,21 @@ use std::{
     time::Duration,
 };
 
+use abandoned::AbandonedTransactions;
 pub use batcher::Batcher;
 use bson::doc;
 pub use caching::{CACHE_LIFETIME, Outdated, Unpropagated};
+use carteiro_model::WorkspaceId;
 pub use clock::Clock;
+pub use connections::Pool;
+use connections::Pools;
 pub use error::{Error, OpenError, Result};
+pub use keyed_semaphore::{KeyedPermit, KeyedSemaphore};
 pub use migrations::{FORMAT_VERSION, Migration};
-use mongodb::{
-    Client, Collection, Database,
-    options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
-};
+use mongodb::{Client, Collection, Database, options::ClientOptions};
 pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, to_bson, unparsed};
+pub use request::RequestScope;
+use request::Requester;
 pub use retirement::Purge;
 pub use retry_log::{RetryLog, repeat};
 pub use schema::Table;
@@ -49,9 +59,7 @@ use wakeups::Wakeups;
 pub type Trouble = RetryLog;
 
 const ALIGN_CLOCK_EVERY: Duration = Duration::from_secs(2);
-const DEFAULT_DATABASE: &str = "carteiro";
-/// Short enough that a request is refused within ten seconds when MongoDB is down.
-const SERVER_SELECTION: Duration = Duration::from_secs(5);
+const LOOK_FOR_ABANDONED_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct StoreSettings {
@@ -64,42 +72,86 @@ pub struct StoreSettings {
 }
 
 #[derive(Clone)]
-pub struct Store(Arc<Connections>);
+pub struct Store {
+    shared: Arc<Shared>,
+    pool: Pool,
+}
 
-struct Connections {
-    database: Database,
+struct Shared {
+    pools: Pools,
     redis: Option<redis::Client>,
     wakeups: Wakeups,
     vault: Vault,
     clock: Clock,
     supervisor: Supervisor,
+    readiness: Batcher<(), ()>,
+    /// The requests that are running or waiting to.
+    admitted: KeyedSemaphore<Requester>,
+    /// The requests that are searching or listing, or waiting to.
+    scanning: KeyedSemaphore<Option<WorkspaceId>>,
 }
 
 impl Store {
     /// Connects, and then does [`Store::prepare`].
     pub async fn open(settings: StoreSettings, clock: Clock, tables: Vec<Table>) -> Result<Self, OpenError> {
+        let options = connections::mongodb_options(&settings.mongodb_uri).await?;
+        Self::connect(options, settings, None, clock, tables).await
+    }
+
+    /// As [`Store::open`] with no tables, for one of the processes of a Carteiro server. Each of those aborts the
+    /// transactions that another has left open. `extra_roots` are PEM certificates to trust beside the system's.
+    pub async fn open_for_server(
+        settings: StoreSettings,
+        extra_roots: Option<&[u8]>,
+        clock: Clock,
+    ) -> Result<Self, OpenError> {
+        let mut options = connections::mongodb_options(&settings.mongodb_uri).await?;
+        let abandoned = AbandonedTransactions::new(connections::database_name(&options));
+        options.driver_info = Some(abandoned.driver_info());
+        let store = Self::connect(options, settings, extra_roots, clock, Vec::new()).await?;
+        let aborting = keep_aborting(abandoned, Arc::downgrade(&store.shared));
+        store.supervisor().spawn("aborting abandoned transactions", aborting);
+        Ok(store)
+    }
+
+    async fn connect(
+        options: ClientOptions,
+        settings: StoreSettings,
+        extra_roots: Option<&[u8]>,
+        clock: Clock,
+        tables: Vec<Table>,
+    ) -> Result<Self, OpenError> {
         // Two TLS providers may be linked in, and the Redis client panics unless one has been chosen.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
 
-        let mut options = ClientOptions::parse(&settings.mongodb_uri).await.map_err(OpenError::MongoUri)?;
-        options.write_concern = Some(WriteConcern::majority());
-        options.read_concern = Some(ReadConcern::majority());
-        options.selection_criteria = Some(ReadPreference::Primary.into());
-        options.app_name.get_or_insert_with(|| "carteiro".into());
-        options.server_selection_timeout.get_or_insert(SERVER_SELECTION);
-        options.max_pool_size.get_or_insert(64);
-        let name = options.default_database.clone().unwrap_or_else(|| DEFAULT_DATABASE.into());
-        let database = Client::with_options(options).map_err(OpenError::MongoUri)?.database(&name);
-
-        let redis = settings.redis_url.map(redis::Client::open).transpose().map_err(OpenError::RedisUrl)?;
-        let supervisor = Supervisor::default();
-        let wakeups = Wakeups::new(redis.clone(), redis_key(&database, "wake"), &supervisor);
-        let vault = Vault::new(settings.encryption_key, settings.previous_encryption_key);
-        let store = Self(Arc::new(Connections { database, redis, wakeups, vault, clock, supervisor }));
+        let (pools, supervisor) = (Pools::open(&options, extra_roots)?, Supervisor::default());
+        let redis = settings.redis_url.map(|url| connections::redis_client(&url, extra_roots));
+        let redis = redis.transpose().map_err(OpenError::RedisUrl)?;
+        let shared = Shared {
+            wakeups: Wakeups::new(redis.clone(), redis_key(pools.database(Pool::General), "wake"), &supervisor),
+            vault: Vault::new(settings.encryption_key, settings.previous_encryption_key),
+            readiness: readiness::checker(pools.database(Pool::Publishing), &supervisor),
+            admitted: KeyedSemaphore::new(request::running_at_once()),
+            scanning: KeyedSemaphore::new(1),
+            pools,
+            redis,
+            clock,
+            supervisor,
+        };
+        let store = Self { shared: shared.into(), pool: Pool::General };
         store.prepare(tables).await?;
-        store.clock().align_with(&store.0.database).await.map_err(OpenError::Unreachable)?;
-        store.supervisor().spawn("aligning the clock", keep_clock_aligned(Arc::downgrade(&store.0)));
+        store.clock().align_with(store.database()).await.map_err(OpenError::Unreachable)?;
+        store.supervisor().spawn("aligning the clock", keep_clock_aligned(Arc::downgrade(&store.shared)));
         Ok(store)
+    }
+
+    /// The same store, through other connections. A session or a transaction works only in the pool that began it.
+    pub fn through(&self, pool: Pool) -> Self {
+        Self { shared: self.shared.clone(), pool }
+    }
+
+    fn database(&self) -> &Database {
+        self.shared.pools.database(self.pool)
     }
 
     /// Creates whatever of `tables` is missing, and runs their migrations. If those take the database to a newer
@@ -109,51 +161,73 @@ impl Store {
     }
 
     pub fn client(&self) -> &Client {
-        self.0.database.client()
+        self.database().client()
     }
 
     pub fn collection<T: Send + Sync>(&self, name: &str) -> Collection<T> {
-        self.0.database.collection(name)
+        self.database().collection(name)
     }
 
     pub fn redis(&self) -> Option<&redis::Client> {
-        self.0.redis.as_ref()
+        self.shared.redis.as_ref()
     }
 
     pub fn redis_key(&self, name: &str) -> String {
-        redis_key(&self.0.database, name)
+        redis_key(self.database(), name)
     }
 
     pub fn wakeups(&self) -> &Wakeups {
-        &self.0.wakeups
+        &self.shared.wakeups
     }
 
     pub fn vault(&self) -> &Vault {
-        &self.0.vault
+        &self.shared.vault
     }
 
     pub fn clock(&self) -> &Clock {
-        &self.0.clock
+        &self.shared.clock
     }
 
     pub fn supervisor(&self) -> &Supervisor {
-        &self.0.supervisor
+        &self.shared.supervisor
     }
 
     /// Succeeds when the primary answers.
     pub async fn ping(&self) -> Result<()> {
-        self.0.database.run_command(doc! { "ping": 1 }).await?;
+        self.database().run_command(doc! { "ping": 1 }).await?;
         Ok(())
+    }
+
+    /// Succeeds when a write reaches a majority of the replica set within two seconds. It is safe to drop this future.
+    pub async fn check_writes(&self) -> Result<()> {
+        self.shared.readiness.ask(()).await
+    }
+
+    /// Logs a warning, as soon as Redis answers, if it is of a kind that cannot be used.
+    pub fn check_redis(&self) {
+        if let Some(client) = self.redis().cloned() {
+            self.supervisor().spawn("checking Redis", redis_support::warn_if_unsupported(client));
+        }
     }
 }
 
 /// Ends when the store is dropped.
-async fn keep_clock_aligned(connections: Weak<Connections>) {
+async fn keep_clock_aligned(shared: Weak<Shared>) {
     loop {
         tokio::time::sleep(ALIGN_CLOCK_EVERY).await;
-        let Some(connections) = connections.upgrade() else { return };
+        let Some(shared) = shared.upgrade() else { return };
         // While MongoDB is down, the last correction stays, and other tasks report the outage.
-        let _ = connections.clock.align_with(&connections.database).await;
+        let _ = shared.clock.align_with(shared.pools.database(Pool::General)).await;
+    }
+}
+
+/// Ends when the store is dropped.
+async fn keep_aborting(mut abandoned: AbandonedTransactions, shared: Weak<Shared>) {
+    let log = RetryLog::new("aborting abandoned transactions");
+    // Not through the general pool, which writes that wait for such a transaction could fill.
+    while let Some(client) = shared.upgrade().map(|shared| shared.pools.database(Pool::Publishing).client().clone()) {
+        log.note(abandoned.abort(&client).await);
+        tokio::time::sleep(LOOK_FOR_ABANDONED_EVERY).await;
     }
 }
 

@@ -12,7 +12,7 @@ use mongodb::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Error, Result, Store};
+use crate::{Error, RequestScope, Result, Store};
 
 /// A time on MongoDB's logical clock, which orders writes. MongoDB fills in a top-level field that is inserted as
 /// [`Stamp::ZERO`].
@@ -81,7 +81,7 @@ impl Store {
             let filter = [&(member.len() as i32 + 5).to_le_bytes(), member, &[0]].concat();
             let filter = RawDocumentBuf::from_bytes(filter).map_err(Error::fault)?;
             let delete = rawdoc! { "delete": collection, "deletes": [{ "q": filter, "limit": 1 }] };
-            self.0.database.run_raw_command(delete).session(&mut *session).await?;
+            self.database().run_raw_command(delete).session(&mut *session).await?;
         }
         let namespace = self.collection::<Bson>(collection).namespace();
         Ok(DeleteManyModel::builder().namespace(namespace).filter(doc! { "_id": { "$in": ids } }).build().into())
@@ -93,13 +93,12 @@ pub fn insertion<T: Serialize + Send + Sync>(collection: &Collection<T>, row: &T
     Ok(InsertOneModel::builder().namespace(collection.namespace()).document(to_bson(row)?).build().into())
 }
 
-/// One page of the rows that match `filter`, newest first by their `_id`.
+/// [`RequestScope::newest_first`], with no limit on its time.
 pub async fn newest_first<Row: DeserializeOwned + Send + Sync, Id: Into<Bson> + Copy + FromStr + Display>(
     rows: &Collection<Row>,
-    mut filter: Document,
+    filter: Document,
     page: PageRequest<Id>,
     id: impl Fn(&Row) -> Id,
 ) -> Result<Page<Row>> {
-    filter.extend(page.before.map(|before| ("_id".to_owned(), doc! { "$lt": before }.into())));
-    Ok(page.page(all(rows.find(filter).sort(doc! { "_id": -1 }).limit(page.probe())).await?, id))
+    RequestScope::default().newest_first(rows, filter, page, id).await
 }

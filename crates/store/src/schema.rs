@@ -92,7 +92,7 @@ pub(crate) fn own_tables() -> [Table; 3] {
 }
 
 pub(crate) async fn prepare(store: &Store, mut tables: Vec<Table>) -> Result<(), OpenError> {
-    let database = &store.0.database;
+    let database = store.database();
     check_server(database).await?;
     tables.extend(own_tables());
     let migrations = tables.iter().flat_map(|table| table.migrations.clone()).collect();

@@ -155,8 +155,10 @@ struct Streams {
 }
 
 impl Streams {
+    /// One command reads an inbox and the shared stream, so in cluster mode they must be in the same slot. Only what is
+    /// between the braces is hashed.
     fn inbox(&self, worker: WorkerId) -> String {
-        format!("{}:{worker}", self.shared)
+        format!("{0}:{{{0}}}:{worker}", self.shared)
     }
 
     async fn send_all(self, mut queued: mpsc::Receiver<(Option<WorkerId>, Wake)>, local: LocalWorker) {

@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 pub mod batches;
+mod daemons;
+mod identity_files;
 pub mod json;
 mod mailpit;
 mod mongodb_proxy;
@@ -9,17 +11,21 @@ mod name_server;
 mod namespace;
 mod raw_receiver;
 mod receiver;
+mod silent_host;
 mod storage;
 
 use std::time::Duration;
 
 pub use carteiro_store::Clock;
+pub use daemons::start_daemon;
+pub use identity_files::IdentityFiles;
 pub use mailpit::{Mail, Mailpit};
 pub use mongodb_proxy::{HeldCommand, MongodbProxy};
 pub use name_server::NameServer;
 pub use namespace::{MONGODB_PORT, Namespace, REDIS_PORT};
 pub use raw_receiver::{RawReceiver, Then};
 pub use receiver::{Received, Receiver, authority};
+pub use silent_host::SilentHost;
 pub use storage::{Storage, WORKSPACE};
 use tokio::time::{Instant, sleep};
 

@@ -8,6 +8,7 @@ use crate::{eventually, json::text};
 pub struct Mailpit {
     smtp_port: u16,
     http_port: u16,
+    options: Vec<String>,
     dir: TempDir,
     daemon: Option<Daemon>,
 }
@@ -22,8 +23,13 @@ pub struct Mail {
 
 impl Mailpit {
     pub async fn start() -> Self {
+        Self::with_options(&[]).await
+    }
+
+    pub async fn with_options(options: &[&str]) -> Self {
+        let options = options.iter().map(ToString::to_string).collect();
         let (smtp_port, http_port) = (free_port().unwrap(), free_port().unwrap());
-        let mut mailpit = Self { smtp_port, http_port, dir: TempDir::new().unwrap(), daemon: None };
+        let mut mailpit = Self { smtp_port, http_port, options, dir: TempDir::new().unwrap(), daemon: None };
         mailpit.come_back().await;
         mailpit
     }
@@ -39,6 +45,7 @@ impl Mailpit {
             .arg(self.dir.path().join("mail.db"));
         command
             .args([format!("--smtp=127.0.0.1:{}", self.smtp_port), format!("--listen=127.0.0.1:{}", self.http_port)]);
+        command.args(&self.options);
         let mut daemon = Daemon::start("mailpit", command, self.dir.path()).await.unwrap();
         for port in [self.smtp_port, self.http_port] {
             daemon

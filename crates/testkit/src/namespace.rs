@@ -1,6 +1,7 @@
 use std::{env, thread};
 
-use carteiro_store::embedded;
+use bson::doc;
+use carteiro_store::{all, embedded};
 use mongodb::{Client, Database};
 
 /// The variables in which `with-storage` hands over its servers.
@@ -32,6 +33,20 @@ impl Namespace {
     pub async fn database(&self) -> Database {
         Client::with_uri_str(&self.mongodb_uri).await.unwrap().database(&self.name)
     }
+
+    /// A server that the test has just killed may have left a transaction open, for which the drop would wait a minute.
+    async fn drop_database(&self) -> carteiro_store::Result<()> {
+        let database = self.database().await;
+        let (admin, theirs) = (database.client().database("admin"), doc! { "$regex": format!("/{}$", self.name) });
+        let open = [
+            doc! { "$currentOp": {} },
+            doc! { "$match": { "type": "idleSession", "clientMetadata.driver.name": theirs } },
+        ];
+        for transaction in all(admin.aggregate(open)).await? {
+            admin.run_command(doc! { "killSessions": [transaction.get("lsid")] }).await?;
+        }
+        Ok(database.drop().await?)
+    }
 }
 
 impl Drop for Namespace {
@@ -40,7 +55,7 @@ impl Drop for Namespace {
         thread::scope(|scope| {
             scope.spawn(|| {
                 let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-                drop(runtime.block_on(async { self.database().await.drop().await }));
+                drop(runtime.block_on(self.drop_database()));
             });
         });
     }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
     task::{JoinHandle, JoinSet},
 };
@@ -16,6 +16,8 @@ pub enum Then {
     Hang,
     /// Writes these bytes over and over.
     Repeat(&'static [u8]),
+    /// Reads one more request, writes these bytes and closes.
+    CloseAtNext(&'static [u8]),
 }
 
 /// A TLS server that shows requests as they were on the wire, and answers with any bytes at all.
@@ -59,10 +61,7 @@ impl Drop for RawReceiver {
 async fn converse(stream: TcpStream, heads: Arc<Mutex<Vec<String>>>, answer: &[u8], then: Then) -> std::io::Result<()> {
     let tls = authority().issue(&["127.0.0.1"]).unwrap().acceptor()?;
     let mut stream = BufReader::new(tls.accept(stream).await?);
-    let mut head = String::new();
-    while stream.read_line(&mut head).await? > "\r\n".len() {}
-    let length = head.lines().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-    stream.read_exact(&mut vec![0; length.unwrap_or(0)]).await?;
+    let head = read_request(&mut stream).await?;
     heads.lock().push(head);
     stream.write_all(answer).await?;
     stream.flush().await?;
@@ -72,5 +71,23 @@ async fn converse(stream: TcpStream, heads: Arc<Mutex<Vec<String>>>, answer: &[u
         Then::Repeat(bytes) => loop {
             stream.write_all(bytes).await?;
         },
+        Then::CloseAtNext(bytes) => {
+            let head = read_request(&mut stream).await?;
+            heads.lock().push(head);
+            stream.write_all(bytes).await?;
+            stream.shutdown().await
+        }
     }
+}
+
+/// Returns its line and headers.
+async fn read_request(stream: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<String> {
+    let mut head = String::new();
+    while stream.read_line(&mut head).await? > "\r\n".len() {}
+    if head.is_empty() {
+        return Err(std::io::ErrorKind::UnexpectedEof.into());
+    }
+    let length = head.lines().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    stream.read_exact(&mut vec![0; length.unwrap_or(0)]).await?;
+    Ok(head)
 }

@@ -33,7 +33,7 @@ use std::sync::Arc;
 use carteiro_accounts::Caller;
 use carteiro_model::{Locale, profile::CatalogEntry};
 use carteiro_net::AddressGuard;
-use carteiro_store::{Outdated, Result, Store, Table, Unpropagated};
+use carteiro_store::{Outdated, Pool, Result, Store, Table, Unpropagated};
 pub use destination::signing;
 pub use endpoints::{Reencrypted, named_after_host};
 pub use maintenance::{PurgeProgress, purge_endpoints};
@@ -79,7 +79,7 @@ pub struct Webhooks {
 
 impl Webhooks {
     pub fn new(store: Store, guard: AddressGuard) -> Self {
-        Self { handoff: queue::Handoff::new(store.clone()).into(), store, guard }
+        Self { handoff: queue::Handoff::new(store.through(Pool::Sending)).into(), store, guard }
     }
 
     pub fn catalog(&self, caller: &Caller, locale: Locale) -> Result<Vec<CatalogEntry>> {

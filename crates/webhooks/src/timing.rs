@@ -16,7 +16,7 @@ pub struct Timing {
     pub linger: Duration,
     /// The least time between the attempts of an endpoint that keeps failing.
     pub probe: Duration,
-    /// How many endpoints a worker serves at once. Past that, they take turns.
+    /// How many healthy endpoints a worker sends to at once. Past their share of that, they take turns.
     pub lanes: usize,
     /// How long a busy endpoint is served while others are waiting for their turn.
     pub turn: Duration,

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use carteiro_accounts::Accounts;
 use carteiro_model::WorkerId;
 use carteiro_net::Sender;
-use carteiro_store::{Error, Result, Supervisor, TaskDied, wakeups::Wake};
+use carteiro_store::{Error, Pool, Result, Supervisor, TaskDied, wakeups::Wake};
 use futures_util::future::join_all;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
@@ -45,7 +45,8 @@ struct Running {
 
 impl Worker {
     pub fn new(webhooks: &Webhooks, accounts: Accounts, sender: Sender, metrics: Arc<Metrics>, timing: Timing) -> Self {
-        Self { webhooks: webhooks.clone(), accounts, sender, metrics, timing }
+        let webhooks = Webhooks { store: webhooks.store.through(Pool::Sending), ..webhooks.clone() };
+        Self { webhooks, accounts: accounts.through(Pool::Sending), sender, metrics, timing }
     }
 
     /// Works until `stop`. It then starts nothing new, lets its attempts finish, stores their outcomes and returns.

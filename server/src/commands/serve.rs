@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use carteiro_net::serve_http;
+use carteiro_net::{listen, serve_http};
 use carteiro_store::{Clock, repeat};
 use clap::{Args, ValueEnum};
 use tokio::{net::TcpListener, time::sleep};
@@ -56,9 +56,7 @@ impl Serve {
 
 pub async fn bind(variables: &Variables) -> Result<TcpListener> {
     let address = settings::listen_address(variables)?;
-    TcpListener::bind(address)
-        .await
-        .with_context(|| format!("CARTEIRO_LISTEN must be a free address, and {address} is not"))
+    listen(address).with_context(|| format!("CARTEIRO_LISTEN must be a free address, and {address} is not"))
 }
 
 /// Starts serving. The future ends once `stop` has been cancelled and the work under way is finished, or as
@@ -75,6 +73,7 @@ pub fn start(
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
     }
     tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
+    services.store.check_redis();
 
     let (blocklist, tick) = (services.settings.links.blocklist.clone(), services.settings.timing.sweep);
     let (supervisor, mut tasks) = (services.store.supervisor().clone(), Vec::new());

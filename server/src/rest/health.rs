@@ -1,14 +1,16 @@
 use axum::{Json, extract::State};
+use carteiro_model::Reason;
 use serde::Serialize;
+use tokio::time::timeout;
 use utoipa::ToSchema;
 
-use carteiro_api::{ApiResult, Routes, Shared, detached};
+use carteiro_api::{ApiResult, DEADLINE, Routes, Shared};
 
 pub fn routes() -> Routes {
     Routes::about("Monitoring").get("/healthz", alive, "Ask whether the process runs").get(
         "/readyz",
         ready,
-        "Ask whether MongoDB answers too",
+        "Ask whether MongoDB can store events too",
     )
 }
 
@@ -23,6 +25,6 @@ pub async fn alive() -> Json<Pulse> {
 
 /// Redis is left out, since everything works without it.
 async fn ready(State(services): State<Shared>) -> ApiResult<Json<Pulse>> {
-    detached(async move { services.store.ping().await }).await??;
+    timeout(DEADLINE, services.store.check_writes()).await.map_err(|_| Reason::Unavailable)??;
     Ok(Json(Pulse { status: "ready" }))
 }

@@ -17,11 +17,11 @@ mod webhooks;
 
 use axum::{
     Extension, Router,
-    extract::Request,
+    extract::{Request, State},
     middleware::{self, Next},
     response::Response,
 };
-use carteiro_api::{ApiError, ApiResult, Routes, Shared, detached, events, visitors};
+use carteiro_api::{ApiError, ApiResult, DEADLINE, Routes, Shared, events, visitors};
 use carteiro_model::{Reason, Source};
 
 use crate::portal;
@@ -35,7 +35,7 @@ pub fn router(services: Shared) -> Router {
     if let Some(links) = &services.links {
         managed = managed.merge(links::routes().layered(|router| router.layer(Extension(links.clone()))));
     }
-    let managed = managed.layered(|router| router.layer(middleware::from_fn(run_detached)));
+    let managed = managed.layered(|router| router.layer(middleware::from_fn_with_state(services.clone(), run_scoped)));
     let Routes { router, mut operations, .. } = events::routes().merge(managed).merge(monitoring());
     operations.extend(services.links.iter().flat_map(|_| visitors::operations()));
     let described = router.merge(openapi::routes(operations, services.settings.profiles.clone()));
@@ -68,8 +68,12 @@ fn finish(routes: Router<Shared>, services: Shared) -> Router {
         .with_state(services)
 }
 
-async fn run_detached(request: Request, next: Next) -> ApiResult<Response> {
-    let mut response = detached(next.run(request)).await?;
+async fn run_scoped(State(services): State<Shared>, mut request: Request, next: Next) -> ApiResult<Response> {
+    let answer = |scope| {
+        request.extensions_mut().insert(scope);
+        next.run(request)
+    };
+    let mut response = services.store.serve_request(DEADLINE, answer).await?;
     // Some of these answers hold secrets.
     response.headers_mut().insert("cache-control", axum::http::HeaderValue::from_static("no-store"));
     Ok(response)

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use carteiro_testkit::{Receiver, authority};
 use serde_json::{Value, json};
 
 use crate::harness::{TestApp, column, merged, text};
@@ -31,8 +32,14 @@ async fn a_delivery_shows_its_state_at_each_step() {
         "status": "succeeded", "attempts": 2, "httpStatus": 200, "durationMs": detail["durationMs"],
         "lastAttemptAt": retrying["nextAttemptAt"], "nextAttemptAt": null, "body": receiver.received()[0].text(),
         "history": [
-            { "at": created_at, "httpStatus": 503, "errorCode": "http_status", "durationMs": retrying["durationMs"] },
-            { "at": app.clock.now(), "httpStatus": 200, "errorCode": null, "durationMs": detail["durationMs"] },
+            {
+                "at": created_at, "httpStatus": 503, "errorCode": "http_status", "errorDetail": null,
+                "durationMs": retrying["durationMs"],
+            },
+            {
+                "at": app.clock.now(), "httpStatus": 200, "errorCode": null, "errorDetail": null,
+                "durationMs": detail["durationMs"],
+            },
         ],
     });
     assert_eq!(detail, merged(waiting, success));
@@ -94,4 +101,22 @@ async fn a_redelivery_is_a_new_delivery_of_the_same_bytes() {
     assert_eq!(queued, json!({ "deliveryId": second.header("Shortn-Delivery-Id"), "eventId": event }));
     let of_event = app.api.list(&format!("{endpoint}/deliveries?eventId={event}")).await;
     assert_eq!(column(&of_event, "id"), [&text(&queued["deliveryId"]), first.header("Shortn-Delivery-Id")]);
+}
+
+#[tokio::test]
+async fn an_attempt_has_its_exact_cause_in_both_spellings_and_for_the_operator() {
+    let app = TestApp::start().await;
+    let receiver = Receiver::with_identity(&authority().issue(&["other.test"]).unwrap()).await;
+    let endpoint = app.api.endpoint(json!({ "url": format!("{}\u{200b}", receiver.url()) })).await;
+    assert_eq!(app.api.get(&endpoint).await.expect(200)["url"], receiver.url());
+    app.publish().await;
+    app.deliver_due().await;
+    let delivery = app.newest_delivery(&endpoint).await;
+    let causes = [
+        app.api.get(&delivery).await.expect(200)["history"][0]["errorDetail"].take(),
+        app.api.get(&delivery.replace("/v1", "/v1/organization")).await.expect(200)["history"][0]["error_detail"]
+            .take(),
+        app.operator.list("/v1/admin/failing-endpoints").await[0]["failure"]["errorDetail"].take(),
+    ];
+    assert_eq!(causes, ["certificate_wrong_name"; 3]);
 }

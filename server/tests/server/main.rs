@@ -3,7 +3,9 @@
 
 mod access;
 mod admin;
+mod admission;
 mod command_line;
+mod compose;
 mod custom_profiles;
 mod delivery_log;
 mod endpoint_fields;

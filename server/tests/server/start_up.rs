@@ -4,6 +4,7 @@ use std::fs;
 
 use bson::doc;
 use carteiro_store::embedded;
+use carteiro_testkit::{IdentityFiles, eventually};
 use futures_util::{StreamExt, stream};
 use tokio::net::TcpListener;
 
@@ -89,4 +90,30 @@ async fn serve_never_reads_the_local_settings_file() {
     deployment.variables.remove("MONGODB_URI");
     assert!(deployment.run(&["serve"]).complaint().await.contains("MONGODB_URI is not set"));
     deployment.run(&["workspace", "create", "--name", "Shop", "--owner", "a@example.com"]).output().await;
+}
+
+#[tokio::test]
+async fn mongodb_over_tls_is_trusted_through_the_ca_file() {
+    let (mut deployment, files, port) =
+        (Deployment::new().await, IdentityFiles::default(), embedded::free_port().unwrap());
+    let identity = ["--tlsCertificateKeyFile", &files.certificate_and_key, "--tlsCAFile", &files.authority];
+    let mode = ["--replSet", "one", "--tlsMode", "allowTLS", "--tlsAllowConnectionsWithoutCertificates"];
+    let mongodb =
+        embedded::standalone_or_member(files.dir.path(), port, &[identity.as_slice(), &mode].concat()).await.unwrap();
+    let plain = mongodb::Client::with_uri_str(embedded::mongodb_uri(port, "admin")).await.unwrap().database("admin");
+    plain.run_command(bson::doc! { "replSetInitiate": {} }).await.unwrap();
+    let is_primary =
+        async || plain.run_command(bson::doc! { "hello": 1 }).await.unwrap().get_bool("isWritablePrimary").unwrap();
+    eventually("a primary", is_primary).await;
+
+    let uri = format!("{}&tls=true", embedded::mongodb_uri(port, "carteiro"));
+    deployment.set("MONGODB_URI", &uri);
+    let (server, api) = deployment.serve("all").await;
+    api.get("/readyz").await.expect(200);
+    server.stop().await;
+
+    deployment.set("CARTEIRO_CA_FILE", "");
+    deployment.set("MONGODB_URI", format!("{uri}&serverSelectionTimeoutMS=1000"));
+    assert!(deployment.run(&["serve"]).complaint().await.contains("UnknownIssuer"));
+    mongodb.stop().await.unwrap();
 }

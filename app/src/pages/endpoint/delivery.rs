@@ -26,7 +26,9 @@ pub fn status_badge(status: DeliveryStatus) -> AnyView {
 pub fn detail(DeliveryDetail { delivery, body, history }: DeliveryDetail) -> AnyView {
     let verdict = match (delivery.status, delivery.error_code) {
         (_, Some(code)) => {
-            let (error, remedy) = language().explain(code, delivery.http_status);
+            // A delivery that was cancelled or has expired has another code than its last attempt.
+            let detail = history.last().filter(|last| last.error_code == Some(code)).and_then(|last| last.error_detail);
+            let (error, remedy) = language().explain_in_detail(code, detail, delivery.http_status);
             view! { <p class="banner bad"><strong>{error}</strong>" "{remedy}</p> }.into_any()
         }
         (DeliveryStatus::Succeeded, None) => view! { <p class="banner good">{t!("delivery-accepted")}</p> }.into_any(),
@@ -57,7 +59,7 @@ pub fn detail(DeliveryDetail { delivery, body, history }: DeliveryDetail) -> Any
 
 fn attempt((before, attempt): (usize, Attempt)) -> AnyView {
     let outcome = match attempt.error_code {
-        Some(code) => language().explain(code, attempt.http_status).0,
+        Some(code) => language().explain_in_detail(code, attempt.error_detail, attempt.http_status).0,
         None => t!("attempt-accepted", status = attempt.http_status.unwrap_or_default()),
     };
     view! {

@@ -106,7 +106,7 @@ fn diagnosis(endpoint: &Endpoint, failure: Option<Failure>, choices: &Choices) -
             ("banner bad diagnosis", sentence_at(format!("off-{reason}"), failure.since), failure)
         }
     };
-    let (error, remedy) = language().explain(failure.error_code, failure.http_status);
+    let (error, remedy) = language().explain_failure(&failure);
     view! {
         <section class=tone aria-labelledby="diagnosis-title">
             <h2 id="diagnosis-title">{title}</h2>

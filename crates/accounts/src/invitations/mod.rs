@@ -9,7 +9,7 @@ use carteiro_model::{
     Invitation, InvitationId, Locale, MemberId, Page, PageRequest, Reason, Role, Scope, Timestamp, WorkspaceId,
     text::Email,
 };
-use carteiro_store::{Result, Transaction, newest_first};
+use carteiro_store::{Result, Transaction};
 pub use invite::{InvitationInput, Invited};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,11 @@ impl Accounts {
     pub async fn invitations(&self, caller: &Caller, page: PageRequest<InvitationId>) -> Result<Page<Invitation>> {
         caller.require(Scope::MembersWrite)?;
         let ours = self.still_open(doc! { "workspaceId": &caller.workspace.id });
-        Ok(newest_first(&self.invitation_records(), ours, page, |record| record.id).await?.map(InvitationRecord::view))
+        Ok(caller
+            .request
+            .newest_first(&self.invitation_records(), ours, page, |record| record.id)
+            .await?
+            .map(InvitationRecord::view))
     }
 
     pub async fn invitation(&self, caller: &Caller, id: InvitationId) -> Result<Invitation> {

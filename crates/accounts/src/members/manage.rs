@@ -2,7 +2,7 @@
 
 use bson::doc;
 use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, Reason, Role, Scope};
-use carteiro_store::{Result, Transaction, newest_first};
+use carteiro_store::{Result, Transaction};
 
 use super::{LOCK, Member};
 use crate::{Accounts, Caller, events::Change};
@@ -15,7 +15,7 @@ impl Accounts {
     pub async fn memberships(&self, caller: &Caller, page: PageRequest<MemberId>) -> Result<Page<Membership>> {
         caller.may_see_members()?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
-        Ok(newest_first(&self.members(), ours, page, |member| member.id).await?.map(Member::view))
+        Ok(caller.request.newest_first(&self.members(), ours, page, |member| member.id).await?.map(Member::view))
     }
 
     pub async fn membership(&self, caller: &Caller, id: MemberId) -> Result<Membership> {

@@ -90,7 +90,7 @@ described! {
     [] MayMeasure => |it| it.takes_keys(&["metricsKey", "operatorKey"]),
     [] InWorkspace => |it| {
         it.takes_keys(&["apiKey", "operatorKey"]);
-        it.takes_header(WORKSPACE_HEADER, "With the operator key: the workspace to act in.", &[404, 422]);
+        it.takes_header(WORKSPACE_HEADER, "With the operator key: the workspace to act in.", &[404, 422, 429]);
     },
     [] Idempotency => |it| it.takes_header(IDEMPOTENCY_HEADER, "For 24 hours, a repeat gets the first answer.", &[400, 422]),
     [] ClientAddress => |it| it.refusals.extend([403, 404, 429]),

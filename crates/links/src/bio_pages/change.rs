@@ -110,7 +110,7 @@ impl Links {
     ) -> Result<BioPage> {
         let mut page = before.clone();
         if let Some(handle) = &input.handle {
-            page.handle = parse_key(handle.trim().trim_start_matches('@')).on("handle")?.to_lowercase();
+            page.handle = parse_key(text::trim(handle).trim_start_matches('@')).on("handle")?.to_lowercase();
         }
         if let Some(title) = &input.title {
             page.latest.title = text::name(Some(title)).on("title")?;

@@ -6,7 +6,7 @@ mod public;
 use bson::doc;
 use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{BioPageId, LinkId, Page, PageRequest, Reason, Scope, Timestamp, WorkspaceId};
-use carteiro_store::{Result, Table, Transaction, newest_first};
+use carteiro_store::{Result, Table, Transaction};
 pub use change::BioPageInput;
 use mongodb::Collection;
 pub use public::PublicPage;
@@ -80,7 +80,7 @@ impl Links {
     pub async fn list_bio_pages(&self, caller: &Caller, page: PageRequest<BioPageId>) -> Result<Page<BioPage>> {
         caller.require(Scope::LinksRead)?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
-        Ok(newest_first(&self.bio_pages(), ours, page, |page| page.id).await?.map(BioPageRecord::view))
+        Ok(caller.request.newest_first(&self.bio_pages(), ours, page, |page| page.id).await?.map(BioPageRecord::view))
     }
 
     /// The handles of the pages on which visitors see any of these links.

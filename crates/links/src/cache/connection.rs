@@ -7,7 +7,7 @@ use std::{
 
 use carteiro_store::{Error, Result, RetryLog, Store};
 use parking_lot::RwLock;
-use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, aio::MultiplexedConnection};
+use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, RedisError, aio::MultiplexedConnection};
 use tokio::{sync::Mutex, time::Instant};
 
 use super::apply_queue;
@@ -51,7 +51,7 @@ impl Links {
         for _ in 0..2 {
             match command.query_async(&mut self.connection().await?).await {
                 Ok(value) => return Some(value),
-                Err(error) if error.is_io_error() || error.is_unrecoverable_error() => self.cache.distrust(),
+                Err(error) if needs_new_connection(&error) => self.cache.distrust(),
                 Err(error) => return self.cache.retry_log.note(Err(error)),
             }
         }
@@ -78,10 +78,18 @@ impl Links {
     /// Redis may have come back with entries that changed while it was away, so the queue is applied first.
     pub(super) async fn connect(&self) -> Result<()> {
         let mut connection = own_connection(&self.store, PATIENCE).await?;
+        // This deletes nothing, but a replica refuses it. That counts as being down, so not every visit connects anew.
+        redis::cmd("DEL").arg(self.store.redis_key("none")).exec_async(&mut connection).await?;
         apply_queue(&self.store, &mut connection).await?;
         *self.cache.current.write() = Some(connection);
         Ok(())
     }
+}
+
+/// After a failover, an open connection still leads to the old primary, while the address leads to the new one.
+fn needs_new_connection(error: &RedisError) -> bool {
+    let is_replica = matches!(error.code(), Some("READONLY" | "MASTERDOWN" | "MOVED"));
+    is_replica || error.is_io_error() || error.is_unrecoverable_error()
 }
 
 pub(crate) async fn own_connection(store: &Store, patience: Duration) -> Result<MultiplexedConnection> {

@@ -117,8 +117,10 @@ pub(crate) fn apply_queue<'a>(
             if rows.is_empty() {
                 return Ok(());
             }
-            let keys: Vec<_> = rows.iter().flat_map(|row| &row.entries).map(|entry| store.redis_key(entry)).collect();
-            redis::cmd("DEL").arg(keys).exec_async(connection).await?;
+            // A command for each, since in cluster mode one cannot name keys of different slots.
+            let mut deletions = redis::pipe();
+            rows.iter().flat_map(|row| &row.entries).for_each(|entry| _ = deletions.del(store.redis_key(entry)));
+            deletions.exec_async(connection).await?;
             let applied = doc! { "_id": { "$in": rows.iter().map(|row| &row._id).collect::<Vec<_>>() } };
             store.collection::<Row>(INVALIDATIONS).delete_many(applied).await?;
             if rows.len() < PAGE {

@@ -9,7 +9,6 @@ use carteiro_model::{CampaignId, OnField, Page, PageRequest, Reason, Scope, Time
 use carteiro_store::{
     Result, Table, Transaction,
     idempotency::{IdempotencyKey, plain_claim},
-    newest_first,
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -96,7 +95,11 @@ impl Links {
     pub async fn list_campaigns(&self, caller: &Caller, page: PageRequest<CampaignId>) -> Result<Page<Campaign>> {
         caller.require(Scope::LinksRead)?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
-        Ok(newest_first(&self.campaigns(), ours, page, |campaign| campaign.id).await?.map(CampaignRecord::view))
+        Ok(caller
+            .request
+            .newest_first(&self.campaigns(), ours, page, |campaign| campaign.id)
+            .await?
+            .map(CampaignRecord::view))
     }
 
     pub async fn rename_campaign(&self, caller: &Caller, id: CampaignId, input: &CampaignInput) -> Result<Campaign> {

@@ -14,7 +14,6 @@ use carteiro_net::hostname;
 use carteiro_store::{
     Result, Table, Transaction,
     idempotency::{IdempotencyKey, plain_claim},
-    newest_first,
 };
 use futures_util::future::BoxFuture;
 use mongodb::Collection;
@@ -212,7 +211,7 @@ impl Links {
     pub async fn list_domains(&self, caller: &Caller, page: PageRequest<DomainId>) -> Result<Page<Domain>> {
         caller.require(Scope::LinksRead)?;
         let ours = not_removed(doc! { "workspaceId": &caller.workspace.id });
-        Ok(newest_first(&self.domains(), ours, page, |domain| domain.id).await?.map(DomainRecord::view))
+        Ok(caller.request.newest_first(&self.domains(), ours, page, |domain| domain.id).await?.map(DomainRecord::view))
     }
 
     /// The domain behind a request's `Host`, if that is one which has been verified.

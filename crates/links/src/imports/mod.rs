@@ -173,7 +173,7 @@ impl Links {
         let mut link_rows = HashMap::new();
         for (number, row) in (1..).zip(&input.links) {
             if let Ok(LinkRow { key: Some(key), .. }) = row {
-                link_rows.entry(key.trim().to_owned()).or_insert(number);
+                link_rows.entry(carteiro_model::text::trim(key).to_owned()).or_insert(number);
             }
         }
         let links = sift(List::Links, input.links, LinkRow::check, &mut errors);

@@ -12,7 +12,8 @@ use super::Link;
 use crate::Links;
 
 pub(crate) fn parse_key(typed: &str) -> Result<String, Reason> {
-    text::check_key(typed.trim()).map(|()| typed.trim().into())
+    let key = text::trim(typed);
+    text::check_key(key).map(|()| key.into())
 }
 
 /// Long enough that it is not worth handling a repeat.

@@ -6,7 +6,7 @@ use carteiro_model::{
     CampaignId, DomainId, LinkId, MemberId, OnField, Page, PageRequest, QrCodeId, Reason, Refusal, Risk, Scope, TagId,
     Timestamp, text,
 };
-use carteiro_store::{Result, newest_first};
+use carteiro_store::Result;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -74,7 +74,7 @@ impl Links {
             ("domainId", id_in::<DomainId>(&query.domain_id, "domainId")?),
         ];
         filter.extend(narrowed.into_iter().filter_map(|(field, id)| Some((field.to_owned(), id?))));
-        let mut page = newest_first(&self.links(), filter, page, |link| link.id).await?;
+        let mut page = caller.request.newest_first(&self.links(), filter, page, |link| link.id).await?;
         self.drop_stray_tags(&mut page.data).await?;
         Ok(page.map(|link| self.view(link)))
     }

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use bson::doc;
 use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{LinkId, Page, PageRequest, QrCodeId, Reason, Scope, TagId, Timestamp, WorkspaceId};
-use carteiro_store::{Error, Result, Table, Transaction, all, newest_first};
+use carteiro_store::{Error, Result, Table, Transaction, all};
 pub use change::QrCodeChange;
 pub use create::QrCodeInput;
 use mongodb::Collection;
@@ -76,7 +76,8 @@ impl Links {
     pub async fn list_qr_codes(&self, caller: &Caller, page: PageRequest<QrCodeId>) -> Result<Page<QrCode>> {
         caller.require(Scope::LinksRead)?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
-        let Page { data, next_cursor } = newest_first(&self.qr_codes(), ours, page, |code| code.id).await?;
+        let Page { data, next_cursor } =
+            caller.request.newest_first(&self.qr_codes(), ours, page, |code| code.id).await?;
         Ok(Page { data: self.show_qr_codes(data).await?, next_cursor })
     }
 

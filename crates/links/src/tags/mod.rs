@@ -8,7 +8,6 @@ use carteiro_model::{OnField, Page, PageRequest, Reason, Scope, TagId, Timestamp
 use carteiro_store::{
     Result, Table, Transaction,
     idempotency::{IdempotencyKey, plain_claim},
-    newest_first,
 };
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -85,7 +84,7 @@ impl Links {
     pub async fn list_tags(&self, caller: &Caller, page: PageRequest<TagId>) -> Result<Page<Tag>> {
         caller.require(Scope::LinksRead)?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
-        Ok(newest_first(&self.tags(), ours, page, |tag| tag.id).await?.map(TagRecord::view))
+        Ok(caller.request.newest_first(&self.tags(), ours, page, |tag| tag.id).await?.map(TagRecord::view))
     }
 
     pub async fn rename_tag(&self, caller: &Caller, id: TagId, input: &TagInput) -> Result<Tag> {

@@ -53,9 +53,10 @@ impl Links {
         let link = self.stored_link(&caller.workspace, id).await?;
         let (clicks, codes) =
             (self.store.collection::<Click<'_>>(CLICKS), [link.qr_code_ids, Vec::from_iter(link.backs)].concat());
+        let of_link = doc! { "workspaceId": link.workspace_id, "linkId": id };
         Ok(Stats {
-            clicks: clicks.count_documents(doc! { "workspaceId": link.workspace_id, "linkId": id }).await?,
-            scans: self.scans().count_documents(doc! { "qrCodeId": { "$in": codes } }).await?,
+            clicks: caller.request.count(clicks.count_documents(of_link)).await?,
+            scans: caller.request.count(self.scans().count_documents(doc! { "qrCodeId": { "$in": codes } })).await?,
         })
     }
 }

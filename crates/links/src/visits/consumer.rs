@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use carteiro_store::{Purge, Result, wakeups::create_group};
+use carteiro_store::{Error, Purge, Result, wakeups::create_group};
 use futures_util::future::BoxFuture;
 use redis::{Value, aio::MultiplexedConnection};
 use tokio_util::sync::CancellationToken;
@@ -47,7 +47,7 @@ impl Links {
             if !entries.is_empty() {
                 self.take_in(&entries).await?;
                 let ids: Vec<_> = entries.iter().map(|entry| &entry.id).collect();
-                redis::pipe().atomic().xack(&stream, GROUP, &ids).xdel(&stream, &ids).exec_async(&mut redis).await?;
+                remove(&mut redis, &stream, &ids).await?;
             } else if wait.is_none() {
                 break;
             }
@@ -91,7 +91,11 @@ async fn next_entries(
     abandoned_after: Duration,
 ) -> Result<Vec<Entry>> {
     let claim = (stream, GROUP, CONSUMER, abandoned_after.as_millis() as u64, "0-0", "COUNT", PAGE);
-    let (_, abandoned, _): (Value, Vec<Entry>, Value) = redis::cmd("XAUTOCLAIM").arg(claim).query_async(redis).await?;
+    // The entries come second. Redis 6.2 has no third element, and gives a nil for an entry that has been deleted.
+    let reply: Vec<Value> = redis::cmd("XAUTOCLAIM").arg(claim).query_async(redis).await?;
+    let abandoned: Vec<Option<Entry>> =
+        redis::from_redis_value(reply.into_iter().nth(1).unwrap_or(Value::Nil)).map_err(Error::fault)?;
+    let abandoned: Vec<_> = abandoned.into_iter().flatten().collect();
     if !abandoned.is_empty() {
         return Ok(abandoned);
     }
@@ -99,6 +103,11 @@ async fn next_entries(
     read.arg(("GROUP", GROUP, CONSUMER, "COUNT", PAGE)).arg(block).arg(("STREAMS", stream, ">"));
     let new: Vec<(Value, Vec<Entry>)> = read.query_async(redis).await?;
     Ok(new.into_iter().flat_map(|(_, entries)| entries).collect())
+}
+
+/// Redis 6.2 would keep an entry that was only deleted among the pending ones for good.
+async fn remove(redis: &mut MultiplexedConnection, stream: &str, ids: &[&String]) -> Result<()> {
+    Ok(redis::pipe().atomic().xack(stream, GROUP, ids).xdel(stream, ids).exec_async(redis).await?)
 }
 
 pub(crate) async fn remove_unread(purge: &Purge, redis: &mut MultiplexedConnection) -> Result<()> {
@@ -109,7 +118,7 @@ pub(crate) async fn remove_unread(purge: &Purge, redis: &mut MultiplexedConnecti
         let is_theirs = |entry: &&Entry| Visit::read(entry).is_ok_and(|visit| visit.workspace == purge.workspace);
         let ids = purge.unless_finished(page.iter().filter(is_theirs).map(|entry| &entry.id).collect()).await?;
         if !ids.is_empty() {
-            redis::cmd("XDEL").arg(&stream).arg(ids).exec_async(redis).await?;
+            remove(redis, &stream, &ids).await?;
         }
         let Some(last) = page.get(PAGE - 1) else { return Ok(()) };
         from = format!("({}", last.id);

@@ -84,7 +84,7 @@ impl Profile {
     /// of the profile.
     pub fn subscription(&self, names: &[String], now: Option<&[String]>) -> Result<Vec<String>, Reason> {
         let mut checked: Vec<String> = Vec::new();
-        for name in names.iter().map(|name| name.trim()) {
+        for name in names.iter().map(|name| crate::text::trim(name)) {
             if !now.into_iter().flatten().any(|known| known == name) {
                 self.event_type(name)?;
             }

@@ -52,3 +52,12 @@ fn the_allow_list_exempts_and_the_deny_list_wins() {
     assert!(!permits("10.2.0.0") && !permits("10.1.2.0") && !permits("11.0.0.1"));
     assert!(!permits("::ffff:10.1.2.3"), "a mapped address reaches the denied host");
 }
+
+#[test]
+fn a_nat64_address_is_judged_by_the_ipv4_address_inside() {
+    let guard = AddressGuard::new(networks("10.1.0.0/16"), networks("11.0.0.0/8 64:ff9b::13.0.0.0/104"));
+    let permits = |address: &str| guard.permits(format!("64:ff9b::{address}").parse().unwrap());
+    assert_eq!(["12.0.0.1", "10.1.0.1"].map(permits), [true; 2]);
+    assert_eq!(["10.2.0.1", "127.0.0.1", "169.254.169.254", "11.0.0.1", "13.0.0.1"].map(permits), [false; 5]);
+    assert!(!guard.permits("64:ff9b:1::12.0.0.1".parse().unwrap()), "a site's own prefix can be laid out in any way");
+}

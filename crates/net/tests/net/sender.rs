@@ -2,16 +2,20 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use carteiro_model::ErrorCode;
-use carteiro_net::{AddressGuard, EndpointUrl, NetSettings, Sender, loopback::Identity};
+use carteiro_net::{AddressGuard, EndpointUrl, NetSettings, Outcome, Sender};
 use carteiro_testkit::{NameServer, RawReceiver, Receiver, Then, authority};
-use tokio::net::{TcpListener, TcpSocket, UdpSocket};
+use tokio::{
+    io::AsyncReadExt,
+    net::{TcpListener, TcpSocket, UdpSocket},
+};
 
 const PATIENT: Duration = Duration::from_secs(60);
 
-struct Client {
+pub struct Client {
     sender: Sender,
-    names: NameServer,
+    pub names: NameServer,
 }
 
 impl Client {
@@ -25,13 +29,16 @@ impl Client {
         Self { sender: Sender::new(&settings).unwrap(), names }
     }
 
-    async fn start() -> Self {
+    pub async fn start() -> Self {
         Self::allowing("127.0.0.1/32").await
     }
 
+    pub async fn outcome(&self, url: &str, deadline: Duration) -> Outcome {
+        self.sender.post(&EndpointUrl::parse(url).unwrap(), Default::default(), "{}".into(), deadline).await.unwrap()
+    }
+
     async fn post_within(&self, url: &str, deadline: Duration) -> (Option<u16>, Option<ErrorCode>) {
-        let url = EndpointUrl::parse(url).unwrap();
-        let outcome = self.sender.post(&url, Default::default(), "{}".into(), deadline).await.unwrap();
+        let outcome = self.outcome(url, deadline).await;
         (outcome.status.map(|status| status.as_u16()), outcome.error)
     }
 
@@ -80,21 +87,21 @@ async fn a_literal_or_localhost_is_checked_at_each_request() {
 }
 
 #[tokio::test]
-async fn a_certificate_for_another_name_or_from_a_stranger_is_a_tls_error() {
+async fn a_name_with_an_underscore_is_delivered_to() {
     let client = Client::start().await;
-    client.names.set("hooks.test", &["127.0.0.1"]);
-    let wrong_name = authority().issue(&["other.test"]).unwrap();
-    let untrusted = Identity::new_authority().unwrap().issue(&["hooks.test"]).unwrap();
-    for identity in [wrong_name, untrusted] {
-        let receiver = Receiver::with_identity(&identity).await;
-        assert_eq!(client.post(&by_name(&receiver)).await, (None, Some(ErrorCode::Tls)));
-        assert_eq!(receiver.count(), 0);
+    for name in ["my_shop.example.test", "_hooks.example.test", "shop_.example.test"] {
+        client.names.set(name, &["127.0.0.1"]);
+        let receiver = Receiver::with_identity(&authority().issue(&["*.example.test"]).unwrap()).await;
+        assert_eq!(client.post(&format!("https://{name}:{}/", receiver.port)).await, (Some(204), None), "{name}");
     }
 }
 
 #[tokio::test]
-async fn an_unknown_name_is_a_dns_error() {
-    assert_eq!(Client::start().await.post("https://missing.test/").await, (None, Some(ErrorCode::Dns)));
+async fn a_name_server_that_answers_only_for_ipv4_is_enough() {
+    let (client, receiver) = (Client::start().await, Receiver::start().await);
+    client.names.set("hooks.test", &["127.0.0.1"]);
+    client.names.ignore(&["AAAA"]);
+    assert_eq!(client.post(&by_name(&receiver)).await, (Some(204), None));
 }
 
 #[tokio::test(start_paused = true)]
@@ -104,14 +111,6 @@ async fn a_silent_name_server_is_a_dns_error_before_the_request_times_out() {
     let client = Client { sender: Sender::new(&settings).unwrap(), names: NameServer::start().await };
     let outcome = client.post_within("https://hooks.test/", Duration::from_secs(10)).await;
     assert_eq!(outcome, (None, Some(ErrorCode::Dns)));
-}
-
-#[tokio::test]
-async fn a_closed_port_is_a_connect_error() {
-    let unlistening = TcpSocket::new_v4().unwrap();
-    unlistening.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let url = format!("https://{}/", unlistening.local_addr().unwrap());
-    assert_eq!(Client::start().await.post(&url).await, (None, Some(ErrorCode::Connect)));
 }
 
 #[tokio::test]
@@ -174,4 +173,37 @@ async fn a_pooled_connection_that_the_receiver_closed_is_replaced() {
         assert_eq!(client.post(&receiver.url()).await, (Some(204), None));
     }
     assert_eq!(receiver.heads().len(), 5);
+}
+
+#[tokio::test]
+async fn a_request_is_repeated_once_if_a_kept_connection_closes_with_no_byte_of_an_answer() {
+    const ACCEPTED: &[u8] = b"HTTP/1.1 204 No Content\r\n\r\n";
+    let (client, cut_short) = (Client::start().await, (None, Some(ErrorCode::BadResponse)));
+    for (last_words, outcome, requests) in [(&b""[..], (Some(204), None), 3), (b"HTTP/1.1 20", cut_short, 2)] {
+        let receiver = RawReceiver::start(ACCEPTED, Then::CloseAtNext(last_words)).await;
+        assert_eq!(client.post(&receiver.url()).await, (Some(204), None));
+        assert_eq!((client.post(&receiver.url()).await, receiver.heads().len()), (outcome, requests));
+    }
+    let closes_at_once = RawReceiver::start(b"", Then::Close).await;
+    assert_eq!((client.post(&closes_at_once.url()).await, closes_at_once.heads().len()), (cut_short, 1));
+}
+
+#[tokio::test]
+async fn a_receiver_that_stops_reading_does_not_keep_the_body_in_memory() {
+    let (client, listener) = (Client::start().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let url = EndpointUrl::parse(&format!("https://{}/", listener.local_addr().unwrap())).unwrap();
+    let tls = authority().issue(&["127.0.0.1"]).unwrap().acceptor().unwrap();
+    // Far more than the system's buffers take.
+    let body = Bytes::from(vec![0; 64 << 20]);
+    let _never_read = tokio::select! {
+        outcome = client.sender.post(&url, Default::default(), body.clone(), PATIENT) => panic!("{outcome:?}"),
+        stream = async {
+            let mut stream = tls.accept(listener.accept().await.unwrap().0).await.unwrap();
+            stream.read_u8().await.unwrap();
+            stream
+        } => stream,
+    };
+    tokio::time::pause();
+    tokio::time::sleep(Duration::from_secs(16)).await;
+    assert!(body.is_unique());
 }

@@ -12,6 +12,10 @@ fn a_pasted_url_is_the_same_as_a_clean_one() {
     for typed in ["https://example.com/Hook", " https://example.com/Hook\n", "HTTPS://Example.COM:443/Hook"] {
         assert_eq!(register(typed).unwrap(), "https://example.com/Hook");
     }
+    for invisible in ["\u{200b}", "\u{200e} ", "\u{feff}", "\u{a0}\u{2060}", "\u{202c}"] {
+        let pasted = format!("{invisible}https://example.com/Hook{invisible}");
+        assert_eq!(register(&pasted).unwrap(), "https://example.com/Hook");
+    }
 }
 
 #[test]

@@ -67,17 +67,17 @@ impl Headers {
         })
     }
 
-    pub fn of(&self, message: &Message, signed_at: Timestamp) -> Result<HeaderMap> {
+    pub fn of(&self, message: &Message, body: &[u8], signed_at: Timestamp) -> Result<HeaderMap> {
         let value = |text: String| HeaderValue::try_from(text).map_err(Error::fault);
-        let (event_id, seconds, body) = (self.profile.show_event_id(message.event), signed_at.seconds(), &message.body);
-        let standard_signature = self.signer.standard(&event_id, seconds, &body.bytes);
+        let (event_id, seconds) = (self.profile.show_event_id(message.event), signed_at.seconds());
+        let standard_signature = self.signer.standard(&event_id, seconds, body);
         let event_id = value(event_id)?;
         let mut headers = HeaderMap::with_capacity(self.fixed.len() + 10);
         headers.extend(self.fixed.iter().map(|(name, value)| (name.clone(), value.clone())));
-        headers.insert(&self.signature, value(self.signer.branded(seconds, &body.bytes))?);
+        headers.insert(&self.signature, value(self.signer.branded(seconds, body))?);
         headers.insert(&self.event_id, event_id.clone());
         headers.insert(&self.delivery_id, value(message.delivery.to_string())?);
-        if let Some(sequence) = body.sequence {
+        if let Some(sequence) = message.sequence {
             headers.insert(&self.sequence, sequence.into());
         }
         headers.insert("webhook-id", event_id);
@@ -108,7 +108,7 @@ pub(crate) fn check_custom_headers(
             return Err(Reason::ReservedHeader { name });
         }
         let kept = || stored.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)).map(|(_, value)| value);
-        let value = value.as_ref().or_else(kept).map(|value| value.expose().trim());
+        let value = value.as_ref().or_else(kept).map(|value| text::trim(value.expose()));
         let Some(value) = value.filter(|value| value.bytes().all(|byte| (b' '..=b'~').contains(&byte))) else {
             return Err(Reason::BadHeaderValue { name });
         };

@@ -6,6 +6,7 @@ pub mod signing;
 
 use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use carteiro_model::{Attempt, DeliveryId, EndpointId, ErrorCode, EventId, Failure, profile::Profile};
 use carteiro_net::{EndpointUrl, Sender};
 use carteiro_store::{Clock, Error, Result};
@@ -13,8 +14,6 @@ use headers::Headers;
 pub(crate) use headers::{CustomHeaders, check_custom_headers};
 use http::StatusCode;
 use signing::Signer;
-
-use crate::events::Body;
 
 /// An endpoint's settings, with its secrets decrypted.
 pub(crate) struct Settings<'a> {
@@ -35,13 +34,13 @@ pub(crate) struct Destination {
     clock: Clock,
 }
 
-/// What one attempt sends: the body, and the ids that go in its headers.
+/// What goes in the headers of one attempt.
 pub(crate) struct Message {
     pub delivery: DeliveryId,
     pub event: EventId,
     /// Counted from 1.
     pub attempt_number: usize,
-    pub body: Body,
+    pub sequence: Option<i64>,
 }
 
 pub(crate) struct Sent {
@@ -59,16 +58,27 @@ impl Destination {
 
     /// A 2xx is a success. Any other answer, or none, is an `Ok` whose attempt has an `error_code`. An `Err` means that
     /// we could not make the request, which never counts against the endpoint.
-    pub async fn send(&self, message: Message) -> Result<Sent> {
+    ///
+    /// The body is dropped once it has been written. `body_again` is awaited only if the request has to be repeated
+    /// because the receiver closed a kept-alive connection.
+    pub async fn send(
+        &self,
+        message: Message,
+        body: Bytes,
+        body_again: impl Future<Output = Option<Bytes>>,
+    ) -> Result<Sent> {
         let at = self.clock.now();
         // These include the signatures. Receivers compare a signature's time with their own, so it is this machine's.
-        let headers = self.headers.of(&message, self.clock.uncorrected_now())?;
-        let response = self.sender.post(&self.url, headers, message.body.bytes, self.timeout).await;
+        let with_headers =
+            |body: Bytes| self.headers.of(&message, &body, self.clock.uncorrected_now()).map(|headers| (headers, body));
+        let repeat = async { with_headers(body_again.await?).ok() };
+        let response = self.sender.post_or_repeat(&self.url, with_headers(body)?, repeat, self.timeout).await;
         let response = response.map_err(Error::fault)?;
         let attempt = Attempt {
             at,
             http_status: response.status.map(|status| status.as_u16()),
             error_code: response.error,
+            error_detail: response.detail,
             duration_ms: response.duration.as_millis() as u32,
         };
         self.log(message.delivery, message.attempt_number, &attempt);
@@ -85,6 +95,7 @@ impl Destination {
                     endpoint.id = %self.endpoint,
                     attempt = number,
                     outcome = $outcome,
+                    detail = attempt.error_detail.map(|detail| detail.as_str()),
                     http_status = attempt.http_status,
                     duration_ms = attempt.duration_ms,
                     "delivery attempted"

@@ -7,7 +7,7 @@
 //! While a rotation overlaps, each header has the new secret's signature and then the old one's.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use carteiro_model::{Reason, Secret};
+use carteiro_model::{Reason, Secret, text};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
@@ -19,7 +19,7 @@ pub fn generate_secret() -> Secret {
 
 /// The caller's own secret once it has been checked, or else a new one.
 pub(crate) fn own_or_new(own: Option<&Secret>) -> Result<Secret, Reason> {
-    let secret = own.map_or_else(generate_secret, |own| Secret::new(own.expose().trim()));
+    let secret = own.map_or_else(generate_secret, |own| Secret::new(text::trim(own.expose())));
     Signer::new(&secret).map(|_| secret)
 }
 

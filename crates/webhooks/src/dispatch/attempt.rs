@@ -2,12 +2,18 @@
 
 use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use carteiro_model::{Timestamp, profile::Profile};
 use carteiro_store::Result;
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Dispatcher, failure_state::FailureState, snapshot::EndpointSnapshot};
+use super::{
+    Dispatcher,
+    failure_state::FailureState,
+    pool::{Owner, Permit},
+    snapshot::EndpointSnapshot,
+};
 use crate::{
+    deliveries::QueuedDelivery,
     destination::{Destination, Message, Sent, Settings},
     events::Body,
     queue::{Change, Lease, Outcome, Taken},
@@ -18,7 +24,16 @@ pub(super) struct Ready {
     /// The delivery. It counts as in flight until this is dropped.
     pub taken: Taken,
     pub body: Body,
-    pub memory: Option<OwnedSemaphorePermit>,
+    pub memory: Permit,
+}
+
+/// A body that gives its memory back to the budget when the HTTP client drops it, which is once it has been written.
+struct Budgeted(Bytes, #[allow(dead_code, reason = "dropping it is its use")] Permit);
+
+impl AsRef<[u8]> for Budgeted {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 /// What all the attempts that start under one snapshot have in common.
@@ -28,6 +43,7 @@ pub(super) struct AttemptContext {
     profile: Arc<Profile>,
     failures: Arc<FailureState>,
     lease: Lease,
+    owner: Owner,
     service_time: Timestamp,
 }
 
@@ -49,15 +65,28 @@ impl AttemptContext {
             timeout: dispatcher.timing.request_deadline,
         };
         let destination = Destination::new(settings, dispatcher.sender.clone(), store.clock().clone())?;
-        Ok(Arc::new(Self { dispatcher, destination, profile, failures, lease, service_time: snapshot.service_time() }))
+        let (owner, service_time) = (snapshot.owner, snapshot.service_time());
+        Ok(Arc::new(Self { dispatcher, destination, profile, failures, lease, owner, service_time }))
+    }
+
+    /// `None` if there is no memory for it, or it cannot be read. The attempt has then failed, and is retried as usual.
+    async fn body_again(&self, delivery: &QueuedDelivery) -> Option<Bytes> {
+        let budget = self.dispatcher.budgets.basic(self.failures.is_serious());
+        let memory = budget.bytes.try_take(self.owner, delivery.size as usize)?;
+        // Boxed, or every attempt would carry the size of this rare query.
+        let mut bodies = Box::pin(self.dispatcher.handoff.bodies.of(vec![delivery.event_id])).await.ok()?;
+        Some(Bytes::from_owner(Budgeted(bodies.remove(&delivery.event_id)?.bytes, memory)))
     }
 
     /// Returns whether the endpoint accepted it. An error is a failure of ours, and leaves the delivery as it was.
-    pub async fn run(self: Arc<Self>, ready: Ready, _socket: OwnedSemaphorePermit) -> Result<bool> {
-        let Ready { taken, body, memory: _memory } = ready;
+    ///
+    /// The endpoint worker holds the socket of its first request, and each further one comes with its own.
+    pub async fn run(self: Arc<Self>, ready: Ready, _socket: Option<Permit>) -> Result<bool> {
+        let Ready { taken, body: Body { bytes, sequence }, memory } = ready;
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
-        let message = Message { delivery: delivery.key.delivery, event: delivery.event_id, attempt_number, body };
-        let Sent { attempt, retry_after } = self.destination.send(message).await?;
+        let message = Message { delivery: delivery.key.delivery, event: delivery.event_id, attempt_number, sequence };
+        let body = Bytes::from_owner(Budgeted(bytes, memory));
+        let Sent { attempt, retry_after } = self.destination.send(message, body, self.body_again(delivery)).await?;
         self.failures.note(&attempt, self.service_time);
 
         let succeeded = attempt.error_code.is_none();

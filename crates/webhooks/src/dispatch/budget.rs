@@ -1,38 +1,20 @@
 //! How many requests and body bytes one process has going at once.
 //!
-//! An endpoint can start to hang at any moment, and then keeps what it holds. So there are three budgets. One is for
-//! what a healthy endpoint needs to make progress: its first request and one body. One is for what it uses only to go
-//! faster, and one is for endpoints that fail.
+//! There are three budgets. One is for what a healthy endpoint needs to make progress: its first request and one body.
+//! One is for what it uses only to go faster, and one is for endpoints that fail. Each is shared as a [`Pool`] is.
 //!
-//! Of the second, an endpoint may hold no more than is still free. Endpoints that take all they can thus end up with
-//! equal shares, and leave one share for a newcomer.
+//! Nothing waits for a budget while it holds a lease. An endpoint worker that cannot get its first socket or one body
+//! stops, and its endpoint waits in the [`Schedule`](super::schedule::Schedule) until [`Budgets::grant`] has both.
 
-use std::sync::Arc;
+use tokio::time::Instant;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use super::{
+    host_pacing::HostPacing,
+    pool::{Owner, Permit, Pool},
+};
+use crate::endpoints::FailureRecord;
 
 const MIB: usize = 1024 * 1024;
-
-pub(super) struct Pool(Arc<Semaphore>);
-
-impl Pool {
-    pub fn try_take(&self, count: u32) -> Option<OwnedSemaphorePermit> {
-        self.0.clone().try_acquire_many_owned(count).ok()
-    }
-
-    /// How much more an endpoint that has `held` may take.
-    pub fn share(&self, held: usize) -> u32 {
-        (self.0.available_permits().saturating_sub(held) / 2) as u32
-    }
-
-    pub fn try_take_share(&self, count: u32, held: usize) -> Option<OwnedSemaphorePermit> {
-        if count <= self.share(held) { self.try_take(count) } else { None }
-    }
-
-    pub async fn take(&self, count: u32) -> OwnedSemaphorePermit {
-        self.0.clone().acquire_many_owned(count).await.expect("a budget is never closed")
-    }
-}
 
 pub(super) struct Budget {
     pub sockets: Pool,
@@ -40,35 +22,67 @@ pub(super) struct Budget {
 }
 
 pub(super) struct Budgets {
-    /// For a healthy endpoint's first request.
-    pub first: Budget,
-    /// For the rest of its requests. Nobody waits for it.
+    first: Budget,
+    /// For a healthy endpoint's further requests, and for the bodies that it reads ahead.
     pub spare: Budget,
-    /// For endpoints that hang or keep failing.
-    pub failing: Budget,
+    failing: Budget,
+    /// Not sockets, but the leases that are kept in case more events come.
+    pub idle: Pool,
+    pub hosts: HostPacing,
+}
+
+/// What an endpoint needs before it is worth leasing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Need {
+    pub owner: Owner,
+    /// It hangs, or keeps failing.
+    pub is_failing: bool,
+    /// The size of its next body, if there was no memory for that.
+    pub bytes: usize,
+}
+
+impl Need {
+    /// An endpoint that is off keeps its record of failure, but has only cleanup to do.
+    pub fn of(owner: Owner, is_enabled: bool, failures: Option<&FailureRecord>) -> Self {
+        Self { owner, is_failing: is_enabled && failures.is_some_and(FailureRecord::is_serious), bytes: 0 }
+    }
+}
+
+pub(super) struct Grant {
+    pub is_failing: bool,
+    pub socket: Permit,
+    pub memory: Permit,
 }
 
 impl Budgets {
     pub fn new(endpoints: usize) -> Self {
-        let pool = |size| Pool(Semaphore::new(size).into());
-        let budget = |sockets, bytes| Budget { sockets: pool(sockets), bytes: pool(bytes) };
-        Self { first: budget(endpoints, 32 * MIB), spare: budget(2_048, 32 * MIB), failing: budget(1_024, 16 * MIB) }
+        let budget =
+            |sockets, bytes, factor| Budget { sockets: Pool::new(sockets, factor), bytes: Pool::new(bytes, factor) };
+        // Running out of the spare one only slows endpoints down, so a workspace may take far more of that.
+        Self {
+            first: budget(endpoints, 32 * MIB, 8),
+            spare: budget(2_048, 32 * MIB, 1),
+            failing: budget(1_024, 16 * MIB, 8),
+            idle: Pool::new(endpoints, 1),
+            hosts: HostPacing::default(),
+        }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// The one that an endpoint's first request comes from.
+    pub fn basic(&self, is_failing: bool) -> &Budget {
+        if is_failing { &self.failing } else { &self.first }
+    }
 
-    #[test]
-    fn endpoints_that_never_give_back_leave_a_newcomer_its_share() {
-        let pool = Budgets::new(1).spare.sockets;
-        let take = |held: &mut Vec<_>| held.extend(pool.try_take_share(1, held.len()));
-        let mut slow: [Vec<_>; 16] = Default::default();
-        (0..256).for_each(|_| slow.iter_mut().for_each(take));
-        let mut newcomer = Vec::new();
-        (0..32).for_each(|_| take(&mut newcomer));
-        assert_eq!(newcomer.len(), 32);
-        assert!(slow.iter().all(|held| held.len() >= 120));
+    /// How many first sockets an endpoint like this could be given now.
+    pub fn room_for(&self, need: Need, now: Instant) -> usize {
+        if self.hosts.may_start(need.owner, now) { self.basic(need.is_failing).sockets.room(need.owner) } else { 0 }
+    }
+
+    /// What an endpoint worker starts with.
+    pub fn grant(&self, Need { owner, is_failing, bytes }: Need) -> Option<Grant> {
+        let budget = self.basic(is_failing);
+        let memory = budget.bytes.try_take(owner, bytes)?;
+        let socket = budget.sockets.try_take(owner, 1)?;
+        self.hosts.try_start(owner, Instant::now()).then_some(Grant { is_failing, socket, memory })
     }
 }

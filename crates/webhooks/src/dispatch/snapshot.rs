@@ -8,7 +8,7 @@ use carteiro_outbox::routing::{Event, Route, Stage, route};
 use carteiro_store::{Batcher, CACHE_LIFETIME, Clock, Result};
 use tokio::time::Instant;
 
-use super::uptime::Uptime;
+use super::{budget::Need, pool::Owner, uptime::Uptime};
 use crate::{
     deliveries::Ending,
     endpoints::{EndpointRecord, FailureRecord},
@@ -20,6 +20,7 @@ pub(super) struct EndpointSnapshot {
     pub workspace: Workspace,
     pub holder: LeaseHolder,
     pub uptime: Timestamp,
+    pub owner: Owner,
     /// Just before the read began, by both clocks. Only the second goes on while the machine is suspended.
     asked_at: (Instant, Timestamp),
 }
@@ -35,6 +36,10 @@ pub(super) enum Verdict {
 impl EndpointSnapshot {
     pub fn is_fresh(&self, clock: &Clock) -> bool {
         self.asked_at.0.elapsed().max(clock.now().since(self.asked_at.1)) < CACHE_LIFETIME
+    }
+
+    pub fn need(&self) -> Need {
+        Need::of(self.owner, self.endpoint.enabled, self.endpoint.failing.as_ref())
     }
 
     pub fn service_time(&self) -> Timestamp {
@@ -127,7 +132,8 @@ impl Source {
             match workspaces.get(&leased.endpoint.workspace_id).cloned() {
                 Some(workspace) => {
                     let LeasedEndpoint { endpoint, holder } = leased;
-                    found.snapshots.push(EndpointSnapshot { endpoint, workspace, holder, uptime, asked_at });
+                    let owner = Owner::new(endpoint.id, &workspace.id, &endpoint.url);
+                    found.snapshots.push(EndpointSnapshot { endpoint, workspace, holder, uptime, owner, asked_at });
                 }
                 None => found.without_workspace.push(leased),
             }

@@ -29,6 +29,7 @@ impl Dispatcher {
             let is_full = started >= full_sweep_at || pass.was_requested();
             if self.sweep.errors.note(self.sweep_once(is_full).await).is_some() && is_full {
                 full_sweep_at = started + FULL_SWEEP_EVERY;
+                self.budgets.hosts.forget_unused();
             }
             drop(pass);
             self.sweep.wait(self.timing.next_sweep(started), stop).await;
@@ -46,11 +47,17 @@ impl Dispatcher {
                 |endpoint: &_, due_at: &mut _| *due_at <= now && schedule.notify_running(*endpoint, *due_at);
             due_times.extract_if(is_served).map(|(endpoint, _)| endpoint).collect()
         };
+        // There can be thousands that are waiting for room, so those are read again only by a full sweep, or when a
+        // person has asked for something. That is due from the earliest time.
+        let is_waiting = |endpoint: &_, due_at: &mut _| {
+            !is_full && *due_at > Timestamp::EPOCH && self.schedule.lock().notify_waiting(*endpoint, *due_at)
+        };
+        let mut has_found_work = due_times.extract_if(is_waiting).count() > 0;
         if self.recorder.is_failing() {
             holds::begin(&self.store, &served_here, uptime).await?;
         }
 
-        let (endpoints, mut has_found_work) = (Vec::from_iter(due_times.keys().copied()), false);
+        let endpoints = Vec::from_iter(due_times.keys().copied());
         for page in endpoints.chunks(PAGE) {
             let found = self.snapshots.read(page).await?;
             let closed = found.snapshots.iter().filter(|it| !it.workspace.is_open).map(|it| (&it.endpoint, it.holder));
@@ -65,7 +72,8 @@ impl Dispatcher {
             for snapshot in found.snapshots {
                 let Some(due_at) = due_times.remove(&snapshot.endpoint.id) else { continue };
                 if needs_a_worker(&snapshot, due_at <= now) {
-                    self.add_to_schedule(snapshot.endpoint.id, due_at.min(now));
+                    self.schedule.lock().add_waiting(snapshot.endpoint.id, due_at.min(now), snapshot.need());
+                    self.schedule_changed.notify_one();
                     has_found_work = true;
                 }
             }

@@ -1,7 +1,9 @@
 //! An endpoint's record of unresolved failure, and when that record switches it off.
 
 use bson::{Document, doc};
-use carteiro_model::{Attempt, DisabledReason, ErrorCode, EventId, Failure, NoticeId, Timestamp, profile::Profile};
+use carteiro_model::{
+    Attempt, DisabledReason, ErrorCode, ErrorDetail, EventId, Failure, NoticeId, Timestamp, profile::Profile,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::destination;
@@ -50,7 +52,8 @@ pub(crate) struct FailureRecord {
 impl FailureRecord {
     /// The record that follows `attempt`, which began at `service_time`.
     pub fn after(before: Option<Self>, attempt: &Attempt, service_time: Timestamp) -> Option<Self> {
-        let latest = Failure { since: attempt.at, error_code: attempt.error_code?, http_status: attempt.http_status };
+        let Attempt { at, error_code, error_detail, http_status, .. } = *attempt;
+        let latest = Failure { since: at, error_code: error_code?, error_detail, http_status };
         Some(match before {
             None => Self { latest, began_at: service_time, in_a_row: 1, exhausted: Vec::new() },
             Some(before) => Self {
@@ -63,7 +66,9 @@ impl FailureRecord {
 
     /// Whether the endpoint must share the small budget of those that fail. One or two quick errors are not enough.
     pub fn is_serious(&self) -> bool {
-        self.in_a_row >= SERIOUS_FROM || self.latest.error_code == ErrorCode::Timeout
+        let has_hung = self.latest.error_code == ErrorCode::Timeout
+            || matches!(self.latest.error_detail, Some(ErrorDetail::ConnectionTimeout | ErrorDetail::DnsTimeout));
+        has_hung || self.in_a_row >= SERIOUS_FROM
     }
 
     pub fn note_exhausted(&mut self, event: EventId, profile: &Profile) {

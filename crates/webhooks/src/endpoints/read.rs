@@ -2,7 +2,7 @@ use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, limits, text};
 use carteiro_net::EndpointUrl;
-use carteiro_store::{Result, Transaction, newest_first};
+use carteiro_store::{Result, Transaction};
 
 use super::{EndpointRecord, owned_by, records};
 use crate::Webhooks;
@@ -36,6 +36,10 @@ impl Webhooks {
             let contains = doc! { "$regex": literal, "$options": "i" };
             filter.insert("$or", vec![doc! { "name": &contains }, doc! { "url": &contains }]);
         }
-        Ok(newest_first(&records(&self.store), filter, page, |record| record.id).await?.map(EndpointRecord::view))
+        Ok(caller
+            .request
+            .newest_first(&records(&self.store), filter, page, |record| record.id)
+            .await?
+            .map(EndpointRecord::view))
     }
 }

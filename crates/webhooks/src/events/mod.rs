@@ -9,7 +9,10 @@ use carteiro_model::{
     profile::{EventFacts, Profile},
 };
 use carteiro_store::{Error, Result, Store, Table};
-use mongodb::{ClientSession, Collection, options::ReturnDocument};
+use mongodb::{
+    Collection,
+    options::{ReturnDocument, WriteConcern},
+};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const EVENTS: &str = "events";
@@ -53,7 +56,10 @@ impl EventRow {
 }
 
 /// Takes `count` sequence numbers that nobody else will get, and returns the first.
-pub(crate) async fn take_sequences(store: &Store, session: &mut ClientSession, count: i64) -> Result<i64> {
+///
+/// It is never part of a transaction. All workspaces share the counter, so any other taker would make that transaction
+/// conflict. One that aborts afterwards leaves a gap in the numbers, which is allowed.
+pub(crate) async fn take_sequences(store: &Store, count: i64, durability: WriteConcern) -> Result<i64> {
     #[derive(Deserialize)]
     struct Counter {
         last: i64,
@@ -63,7 +69,7 @@ pub(crate) async fn take_sequences(store: &Store, session: &mut ClientSession, c
         .find_one_and_update(doc! { "_id": "sequence" }, doc! { "$inc": { "last": count } })
         .upsert(true)
         .return_document(ReturnDocument::After)
-        .session(session)
+        .write_concern(durability)
         .await?;
     counter.map(|counter| counter.last - count + 1).ok_or_else(|| Error::fault("the sequence counter is missing"))
 }

@@ -3,7 +3,10 @@
 use carteiro_model::{EventId, Timestamp, profile::Profile};
 use carteiro_outbox::{Entry, Subscribers, routing::Stage};
 use carteiro_store::{Clock, Result, Stamp, commit};
-use mongodb::{ClientSession, options::WriteModel};
+use mongodb::{
+    ClientSession,
+    options::{WriteConcern, WriteModel},
+};
 
 use super::FanOut;
 use crate::{
@@ -55,8 +58,9 @@ impl FanOut {
         also: Vec<WriteModel>,
     ) -> Result<Written> {
         let sequenced = events.iter().filter(|event| event.profile.is_sequenced()).count() as i64;
-        let mut sequences =
-            if sequenced > 0 { events::take_sequences(&self.store, session, sequenced).await? } else { 0 }..;
+        // The transaction is open on the primary already, and its commit waits until a majority has this write too.
+        let take = events::take_sequences(&self.store, sequenced, WriteConcern::nodes(1));
+        let mut sequences = if sequenced > 0 { take.await? } else { 0 }..;
         let mut writes = DeliveryWrites::new(&self.store);
         for event in events {
             let (RoutedEvent { entry, profile, recipients }, (id, time)) =

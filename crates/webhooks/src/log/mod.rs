@@ -13,7 +13,7 @@ use carteiro_model::{
     Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, EventId, Page,
     PageRequest, Reason, Timestamp, profile::Profile,
 };
-use carteiro_store::{Error, Result, all};
+use carteiro_store::{Error, Result};
 use mongodb::options::Hint;
 
 use crate::{
@@ -87,17 +87,18 @@ impl Webhooks {
     ) -> Result<Page<Delivery>> {
         caller.may_read_webhooks()?;
         self.owned_endpoint(caller, endpoint).await?;
-        let (store, before) = (&self.store, page.before.unwrap_or(DeliveryId::MAX));
+        let (store, request) = (&self.store, &caller.request);
+        let before = page.before.unwrap_or(DeliveryId::MAX);
         let has_no_index = filter.event_type.is_some() || filter.status == Some(DeliveryStatus::Succeeded);
         let scan_limit = match has_no_index && filter.event_id.is_none() {
-            true => lookup::scan_limit(store, endpoint, before, SCANNED_PER_PAGE).await?,
+            true => lookup::scan_limit(store, request, endpoint, before, SCANNED_PER_PAGE).await?,
             false => None,
         };
         let selection = Selection::new(store, endpoint, scan_limit.unwrap_or(DeliveryId::MIN)..before, filter).await?;
 
         let mut entries = BTreeMap::new();
         if filter.status.is_none_or(|status| status == DeliveryStatus::Pending) {
-            let queued = selection.queued(store, page.probe()).await?;
+            let queued = selection.queued(store, request, page.probe()).await?;
             entries.extend(queued.into_iter().map(|delivery| (delivery.key, LogEntry::from(delivery))));
         }
         if filter.status != Some(DeliveryStatus::Pending) {
@@ -110,7 +111,9 @@ impl Webhooks {
             };
             let log = finished(store);
             let newest = log.find(query).hint(Hint::Keys(index)).sort(doc! { "_id": -1 }).limit(page.probe());
-            entries.extend(all(newest).await?.into_iter().map(|delivery| (delivery.key, LogEntry::from(delivery))));
+            entries.extend(
+                request.all(newest).await?.into_iter().map(|delivery| (delivery.key, LogEntry::from(delivery))),
+            );
         }
         let deliveries = entries.into_values().rev().map(|entry| entry.view(&caller.workspace.profile).0).collect();
         let mut page = page.page(deliveries, |delivery: &Delivery| delivery.id);

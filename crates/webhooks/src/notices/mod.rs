@@ -13,7 +13,7 @@ use carteiro_model::{
     EndpointId, EventId, Timestamp, WorkspaceId,
     profile::{Aggregate, EventFacts, SWITCHED_OFF_EVENT},
 };
-use carteiro_net::Mail;
+use carteiro_net::{Mail, MailError};
 use carteiro_store::{Error, Result, Store, Table, to_bson};
 use futures_util::TryStreamExt;
 use mongodb::Collection;
@@ -51,7 +51,7 @@ struct SwitchedOff {
 struct MailRow {
     workspace_id: WorkspaceId,
     mail: Mail,
-    /// Removed once it has been sent. The row stays, so that a notice which is read twice is mailed once.
+    /// Removed once it has been sent, or refused for good. The row stays, so that a notice which is read twice is mailed once.
     due_at: Timestamp,
     expires_at: Timestamp,
 }
@@ -117,7 +117,7 @@ impl Notifier {
 
     fn compose(&self, endpoint: &SwitchedOff, notice: &Notice, workspace: &Workspace, owner: Member) -> Mail {
         let language = Language::of(owner.mail_locale());
-        let (error, remedy) = language.explain(notice.failure.error_code, notice.failure.http_status);
+        let (error, remedy) = language.explain_failure(&notice.failure);
         let since = [("time", language.time(notice.failure.since, 0).into())];
         let values = [
             ("workspace", workspace.name.as_str().into()),
@@ -150,9 +150,14 @@ impl Notifier {
             let due = doc! { "dueAt": { "$lte": started }, "expiresAt": { "$gt": started } };
             let Some(MailRow { mail, .. }) = mails.find_one_and_update(due, postpone).await? else { break };
             match mailer.send(&mail).await {
-                Ok(()) => drop(mails.update_one(doc! { "_id": mail.key }, doc! { "$unset": { "dueAt": "" } }).await?),
-                Err(error) => outcome = Err(Error::fault(error)),
+                Ok(()) => {}
+                Err(error @ MailError::Refused(_)) => tracing::warn!(mail.key, %error, "a notice will not be mailed"),
+                Err(error) => {
+                    outcome = Err(Error::fault(error));
+                    continue;
+                }
             }
+            mails.update_one(doc! { "_id": mail.key }, doc! { "$unset": { "dueAt": "" } }).await?;
         }
         outcome
     }

@@ -3,7 +3,7 @@
 //!
 //! A [`Publication`] is the events of one request, each with its workspace, type and data. The REST handler checks the
 //! caller's key, parses the JSON into one, calls [`Publisher::publish`], and answers 202 with the ids. That call sends
-//! a [`Request`] to the one task that runs [`Writer::commit_all`].
+//! a [`Request`] to a task that runs [`Writer::commit_all`].
 
 mod cache;
 mod group;
@@ -16,7 +16,7 @@ use std::{mem, sync::Arc};
 use cache::WorkspaceCache;
 use carteiro_accounts::Accounts;
 use carteiro_model::Reason;
-use carteiro_store::{Error, Result, Store};
+use carteiro_store::{Error, Pool, Result, Store};
 pub use publication::Publication;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
@@ -53,16 +53,23 @@ struct Writer {
 #[derive(Clone)]
 pub struct Publisher {
     requests: mpsc::UnboundedSender<Request>,
+    /// Those that fill a group by themselves have a task of their own, so that the others do not wait for their writes.
+    large_requests: mpsc::UnboundedSender<Request>,
     memory: Arc<Semaphore>,
 }
 
 impl Publisher {
-    /// Its task belongs to the store's supervisor, and ends when the last clone of the publisher is dropped.
+    /// Its tasks belong to the store's supervisor, and end when the last clone of the publisher is dropped.
     pub fn spawn(webhooks: &Webhooks, accounts: Accounts) -> Self {
-        let (requests, received) = mpsc::unbounded_channel();
-        let writer = Writer { store: webhooks.store.clone(), accounts, handoff: webhooks.handoff.clone() };
-        webhooks.store.supervisor().spawn("publishing", writer.commit_all(received));
-        Self { requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)) }
+        let (store, accounts) = (webhooks.store.through(Pool::Publishing), accounts.through(Pool::Publishing));
+        let writer = Writer { store, accounts, handoff: webhooks.handoff.clone() };
+        let spawn = |name| {
+            let (requests, received) = mpsc::unbounded_channel();
+            writer.store.supervisor().spawn(name, writer.clone().commit_all(received));
+            requests
+        };
+        let (requests, large_requests) = (spawn("publishing"), spawn("publishing large batches"));
+        Self { requests, large_requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)) }
     }
 
     /// Returns the ids that receivers will see, once a majority has the events. It is safe to drop this future.
@@ -70,8 +77,9 @@ impl Publisher {
         let size: usize = publication.events.iter().map(|event| event.data.get().len() + EVENT_OVERHEAD).sum();
         let memory = self.memory.clone().try_acquire_many_owned(size as u32).map_err(|_| Reason::Unavailable)?;
         let (caller, answer) = oneshot::channel();
+        let requests = if size < GROUP_BYTES { &self.requests } else { &self.large_requests };
         // A failed send drops `caller`, which the next line reports.
-        let _ = self.requests.send(Request { publication, caller, memory });
+        let _ = requests.send(Request { publication, caller, memory });
         answer.await.map_err(|_| Error::fault("the publisher did not answer"))?
     }
 }

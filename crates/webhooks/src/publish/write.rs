@@ -9,7 +9,7 @@ use carteiro_store::{Result, Stamp, insertion, wakeups::Wake};
 use mongodb::ClientSession;
 
 use super::{
-    Writer,
+    GROUP_BYTES, Writer,
     group::{Accepted, Checked},
     keyed::{self, Retry},
 };
@@ -45,14 +45,23 @@ impl Writer {
     /// although some of the events may still be delivered.
     async fn commit_plain(&self, group: Vec<Accepted>) {
         let events: Vec<_> = group.iter().flat_map(Accepted::events).collect();
-        let write =
-            async { self.write(&mut self.store.client().start_session().await?, &events, EXTRA_DELIVERIES).await };
-        let outcome = write.await.map(|published| published.announce(self));
+        let outcome = self.write_in_parts(&events).await;
         for mut accepted in group {
             // The answer spells each id as receivers will see it, which depends on the profile.
             let ids = accepted.checked.drain(..).map(|checked| checked.shown_id).collect();
             accepted.answer(outcome.clone().map(|()| ids));
         }
+    }
+
+    /// Only a large batch has more than one part. Written whole, it would keep a core and MongoDB's journal from every
+    /// other event for a tenth of a second.
+    async fn write_in_parts(&self, events: &[(&Checked, &NewEvent)]) -> Result<()> {
+        let bytes: usize = events.iter().map(|(_, event)| event.data.get().len()).sum();
+        let mut session = self.store.client().start_session().await?;
+        for part in events.chunks(events.len().div_ceil((bytes / GROUP_BYTES).max(1)).max(1)) {
+            self.write(&mut session, part, EXTRA_DELIVERIES).await?.announce(self);
+        }
+        Ok(())
     }
 
     /// One round trip. Each event comes with its new id and its cached workspace. One with no recipient is not stored.

@@ -11,7 +11,7 @@ use std::{
 
 use bson::{Document, doc};
 use carteiro_model::{DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, EventId, Timestamp};
-use carteiro_store::{Result, Store, all};
+use carteiro_store::{RequestScope, Result, Store, all};
 use mongodb::options::Hint;
 use serde::Deserialize;
 
@@ -108,15 +108,15 @@ impl<'a> Selection<'a> {
 
     /// At least the newest `limit` of its deliveries that are queued, in no order. A later one replaces an earlier one
     /// with the same key.
-    pub async fn queued(&self, store: &Store, limit: i64) -> Result<Vec<QueuedDelivery>> {
-        let mut found = self.packed(store, limit).await?;
+    pub async fn queued(&self, store: &Store, request: &RequestScope, limit: i64) -> Result<Vec<QueuedDelivery>> {
+        let mut found = self.packed(store, request, limit).await?;
         let queue = single_rows(store);
         let single = queue.find(self.query()).hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": -1 });
-        found.extend(all(single.limit(limit)).await?);
+        found.extend(request.all(single.limit(limit)).await?);
         Ok(found)
     }
 
-    async fn packed(&self, store: &Store, limit: i64) -> Result<Vec<QueuedDelivery>> {
+    async fn packed(&self, store: &Store, request: &RequestScope, limit: i64) -> Result<Vec<QueuedDelivery>> {
         let (endpoint, Range { start, end }) = (self.endpoint, self.ids.clone());
         let mut found = Vec::new();
         if let Some(event) = self.filter.event_id {
@@ -129,7 +129,7 @@ impl<'a> Selection<'a> {
             let (queue, mut in_range) = (packed_rows(store), self.of_type());
             in_range.insert("_id", packing::key_range(endpoint, start, end));
             let newest = queue.find(in_range).hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": -1 });
-            found.extend(all(newest.limit(limit)).await?);
+            found.extend(request.all(newest.limit(limit)).await?);
         }
         let is_selected = |delivery: &QueuedDelivery| {
             self.ids.contains(&delivery.key.delivery) && self.filter.event_id.is_none_or(|id| id == delivery.event_id)
@@ -151,15 +151,16 @@ impl<'a> Selection<'a> {
 /// the log. `None` if it reaches them all.
 pub(crate) async fn scan_limit(
     store: &Store,
+    request: &RequestScope,
     endpoint: EndpointId,
     before: DeliveryId,
     most: u64,
 ) -> Result<Option<DeliveryId>> {
     let mut limit = None;
     for rows in queue_then_log(store) {
-        let older = rows.find_one(doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, before) });
-        let last = older.sort(doc! { "_id": -1 }).projection(doc! { "_id": 1 }).skip(most).await?;
-        limit = limit.max(last.map(|row| row.key.delivery));
+        let older = rows.find(doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, before) });
+        let last = older.sort(doc! { "_id": -1 }).projection(doc! { "_id": 1 }).skip(most).limit(1);
+        limit = limit.max(request.all(last).await?.pop().map(|row| row.key.delivery));
     }
     Ok(limit)
 }

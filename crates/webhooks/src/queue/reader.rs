@@ -67,6 +67,10 @@ impl Reader {
         self.unread_from.is_some()
     }
 
+    pub fn unread_from(&self) -> Option<Timestamp> {
+        self.unread_from
+    }
+
     /// Whether the last read left due deliveries behind.
     pub fn has_backlog(&self) -> bool {
         self.has_backlog

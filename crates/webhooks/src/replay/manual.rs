@@ -7,6 +7,7 @@ use carteiro_model::{
     profile::{EventFacts, TEST_EVENT},
 };
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
+use mongodb::options::WriteConcern;
 use serde_json::value::RawValue;
 
 use super::recipient;
@@ -29,8 +30,12 @@ impl Webhooks {
         caller.may_change_webhooks()?;
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "test", &endpoint)).transpose()?;
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
-        let event = &self.test_event(caller, endpoint).await?;
         let send = |mut transaction: Transaction| async move {
+            // Here, since a repeat gets its first answer even if the endpoint has been paused since.
+            if !endpoint.enabled {
+                return Err(Reason::EndpointDisabled.into());
+            }
+            let event = &self.test_event(caller, endpoint).await?;
             events::rows(&self.store).insert_one(event).session(transaction.session()).await?;
             self.enqueue(transaction, caller, endpoint, event).await
         };
@@ -40,9 +45,7 @@ impl Webhooks {
     async fn test_event(&self, caller: &Caller, endpoint: &EndpointRecord) -> Result<EventRow> {
         let profile = &caller.workspace.profile;
         let sequence = match profile.is_sequenced() {
-            true => {
-                Some(events::take_sequences(&self.store, &mut self.store.client().start_session().await?, 1).await?)
-            }
+            true => Some(events::take_sequences(&self.store, 1, WriteConcern::majority()).await?),
             false => None,
         };
         let id: EventId = self.store.clock().new_id();

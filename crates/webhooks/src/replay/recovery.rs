@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
-use carteiro_model::{DeliveryId, EndpointId, Reason, Recovery, RecoveryId, RecoveryStatus, Timestamp, WorkspaceId};
+use carteiro_model::{
+    DeliveryId, EndpointId, Reason, Recovery, RecoveryId, RecoveryStatus, Timestamp, WorkspaceId, limits,
+};
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, all, idempotency::IdempotencyKey};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -135,7 +137,13 @@ impl Webhooks {
             if !endpoint.enabled {
                 return Err(Reason::EndpointDisabled.into());
             }
-            rows(&self.store).insert_one(row).session(transaction.session()).await?;
+            transaction.lock(&endpoint.workspace_id, "recoveries").await?;
+            let (recoveries, mut running) = (rows(&self.store), is_running());
+            running.insert("endpointId", endpoint.id);
+            if recoveries.count_documents(running).session(transaction.session()).await? >= limits::RECOVERIES as u64 {
+                return Err(Reason::TooManyRecoveries { max: limits::RECOVERIES }.into());
+            }
+            recoveries.insert_one(row).session(transaction.session()).await?;
             Ok(row.id)
         };
         self.store.transact_claimed(claim, ask).await

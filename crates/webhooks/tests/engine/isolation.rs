@@ -2,39 +2,17 @@
 
 use std::time::Duration;
 
+use bson::doc;
 use carteiro_model::Timestamp;
 use carteiro_testkit::Receiver;
 use carteiro_webhooks::Timing;
 use serde_json::json;
 
-use crate::harness::{Engine, text};
+use crate::harness::{Engine, refusal_code, text};
 
 /// No request ends while a test runs, so nothing that the hanging ones hold is ever given back.
 fn endless() -> Timing {
     Timing { request_deadline: Duration::from_hours(1), lease: Duration::from_hours(2), ..Timing::default() }
-}
-
-#[tokio::test]
-async fn failing_endpoints_keep_to_their_budget_and_one_stray_error_does_not_join_them() {
-    let engine = Engine::start().await;
-    let (dead, (healthy, _)) = (Receiver::start().await, engine.endpoint_answering([500, 204]).await);
-    dead.answer([500]);
-    for _ in 0..70 {
-        engine.endpoint(json!({ "url": dead.url(), "events": ["link.updated"] })).await;
-    }
-    engine.publish_many("link.updated", 3).await;
-    engine.publish().await;
-    engine.deliver_due().await;
-    dead.hold(true);
-    let large = |event_type| json!({ "type": event_type, "data": { "pad": "x".repeat(250_000) } });
-    engine.publish_with(large("link.updated")).await;
-    let _worker = engine.spawn_worker(endless());
-    let filled = 3 * 70 + (16 << 20) / 250_200;
-    dead.wait_for(filled).await;
-
-    engine.publish_with(large("link.created")).await;
-    healthy.wait_for(2).await;
-    assert_eq!(dead.count(), filled);
 }
 
 #[tokio::test]
@@ -113,6 +91,30 @@ async fn a_workspace_with_a_backlog_does_not_keep_another_from_fan_out() {
     engine.deliver_due().await;
     let last_published = receiver.received().into_iter().find(|request| request.json()["type"] == "member.invited");
     assert!(last_published.unwrap().json()["sequence"].as_u64().unwrap() <= 2_001);
+}
+
+#[tokio::test]
+async fn another_workspaces_test_does_not_make_fan_out_start_again() {
+    let engine = Engine::with_profile("userkit").await;
+    let (receiver, endpoint) = engine.subscriber(&[]).await;
+    engine.put_workspace("other", json!({ "profile": "userkit" })).await;
+    engine.create_in("other", json!({ "url": receiver.url(), "events": [] })).await;
+    engine.publish_with(json!({ "workspaceId": "other", "type": "member.invited" })).await;
+    let (worker, proxy) = engine.behind_a_proxy().await;
+    let taking_numbers = proxy.hold_next("findAndModify", "counters");
+    let test_meanwhile = async {
+        let _held = taking_numbers.await;
+        engine.send_test(endpoint).await;
+        engine.start_profiling().await;
+    };
+    tokio::join!(worker.deliver_due(), test_meanwhile);
+    let takes = engine.collection("system.profile").count_documents(doc! { "command.findAndModify": "counters" }).await;
+    assert_eq!((takes.unwrap(), receiver.count()), (1, 2));
+
+    engine.change(endpoint, json!({ "enabled": false })).await;
+    assert_eq!(refusal_code(engine.try_test(endpoint).await), "endpoint_disabled");
+    let counter = engine.collection("counters").find_one(doc! {}).await.unwrap().unwrap();
+    assert_eq!(counter.get_i64("last").unwrap(), 2, "a test that is refused takes no number");
 }
 
 #[tokio::test]

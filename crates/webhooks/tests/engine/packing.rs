@@ -175,7 +175,8 @@ async fn probes_reach_the_oldest_and_the_newest_of_a_backlog_of_packed_rows() {
 async fn packed_rows_that_overflow_a_page_are_sent_once_and_large_bodies_make_none() {
     let engine = Engine::start().await;
     let (receiver, _) = engine.endpoint_answering([204]).await;
-    for (bytes, count, rows) in [(7_000, 900, 15), (9_000, 20, 20)] {
+    // The first batch is written in six parts, of three rows each.
+    for (bytes, count, rows) in [(7_000, 900, 18), (9_000, 20, 20)] {
         let published = engine.publish_all(vec![json!({ "data": { "pad": "x".repeat(bytes) } }); count]).await;
         assert_eq!(engine.count("queue").await, rows);
         let before = receiver.count();

@@ -98,3 +98,18 @@ async fn a_wrong_certificate_is_logged_as_tls() {
     let delivery = &engine.log(endpoint).await[0];
     assert_eq!([&delivery["errorCode"], &delivery["httpStatus"]], [&json!("tls"), &Value::Null]);
 }
+
+#[tokio::test]
+async fn a_request_that_meets_a_closing_connection_is_sent_again_as_the_same_attempt() {
+    let engine = Engine::start().await;
+    let receiver = RawReceiver::start(b"HTTP/1.1 204 No Content\r\n\r\n", Then::CloseAtNext(b"")).await;
+    let endpoint = engine.endpoint(json!({ "url": receiver.url() })).await;
+    for _ in 0..2 {
+        engine.publish_with(json!({ "data": { "pad": "x".repeat(200_000) } })).await;
+        engine.deliver_due().await;
+    }
+    let [_, lost, repeat] = <[_; 3]>::try_from(receiver.heads()).unwrap();
+    assert_eq!(lost, repeat, "its signatures, and so its body, are the same");
+    let newest = engine.newest(endpoint).await;
+    assert_eq!(json!([newest["status"], newest["attempts"]]), json!(["succeeded", 1]));
+}

@@ -178,3 +178,18 @@ async fn an_smtp_outage_delays_the_mail_and_a_repeat_is_the_same_mail() {
         assert!(first.headers[name].is_array() && first.headers[name] == repeat.headers[name], "{name}");
     }
 }
+
+#[tokio::test]
+async fn a_mail_that_is_refused_for_good_is_not_tried_again_and_the_others_go_with_the_exact_remedy() {
+    let mailpit = Mailpit::with_options(&["--smtp-allowed-recipients", "^owner@"]).await;
+    let engine = Engine::configured("shortn", |config| config.mailer = mailer(&mailpit, &[], "X-Once")).await;
+    engine.set_role("gone@example.com", Role::Owner).await;
+    engine.endpoint(json!({ "url": "https://missing.test/" })).await;
+    engine.publish().await;
+    engine.deliver_due().await;
+    engine.deliver_after(DAY * 3).await;
+    let [mail] = <[_; 1]>::try_from(mailpit.mails().await).unwrap();
+    assert!(mail.text.contains("The host name does not exist"), "{}", mail.text);
+    let still_due = engine.collection("mails").count_documents(doc! { "dueAt": { "$exists": true } }).await.unwrap();
+    assert_eq!((engine.count("mails").await, still_due), (2, 0));
+}

@@ -1,14 +1,14 @@
-use axum::{Extension, Json, body::Body};
+use axum::{Extension, Json, body::Body, extract::State};
 use carteiro_links::{Import, ImportInput, LinkRow, Links, QrCodeRow};
 use carteiro_model::{ImportId, Page, Reason, Refusal, Scope, limits};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::ToSchema;
 
 use carteiro_api::{
-    ApiResult, Routes,
+    ApiResult, Routes, Shared,
     answers::Accepted,
     auth::InWorkspace,
-    input::{Id, Idempotency, Paging, parse_object, read_text},
+    input::{Id, Idempotency, Paging, parse_object},
     texts::Texts,
 };
 
@@ -55,6 +55,7 @@ fn rows<Row: DeserializeOwned>(texts: Rows<'_>) -> Vec<Result<Row, Refusal>> {
 }
 
 async fn start(
+    State(services): State<Shared>,
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
     Idempotency(key): Idempotency,
@@ -62,9 +63,8 @@ async fn start(
 ) -> ApiResult<Accepted<Import>> {
     // Before a large body is read.
     caller.require(Scope::LinksWrite)?;
-    let text = read_text(body, limits::IMPORT_SIZE)
-        .await?
-        .ok_or_else(|| Reason::over_size(limits::IMPORT_SIZE).on("links"))?;
+    let upload = caller.request.unless_ended(services.uploads.read_import(body, &caller.workspace.id)).await??;
+    let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(limits::IMPORT_SIZE).on("links"))?;
     let lists: Lists<'_> = parse_object(&text)?;
     let input = ImportInput { links: rows(lists.links), qr_codes: rows(lists.qr_codes), text: &text };
     Ok(Accepted(links.start_import(&caller, input, key.as_ref()).await?))

@@ -5,6 +5,7 @@ mod mongodb;
 mod processes;
 mod publishers;
 mod redis;
+mod transactions;
 
 use carteiro_store::embedded::Daemon;
 use rustix::process::Signal;

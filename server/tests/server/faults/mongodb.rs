@@ -78,6 +78,36 @@ async fn killing_the_primary_of_three_loses_nothing() {
 }
 
 #[tokio::test]
+async fn it_is_not_ready_while_an_arbiter_keeps_up_a_primary_that_has_no_majority_to_write_to() {
+    let mut deployment = hurried().await;
+    let (dir, ports) = (deployment.files.path().to_owned(), [(); 3].map(|()| embedded::free_port().unwrap()));
+    let start = |at: usize| Member::start(&dir, ports[at]);
+    let (first, second, arbiter) = tokio::join!(start(0), start(1), start(2));
+    let hosts = ports.map(|port| format!("127.0.0.1:{port}"));
+    let members = [
+        doc! { "_id": 0, "host": &hosts[0] },
+        doc! { "_id": 1, "host": &hosts[1], "priority": 0 },
+        doc! { "_id": 2, "host": &hosts[2], "arbiterOnly": true },
+    ];
+    let settings = doc! { "electionTimeoutMillis": 4_000, "heartbeatIntervalMillis": 500 };
+    let initiate = doc! { "replSetInitiate": { "_id": SET, "members": members.to_vec(), "settings": settings } };
+    first.client.database("admin").run_command(initiate).await.unwrap();
+    eventually("a primary", async || first.is("isWritablePrimary").await && second.is("secondary").await).await;
+    deployment.set("MONGODB_URI", format!("mongodb://{}/carteiro?replicaSet={SET}", hosts.join(",")));
+    let (_server, api) = deployment.serve("api").await;
+    eventually("it to be ready", async || api.get("/readyz").await.is_settled(200)).await;
+
+    kill(second.daemon).await;
+    api.get("/readyz").await.refused(503, "unavailable");
+    assert!(first.is("isWritablePrimary").await);
+    let second = start(1).await;
+    eventually("it to be ready again", async || api.get("/readyz").await.is_settled(200)).await;
+    for member in [first, second, arbiter] {
+        kill(member.daemon).await;
+    }
+}
+
+#[tokio::test]
 async fn stopping_mongodb_and_starting_it_again_loses_nothing() {
     let mut deployment = hurried().await;
     let (mongodb, port) = deployment.use_own_mongodb().await;

@@ -1,5 +1,4 @@
 use std::{
-    net::SocketAddr,
     ops::{Deref, DerefMut},
     sync::Arc,
     time::Duration,
@@ -77,8 +76,7 @@ impl TestApp {
         let services = Services::open(settings, clock.clone()).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let anonymous = Api::at(listener.local_addr().unwrap());
-        let serving =
-            axum::serve(listener, rest::router(services.clone()).into_make_service_with_connect_info::<SocketAddr>());
+        let serving = carteiro_net::serve_http(listener, rest::router(services.clone()), CancellationToken::new());
         Self {
             api: anonymous.with_key(&key),
             operator: anonymous.with_key(OPERATOR_KEY),
@@ -86,7 +84,7 @@ impl TestApp {
                 .worker(Timing { linger: Duration::ZERO, probe: Duration::ZERO, ..Timing::default() })
                 .unwrap()
                 .into(),
-            _server: AbortOnDropHandle::new(tokio::spawn(async { serving.await.unwrap() })),
+            _server: AbortOnDropHandle::new(tokio::spawn(serving)),
             anonymous,
             clock,
             services,

@@ -11,6 +11,7 @@ mod model;
 mod purging;
 mod qr_codes;
 mod redirects;
+mod redis_kinds;
 mod safety;
 mod tags;
 mod visit_faults;

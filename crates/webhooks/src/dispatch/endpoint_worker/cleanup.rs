@@ -92,6 +92,8 @@ impl EndpointWorker {
 
     pub(super) async fn recover_page(&mut self) -> Result<(), LeaseError> {
         let (dispatcher, snapshot) = (&self.dispatcher, &self.snapshot);
+        let turn = dispatcher.recovery_pages.acquire(snapshot.workspace.id.clone());
+        let Some(page) = self.stop.run_until_cancelled(turn).await else { return Ok(()) };
         let (started, profile) = (dispatcher.store.clock().now(), &snapshot.workspace.profile);
         match replay::advance(&dispatcher.store, &self.lease, &snapshot.endpoint, profile, snapshot.service_time())
             .await?
@@ -101,6 +103,7 @@ impl EndpointWorker {
                 self.queue.read_again_from(started);
             }
             Step::CloseFirst(overdue) => {
+                drop(page);
                 self.finish_attempts().await;
                 let overdue = self.queue.take_overdue(&self.lease, overdue).await?;
                 drop(self.keep_sendable(overdue).await?);

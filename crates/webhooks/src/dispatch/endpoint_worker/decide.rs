@@ -22,7 +22,7 @@ pub(super) struct State {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Process {
     pub is_stopping: bool,
-    /// Other endpoints are waiting for their turn.
+    /// Other endpoints are waiting for their turn, and this one's workspace and host have their whole share.
     pub is_crowded: bool,
     /// Outcomes cannot be stored at the moment.
     pub cannot_record: bool,
@@ -37,6 +37,8 @@ pub(super) struct Endpoint {
     pub is_on_hold: bool,
     pub cleanup: Option<Cleanup>,
     pub failures_in_a_row: u32,
+    /// It hangs or keeps failing, and so uses the budget of such endpoints.
+    pub is_failing: bool,
     /// Its failures have reached the limit that its profile sets.
     pub must_be_disabled: bool,
 }
@@ -48,6 +50,8 @@ pub(super) struct Work {
     /// This process has just written deliveries, and the handoff has put them in the inbox.
     pub has_rows_in_inbox: bool,
     pub is_recovering: bool,
+    /// The budgets had no room for the next body.
+    pub lacks_memory: bool,
     /// Deliveries that have been read, and whose outcomes are not yet stored. It includes the next two.
     pub in_flight: usize,
     /// Those that are waiting for a slot.
@@ -77,6 +81,8 @@ pub(super) struct Recent {
 pub(super) enum Action {
     /// Finish the attempts that are under way, and give up the lease.
     Stop,
+    /// Stop, and have the endpoint wait in the schedule until there is room for it.
+    GiveWay,
     /// Take a new snapshot.
     Refresh,
     Clean(Cleanup),
@@ -108,7 +114,7 @@ impl State {
     /// A failing endpoint gets no reading ahead, which would hold memory for as long as it hangs.
     fn has_room_to_read(&self) -> bool {
         let is_reading_ahead = self.work.sending > 0;
-        let may_read = !is_reading_ahead || self.endpoint.failures_in_a_row == 0;
+        let may_read = !self.work.lacks_memory && (!is_reading_ahead || self.endpoint.failures_in_a_row == 0);
         self.work.has_unread && self.work.ready == 0 && self.work.in_flight < MOST_IN_FLIGHT && may_read
     }
 
@@ -139,8 +145,12 @@ impl State {
 pub(super) fn decide(state: &State, timing: &Timing) -> Action {
     let State { process, endpoint, work, recent } = state;
     let has_had_its_turn = recent.has_new_failure || recent.running_for > timing.turn;
-    if process.is_stopping || (process.is_crowded && has_had_its_turn) {
+    if process.is_stopping {
         return Action::Stop;
+    }
+    let is_stuck = work.lacks_memory && work.ready == 0 && work.sending == 0;
+    if is_stuck || (process.is_crowded && has_had_its_turn && !endpoint.must_be_disabled) {
+        return Action::GiveWay;
     }
 
     // It is disabled only right after a failure, or when all that is due has been tried. It may have recovered.
@@ -165,7 +175,7 @@ pub(super) fn decide(state: &State, timing: &Timing) -> Action {
         action
     } else if !state.is_idle() {
         Action::Wait((state.has_free_slot() || state.has_room_to_read()).then_some(work.next_start_in))
-    } else if process.is_crowded || recent.idle_for >= timing.linger {
+    } else if endpoint.is_failing || recent.idle_for >= timing.linger {
         Action::Stop
     } else {
         Action::Wait(Some(timing.linger - recent.idle_for))

@@ -112,18 +112,24 @@ fn a_recovery_and_sending_take_turns() {
 }
 
 #[test]
-fn it_lingers_when_idle_unless_others_are_waiting() {
+fn it_lingers_when_idle_unless_it_is_failing() {
     let linger = Timing::default().linger;
     assert_eq!(after(|it| it.recent.idle_for = SECOND), Wait(Some(linger - SECOND)));
     assert_eq!(after(|it| it.recent.idle_for = linger), Stop);
-    assert_eq!(after(|it| it.process.is_crowded = true), Stop);
+    assert_eq!(after(|it| it.endpoint.is_failing = true), Stop);
+}
+
+#[test]
+fn with_no_memory_for_a_body_it_waits_for_its_own_attempts_or_else_gives_way() {
+    let lacking = |work| after(|it| it.work = Work { lacks_memory: true, ..unread(work) });
+    assert_eq!([lacking(with(1, 0)), lacking(with(0, 1)), lacking(with(0, 0))], [Send, Wait(None), GiveWay]);
 }
 
 #[test]
 fn a_busy_endpoint_gives_way_to_waiting_ones_when_it_fails_or_has_had_its_turn() {
     let crowded = |recent| after(|it| (it.work, it.process.is_crowded, it.recent) = (with(1, 0), true, recent));
     assert_eq!(crowded(Recent::default()), Send);
-    assert_eq!(crowded(Recent { has_new_failure: true, ..Recent::default() }), Stop);
-    assert_eq!(crowded(Recent { running_for: Timing::default().turn + SECOND, ..Recent::default() }), Stop);
+    assert_eq!(crowded(Recent { has_new_failure: true, ..Recent::default() }), GiveWay);
+    assert_eq!(crowded(Recent { running_for: Timing::default().turn + SECOND, ..Recent::default() }), GiveWay);
     assert_eq!(after(|it| (it.work, it.process.is_stopping) = (with(1, 0), true)), Stop);
 }

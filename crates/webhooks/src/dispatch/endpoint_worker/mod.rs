@@ -3,14 +3,17 @@
 //! The loop is in [`EndpointWorker::work`]. It gathers its state, asks [`decide`] what to do, and does it. `decide`
 //! picks the first of these that applies:
 //!
-//! 1. Stop, if the process is stopping. Also stop if other endpoints are waiting for room, and this one has just failed
-//!    or has been served for ten seconds.
+//! 1. Stop, if the process is stopping. Give way, which is to stop and wait in the schedule, if there is no memory for
+//!    one body. Also give way if others are waiting for this one's room, and it has just failed or has been served for
+//!    ten seconds.
 //! 2. Disable the endpoint, if its profile says so: after days of failure, after some deliveries in a row have run out
 //!    of retries, or on a 410 answer.
 //! 3. Take a new snapshot, if the last one is too old and there is work to do or a wake-up has come.
 //! 4. Do a page of cleanup, or end a hold.
 //! 5. Send what is ready, or read more. A recovery, if one is running, gets every second step.
-//! 6. Wait, or stop if the endpoint has been idle for five seconds.
+//! 6. Wait, or stop if the endpoint has been idle for five seconds. A failing one stops as soon as it is idle.
+//!
+//! It also gives way when the budget has no socket for its first request.
 //!
 //! A delivery is *in flight* from when it is read until its outcome is stored. Reading it puts it in `ready`, with its
 //! body. [`EndpointWorker::send`] moves it to `sending` when a slot is free, and [`AttemptContext::run`] takes it from
@@ -23,19 +26,14 @@ mod decide_tests;
 mod reading;
 mod slots;
 
-use std::{
-    collections::VecDeque,
-    mem,
-    panic::AssertUnwindSafe,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{collections::VecDeque, mem, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
+use carteiro_model::Timestamp;
 use carteiro_store::{Error, Result};
 use decide::{Action, Endpoint, Process, Recent, State, Work, decide};
 use futures_util::FutureExt;
+use slots::Activity;
 use tokio::{
-    sync::OwnedSemaphorePermit,
     task::JoinSet,
     time::{Instant, sleep, sleep_until},
 };
@@ -44,8 +42,10 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Dispatcher,
     attempt::{AttemptContext, Ready},
+    budget::{Grant, Need},
     failure_state::FailureState,
     holds,
+    pool::Permit,
     snapshot::EndpointSnapshot,
     throttle::Throttle,
 };
@@ -70,10 +70,26 @@ pub(super) struct EndpointWorker {
     /// Deliveries that are waiting for a slot, and those that have one.
     ready: VecDeque<Ready>,
     sending: JoinSet<Result<bool>>,
-    /// A socket that had to be waited for, kept for the next attempt.
-    socket: Option<OwnedSemaphorePermit>,
+    /// The socket of its first request or, while it is idle, its right to keep the lease.
+    permit: Option<(Activity, Permit)>,
+    /// Memory that the endpoint waited for, kept until its first read.
+    granted_memory: Option<Permit>,
+    /// The size of the next body, while there is no memory for it. It tries again when an attempt ends.
+    lacking_bytes: Option<usize>,
     /// What the loop remembers of its last steps, for `decide`.
     recent: Recent,
+}
+
+/// The work of an endpoint whose worker gave way, and what it needs to go on.
+pub(super) struct Unfinished {
+    pub due_from: Timestamp,
+    pub need: Need,
+}
+
+#[derive(PartialEq)]
+enum Exit {
+    Stopped,
+    GaveWay,
 }
 
 impl EndpointWorker {
@@ -81,6 +97,7 @@ impl EndpointWorker {
         dispatcher: Arc<Dispatcher>,
         snapshot: EndpointSnapshot,
         lease: Lease,
+        Grant { is_failing, socket, memory }: Grant,
         inbox: Arc<Inbox>,
         stop: CancellationToken,
     ) -> Self {
@@ -95,22 +112,27 @@ impl EndpointWorker {
             attempt_context: None,
             ready: VecDeque::new(),
             sending: JoinSet::new(),
-            socket: None,
+            permit: Some((Activity::Working { is_failing }, socket)),
+            granted_memory: Some(memory),
+            lacking_bytes: None,
             recent: Recent::default(),
         }
     }
 
     /// Returns only when every outcome is stored and the next holder may send at once, so the lease can be released.
-    pub async fn run(mut self) -> Result<()> {
+    pub async fn run(mut self) -> Result<Option<Unfinished>> {
         // A panic is handled as any other failure of ours. One endpoint's data must not be able to stop the process.
         let worked = AssertUnwindSafe(self.work()).catch_unwind().await;
         let worked = worked.unwrap_or_else(|_| Err(Error::fault("an endpoint worker panicked").into()));
         self.finish_attempts().await;
+        (self.permit, self.granted_memory) = (None, None);
+        let unfinished = self.queue.unread_from().map(|due_from| Unfinished { due_from, need: self.need() });
         let next_start = self.next_start();
         let unpacked = self.queue.unpack_partly_sent_rows(&self.lease).await;
         sleep_until(next_start).await;
-        match worked.and(unpacked) {
-            Ok(()) | Err(LeaseError::Lost) => Ok(()),
+        match worked.and_then(|exit| unpacked.map(|()| exit)) {
+            Ok(exit) => Ok(unfinished.filter(|_| exit == Exit::GaveWay)),
+            Err(LeaseError::Lost) => Ok(None),
             Err(LeaseError::Failed(error)) => {
                 // Our failure must not use up the endpoint's retry windows, so a hold stops its service time. If this
                 // write fails because MongoDB is down, uptime stops, which has the same effect.
@@ -120,7 +142,7 @@ impl EndpointWorker {
         }
     }
 
-    async fn work(&mut self) -> Result<(), LeaseError> {
+    async fn work(&mut self) -> Result<Exit, LeaseError> {
         let (started, mut last_busy, mut previous) = (Instant::now(), Instant::now(), None);
         loop {
             while let Some(ended) = self.sending.try_join_next() {
@@ -131,20 +153,24 @@ impl EndpointWorker {
             let action = decide(&state, &self.dispatcher.timing);
             self.note_decided(action);
             match action {
+                Action::Stop => return Ok(Exit::Stopped),
+                Action::GiveWay => return Ok(Exit::GaveWay),
+                _ if !self.hold_permit(state.is_idle() && matches!(action, Action::Wait(_))) => {
+                    return Ok(Exit::GaveWay);
+                }
                 // These two fill `ready`: from MongoDB, or with the rows that the handoff left in the inbox.
                 Action::Read => self.read().await?,
                 Action::ReadInbox => self.read_inbox().await?,
-                Action::Send => self.send().await?,
+                Action::Send => self.send()?,
                 Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
                 Action::Refresh => self.refresh().await?,
-                Action::Stop => return Ok(()),
                 // The rest are not steps of an ordinary delivery.
                 Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
                 Action::Clean(Cleanup::Purge) => self.purge_page().await?,
                 Action::EndHold => self.end_hold().await?,
                 // The time to disable it came while nothing was being sent. If it has due deliveries or its workspace
                 // has outbox rows, stop instead. The next endpoint worker sends those, and disables it if one fails.
-                Action::DisableUnlessEventsWait if self.has_waiting_events().await? => return Ok(()),
+                Action::DisableUnlessEventsWait if self.has_waiting_events().await? => return Ok(Exit::Stopped),
                 Action::Disable | Action::DisableUnlessEventsWait => self.disable().await?,
                 Action::Recover => self.recover_page().await?,
             }
@@ -155,17 +181,15 @@ impl EndpointWorker {
         }
     }
 
-    /// Fills the free slots. It starts no attempt after it has waited for a socket, since the snapshot may then be old.
-    async fn send(&mut self) -> Result<()> {
+    /// Fills the free slots.
+    fn send(&mut self) -> Result<()> {
         while !self.ready.is_empty() && self.sending.len() < self.slots() && self.next_start() <= Instant::now() {
-            let Some(socket) = self.free_socket() else {
+            let is_first = self.sending.is_empty();
+            let socket = if is_first { None } else { self.further_socket() };
+            if !is_first && socket.is_none() {
                 self.throttle.shrink_to(self.sending.len());
-                if self.sending.is_empty() {
-                    // Each healthy endpoint has a first socket kept for it, so this one must be failing.
-                    self.socket = self.stop.run_until_cancelled(self.dispatcher.budgets.failing.sockets.take(1)).await;
-                }
                 break;
-            };
+            }
             let Some(Ready { taken, body, memory }) = self.ready.pop_front() else { break };
             // `taken` is the delivery. The endpoint may have changed since it was read, so this asks `route` again.
             let Some(taken) = self.if_sendable(taken) else { continue };
@@ -191,7 +215,7 @@ impl EndpointWorker {
         State {
             process: Process {
                 is_stopping: self.stop.is_cancelled(),
-                is_crowded: dispatcher.is_crowded.load(Ordering::Relaxed),
+                is_crowded: self.is_crowding_others(),
                 cannot_record: dispatcher.recorder.is_failing(),
             },
             endpoint: Endpoint {
@@ -202,12 +226,14 @@ impl EndpointWorker {
                 is_on_hold: snapshot.endpoint.held_since.is_some(),
                 cleanup: snapshot.endpoint.cleanup,
                 failures_in_a_row: self.failures.in_a_row(),
+                is_failing: self.failures.is_serious(),
                 must_be_disabled: self.disable_reason().is_some(),
             },
             work: Work {
                 has_unread: self.queue.has_unread(),
                 has_rows_in_inbox: self.queue.has_rows_in_inbox(),
                 is_recovering: dispatcher.recovering.lock().contains(&snapshot.endpoint.id),
+                lacks_memory: self.lacking_bytes.is_some(),
                 in_flight,
                 ready: self.ready.len(),
                 sending: self.sending.len(),
@@ -252,7 +278,6 @@ impl EndpointWorker {
     /// Returns when nothing is in flight.
     async fn finish_attempts(&mut self) {
         self.put_back_ready();
-        self.socket = None;
         while self.sending.join_next().await.is_some() {}
         self.queue.in_flight_down_to(0).await;
     }

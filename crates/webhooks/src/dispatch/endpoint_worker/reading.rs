@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use carteiro_model::{DeliveryStatus, profile::TEST_EVENT};
 use carteiro_store::Result;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
 use crate::{
     deliveries::AHEAD_OF_BACKLOG,
-    dispatch::{attempt::Ready, snapshot::Verdict},
+    dispatch::{attempt::Ready, pool::Permit, snapshot::Verdict},
     queue::{Change, Demand, LeaseError, Outcome, Taken},
 };
 
@@ -36,7 +35,7 @@ impl EndpointWorker {
             self.queue.read_again_from(first.delivery.due_at);
             taken = self.choose_probe(taken).await?;
         }
-        let memory = self.reserve_memory(&mut taken).await;
+        let Some(memory) = self.reserve_memory(&mut taken) else { return Ok(()) };
         Ok(self.load_bodies(taken, memory).await?)
     }
 
@@ -48,8 +47,7 @@ impl EndpointWorker {
             if !fits || self.failures.in_a_row() > 0 || self.queue.in_flight() >= MOST_IN_FLIGHT {
                 return None;
             }
-            let held = ready_bytes as usize + self.bytes_being_sent(bytes / count.max(1) as u32);
-            self.dispatcher.budgets.spare.bytes.try_take_share(bytes, held)
+            self.dispatcher.budgets.spare.bytes.try_take(self.snapshot.owner, bytes as usize)
         };
         let Some((taken, memory)) = self.queue.take_handed(reserve) else { return Ok(()) };
         let taken = self.keep_sendable(taken).await?;
@@ -88,7 +86,8 @@ impl EndpointWorker {
     /// Keeps one of `due`, or finds a better one. Probes alternate between the oldest delivery, so that it gets through
     /// its retries, and the newest, which shows whether the endpoint refuses only the old ones.
     async fn choose_probe(&mut self, mut due: Vec<Taken>) -> Result<Vec<Taken>, LeaseError> {
-        let newest = self.throttle.probes() % 2 == 1;
+        // While others wait, each worker makes only one probe before it gives way, so counting them would not alternate.
+        let newest = if self.is_crowding_others() { rand::random() } else { self.throttle.probes() % 2 == 1 };
         if due[0].delivery.due_at == AHEAD_OF_BACKLOG {
             due.truncate(1);
             Ok(due)
@@ -102,25 +101,25 @@ impl EndpointWorker {
         }
     }
 
-    /// An estimate, from the size of the next body.
-    fn bytes_being_sent(&self, body_size: u32) -> usize {
-        self.sending.len() * body_size as usize
-    }
-
-    /// Keeps as many of `taken` as there is memory for, which is at least one.
-    async fn reserve_memory(&mut self, taken: &mut Vec<Taken>) -> OwnedSemaphorePermit {
-        let dispatcher = self.dispatcher.clone();
-        let budgets = &dispatcher.budgets;
-        if self.failures.is_serious() {
-            return budgets.failing.bytes.take(self.keep_within(taken, 0)).await;
+    /// Keeps as many of `taken` as there is memory for. With none for even one, they all stay in the queue.
+    fn reserve_memory(&mut self, taken: &mut Vec<Taken>) -> Option<Permit> {
+        self.granted_memory = None;
+        let (owner, spare) = (self.snapshot.owner, self.dispatcher.budgets.spare.bytes.clone());
+        if !self.failures.is_serious() {
+            let page = self.keep_within(taken, PAGE_BYTES.min(spare.room(owner) as u32 / 2));
+            if let Some(memory) = spare.try_take(owner, page as usize) {
+                return Some(memory);
+            }
         }
-        let held = self.bytes_being_sent(taken.first().map_or(0, |taken| taken.delivery.size));
-        let page = self.keep_within(taken, PAGE_BYTES.min(budgets.spare.bytes.share(held) / 2));
-        if let Some(memory) = budgets.spare.bytes.try_take_share(page, held) {
-            return memory;
+        // This budget is only for a body that can be sent at once. One that waited for a slot could hold it for long.
+        let one = self.keep_within(taken, 0) as usize;
+        let has_free_slot = self.sending.len() < self.slots();
+        let memory = has_free_slot.then(|| self.basic_budget().bytes.try_take(owner, one)).flatten();
+        if let (None, Some(left_out)) = (&memory, taken.first()) {
+            self.queue.leave_from(left_out.delivery.due_at);
+            self.lacking_bytes = Some(one);
         }
-        self.throttle.shrink_to(1);
-        budgets.first.bytes.take(self.keep_within(taken, 0)).await
+        memory
     }
 
     /// Keeps up to a page of `taken`, ending with the first that passes `most` bytes, and returns their size. The rest
@@ -138,7 +137,7 @@ impl EndpointWorker {
         bytes
     }
 
-    async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: OwnedSemaphorePermit) -> Result<()> {
+    async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: Permit) -> Result<()> {
         let events = taken.iter().map(|taken| taken.delivery.event_id).collect();
         let bodies = self.dispatcher.handoff.bodies.of(events).await?;
         for taken in taken {

@@ -1,10 +1,25 @@
 //! What limits an endpoint's attempts: its slots, its rate limit and the process's sockets.
 
+use std::sync::atomic::Ordering;
+
 use carteiro_store::{Error, Result};
-use tokio::{sync::OwnedSemaphorePermit, task::JoinError, time::Instant};
+use tokio::{task::JoinError, time::Instant};
 
 use super::EndpointWorker;
-use crate::endpoints::PROBED_FROM;
+use crate::{
+    dispatch::{
+        budget::{Budget, Need},
+        pool::Permit,
+    },
+    endpoints::PROBED_FROM,
+};
+
+/// Which pool a worker holds its one permit from. Unless it is idle, that is the socket of its first request.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Activity {
+    Idle,
+    Working { is_failing: bool },
+}
 
 impl EndpointWorker {
     pub(super) fn is_probing(&self) -> bool {
@@ -19,20 +34,49 @@ impl EndpointWorker {
         self.throttle.next_start(self.is_probing().then_some(self.dispatcher.timing.probe))
     }
 
-    pub(super) fn free_socket(&mut self) -> Option<OwnedSemaphorePermit> {
-        let budgets = &self.dispatcher.budgets;
-        self.socket.take().or_else(|| match (self.failures.is_serious(), self.sending.len()) {
-            (true, _) => budgets.failing.sockets.try_take(1),
-            (false, 0) => budgets.first.sockets.try_take(1),
-            (false, held) => budgets.spare.sockets.try_take_share(1, held),
-        })
+    pub(super) fn basic_budget(&self) -> &Budget {
+        self.dispatcher.budgets.basic(self.failures.is_serious())
+    }
+
+    /// Swaps the worker's permit for one that suits what it is about to do. Returns false if there is none to be had.
+    pub(super) fn hold_permit(&mut self, is_idle: bool) -> bool {
+        let activity =
+            if is_idle { Activity::Idle } else { Activity::Working { is_failing: self.failures.is_serious() } };
+        if self.permit.as_ref().is_some_and(|(held_for, _)| *held_for == activity) {
+            return true;
+        }
+        let pool = if is_idle { &self.dispatcher.budgets.idle } else { &self.basic_budget().sockets };
+        let Some(permit) = pool.try_take(self.snapshot.owner, 1) else { return false };
+        self.permit = Some((activity, permit));
+        true
+    }
+
+    /// For a request beside the first.
+    pub(super) fn further_socket(&self) -> Option<Permit> {
+        let budget = if self.failures.is_serious() { self.basic_budget() } else { &self.dispatcher.budgets.spare };
+        budget.sockets.try_take(self.snapshot.owner, 1)
+    }
+
+    /// Whether endpoints are waiting, and this one's workspace and host have their whole share.
+    pub(super) fn is_crowding_others(&self) -> bool {
+        self.dispatcher.has_waiting.load(Ordering::Relaxed)
+            && self.basic_budget().sockets.room(self.snapshot.owner) == 0
+    }
+
+    pub(super) fn need(&self) -> Need {
+        let bytes = self.lacking_bytes.unwrap_or(0);
+        Need { owner: self.snapshot.owner, is_failing: self.failures.is_serious(), bytes }
     }
 
     pub(super) fn attempt_ended(&mut self, ended: Result<Result<bool>, JoinError>) -> Result<()> {
         let succeeded = ended.map_err(Error::fault)??;
         self.throttle.ended(succeeded, self.snapshot.endpoint.max_concurrency);
+        if succeeded {
+            self.dispatcher.budgets.hosts.note_success(self.snapshot.owner);
+        }
         self.recent.has_attempted = true;
         self.recent.has_new_failure |= !succeeded;
+        self.lacking_bytes = None;
         // One failure may be chance. After two, what was read ahead could sit in memory for minutes.
         if !succeeded && self.failures.in_a_row() > 1 {
             self.put_back_ready();

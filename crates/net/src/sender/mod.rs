@@ -1,29 +1,38 @@
 //! One HTTPS request, and what became of it.
 
+mod classify;
+mod connector;
+
 use std::{
-    error::Error,
-    io, iter,
+    io,
     net::SocketAddr,
     num::IntErrorKind,
     time::{Duration, UNIX_EPOCH},
 };
 
 use bytes::Bytes;
-use carteiro_model::{ErrorCode, Timestamp};
-use http::{HeaderMap, Method, StatusCode, header::RETRY_AFTER};
-use reqwest::{Certificate, Client, Request, Response, redirect, retry};
-use rustix::io::Errno;
-use tokio::time::{Instant, timeout, timeout_at};
-
-use crate::{
-    AddressGuard, EndpointUrl,
-    resolver::{GuardedResolver, ResolveError},
+use carteiro_model::{ErrorCode, ErrorDetail, Timestamp};
+use classify::classify;
+use connector::{Connector, was_stale};
+use http::{
+    HeaderMap, HeaderValue, Method, Request, Response, StatusCode,
+    header::{ACCEPT, RETRY_AFTER, USER_AGENT},
 };
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper_util::{
+    client::legacy::Client,
+    rt::{TokioExecutor, TokioTimer},
+};
+use rustix::io::Errno;
+use tokio::time::{Instant, timeout_at};
 
+use crate::{AddressGuard, EndpointUrl, resolver::GuardedResolver, tls};
+
+const AGENT: HeaderValue = HeaderValue::from_static(concat!("Carteiro/", env!("CARGO_PKG_VERSION")));
 /// A response is read only so that its connection can be used again, which is not worth more than this.
 const DRAIN_BYTES: usize = 16 * 1024;
 const DRAIN_TIME: Duration = Duration::from_millis(500);
-const CONNECT_TIME: Duration = Duration::from_secs(9);
 const IDLE_PER_HOST: usize = 4_096;
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
 
@@ -36,6 +45,11 @@ pub struct NetSettings {
 }
 
 impl NetSettings {
+    /// Fails if `extra_roots` holds no certificate.
+    pub fn check(&self) -> Result<(), SetupError> {
+        tls::parse_roots(self.extra_roots.as_deref()).map(drop)
+    }
+
     pub(crate) fn resolver(&self) -> Result<GuardedResolver, SetupError> {
         GuardedResolver::new(&self.name_servers, self.guard.clone())
             .map_err(|error| SetupError::Resolver(error.to_string()))
@@ -69,6 +83,7 @@ pub struct Outcome {
     pub status: Option<StatusCode>,
     /// `None` for a success.
     pub error: Option<ErrorCode>,
+    pub detail: Option<ErrorDetail>,
     /// Until the status line, or the failure.
     pub duration: Duration,
     /// Only from a 429 or a 503.
@@ -82,7 +97,7 @@ pub enum RetryAfter {
 }
 
 impl RetryAfter {
-    fn of(response: &Response) -> Option<Self> {
+    fn of(response: &Response<Incoming>) -> Option<Self> {
         let applies = matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
         let text = response.headers().get(RETRY_AFTER).filter(|_| applies)?.to_str().ok()?;
         match text.parse::<u64>() {
@@ -103,43 +118,34 @@ impl RetryAfter {
     }
 }
 
+/// It follows no redirect, uses no proxy and decompresses nothing.
 #[derive(Clone)]
 pub struct Sender {
-    client: Client,
+    pooled: Client<Connector, Full<Bytes>>,
+    /// Opens a connection for each request.
+    unpooled: Client<Connector, Full<Bytes>>,
     guard: AddressGuard,
 }
 
 impl Sender {
     pub fn new(settings: &NetSettings) -> Result<Self, SetupError> {
-        let roots = settings.extra_roots.as_deref().map(|pem| {
-            Certificate::from_pem_bundle(pem).ok().filter(|roots| !roots.is_empty()).ok_or(SetupError::Roots)
-        });
-        let client = Client::builder()
-            .dns_resolver(settings.resolver()?)
-            // A proxy would resolve the name itself, out of the guard's sight.
-            .no_proxy()
-            .redirect(redirect::Policy::none())
-            .retry(retry::never())
-            .https_only(true)
-            .http1_only()
-            .http1_title_case_headers()
-            .no_gzip()
-            .no_brotli()
-            .no_deflate()
-            .no_zstd()
-            // It is divided among a host's addresses, which leaves time for the second when the first is silent.
-            .connect_timeout(CONNECT_TIME)
-            .pool_idle_timeout(IDLE_CONNECTION)
-            // Many endpoints can share a host, and a smaller pool would have them shake hands over and over.
-            .pool_max_idle_per_host(IDLE_PER_HOST)
-            .tls_certs_merge(roots.transpose()?.unwrap_or_default())
-            .user_agent(concat!("Carteiro/", env!("CARGO_PKG_VERSION")))
-            .build()
-            .map_err(|error| SetupError::Tls(causes(&error).last().map(ToString::to_string).unwrap_or_default()))?;
-        Ok(Self { client, guard: settings.guard.clone() })
+        let connector = Connector::new(settings)?;
+        let client = |idle_per_host| {
+            Client::builder(TokioExecutor::new())
+                .http1_title_case_headers(true)
+                .pool_timer(TokioTimer::new())
+                .pool_idle_timeout(IDLE_CONNECTION)
+                .pool_max_idle_per_host(idle_per_host)
+                .build(connector.clone())
+        };
+        // Many endpoints can share a host, and a smaller pool would have them shake hands over and over.
+        Ok(Self { pooled: client(IDLE_PER_HOST), unpooled: client(0), guard: settings.guard.clone() })
     }
 
     /// `deadline` covers everything from DNS to the end of the response.
+    ///
+    /// If the request went into a kept-alive connection that then closed with no byte of an answer, it is sent once
+    /// more, on a new connection and within the same deadline.
     pub async fn post(
         &self,
         url: &EndpointUrl,
@@ -147,61 +153,65 @@ impl Sender {
         body: Bytes,
         deadline: Duration,
     ) -> Result<Outcome, LocalFault> {
+        self.post_or_repeat(url, (headers.clone(), body.clone()), async { Some((headers, body)) }, deadline).await
+    }
+
+    /// As [`Sender::post`], but the body is dropped as soon as it has been written, so a slow answer holds no memory.
+    /// `repeat` gives the request again if it is needed. Once begun, that future always runs to its end.
+    pub async fn post_or_repeat(
+        &self,
+        url: &EndpointUrl,
+        request: (HeaderMap, Bytes),
+        repeat: impl Future<Output = Option<(HeaderMap, Bytes)>>,
+        deadline: Duration,
+    ) -> Result<Outcome, LocalFault> {
         let started = Instant::now();
-        let failed = |code| Outcome { status: None, error: Some(code), duration: started.elapsed(), retry_after: None };
+        let failed = |(code, detail)| Outcome {
+            status: None,
+            error: Some(code),
+            detail,
+            duration: started.elapsed(),
+            retry_after: None,
+        };
         // The resolver never sees a literal address, and the guard may have changed since this one was registered.
         if url.is_blocked(&self.guard) {
-            return Ok(failed(ErrorCode::BlockedAddress));
+            return Ok(failed((ErrorCode::BlockedAddress, None)));
         }
-        let mut request = Request::new(Method::POST, url.0.clone());
-        *request.headers_mut() = headers;
-        *request.body_mut() = Some(body.into());
-        let response = match timeout(deadline, self.client.execute(request)).await {
+        let mut answer = timeout_at(started + deadline, self.pooled.request(post(url, request))).await;
+        if matches!(&answer, Ok(Err(error)) if was_stale(error, started))
+            && let Some(request) = repeat.await
+        {
+            answer = timeout_at(started + deadline, self.unpooled.request(post(url, request))).await;
+        }
+        let response = match answer {
             Ok(Ok(response)) => response,
             Ok(Err(error)) => return classify(&error).map(failed),
-            Err(_) => return Ok(failed(ErrorCode::Timeout)),
+            Err(_) => return Ok(failed((ErrorCode::Timeout, None))),
         };
         let (status, duration, retry_after) = (response.status(), started.elapsed(), RetryAfter::of(&response));
-        let _ = timeout_at(started + deadline.min(duration + DRAIN_TIME), drain(response)).await;
+        let _ = timeout_at(started + deadline.min(duration + DRAIN_TIME), drain(response.into_body())).await;
         let error = match status.as_u16() {
             200..300 => None,
             300..400 => Some(ErrorCode::Redirect),
             _ => Some(ErrorCode::HttpStatus),
         };
-        Ok(Outcome { status: Some(status), error, duration, retry_after })
+        Ok(Outcome { status: Some(status), error, detail: None, duration, retry_after })
     }
 }
 
-async fn drain(mut response: Response) {
+fn post(url: &EndpointUrl, (mut headers, body): (HeaderMap, Bytes)) -> Request<Full<Bytes>> {
+    headers.entry(ACCEPT).or_insert(HeaderValue::from_static("*/*"));
+    headers.entry(USER_AGENT).or_insert(AGENT);
+    let mut request = Request::new(Full::new(body));
+    (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) = (Method::POST, url.uri.clone(), headers);
+    request
+}
+
+async fn drain(mut body: Incoming) {
     let mut read = 0;
     while read < DRAIN_BYTES
-        && let Ok(Some(chunk)) = response.chunk().await
+        && let Some(Ok(frame)) = body.frame().await
     {
-        read += chunk.len();
+        read += frame.data_ref().map_or(0, Bytes::len);
     }
-}
-
-/// Errors are reduced to a code here, since their text holds the whole URL.
-fn classify(error: &reqwest::Error) -> Result<ErrorCode, LocalFault> {
-    for cause in causes(error) {
-        match cause.downcast_ref() {
-            Some(ResolveError::Blocked) => return Ok(ErrorCode::BlockedAddress),
-            Some(ResolveError::NoAnswer) => return Ok(ErrorCode::Dns),
-            Some(ResolveError::Local(fault)) => return Err(*fault),
-            None if cause.is::<rustls::Error>() => return Ok(ErrorCode::Tls),
-            None => {}
-        }
-        if let Some(fault) = cause.downcast_ref().and_then(LocalFault::of) {
-            return Err(fault);
-        }
-    }
-    Ok(if error.is_connect() { ErrorCode::Connect } else { ErrorCode::BadResponse })
-}
-
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        // An I/O error's `source` skips the error that it wraps.
-        Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-        None => error.source(),
-    })
 }
