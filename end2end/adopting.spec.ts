@@ -64,6 +64,18 @@ test("the example application's invoice reaches the example receiver once, and a
   expect(readdirSync(inbox)).toEqual([`${event}.json`]);
 });
 
+test("the example application's event goes out when the URI names no database", async ({ server }) => {
+  const uri = (parseEnv(server.file("env")).MONGODB_URI ?? "").replace("/carteiro?", "/?");
+  expect(uri).not.toContain("carteiro");
+  const application = new Program("node", [`--env-file=${server.dataDir}/env`, "examples/billing.ts"], { MONGODB_URI: uri });
+  programs.push(application);
+  const billing = await application.says(/http:\S+/);
+  const listener = start(BINARY, "listen", "--workspace", "customer-1", "--data-dir", server.dataDir);
+  await listener.says(/Its signing secret/);
+  await fetch(`${billing}invoices`, { method: "POST", body: "cents=777" });
+  await listener.says(/"cents":777/);
+});
+
 test("the adopting page's profile and script work as they are printed", async () => {
   const manual = readFileSync("docs/adopting.md", "utf8");
   const listing = (name: string) => new RegExp(`cat > ${name} <<'END'\\n([^]*?)\\nEND`).exec(manual)?.[1] ?? "";

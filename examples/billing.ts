@@ -19,9 +19,12 @@ function setting(name: string): string {
 }
 
 const carteiroUrl: string = process.env.CARTEIRO_PUBLIC_URL ?? `http://${setting("CARTEIRO_BOUND_ADDRESS")}`;
-const mongo: MongoClient = await MongoClient.connect(setting("MONGODB_URI"));
+const mongoUri: string = setting("MONGODB_URI");
+const mongo: MongoClient = await MongoClient.connect(mongoUri);
 const invoices = mongo.db("billing").collection<{ _id: string; customer: string; cents: number }>("invoices");
-const outbox = mongo.db().collection("outbox");
+// When the URI names no database, Carteiro uses `carteiro`, but this driver would use `test`.
+const carteiroDatabase: string = /^[^/]+\/\/[^/]+\/[^?]/.test(mongoUri) ? mongo.db().databaseName : "carteiro";
+const outbox = mongo.db(carteiroDatabase).collection("outbox");
 
 async function carteiro<Answer>(method: string, path: string, body: object): Promise<Answer> {
   const headers = { Authorization: `Bearer ${setting("CARTEIRO_OPERATOR_KEY")}`, "Content-Type": "application/json" };
