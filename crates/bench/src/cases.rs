@@ -106,7 +106,12 @@ impl Case {
         let types = [load.event_type];
         let endpoints: Vec<_> = (0..endpoints).map(|number| (receiver.url(number), &types[..])).collect();
         server
-            .provision(load.workspaces, if self == Self::Sequenced { "userkit" } else { "shortn" }, &endpoints)
+            .provision(
+                load.prefix,
+                load.workspaces,
+                if self == Self::Sequenced { "userkit" } else { "shortn" },
+                &endpoints,
+            )
             .await?;
         receiver.ledger.start(load.events);
         if self != Self::Backlog {
@@ -163,7 +168,7 @@ impl Case {
 async fn fill_log(server: &Server, receiver: &Receiver) -> Result<()> {
     let types: [&[&str]; 2] = [&["link.updated", "link.created"], &["link.updated"]];
     let endpoints: Vec<_> = (0..10).map(|number| (receiver.url(number), types[number.min(1)])).collect();
-    server.provision(1, "shortn", &endpoints).await?;
+    server.provision("w", 1, "shortn", &endpoints).await?;
     let load = Load { event_type: "link.updated", per_request: 100, ..Load::of(200_000) };
     receiver.ledger.start(load.events);
     load.publish(server.address, &receiver.ledger).await?;

@@ -3,6 +3,7 @@
 use std::{cell::Cell, net::SocketAddr, time::Duration};
 
 use anyhow::Result;
+use bytes::Bytes;
 use futures_util::future::try_join_all;
 use hyper::Method;
 use tokio::time::{Instant, sleep_until};
@@ -19,6 +20,9 @@ pub struct Load {
     pub event_type: &'static str,
     /// The events go to each in turn.
     pub workspaces: usize,
+    /// What comes before each workspace's number.
+    pub prefix: &'static str,
+    pub padding: usize,
     pub per_request: usize,
     /// Events a second, on a schedule that latency is counted from. Without it, each publisher sends as soon as it can.
     pub rate: Option<u32>,
@@ -26,15 +30,23 @@ pub struct Load {
 
 impl Load {
     pub fn of(events: usize) -> Self {
-        Self { events, event_type: "link.created", workspaces: 1, per_request: 1, rate: None }
+        Self {
+            events,
+            event_type: "link.created",
+            workspaces: 1,
+            prefix: "w",
+            padding: PADDING,
+            per_request: 1,
+            rate: None,
+        }
     }
 
     pub async fn publish(self, server: SocketAddr, ledger: &Ledger) -> Result<()> {
-        let (started, padding, event_type) = (Instant::now(), "x".repeat(PADDING), self.event_type);
+        let (started, padding, event_type) = (Instant::now(), "x".repeat(self.padding), self.event_type);
         let event = |number: usize| {
-            let workspace = number % self.workspaces;
+            let (prefix, workspace) = (self.prefix, number % self.workspaces);
             format!(
-                r#"{{"workspaceId":"w{workspace}","type":"{event_type}","data":{{"n":{number},"pad":"{padding}"}}}}"#
+                r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{{"n":{number},"pad":"{padding}"}}}}"#
             )
         };
         share_out(server, self.events / self.per_request, async |connection, request| {
@@ -64,7 +76,7 @@ pub async fn click(server: SocketAddr, clicks: usize) -> Result<()> {
 async fn share_out(
     server: SocketAddr,
     requests: usize,
-    send: impl AsyncFn(&mut Connection, usize) -> Result<()>,
+    send: impl AsyncFn(&mut Connection, usize) -> Result<Bytes>,
 ) -> Result<()> {
     let next = Cell::new(0);
     let publisher = async |_| {

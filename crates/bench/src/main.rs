@@ -7,17 +7,19 @@ mod cases;
 mod client;
 mod ledger;
 mod load;
+mod neighbours;
 mod receiver;
 mod report;
 mod server;
 mod storage;
 mod usage;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, sync::LazyLock};
 
 use anyhow::{Result, ensure};
 use cases::Case;
-use clap::{Parser, ValueEnum};
+use clap::{Parser, ValueEnum, builder::PossibleValue};
+use neighbours::Neighbour;
 use storage::Storage;
 
 #[global_allocator]
@@ -27,8 +29,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(name = "./x bench")]
 struct Options {
     /// The cases to run [default: all]
-    cases: Vec<Case>,
-    /// How often to run each. The table shows the run with the median rate.
+    cases: Vec<AnyCase>,
+    /// How often to run each. The table shows the median run.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
     /// The `carteiro` to measure
@@ -39,6 +41,29 @@ struct Options {
     data_dir: PathBuf,
 }
 
+#[derive(Clone, Copy)]
+enum AnyCase {
+    Speed(Case),
+    Beside(Neighbour),
+}
+
+impl ValueEnum for AnyCase {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<AnyCase>> = LazyLock::new(|| {
+            let neighbours = Neighbour::value_variants().iter().copied().map(AnyCase::Beside);
+            Case::value_variants().iter().copied().map(AnyCase::Speed).chain(neighbours).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Speed(case) => case.to_possible_value(),
+            Self::Beside(neighbour) => neighbour.to_possible_value(),
+        }
+    }
+}
+
 // One thread, which leaves the most to what is measured.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
@@ -47,15 +72,25 @@ async fn main() -> ExitCode {
 }
 
 async fn measure(Options { cases, runs, binary, data_dir }: Options) -> Result<()> {
-    let cases = if cases.is_empty() { Case::value_variants().into() } else { cases };
+    let (mut speeds, mut neighbours) = (Vec::new(), Vec::new());
+    for case in if cases.is_empty() { AnyCase::value_variants() } else { &cases } {
+        match *case {
+            AnyCase::Speed(case) => speeds.push(case),
+            AnyCase::Beside(neighbour) => neighbours.push(neighbour),
+        }
+    }
     let storage = Storage::start(&data_dir, binary).await?;
-    let outcome = run_all(&storage, &cases, runs).await;
+    let outcome = async {
+        run_speeds(&storage, &speeds, runs).await?;
+        run_neighbours(&storage, &neighbours, runs).await
+    }
+    .await;
     storage.stop().await?;
     outcome
 }
 
 /// The cases take turns, so that a machine which slows down does so for all of them.
-async fn run_all(storage: &Storage, cases: &[Case], runs: u8) -> Result<()> {
+async fn run_speeds(storage: &Storage, cases: &[Case], runs: u8) -> Result<()> {
     let mut results = vec![Vec::new(); cases.len()];
     for run in 1..=runs {
         for (case, results) in cases.iter().zip(&mut results).filter(|(case, _)| run == 1 || !case.is_long()) {
@@ -65,6 +100,30 @@ async fn run_all(storage: &Storage, cases: &[Case], runs: u8) -> Result<()> {
             results.push(result);
         }
     }
-    println!("\n{}", report::table(cases.iter().map(|case| case.title()).zip(results)));
+    if !cases.is_empty() {
+        println!("\n{}", report::table(cases.iter().map(|case| case.title()).zip(results)));
+    }
+    Ok(())
+}
+
+/// Fails if a neighbour's median run more than doubles the quiet workspace's p99 and adds over 50 ms to it.
+async fn run_neighbours(storage: &Storage, neighbours: &[Neighbour], runs: u8) -> Result<()> {
+    let (mut rows, mut hurtful) = (Vec::new(), Vec::new());
+    for neighbour in neighbours {
+        let mut results = Vec::new();
+        for run in 1..=runs {
+            let result = neighbour.run(storage).await?;
+            eprintln!("{run}/{runs} {}", report::neighbour_row(neighbour.title(), &result));
+            results.push(result);
+        }
+        results.sort_by_key(|result| result.beside);
+        let median = &results[results.len() / 2];
+        rows.push(report::neighbour_row(neighbour.title(), median));
+        hurtful.extend((!median.is_unhurt()).then(|| neighbour.title()));
+    }
+    if !rows.is_empty() {
+        println!("\n{}\n{}", report::NEIGHBOURS_HEAD, rows.join("\n"));
+    }
+    ensure!(hurtful.is_empty(), "the quiet workspace was hurt by: {}", hurtful.join("; "));
     Ok(())
 }

@@ -55,7 +55,7 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
     if let Some((_, rest)) = body.split_once(r#""data":{"n":"#) {
         let number = rest.split(',').next().context("an event has no number")?;
         ledger.arrived(number.parse()?, head.uri.path()[1..].parse()?);
-    } else {
+    } else if !body.contains(r#""type":"webhook.test""#) {
         let batch: serde_json::Value = serde_json::from_str(body)?;
         let clicks = batch["data"]["events"].as_array().context("it is neither an event nor a batch")?;
         clicks.iter().filter_map(|click| click["id"].as_str()).for_each(|id| ledger.click_arrived(id));

@@ -1,10 +1,16 @@
-//! The results, as a Markdown table.
+//! The results, as Markdown tables.
 
 use std::time::Duration;
+
+use crate::neighbours::Compared;
 
 const HEAD: &str = "\
 | Case | Deliveries | A second | p50 · p99, ms | Carteiro's CPU | MongoDB's CPU | Peak MiB | Lost | Twice |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|";
+
+pub const NEIGHBOURS_HEAD: &str = "\
+| Bad neighbour | Quiet p99 alone, ms | Beside it | Longest | Peak MiB | What the neighbour got |
+|---|--:|--:|--:|--:|---|";
 
 #[derive(Clone, Default)]
 pub struct Measured {
@@ -33,8 +39,11 @@ impl Measured {
     }
 }
 
+fn in_ms(latency: Duration) -> String {
+    format!("{:.1}", latency.as_secs_f64() * 1000.0)
+}
+
 pub fn row(title: &str, run: &Measured) -> String {
-    let in_ms = |latency: Duration| format!("{:.1}", latency.as_secs_f64() * 1000.0);
     let cells = [
         title.into(),
         run.deliveries.to_string(),
@@ -47,6 +56,12 @@ pub fn row(title: &str, run: &Measured) -> String {
         run.duplicates.to_string(),
     ];
     format!("| {} |", cells.join(" | "))
+}
+
+pub fn neighbour_row(title: &str, run: &Compared) -> String {
+    let latencies = [run.alone, run.beside, run.longest_beside].map(in_ms).join(" | ");
+    let peak = run.peak_mebibytes.map_or(String::new(), |peak| peak.to_string());
+    format!("| {title} | {latencies} | {peak} | {} |", run.outcome)
 }
 
 /// Each case's median run, by its p99 if it has one and otherwise by its rate, with the duplicates of all its runs.

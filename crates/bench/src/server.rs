@@ -34,20 +34,28 @@ impl Server {
                 ("CARTEIRO_CA_FILE", &storage.dir.join("ca.pem").to_string_lossy()),
             ],
         );
-        let mut process = Daemon::start("carteiro", command, &storage.dir).await?;
+        // Each name has one log, which one process at a time may write.
+        let name = if role == "api" { "carteiro-api" } else { "carteiro" };
+        let mut process = Daemon::start(name, command, &storage.dir).await?;
         let is_ready = async || Connection::open(address).await?.send(Method::GET, "/readyz", String::new()).await;
         process.wait_until(|| async { is_ready().await.is_ok() }).await?;
         Ok(Self { address, process })
     }
 
-    /// Makes the workspaces `w0`, `w1` and so on, each with an endpoint for every URL and list of types.
-    pub async fn provision(&self, workspaces: usize, profile: &str, endpoints: &[(String, &[&str])]) -> Result<()> {
+    /// Makes the workspaces `w0`, `w1` and so on for the prefix `w`, each with an endpoint for every URL and list of types.
+    pub async fn provision(
+        &self,
+        prefix: &str,
+        workspaces: usize,
+        profile: &str,
+        endpoints: &[(String, &[&str])],
+    ) -> Result<()> {
         let endpoints: Vec<_> = endpoints.iter().map(|(url, events)| json!({ "url": url, "events": events })).collect();
         let body =
             json!({ "name": "Bench", "profile": profile, "ownerEmail": "owner@example.com", "endpoints": endpoints });
         let mut connection = Connection::open(self.address).await?;
         for number in 0..workspaces {
-            connection.send(Method::PUT, &format!("/v1/admin/workspaces/w{number}"), body.to_string()).await?;
+            connection.send(Method::PUT, &format!("/v1/admin/workspaces/{prefix}{number}"), body.to_string()).await?;
         }
         Ok(())
     }

@@ -45,6 +45,17 @@ impl Storage {
         Ok(&self.database)
     }
 
+    /// Whether one is open, and holds a lock for writing.
+    pub async fn has_a_transaction_that_wrote(&self) -> Result<bool> {
+        // A client of its own, since the caller may be on another runtime than the one that started this.
+        let admin = Client::with_uri_str(&self.mongodb_uri).await?.database("admin");
+        let open = [
+            bson::doc! { "$currentOp": { "idleSessions": true } },
+            bson::doc! { "$match": { "type": "idleSession", "lockStats.Collection.acquireCount.w": { "$gt": 1 } } },
+        ];
+        Ok(admin.aggregate(open).await?.advance().await?)
+    }
+
     pub async fn stop(self) -> Result<()> {
         self.redis.stop().await?;
         Ok(self.mongodb.stop().await?)
