@@ -53,6 +53,12 @@ impl Timing {
         self.lease / 5
     }
 
+    /// The age at which an endpoint's lease is renewed. It is a little over `linger`, so that one event costs no renewal,
+    /// and well short of the age at which no more requests could start.
+    pub(crate) fn endpoint_renewal(&self) -> Duration {
+        self.lease * 11 / 40
+    }
+
     /// What must be left of a lease for a request to start: its deadline, and time to write the outcome.
     pub(crate) fn lease_needed(&self) -> Duration {
         self.request_deadline + self.lease / 10

@@ -11,7 +11,10 @@ use bson::doc;
 use carteiro_model::{EndpointId, Timestamp, WorkerId, WorkspaceId};
 use carteiro_store::{Error, Result, all, wakeups::Wake};
 use serde::Deserialize;
-use tokio::task::{self, JoinError, JoinSet};
+use tokio::{
+    task::{self, JoinError, JoinSet},
+    time::Instant,
+};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -122,6 +125,7 @@ impl Dispatcher {
             return Ok(());
         }
         let endpoints: Vec<_> = next.keys().copied().collect();
+        let asked_at = Instant::now();
         let acquired = self.leases.acquire(&endpoints).await;
         self.cannot_lease.store(acquired.is_err(), Ordering::Relaxed);
         acquired?;
@@ -142,7 +146,7 @@ impl Dispatcher {
                     };
                     let inbox = self.handoff.open_inbox(endpoint);
                     inbox.notify(due_from);
-                    self.schedule.lock().add_running(endpoint, inbox.clone());
+                    self.schedule.lock().add_running(endpoint, inbox.clone(), asked_at);
                     let worker = EndpointWorker::new(self.clone(), snapshot, lease, grant, inbox, stop.clone());
                     leased.endpoints.insert(leased.tasks.spawn(worker.run()).id(), endpoint);
                 }
@@ -160,11 +164,13 @@ impl Dispatcher {
         Ok(())
     }
 
+    /// Each lease is renewed by its own age. Renewing thousands at one moment would keep MongoDB from all else.
     pub(super) async fn renew_leases(&self) -> Result<()> {
-        let running = self.schedule.lock().running();
-        // Nothing waits for these writes, and fewer of them get through sooner when each is slow.
-        for endpoints in running.chunks(LEASES_IN_A_WRITE * 10) {
+        let due = self.schedule.lock().leased_longer_than(self.timing.endpoint_renewal());
+        for endpoints in due.chunks(LEASES_IN_A_WRITE) {
+            let asked_at = Instant::now();
             self.leases.renew(endpoints).await?;
+            self.schedule.lock().note_renewed(endpoints, asked_at);
         }
         Ok(())
     }

@@ -159,7 +159,7 @@ impl Dispatcher {
         // Beside the loop, since renewing thousands of leases would keep it from starting an endpoint worker.
         let renew = async {
             let log = self.first_error.log_for("renewing leases");
-            while ended.run_until_cancelled(sleep(self.timing.renewal())).await.is_some() {
+            while ended.run_until_cancelled(sleep(self.timing.lease / 100)).await.is_some() {
                 log.note(self.renew_leases().await);
             }
         };

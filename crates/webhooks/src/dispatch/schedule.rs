@@ -15,7 +15,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(25);
 /// Each endpoint that is not running comes with a lower bound on when its work is due.
 #[derive(Default)]
 pub(super) struct Schedule {
-    running: HashMap<EndpointId, Arc<Inbox>>,
+    running: HashMap<EndpointId, Running>,
     /// A wake-up names only the endpoint, so what these need is not known yet.
     woken: HashMap<EndpointId, Timestamp>,
     waiting: HashMap<EndpointId, Waiting>,
@@ -23,6 +23,12 @@ pub(super) struct Schedule {
     look_at: Option<Instant>,
     served: u64,
     idle_watchers: Vec<oneshot::Sender<u64>>,
+}
+
+struct Running {
+    inbox: Arc<Inbox>,
+    /// When its lease was taken, or last renewed.
+    leased_at: Instant,
 }
 
 struct Waiting {
@@ -34,7 +40,7 @@ struct Waiting {
 impl Schedule {
     /// Returns whether the endpoint has a worker to notify.
     pub fn notify_running(&self, endpoint: EndpointId, due_from: Timestamp) -> bool {
-        self.running.get(&endpoint).inspect(|inbox| inbox.notify(due_from)).is_some()
+        self.running.get(&endpoint).inspect(|running| running.inbox.notify(due_from)).is_some()
     }
 
     /// Returns whether the endpoint is waiting for room.
@@ -93,20 +99,31 @@ impl Schedule {
         granted
     }
 
-    pub fn add_running(&mut self, endpoint: EndpointId, inbox: Arc<Inbox>) {
+    pub fn add_running(&mut self, endpoint: EndpointId, inbox: Arc<Inbox>, leased_at: Instant) {
         // It may have been woken or found again while its lease was being taken.
         self.woken.remove(&endpoint).inspect(|due_from| inbox.notify(*due_from));
         self.waiting.remove(&endpoint).inspect(|waiting| inbox.notify(waiting.due_from));
-        self.running.insert(endpoint, inbox);
+        self.running.insert(endpoint, Running { inbox, leased_at });
         self.served += 1;
     }
 
-    pub fn running(&self) -> Vec<EndpointId> {
-        self.running.keys().copied().collect()
+    pub fn leased_longer_than(&self, age: Duration) -> Vec<EndpointId> {
+        let now = Instant::now();
+        self.running
+            .iter()
+            .filter(|(_, running)| now - running.leased_at > age)
+            .map(|(endpoint, _)| *endpoint)
+            .collect()
+    }
+
+    pub fn note_renewed(&mut self, endpoints: &[EndpointId], at: Instant) {
+        for endpoint in endpoints {
+            self.running.entry(*endpoint).and_modify(|running| running.leased_at = at);
+        }
     }
 
     pub fn remove_running(&mut self, endpoint: EndpointId) -> Option<Arc<Inbox>> {
-        self.running.remove(&endpoint)
+        self.running.remove(&endpoint).map(|running| running.inbox)
     }
 
     pub fn when_idle(&mut self) -> oneshot::Receiver<u64> {
