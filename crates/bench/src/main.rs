@@ -106,7 +106,7 @@ async fn run_speeds(storage: &Storage, cases: &[Case], runs: u8) -> Result<()> {
     Ok(())
 }
 
-/// Fails if a neighbour's median run more than doubles the quiet workspace's p99 and adds over 50 ms to it.
+/// Fails if a neighbour's median run was over its limit.
 async fn run_neighbours(storage: &Storage, neighbours: &[Neighbour], runs: u8) -> Result<()> {
     let (mut rows, mut hurtful) = (Vec::new(), Vec::new());
     for neighbour in neighbours {
@@ -119,11 +119,11 @@ async fn run_neighbours(storage: &Storage, neighbours: &[Neighbour], runs: u8) -
         results.sort_by_key(|result| result.beside);
         let median = &results[results.len() / 2];
         rows.push(report::neighbour_row(neighbour.title(), median));
-        hurtful.extend((!median.is_unhurt()).then(|| neighbour.title()));
+        hurtful.extend((!neighbour.was_contained(median)).then(|| neighbour.title()));
     }
     if !rows.is_empty() {
         println!("\n{}\n{}", report::NEIGHBOURS_HEAD, rows.join("\n"));
     }
-    ensure!(hurtful.is_empty(), "the quiet workspace was hurt by: {}", hurtful.join("; "));
+    ensure!(hurtful.is_empty(), "over their limits: {}", hurtful.join("; "));
     Ok(())
 }

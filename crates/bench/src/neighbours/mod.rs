@@ -38,12 +38,6 @@ pub struct Compared {
     pub outcome: String,
 }
 
-impl Compared {
-    pub fn is_unhurt(&self) -> bool {
-        self.beside <= (self.alone * 2).max(self.alone + Duration::from_millis(50))
-    }
-}
-
 /// What a neighbour works with.
 struct Setting<'a> {
     storage: &'a Storage,
@@ -73,6 +67,15 @@ impl Neighbour {
             Self::LargeBatches => "200 batches of 7.9 MiB at once",
             Self::StalledClients => "2,000 silent, half-sent and trickling connections",
             Self::KilledPublisher => "An API process killed during keyed publishing",
+        }
+    }
+
+    /// Whether the run kept to the limit for this neighbour. The batches are the operator's own, and taking in 1.6 GB
+    /// keeps every core busy whatever becomes of it, so their limit is on memory.
+    pub fn was_contained(self, run: &Compared) -> bool {
+        match self {
+            Self::LargeBatches => run.peak_mebibytes.is_none_or(|peak| peak < 256) && run.outcome.contains("× 202"),
+            _ => run.beside <= (run.alone * 2).max(run.alone + Duration::from_millis(50)),
         }
     }
 

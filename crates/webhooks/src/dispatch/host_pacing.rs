@@ -14,7 +14,7 @@ use super::pool::Owner;
 const AT_ONCE: u32 = 128;
 /// After those, this many start in each interval.
 const PACED: u32 = 10;
-const INTERVAL: Duration = Duration::from_millis(100);
+const INTERVAL: Duration = Duration::from_millis(250);
 const FORGOTTEN_AFTER: Duration = Duration::from_mins(10);
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub(super) struct HostPacing(Mutex<HashMap<u64, Allowance>>);
 struct Allowance {
     starts: u32,
     renewed_at: Instant,
+    is_paced: bool,
 }
 
 impl Allowance {
@@ -36,14 +37,19 @@ impl HostPacing {
         !self.0.lock().get(&owner.host()).is_some_and(|allowance| allowance.is_spent(now))
     }
 
+    pub fn is_paced(&self, owner: Owner) -> bool {
+        self.0.lock().get(&owner.host()).is_some_and(|allowance| allowance.is_paced)
+    }
+
     pub fn try_start(&self, owner: Owner, now: Instant) -> bool {
         let mut hosts = self.0.lock();
-        let allowance = hosts.entry(owner.host()).or_insert(Allowance { starts: AT_ONCE, renewed_at: now });
+        let allowance =
+            hosts.entry(owner.host()).or_insert(Allowance { starts: AT_ONCE, renewed_at: now, is_paced: false });
         if allowance.is_spent(now) {
             return false;
         }
         if allowance.starts == 0 {
-            *allowance = Allowance { starts: PACED, renewed_at: now };
+            *allowance = Allowance { starts: PACED, renewed_at: now, is_paced: true };
         }
         allowance.starts -= 1;
         true
@@ -72,6 +78,7 @@ mod tests {
         let started = |owner, now| (0..1_000).filter(|_| pacing.try_start(owner, now)).count();
         assert_eq!([0, 0, 1, 1, 5].map(|intervals| started(silent, start + INTERVAL * intervals)), [128, 0, 10, 0, 10]);
         assert_eq!(started(other, start), 128);
+        assert_eq!([silent, other].map(|owner| pacing.is_paced(owner)), [true, false]);
         pacing.note_success(silent);
         assert_eq!(started(silent, start + INTERVAL * 5), 128);
     }

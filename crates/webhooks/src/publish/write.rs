@@ -21,6 +21,10 @@ use crate::{
 /// An event with ten recipients has nine *extra* deliveries. One write holds at most this many, since the whole group
 /// waits for it. Events that do not fit go to the outbox.
 pub(super) const EXTRA_DELIVERIES: usize = 2_000;
+/// Events with over this many recipients are *wide*, and one write holds only a few of them. Their deliveries are to so
+/// many endpoints that they seldom share a packed row, which makes each far dearer.
+const WIDE: usize = 32;
+const WIDE_EVENTS: usize = 3;
 
 /// What to tell the workers once the write has committed.
 #[must_use = "without `announce`, the events wait for the next sweep"]
@@ -73,17 +77,20 @@ impl Writer {
     ) -> Result<Published> {
         let (mut writes, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
         let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
+        let mut wide_events = 0;
         for &(Checked { id, cached, .. }, event) in events {
             let profile = &cached.workspace.profile;
             // This calls `route` for each of the workspace's endpoints, and leaves out those that it skips.
             let recipients = cached.subscribers.recipients(event, Stage::Publishing, profile);
             let recipients: Vec<_> = recipients.map(Recipient::from).collect();
             let Some(extra) = recipients.len().checked_sub(1) else { continue };
+            wide_events += usize::from(recipients.len() > WIDE);
             // It must wait for its gate to open, for its `sequence`, for its batch, or for a write with more room.
             let must_wait = !cached.workspace.is_open
                 || profile.is_sequenced()
                 || profile.is_batched(&event.event_type)
-                || extra > extra_deliveries;
+                || extra > extra_deliveries
+                || (recipients.len() > WIDE && wide_events > WIDE_EVENTS);
             if must_wait {
                 outbox_rows.push(insertion(&outbox, &Row::new(*id, event))?);
                 in_outbox.insert(event.workspace.clone());

@@ -51,8 +51,11 @@ impl EndpointWorker {
         true
     }
 
-    /// For a request beside the first.
+    /// For a request beside the first. An endpoint whose host is being paced gets none.
     pub(super) fn further_socket(&self) -> Option<Permit> {
+        if self.dispatcher.budgets.hosts.is_paced(self.snapshot.owner) {
+            return None;
+        }
         let budget = if self.failures.is_serious() { self.basic_budget() } else { &self.dispatcher.budgets.spare };
         budget.sockets.try_take(self.snapshot.owner, 1)
     }
