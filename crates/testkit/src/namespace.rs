@@ -34,7 +34,7 @@ impl Namespace {
         Client::with_uri_str(&self.mongodb_uri).await.unwrap().database(&self.name)
     }
 
-    /// A server that the test has just killed may have left a transaction open, for which the drop would wait a minute.
+    /// What the test has just stopped may have left a transaction open, for which the drop would wait a minute.
     async fn drop_database(&self) -> carteiro_store::Result<()> {
         let database = self.database().await;
         let (admin, theirs) = (database.client().database("admin"), doc! { "$regex": format!("/{}$", self.name) });

@@ -9,7 +9,10 @@ use std::{
 };
 
 use bson::{Document, doc};
-use mongodb::{Client, options::WriteConcern};
+use mongodb::{
+    Client,
+    options::{ClientOptions, DriverInfo, WriteConcern},
+};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -57,7 +60,11 @@ pub struct Publishers {
 
 impl Publishers {
     pub async fn new(api: Api, mongodb_uri: &str) -> Self {
-        let mongodb = Client::with_uri_str(mongodb_uri).await.unwrap();
+        // By this name, dropping the test's database finds a transaction that was left open when publishing stopped.
+        let mut options = ClientOptions::parse(mongodb_uri).await.unwrap();
+        let name = format!("publishers/{}", options.default_database.as_deref().unwrap());
+        options.driver_info = Some(DriverInfo::builder().name(name).build());
+        let mongodb = Client::with_options(options).unwrap();
         Self { api: api.into(), mongodb, next_number: AtomicU64::default(), acknowledged: Mutex::default() }
     }
 
