@@ -15,8 +15,8 @@ use tokio::time::Instant;
 
 use crate::{Result, all};
 
-/// A server's transactions wait for nothing but MongoDB, so a live one never pauses for this long. If one does, it fails
-/// as in a conflict, and is run again.
+/// A server's transactions wait for nothing but MongoDB, so a live one never pauses for this long. If one does, it
+/// fails as in a conflict, and is run again.
 const ABANDONED_AFTER: Duration = Duration::from_millis(3_500);
 
 /// A transaction that is between two operations, as `$currentOp` shows it.

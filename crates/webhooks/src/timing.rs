@@ -53,8 +53,8 @@ impl Timing {
         self.lease / 5
     }
 
-    /// The age at which an endpoint's lease is renewed. It is a little over `linger`, so that one event costs no renewal,
-    /// and well short of the age at which no more requests could start.
+    /// The age at which an endpoint's lease is renewed. It is a little over `linger`, so that one event costs no
+    /// renewal, and well short of the age at which no more requests could start.
     pub(crate) fn endpoint_renewal(&self) -> Duration {
         self.lease * 11 / 40
     }

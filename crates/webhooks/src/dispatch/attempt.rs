@@ -8,8 +8,8 @@ use carteiro_store::Result;
 
 use super::{
     Dispatcher,
+    capacity::{Owner, Permit},
     failure_state::FailureState,
-    pool::{Owner, Permit},
     snapshot::EndpointSnapshot,
 };
 use crate::{

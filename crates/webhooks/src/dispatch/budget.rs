@@ -1,7 +1,7 @@
 //! How many requests and body bytes one process has going at once.
 //!
 //! There are three budgets. One is for what a healthy endpoint needs to make progress: its first request and one body.
-//! One is for what it uses only to go faster, and one is for endpoints that fail. Each is shared as a [`Pool`] is.
+//! One is for what it uses only to go faster, and one is for endpoints that fail. Each is shared as a [`Capacity`] is.
 //!
 //! Nothing waits for a budget while it holds a lease. An endpoint worker that cannot get its first socket or one body
 //! stops, and its endpoint waits in the [`Schedule`](super::schedule::Schedule) until [`Budgets::grant`] has both.
@@ -9,16 +9,16 @@
 use tokio::time::Instant;
 
 use super::{
+    capacity::{Capacity, Owner, Permit},
     host_pacing::HostPacing,
-    pool::{Owner, Permit, Pool},
 };
 use crate::endpoints::FailureRecord;
 
 const MIB: usize = 1024 * 1024;
 
 pub(super) struct Budget {
-    pub sockets: Pool,
-    pub bytes: Pool,
+    pub sockets: Capacity,
+    pub bytes: Capacity,
 }
 
 pub(super) struct Budgets {
@@ -27,7 +27,7 @@ pub(super) struct Budgets {
     pub spare: Budget,
     failing: Budget,
     /// Not sockets, but the leases that are kept in case more events come.
-    pub idle: Pool,
+    pub idle: Capacity,
     pub hosts: HostPacing,
 }
 
@@ -56,14 +56,16 @@ pub(super) struct Grant {
 
 impl Budgets {
     pub fn new(endpoints: usize) -> Self {
-        let budget =
-            |sockets, bytes, factor| Budget { sockets: Pool::new(sockets, factor), bytes: Pool::new(bytes, factor) };
+        let budget = |sockets, bytes, factor| Budget {
+            sockets: Capacity::new(sockets, factor),
+            bytes: Capacity::new(bytes, factor),
+        };
         // Running out of the spare one only slows endpoints down, so a workspace may take far more of that.
         Self {
             first: budget(endpoints, 32 * MIB, 8),
             spare: budget(2_048, 32 * MIB, 1),
             failing: budget(1_024, 16 * MIB, 8),
-            idle: Pool::new(endpoints, 1),
+            idle: Capacity::new(endpoints, 1),
             hosts: HostPacing::default(),
         }
     }

@@ -8,7 +8,7 @@ use std::{collections::HashMap, time::Duration};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::pool::Owner;
+use super::capacity::Owner;
 
 /// How many may start since the host last accepted a delivery. It is more than one workspace has endpoints.
 const AT_ONCE: u32 = 128;

@@ -20,8 +20,8 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Dispatcher,
     budget::{Grant, Need},
+    capacity::Owner,
     endpoint_worker::{EndpointWorker, Unfinished},
-    pool::Owner,
 };
 use crate::{
     endpoints::{FailureRecord, records},

@@ -10,12 +10,12 @@
 
 mod attempt;
 mod budget;
+mod capacity;
 mod endpoint_worker;
 mod failure_state;
 mod holds;
 mod host_pacing;
 mod leasing;
-mod pool;
 mod recorder;
 mod schedule;
 mod snapshot;

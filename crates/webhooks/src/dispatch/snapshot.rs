@@ -8,7 +8,7 @@ use carteiro_outbox::routing::{Event, Route, Stage, route};
 use carteiro_store::{Batcher, CACHE_LIFETIME, Clock, Result};
 use tokio::time::Instant;
 
-use super::{budget::Need, pool::Owner, uptime::Uptime};
+use super::{budget::Need, capacity::Owner, uptime::Uptime};
 use crate::{
     deliveries::Ending,
     endpoints::{EndpointRecord, FailureRecord},

@@ -43,9 +43,9 @@ use super::{
     Dispatcher,
     attempt::{AttemptContext, Ready},
     budget::{Grant, Need},
+    capacity::Permit,
     failure_state::FailureState,
     holds,
-    pool::Permit,
     snapshot::EndpointSnapshot,
     throttle::Throttle,
 };

@@ -8,7 +8,7 @@ use carteiro_store::Result;
 use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
 use crate::{
     deliveries::AHEAD_OF_BACKLOG,
-    dispatch::{attempt::Ready, pool::Permit, snapshot::Verdict},
+    dispatch::{attempt::Ready, capacity::Permit, snapshot::Verdict},
     queue::{Change, Demand, LeaseError, Outcome, Taken},
 };
 
@@ -86,7 +86,8 @@ impl EndpointWorker {
     /// Keeps one of `due`, or finds a better one. Probes alternate between the oldest delivery, so that it gets through
     /// its retries, and the newest, which shows whether the endpoint refuses only the old ones.
     async fn choose_probe(&mut self, mut due: Vec<Taken>) -> Result<Vec<Taken>, LeaseError> {
-        // While others wait, each worker makes only one probe before it gives way, so counting them would not alternate.
+        // While others wait, each worker makes only one probe before it gives way, so counting them would not
+        // alternate.
         let newest = if self.is_crowding_others() { rand::random() } else { self.throttle.probes() % 2 == 1 };
         if due[0].delivery.due_at == AHEAD_OF_BACKLOG {
             due.truncate(1);

@@ -9,12 +9,12 @@ use super::EndpointWorker;
 use crate::{
     dispatch::{
         budget::{Budget, Need},
-        pool::Permit,
+        capacity::Permit,
     },
     endpoints::PROBED_FROM,
 };
 
-/// Which pool a worker holds its one permit from. Unless it is idle, that is the socket of its first request.
+/// Which capacity a worker holds its one permit from. Unless it is idle, that is the socket of its first request.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Activity {
     Idle,
@@ -45,8 +45,8 @@ impl EndpointWorker {
         if self.permit.as_ref().is_some_and(|(held_for, _)| *held_for == activity) {
             return true;
         }
-        let pool = if is_idle { &self.dispatcher.budgets.idle } else { &self.basic_budget().sockets };
-        let Some(permit) = pool.try_take(self.snapshot.owner, 1) else { return false };
+        let capacity = if is_idle { &self.dispatcher.budgets.idle } else { &self.basic_budget().sockets };
+        let Some(permit) = capacity.try_take(self.snapshot.owner, 1) else { return false };
         self.permit = Some((activity, permit));
         true
     }

@@ -31,7 +31,7 @@ impl Owner {
 }
 
 #[derive(Clone)]
-pub(super) struct Pool(Arc<Mutex<Usage>>);
+pub(super) struct Capacity(Arc<Mutex<Usage>>);
 
 struct Usage {
     free: usize,
@@ -39,9 +39,9 @@ struct Usage {
     held: HashMap<u64, usize>,
 }
 
-/// What was taken from a pool. Dropping it gives that back.
+/// What was taken from a capacity. Dropping it gives that back.
 pub(super) struct Permit {
-    pool: Pool,
+    capacity: Capacity,
     owner: Owner,
     count: usize,
 }
@@ -53,7 +53,7 @@ impl Usage {
     }
 }
 
-impl Pool {
+impl Capacity {
     /// A workspace can take about one part of what is free for each `workspace_factor` parts that it leaves.
     pub fn new(size: usize, workspace_factor: usize) -> Self {
         Self(Arc::new(Mutex::new(Usage { free: size, workspace_factor, held: HashMap::new() })))
@@ -71,7 +71,7 @@ impl Pool {
         }
         usage.free -= count;
         owner.0.into_iter().for_each(|key| *usage.held.entry(key).or_default() += count);
-        Some(Permit { pool: self.clone(), owner, count })
+        Some(Permit { capacity: self.clone(), owner, count })
     }
 }
 
@@ -80,13 +80,13 @@ impl Permit {
     pub fn split(&mut self, count: usize) -> Self {
         let count = count.min(self.count);
         self.count -= count;
-        Self { pool: self.pool.clone(), owner: self.owner, count }
+        Self { capacity: self.capacity.clone(), owner: self.owner, count }
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        let mut usage = self.pool.0.lock();
+        let mut usage = self.capacity.0.lock();
         usage.free += self.count;
         for key in self.owner.0 {
             match usage.held.get_mut(&key) {
@@ -107,46 +107,49 @@ mod tests {
     }
 
     /// Has each of `owners` in turn take one, `rounds` times over, and give nothing back.
-    fn fill(pool: &Pool, owners: &[Owner], rounds: usize) -> Vec<Permit> {
-        (0..rounds).flat_map(|_| owners).filter_map(|owner| pool.try_take(*owner, 1)).collect()
+    fn fill(capacity: &Capacity, owners: &[Owner], rounds: usize) -> Vec<Permit> {
+        (0..rounds).flat_map(|_| owners).filter_map(|owner| capacity.try_take(*owner, 1)).collect()
     }
 
     #[test]
     fn endpoints_that_never_give_back_leave_room_for_another_of_their_workspace() {
-        let pool = Pool::new(2_048, 1);
-        let slow = fill(&pool, &Vec::from_iter((0..8).map(|endpoint| owner(endpoint, 0, "slow.test"))), 256);
+        let capacity = Capacity::new(2_048, 1);
+        let slow = fill(&capacity, &Vec::from_iter((0..8).map(|endpoint| owner(endpoint, 0, "slow.test"))), 256);
         assert!(slow.len() >= 8 * 100, "{}", slow.len());
-        assert_eq!(fill(&pool, &[owner(8, 0, "healthy.test")], 32).len(), 32);
+        assert_eq!(fill(&capacity, &[owner(8, 0, "healthy.test")], 32).len(), 32);
     }
 
     #[test]
     fn workspaces_that_never_give_back_leave_room_for_another_on_their_host() {
-        let pool = Pool::new(4_096, 8);
-        let dead = fill(&pool, &Vec::from_iter((0..5_000).map(|at| owner(at, at % 50, "shared.test"))), 1);
+        let capacity = Capacity::new(4_096, 8);
+        let dead = fill(&capacity, &Vec::from_iter((0..5_000).map(|at| owner(at, at % 50, "shared.test"))), 1);
         assert!((2_800..3_000).contains(&dead.len()), "{}", dead.len());
-        assert_eq!(fill(&pool, &Vec::from_iter((50..90).map(|at| owner(at + 5_000, at, "shared.test"))), 1).len(), 40);
+        assert_eq!(
+            fill(&capacity, &Vec::from_iter((50..90).map(|at| owner(at + 5_000, at, "shared.test"))), 1).len(),
+            40
+        );
     }
 
     #[test]
     fn twenty_five_workspaces_that_each_take_all_they_can_before_the_next_comes_leave_room() {
-        let pool = Pool::new(128, 8);
+        let capacity = Capacity::new(128, 8);
         let of_workspace =
             |at: u128| Vec::from_iter((0..100).map(|it| owner(at * 100 + it, at, &format!("{at}.test"))));
-        let held: Vec<_> = (0..25).map(|workspace| fill(&pool, &of_workspace(workspace), 1)).collect();
+        let held: Vec<_> = (0..25).map(|workspace| fill(&capacity, &of_workspace(workspace), 1)).collect();
         assert_eq!(held[0].len(), 14);
-        assert!(pool.room(owner(9_999, 99, "healthy.test")) > 0);
+        assert!(capacity.room(owner(9_999, 99, "healthy.test")) > 0);
     }
 
     #[test]
     fn a_host_that_never_gives_back_leaves_a_fifth_however_many_workspaces_use_it() {
-        let pool = Pool::new(4_096, 8);
-        let dead = fill(&pool, &Vec::from_iter((0..5_000).map(|at| owner(at, at, "dead.test"))), 1);
-        assert_eq!(pool.room(owner(5_000, 5_000, "dead.test:8443")), 4_096 / 5);
+        let capacity = Capacity::new(4_096, 8);
+        let dead = fill(&capacity, &Vec::from_iter((0..5_000).map(|at| owner(at, at, "dead.test"))), 1);
+        assert_eq!(capacity.room(owner(5_000, 5_000, "dead.test:8443")), 4_096 / 5);
 
         drop(dead);
-        let mut whole = pool.try_take(owner(0, 0, "dead.test"), 4_096).unwrap();
+        let mut whole = capacity.try_take(owner(0, 0, "dead.test"), 4_096).unwrap();
         drop((whole.split(4_000), whole.split(4_000), whole));
-        let usage = pool.0.lock();
+        let usage = capacity.0.lock();
         assert_eq!((usage.free, usage.held.len()), (4_096, 0));
     }
 }
