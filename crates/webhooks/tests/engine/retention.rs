@@ -12,11 +12,12 @@ const THIRTY_DAYS: Duration = Duration::from_hours(30 * 24);
 const MOMENT: Duration = Duration::from_millis(1);
 
 /// Does what MongoDB would do if its clock were the test's.
-async fn expire(engine: &Engine) {
-    let indexes: Vec<_> = engine.collection("deliveries").list_indexes().await.unwrap().try_collect().await.unwrap();
+async fn expire(engine: &Engine, collection: &str) {
+    let indexes: Vec<_> = engine.collection(collection).list_indexes().await.unwrap().try_collect().await.unwrap();
     let expiring = indexes.iter().find(|index| index.keys == doc! { "expiresAt": 1 }).unwrap();
-    assert_eq!(expiring.options.as_ref().unwrap().expire_after, Some(Duration::ZERO));
-    engine.collection("deliveries").delete_many(doc! { "expiresAt": { "$lte": engine.clock.now() } }).await.unwrap();
+    let options = expiring.options.as_ref().unwrap();
+    assert_eq!((options.expire_after, &options.partial_filter_expression), (Some(Duration::ZERO), &None));
+    engine.collection(collection).delete_many(doc! { "expiresAt": { "$lte": engine.clock.now() } }).await.unwrap();
     engine.deliver_due().await;
 }
 
@@ -49,11 +50,25 @@ async fn a_body_lasts_as_long_as_its_last_delivery() {
     engine.deliver_due().await;
 
     engine.clock.advance(THIRTY_DAYS - MOMENT);
-    expire(&engine).await;
+    expire(&engine, "deliveries").await;
     let redelivery = engine.newest(endpoint).await;
     assert_eq!(redelivery["body"], receiver.received()[0].text());
 
     engine.clock.advance(MOMENT);
-    expire(&engine).await;
+    expire(&engine, "deliveries").await;
     assert_eq!((engine.count("deliveries").await, engine.count("events").await), (0, 0));
+}
+
+#[tokio::test]
+async fn a_receipt_expires_thirty_days_after_it_was_batched_and_never_while_it_waits() {
+    let engine = Engine::start().await;
+    let _subscriber = engine.subscriber(&["link.clicked"]).await;
+    engine.publish_many("link.clicked", 103).await;
+    engine.deliver_due().await;
+    engine.set_gate(false).await;
+    for (wait, left) in [(THIRTY_DAYS - MOMENT, 103), (MOMENT, 3), (10 * THIRTY_DAYS, 3)] {
+        engine.clock.advance(wait);
+        expire(&engine, "receipts").await;
+        assert_eq!(engine.count("receipts").await, left);
+    }
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use carteiro_model::Secret;
-use carteiro_testkit::{RawReceiver, Received, Receiver, Then, authority};
-use carteiro_webhooks::signing::Signer;
+use carteiro_testkit::{RawReceiver, Received, Receiver, Then, authority, eventually};
+use carteiro_webhooks::{Timing, signing::Signer};
 use serde_json::{Value, json};
 
 use crate::harness::{Engine, WORKSPACE, column, text};
@@ -112,4 +112,25 @@ async fn a_request_that_meets_a_closing_connection_is_sent_again_as_the_same_att
     assert_eq!(lost, repeat, "its signatures, and so its body, are the same");
     let newest = engine.newest(endpoint).await;
     assert_eq!(json!([newest["status"], newest["attempts"]]), json!(["succeeded", 1]));
+}
+
+/// Only tokio's clock is moved, and in small steps, so the attempt's duration is its deadline however slow the machine is.
+#[tokio::test]
+async fn by_default_an_endpoint_has_ten_seconds_to_answer() {
+    for (profile, event_type) in [("shortn", "link.created"), ("userkit", "member.invited")] {
+        let engine = Engine::with_profile(profile).await;
+        let (receiver, endpoint) = engine.subscriber(&[event_type]).await;
+        receiver.hold(true);
+        engine.publish_many(event_type, 1).await;
+        let _worker = engine.spawn_worker(Timing::default());
+        receiver.wait_for(1).await;
+        tokio::time::pause();
+        for _ in 0..1_100 {
+            tokio::time::advance(Duration::from_millis(10)).await;
+        }
+        tokio::time::resume();
+        eventually("the attempt", async || engine.log(endpoint).await[0]["errorCode"] == "timeout").await;
+        let waited = engine.log(endpoint).await[0]["durationMs"].as_u64().unwrap();
+        assert!((10_000..10_100).contains(&waited), "{waited} ms under {profile}");
+    }
 }
