@@ -29,6 +29,7 @@ fn place_of(uri: &Uri) -> Place {
 }
 
 pub async fn show(Extension(visit): Extension<Visit>, uri: Uri) -> Response {
+    visit.note_locale().await;
     render(visit, place_of(&uri), None).await
 }
 

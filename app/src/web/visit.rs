@@ -80,10 +80,23 @@ impl Visit {
     }
 
     pub fn locale(&self) -> Locale {
+        self.known_locale().unwrap_or_default()
+    }
+
+    /// Lets mail use the language that the member is reading in. The page is shown whether or not this works.
+    pub async fn note_locale(&self) {
+        if let Some((bearer, locale)) = self.bearer().zip(self.known_locale())
+            && let Err(error) = self.portal.accounts.note_seen_locale(&bearer.member, locale).await
+        {
+            error.into_refusal();
+        }
+    }
+
+    fn known_locale(&self) -> Option<Locale> {
         let asked = self.asked_locale.filter(|_| self.bearer().is_none());
         let of_pass = self.presented.as_ref().and_then(|presented| presented.locale);
         let of_member = self.bearer().and_then(|bearer| bearer.member.locale);
-        asked.or(of_pass).or(self.browser_locale).or(of_member).unwrap_or_default()
+        asked.or(of_pass).or(self.browser_locale).or(of_member)
     }
 
     /// `workspace` is the one that the page shows. Another tab may since have signed in to a different one.

@@ -1,9 +1,7 @@
 //! The operator's view across workspaces.
 
-use std::{fmt, str::FromStr};
-
 use bson::{Document, doc};
-use carteiro_model::{Page, PageRequest, Reason, Timestamp, WorkspaceId};
+use carteiro_model::{Page, PageRequest, Reason, TimeCursor, Timestamp, WorkspaceId};
 use carteiro_store::{Result, Transaction, all};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -30,22 +28,7 @@ pub struct ListedWorkspace {
 }
 
 /// A place in the list. A workspace's id, unlike the others, says nothing of its age.
-pub struct WorkspaceCursor(Timestamp, WorkspaceId);
-
-impl fmt::Display for WorkspaceCursor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0.millis(), self.1)
-    }
-}
-
-impl FromStr for WorkspaceCursor {
-    type Err = Reason;
-
-    fn from_str(text: &str) -> Result<Self, Reason> {
-        let (millis, id) = text.split_once('.').ok_or(Reason::BadCursor)?;
-        Ok(Self(Timestamp::from_millis(millis.parse().map_err(|_| Reason::BadCursor)?), id.parse()?))
-    }
-}
+pub type WorkspaceCursor = TimeCursor<WorkspaceId>;
 
 fn not_found() -> Reason {
     Reason::not_found("workspace")
@@ -59,12 +42,12 @@ impl Accounts {
     }
 
     pub async fn list_workspaces(&self, page: PageRequest<WorkspaceCursor>) -> Result<Page<ListedWorkspace>> {
-        let older = page.before.as_ref().map(|WorkspaceCursor(time, id)| {
+        let older = page.before.as_ref().map(|TimeCursor(time, id)| {
             doc! { "$or": [{ "createdAt": { "$lt": *time } }, { "createdAt": *time, "_id": { "$lt": id } }] }
         });
         let records = self.workspace_records();
         let found = all(records.find(older.unwrap_or_default()).sort(by_age()).limit(page.probe())).await?;
-        let page = page.page(found, |record| WorkspaceCursor(record.created_at, record.id.clone()));
+        let page = page.page(found, |record| TimeCursor(record.created_at, record.id.clone()));
         Ok(page.map(|record| self.listed(record)))
     }
 

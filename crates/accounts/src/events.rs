@@ -1,11 +1,20 @@
 //! The events of an organization, which is what their catalog calls a workspace. They have no environment.
 
-use carteiro_model::{InvitationId, MemberId, profile::Aggregate};
+use std::time::Duration;
+
+use carteiro_model::{
+    InvitationId, MemberId, RETENTION,
+    profile::{Aggregate, Profile},
+};
 use carteiro_outbox::NewEvent;
 use carteiro_store::{Result, Transaction};
 use serde_json::json;
 
 use crate::{Accounts, Workspace};
+
+/// How long a membership or an invitation can be read after it has ended. That covers its events' retries, and then
+/// their time in a delivery log.
+pub(crate) const READABLE_FOR: Duration = Profile::RETRY_WINDOW.saturating_add(RETENTION);
 
 pub(crate) enum Change {
     Created,

@@ -10,6 +10,7 @@ mod events;
 mod gates;
 mod invitations;
 mod members;
+mod organization;
 mod passes;
 mod sessions;
 mod sign_in;
@@ -25,8 +26,9 @@ use carteiro_outbox::{Outbox, WORKSPACES};
 use carteiro_store::{Pool, Store, Table};
 pub use directory::{ListedWorkspace, WorkspaceCursor};
 pub use gates::Gates;
-pub use invitations::{InvitationInput, Invited, Offer};
-pub use members::Member;
+pub use invitations::{InvitationDetail, InvitationInput, Invited, Offer};
+pub use members::{Member, MembershipDetail};
+pub use organization::Organization;
 pub use passes::{Bearer, Presented};
 pub use sign_in::PortalLinkInput;
 pub use workspaces::{Plan, Provisioned, Workspace, WorkspaceInput, WorkspaceView};
@@ -50,6 +52,8 @@ pub fn tables() -> Vec<Table> {
             .unique(doc! { "hash": 1 })
             .unique(doc! { "workspaceId": 1, "email": 1 })
             .expiring(),
+        members::ended::table(),
+        invitations::ended::table(),
         Table::new(API_KEYS).of_workspaces().unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
         passes::table(SIGN_IN_LINKS),
         passes::table(SESSIONS),

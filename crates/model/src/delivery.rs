@@ -1,6 +1,11 @@
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{DeliveryId, EventId, OnField, Refusal, Timestamp, choice::choice, limits, text};
+
+/// How long a delivery stays in the log after it finishes.
+pub const RETENTION: Duration = Duration::from_hours(30 * 24);
 
 choice! {
     DeliveryStatus {

@@ -23,14 +23,16 @@ pub mod text;
 mod timestamp;
 
 pub use access::{ApiKey, Invitation, Locale, Membership, Role, Scope};
-pub use delivery::{Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail, Queued};
+pub use delivery::{
+    Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail, Queued, RETENTION,
+};
 pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
 pub use health::{Failure, Health, Hour};
 pub use ids::{
     ApiKeyId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, EventId, ImportId, InvitationId,
     LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, VisitId, WorkerId, WorkspaceId,
 };
-pub use page::{Page, PageRequest};
+pub use page::{Page, PageRequest, TimeCursor};
 pub use recovery::{Recovery, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal};
 pub use refusal_code::RefusalCode;

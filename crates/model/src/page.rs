@@ -1,8 +1,11 @@
-use std::{fmt::Display, str::FromStr};
+use std::{
+    fmt::{self, Display},
+    str::FromStr,
+};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OnField, Reason, Refusal, limits, text};
+use crate::{OnField, Reason, Refusal, Timestamp, limits, text};
 
 /// Part of a list, newest first. The list goes on for as long as there is a cursor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +18,24 @@ pub struct Page<T> {
 impl<T> Page<T> {
     pub fn map<View>(self, view: impl FnMut(T) -> View) -> Page<View> {
         Page { data: self.data.into_iter().map(view).collect(), next_cursor: self.next_cursor }
+    }
+}
+
+/// A place in a list whose rows are ordered by a time, since their ids do not say how old they are.
+pub struct TimeCursor<Id>(pub Timestamp, pub Id);
+
+impl<Id: Display> Display for TimeCursor<Id> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0.millis(), self.1)
+    }
+}
+
+impl<Id: FromStr<Err = Reason>> FromStr for TimeCursor<Id> {
+    type Err = Reason;
+
+    fn from_str(text: &str) -> Result<Self, Reason> {
+        let (millis, id) = text.split_once('.').ok_or(Reason::BadCursor)?;
+        Ok(Self(Timestamp::from_millis(millis.parse().map_err(|_| Reason::BadCursor)?), id.parse()?))
     }
 }
 

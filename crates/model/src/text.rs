@@ -57,6 +57,12 @@ pub fn given(text: Option<&str>) -> Option<&str> {
     text.map(trim).filter(|text| !text.is_empty())
 }
 
+/// A query parameter that is `true` or `false`, and false if it is left out.
+pub fn flag(text: Option<&str>) -> Result<bool, Reason> {
+    let flag = given(text).map_or(Ok(false), |flag| flag.to_lowercase().parse());
+    flag.map_err(|_| Reason::NotOneOf { choices: "true, false".into() })
+}
+
 pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {
     u32::try_from(number).ok().filter(|number| (1..=max).contains(number)).ok_or(Reason::OutOfRange { min: 1, max })
 }

@@ -52,6 +52,10 @@ impl Error {
         matches!(self, Self::Storage(error) if error.contains_label(TRANSIENT_TRANSACTION_ERROR))
     }
 
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Refused(Refusal { reason: Reason::NotFound { .. }, .. }))
+    }
+
     pub fn is_duplicate_key(&self) -> bool {
         self.code() == Some(DUPLICATE_KEY)
     }

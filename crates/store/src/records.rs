@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 use mongodb::{
     ClientSession, Collection, Cursor,
     action::Find,
-    options::{DeleteManyModel, InsertOneModel, WriteModel},
+    options::{DeleteManyModel, InsertOneModel, ReplaceOneModel, WriteModel},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -91,6 +91,16 @@ impl Store {
 /// An insert for a bulk write, which can span collections in one round trip.
 pub fn insertion<T: Serialize + Send + Sync>(collection: &Collection<T>, row: &T) -> Result<WriteModel> {
     Ok(InsertOneModel::builder().namespace(collection.namespace()).document(to_bson(row)?).build().into())
+}
+
+/// A write for a bulk write that stores `row` under `id`, whether or not there is one already.
+pub fn replacement<T: Serialize + Send + Sync>(
+    collection: &Collection<T>,
+    id: impl Into<Bson>,
+    row: &T,
+) -> Result<WriteModel> {
+    let replace = ReplaceOneModel::builder().namespace(collection.namespace()).filter(doc! { "_id": id.into() });
+    Ok(replace.replacement(to_bson(row)?).upsert(true).build().into())
 }
 
 /// [`RequestScope::newest_first`], with no limit on its time.

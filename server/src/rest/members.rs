@@ -1,6 +1,6 @@
 use axum::{Json, extract::State, response::NoContent};
-use carteiro_accounts::{InvitationInput, Invited};
-use carteiro_model::{Invitation, InvitationId, MemberId, Membership, Page, Role};
+use carteiro_accounts::{InvitationDetail, InvitationInput, Invited, MembershipDetail, Organization};
+use carteiro_model::{Invitation, InvitationId, MemberId, Membership, OnField, Page, Role, text};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -8,11 +8,12 @@ use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Created,
     auth::InWorkspace,
-    input::{Id, Idempotency, JsonBody, Paging},
+    input::{Id, Idempotency, JsonBody, Paging, Query},
 };
 
 pub fn routes() -> Routes {
     Routes::about("Members")
+        .get("/v1/organization", read_organization, "Read the workspace")
         .get("/v1/organization/members", list, "List members")
         .get("/v1/organization/members/{member}", read, "Read a member")
         .patch("/v1/organization/members/{member}", change_role, "Change a member's role")
@@ -21,8 +22,27 @@ pub fn routes() -> Routes {
         .get("/v1/organization/invitations", list_invitations, "List open invitations")
         .post("/v1/organization/invitations", invite, "Invite someone, and get their link")
         .needs(&["email", "role"])
-        .get("/v1/organization/invitations/{invitation}", read_invitation, "Read an open invitation")
+        .get("/v1/organization/invitations/{invitation}", read_invitation, "Read an invitation")
         .delete("/v1/organization/invitations/{invitation}", revoke_invitation, "Revoke an invitation")
+}
+
+async fn read_organization(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+) -> ApiResult<Json<Organization>> {
+    Ok(Json(services.accounts.organization(&caller).await?))
+}
+
+/// It ignores other parameters, as these routes always have.
+#[derive(Deserialize, ToSchema)]
+struct ReadQuery {
+    include_ended: Option<String>,
+}
+
+impl ReadQuery {
+    fn includes_ended(&self) -> ApiResult<bool> {
+        Ok(text::flag(self.include_ended.as_deref()).on("include_ended")?)
+    }
 }
 
 async fn list(
@@ -37,8 +57,9 @@ async fn read(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<MemberId>,
-) -> ApiResult<Json<Membership>> {
-    Ok(Json(services.accounts.membership(&caller, id).await?))
+    Query(query): Query<ReadQuery>,
+) -> ApiResult<Json<MembershipDetail>> {
+    Ok(Json(services.accounts.membership_detail(&caller, id, query.includes_ended()?).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -87,8 +108,9 @@ async fn read_invitation(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(id): Id<InvitationId>,
-) -> ApiResult<Json<Invitation>> {
-    Ok(Json(services.accounts.invitation(&caller, id).await?))
+    Query(query): Query<ReadQuery>,
+) -> ApiResult<Json<InvitationDetail>> {
+    Ok(Json(services.accounts.invitation_detail(&caller, id, query.includes_ended()?).await?))
 }
 
 async fn revoke_invitation(

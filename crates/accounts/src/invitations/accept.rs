@@ -2,6 +2,7 @@ use bson::{Document, doc};
 use carteiro_model::{Invitation, Locale, Role, Secret};
 use carteiro_store::{Result, Transaction};
 
+use super::Status;
 use crate::{Accounts, passes::Grant, token};
 
 /// What an invitation's link shows before it is accepted.
@@ -39,6 +40,7 @@ impl Accounts {
             let workspace = self.workspace_in(&mut transaction, &record.workspace_id).await?;
             let member =
                 self.write_member(&mut transaction, &workspace, &record.email, record.role, record.locale).await?;
+            self.note_ending(&mut transaction, &record, Status::Accepted, Some(member.id)).await?;
             let grant = Grant { locale: record.locale, ..Grant::to(&member) };
             let session = self.start_session(&mut transaction, grant, replaces).await?;
             Ok(Some((member.role, session)))

@@ -11,7 +11,7 @@ use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::InvitationRecord;
+use super::{InvitationRecord, Status};
 use crate::{
     Accounts, Caller,
     events::Change,
@@ -90,6 +90,9 @@ impl Accounts {
             return Err(Reason::TooManyInvitations { max: limits::INVITATIONS }.into());
         }
 
+        if let Some(replaced) = earlier.as_ref().filter(|earlier| earlier.role != role) {
+            self.note_ending(transaction, replaced, Status::Replaced, None).await?;
+        }
         let renewed = earlier.filter(|earlier| earlier.role == role).map(|earlier| earlier.id);
         let record = InvitationRecord {
             id: renewed.unwrap_or_else(|| self.store.clock().new_id()),
@@ -102,6 +105,7 @@ impl Accounts {
             expires_at: now + LIFETIME,
         };
         records.insert_one(&record).session(transaction.session()).await?;
+        self.note_expiry(transaction, &record).await?;
         if renewed.is_none() {
             self.record(transaction, workspace, Change::Invited(record.id)).await?;
         }

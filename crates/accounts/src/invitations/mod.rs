@@ -1,6 +1,7 @@
 //! An invitation offers one address one role. Its link works once, and makes the membership and signs it in.
 
 mod accept;
+pub(crate) mod ended;
 mod invite;
 
 pub use accept::Offer;
@@ -10,6 +11,8 @@ use carteiro_model::{
     text::Email,
 };
 use carteiro_store::{Result, Transaction};
+pub use ended::InvitationDetail;
+use ended::Status;
 pub use invite::{InvitationInput, Invited};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -43,7 +46,7 @@ fn not_found() -> Reason {
 }
 
 impl Accounts {
-    pub(crate) fn invitation_records(&self) -> Collection<InvitationRecord> {
+    fn invitation_records(&self) -> Collection<InvitationRecord> {
         self.store.collection(INVITATIONS)
     }
 
@@ -75,8 +78,9 @@ impl Accounts {
             transaction.lock(&caller.workspace.id, LOCK).await?;
             let ours = self.still_open(caller.workspace.own(id));
             let revoked = self.invitation_records().find_one_and_delete(ours).session(transaction.session()).await?;
-            self.check_governs(&mut transaction, caller, revoked.ok_or_else(not_found)?.role).await?;
-            Ok(())
+            let revoked = revoked.ok_or_else(not_found)?;
+            self.check_governs(&mut transaction, caller, revoked.role).await?;
+            self.note_ending(&mut transaction, &revoked, Status::Revoked, None).await
         };
         self.store.transact(revoke).await
     }

@@ -4,12 +4,8 @@ use bson::doc;
 use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, Reason, Role, Scope};
 use carteiro_store::{Result, Transaction};
 
-use super::{LOCK, Member};
+use super::{LOCK, Member, ended::Status, not_found};
 use crate::{Accounts, Caller, events::Change};
-
-fn not_found() -> Reason {
-    Reason::not_found("member")
-}
 
 impl Accounts {
     pub async fn memberships(&self, caller: &Caller, page: PageRequest<MemberId>) -> Result<Page<Membership>> {
@@ -45,7 +41,8 @@ impl Accounts {
                 self.check_governs(&mut transaction, caller, member.role).await?;
             }
             self.give_up_role(&mut transaction, &member, None).await?;
-            self.members().delete_one(doc! { "_id": id }).session(transaction.session()).await?;
+            let status = if by_themselves { Status::Left } else { Status::Removed };
+            self.end_membership(&mut transaction, member, status).await?;
             self.record(&mut transaction, &caller.workspace, Change::Removed { member: id, by_themselves }).await?;
             Ok(())
         };

@@ -1,14 +1,17 @@
 //! Who belongs to a workspace. Every change takes the workspace's lock on members, and commits with its event.
 
+pub(crate) mod ended;
+mod locale;
 mod manage;
 
 use bson::{Document, doc};
 use carteiro_model::{Locale, MemberId, Membership, Reason, Role, WorkspaceId, text::Email};
-use carteiro_store::{Result, Transaction, all};
+use carteiro_store::{Result, Transaction, all, to_bson};
+pub use ended::MembershipDetail;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Accounts, MEMBERS, Workspace, events::Change};
+use crate::{Accounts, MEMBERS, Workspace, events::Change, invitations::ended::Status};
 
 /// Without it, two owners who step down at once would each see the other as remaining.
 pub(crate) const LOCK: &str = "members";
@@ -29,8 +32,9 @@ pub struct Member {
 }
 
 impl Member {
+    #[deprecated = "use `Accounts::mail_locale`, which also knows the language of their browser"]
     pub fn mail_locale(&self) -> Locale {
-        self.chosen_locale.or(self.locale).unwrap_or_default()
+        self.stated_locale().unwrap_or_default()
     }
 
     pub fn view(self) -> Membership {
@@ -43,6 +47,10 @@ pub(crate) fn person(workspace: &WorkspaceId, email: &Email) -> Document {
     doc! { "workspaceId": workspace, "email": email.as_str() }
 }
 
+fn not_found() -> Reason {
+    Reason::not_found("member")
+}
+
 impl Accounts {
     pub(crate) fn members(&self) -> Collection<Member> {
         self.store.collection(MEMBERS)
@@ -50,7 +58,7 @@ impl Accounts {
 
     pub async fn member(&self, workspace: &WorkspaceId, email: &Email) -> Result<Member> {
         let found = self.members().find_one(person(workspace, email)).await?;
-        Ok(found.ok_or_else(|| Reason::not_found("member"))?)
+        Ok(found.ok_or_else(not_found)?)
     }
 
     /// Those of `emails` who are members.
@@ -61,11 +69,6 @@ impl Accounts {
 
     pub async fn owners(&self, workspace: &WorkspaceId) -> Result<Vec<Member>> {
         all(self.members().find(doc! { "workspaceId": workspace, "role": Role::Owner })).await
-    }
-
-    pub async fn choose_locale(&self, member: &Member, locale: Locale) -> Result<()> {
-        self.members().update_one(doc! { "_id": member.id }, doc! { "$set": { "chosenLocale": locale } }).await?;
-        Ok(())
     }
 
     /// Adds a member or changes their role. With no `locale`, theirs stays as it is.
@@ -102,13 +105,17 @@ impl Accounts {
                 Member { role, locale: locale.or(known.locale), ..known }
             }
             None => {
-                // An invitation that stayed would let them back in after a removal.
-                self.invitation_records().delete_one(same_person.clone()).session(transaction.session()).await?;
                 let (id, workspace_id) = (self.store.clock().new_id(), workspace.id.clone());
+                // An invitation that stayed would let them back in after a removal.
+                self.end_invitations(transaction, same_person.clone(), Status::Replaced, Some(id)).await?;
                 Member { id, workspace_id, email: email.clone(), role, locale, chosen_locale: None }
             }
         };
-        members.replace_one(same_person, &member).upsert(true).session(transaction.session()).await?;
+        members
+            .update_one(same_person, doc! { "$set": to_bson(&member)? })
+            .upsert(true)
+            .session(transaction.session())
+            .await?;
         Ok(member)
     }
 
@@ -123,7 +130,6 @@ impl Accounts {
         let beyond: Vec<_> =
             Role::ALL.iter().copied().filter(|role| !next.is_some_and(|next| next.governs(*role))).collect();
         let theirs = doc! { "workspaceId": &member.workspace_id, "inviterId": member.id, "role": { "$in": beyond } };
-        self.invitation_records().delete_many(theirs).session(transaction.session()).await?;
-        Ok(())
+        self.end_invitations(transaction, theirs, Status::Revoked, None).await
     }
 }

@@ -5,10 +5,8 @@
 
 mod key;
 
-use std::time::Duration;
-
 use bson::{Document, doc};
-use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, Timestamp};
+use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, Timestamp};
 use carteiro_outbox::routing::Reason;
 use carteiro_store::{Store, Table};
 pub(crate) use key::{DeliveryKey, KeyOnly};
@@ -16,9 +14,6 @@ use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
 const FINISHED: &str = "deliveries";
-
-/// How long a delivery stays in the log after it finishes.
-pub(crate) const RETENTION: Duration = Duration::from_hours(30 * 24);
 
 /// The due time of a delivery that a person is waiting for, which puts it ahead of any backlog.
 pub(crate) const AHEAD_OF_BACKLOG: Timestamp = Timestamp::EPOCH;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bson::doc;
 use carteiro_accounts::Workspace;
-use carteiro_model::WorkspaceId;
+use carteiro_model::{RETENTION, WorkspaceId};
 use carteiro_outbox::{Entry, NewEvent, RECEIPTS, ReceiptRow, Subscribers, receipt_order};
 use carteiro_store::{Error, Result, begin};
 use futures_util::TryStreamExt;
@@ -19,7 +19,7 @@ use super::{
     pending_batches::{BATCH, PendingBatch, is_due, pending_batches, share},
     write::{RoutedEvent, commit_or_abort},
 };
-use crate::{deliveries::RETENTION, queue::Written};
+use crate::queue::Written;
 
 impl FanOut {
     /// Returns whether any were due, in which case more may be. `last` is the workspace that was served last.

@@ -5,12 +5,12 @@
 use std::collections::HashSet;
 
 use bson::doc;
-use carteiro_model::{EndpointId, EventId};
+use carteiro_model::{EndpointId, EventId, RETENTION};
 use carteiro_store::{Result, Store, all};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::{deliveries::RETENTION, events::rows, queue::lookup::OfEvents};
+use crate::{events::rows, queue::lookup::OfEvents};
 
 const PAGE: i64 = 500;
 

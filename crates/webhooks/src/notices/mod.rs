@@ -85,7 +85,8 @@ impl Notifier {
         for notice in &endpoint.notices {
             self.record_event(endpoint.id, notice, &workspace).await?;
             for owner in self.accounts.owners(&workspace.id).await? {
-                let mail = self.compose(endpoint, notice, &workspace, owner);
+                let language = Language::of(self.accounts.mail_locale(&owner).await?);
+                let mail = self.compose(endpoint, notice, &workspace, owner, language);
                 let same_mail = doc! { "_id": &mail.key };
                 let row =
                     MailRow { workspace_id: workspace.id.clone(), mail, due_at: now, expires_at: now + TRIED_FOR };
@@ -115,8 +116,14 @@ impl Notifier {
         Ok(())
     }
 
-    fn compose(&self, endpoint: &SwitchedOff, notice: &Notice, workspace: &Workspace, owner: Member) -> Mail {
-        let language = Language::of(owner.mail_locale());
+    fn compose(
+        &self,
+        endpoint: &SwitchedOff,
+        notice: &Notice,
+        workspace: &Workspace,
+        owner: Member,
+        language: &Language,
+    ) -> Mail {
         let (error, remedy) = language.explain_failure(&notice.failure);
         let since = [("time", language.time(notice.failure.since, 0).into())];
         let values = [

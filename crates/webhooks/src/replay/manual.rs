@@ -3,7 +3,7 @@
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{
-    DeliveryId, EndpointId, EventId, Queued, Reason,
+    DeliveryId, EndpointId, EventId, Queued, RETENTION, Reason,
     profile::{EventFacts, TEST_EVENT},
 };
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use super::recipient;
 use crate::{
     Webhooks,
-    deliveries::{DeliveryKey, RETENTION},
+    deliveries::DeliveryKey,
     endpoints::EndpointRecord,
     events::{self, EventRow},
     log::not_found,

@@ -6,13 +6,13 @@ use std::collections::HashSet;
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
 use carteiro_model::{
-    DeliveryId, EndpointId, Reason, Recovery, RecoveryId, RecoveryStatus, Timestamp, WorkspaceId, limits,
+    DeliveryId, EndpointId, RETENTION, Reason, Recovery, RecoveryId, RecoveryStatus, Timestamp, WorkspaceId, limits,
 };
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, all, idempotency::IdempotencyKey};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Webhooks, deliveries::RETENTION};
+use crate::Webhooks;
 
 const RECOVERIES: &str = "recoveries";
 

@@ -5,7 +5,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, DeliveryStatus, EventId, RecoveryStatus, Timestamp, profile::Profile};
+use carteiro_model::{DeliveryId, DeliveryStatus, EventId, RETENTION, RecoveryStatus, Timestamp, profile::Profile};
 use carteiro_store::{Result, Store, all, to_bson};
 use mongodb::options::{Hint, ReplaceOneModel};
 
@@ -14,7 +14,7 @@ use super::{
     recovery::{RecoveryRow, is_running, rows},
 };
 use crate::{
-    deliveries::{DeliveryKey, RETENTION, finished, unsuccessful, unsuccessful_order},
+    deliveries::{DeliveryKey, finished, unsuccessful, unsuccessful_order},
     endpoints::EndpointRecord,
     events,
     queue::{

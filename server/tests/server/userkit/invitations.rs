@@ -25,7 +25,8 @@ async fn the_mailed_link_survives_being_opened_and_makes_one_member() {
     let (now, link) = (app.clock.now(), text(&invited["url"]));
     let listed = json!({ "id": invited["id"], "email": "nova@example.com", "role": "admin", "created_at": now, "expires_at": now + WEEK });
     assert_eq!(invited, merged(listed.clone(), json!({ "url": link })));
-    assert_eq!(app.api.get(&format!("{INVITATIONS}/{}", text(&invited["id"]))).await.expect(200), listed);
+    let open = merged(listed.clone(), json!({ "status": "open", "membership_id": null, "ended_at": null }));
+    assert_eq!(app.api.get(&format!("{INVITATIONS}/{}", text(&invited["id"]))).await.expect(200), open);
     assert_eq!(app.api.list(INVITATIONS).await, [listed]);
     assert_eq!(app.collections_holding(link.rsplit('/').next().unwrap()).await, [""; 0]);
 

@@ -2,7 +2,7 @@ use carteiro_model::{Role, Scope};
 use serde_json::json;
 
 use super::{INVITATIONS, MEMBERS, Organization};
-use crate::harness::{TestApp, WORKSPACE, column, sorted};
+use crate::harness::{TestApp, WORKSPACE, column, merged, sorted};
 
 #[tokio::test]
 async fn a_role_changes_with_one_event_by_whatever_route() {
@@ -15,7 +15,8 @@ async fn a_role_changes_with_one_event_by_whatever_route() {
             changed,
             json!({ "id": id, "email": "dev@example.com", "role": "admin", "created_at": app.clock.now() })
         );
-        assert_eq!(app.api.get(&member).await.expect(200), changed);
+        let read = merged(changed, json!({ "status": "active", "ended_at": null }));
+        assert_eq!(app.api.get(&member).await.expect(200), read);
     }
     for role in ["admin", "member", "member"] {
         app.portal_link(json!({ "email": " DEV@example.com", "role": role })).await;

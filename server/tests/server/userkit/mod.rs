@@ -3,6 +3,7 @@
 mod catalog;
 mod contacts;
 mod delivery;
+mod ended;
 mod invitations;
 mod members;
 mod provisioning;
