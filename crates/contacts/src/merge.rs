@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use crate::{Contact, Contacts, MERGED, contact::not_found};
+use crate::{Contact, Contacts, IDENTIFIED, MERGED, contact::not_found};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -14,7 +14,8 @@ pub struct Merge {
 }
 
 impl Contacts {
-    /// Has another contact absorb this one, and returns this one. The survivor keeps its own address, or lack of one.
+    /// Has another contact absorb this one, and returns this one. The survivor takes its sessions, and its address
+    /// if it has none.
     pub async fn merge(&self, caller: &Caller, id: ContactId, merge: &Merge) -> Result<Contact> {
         caller.require(Scope::ContactsWrite)?;
         let into = text::given(merge.into.as_deref()).ok_or(Reason::Required).and_then(str::parse).on("into")?;
@@ -36,10 +37,15 @@ impl Contacts {
             self.count_as_one(&mut transaction, &absorbed, &survivor).await?;
             absorbed.merged_into = Some(into);
             survivor.last_signed_in_at = survivor.last_signed_in_at.max(absorbed.last_signed_in_at);
+            let mut events = vec![absorbed.event(MERGED, &json!({ "into": into }))?];
+            if survivor.email.is_none() && absorbed.email.is_some() {
+                survivor.email.clone_from(&absorbed.email);
+                events.push(survivor.event(IDENTIFIED, &json!({}))?);
+            }
+            self.move_sessions(&mut transaction, &absorbed, into).await?;
             self.save(&mut transaction, &mut absorbed).await?;
             self.save(&mut transaction, &mut survivor).await?;
-            let event = absorbed.event(MERGED, &json!({ "into": into }))?;
-            self.outbox.record(&mut transaction, &caller.workspace.profile, &[event]).await?;
+            self.outbox.record(&mut transaction, &caller.workspace.profile, &events).await?;
             Ok(absorbed.view())
         };
         self.store.transact(merge).await

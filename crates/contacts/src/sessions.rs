@@ -15,7 +15,10 @@ use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Contacts, SESSIONS, SIGNED_IN, contact::not_found};
+use crate::{
+    Contacts, SESSIONS, SIGNED_IN,
+    contact::{ContactRecord, not_found},
+};
 
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
@@ -105,6 +108,19 @@ impl Contacts {
             Ok(session.view())
         };
         self.store.transact_claimed(claim, sign_in).await
+    }
+
+    /// A sign-in writes its contact, so none can commit alongside the merge and be left behind.
+    pub(crate) async fn move_sessions(
+        &self,
+        transaction: &mut Transaction,
+        from: &ContactRecord,
+        to: ContactId,
+    ) -> Result<()> {
+        let theirs = doc! { "workspaceId": &from.workspace_id, "contactId": from.id };
+        let records = self.session_records();
+        records.update_many(theirs, doc! { "$set": { "contactId": to } }).session(transaction.session()).await?;
+        Ok(())
     }
 
     pub async fn sessions(

@@ -131,6 +131,52 @@ async fn a_merged_contact_points_to_its_survivor_and_changes_no_more() {
 }
 
 #[tokio::test]
+async fn the_survivor_takes_the_sessions_and_an_address_if_it_has_none() {
+    let app = Organization::start().await;
+    let (first, visitor, last) =
+        (app.api.contact("live").await, app.api.visitor("live").await, app.api.contact("live").await);
+    let read = async |path: &str| app.api.get(&format!("/v1/contacts/{path}")).await.expect(200);
+    let sessions_of = async |contact| column(&app.api.list(&format!("/v1/contacts/{contact}/sessions")).await, "id");
+    let mut sessions = vec![app.api.sign_in(&first).await.expect(201)["id"].clone()];
+    let heard = app.heard().await.len();
+
+    for _ in 0..2 {
+        app.api.merge(&first, &visitor).await.expect(200);
+    }
+    let survivor = read(&visitor).await;
+    assert_eq!(
+        json!([survivor["email"], survivor["last_signed_in_at"]]),
+        json!([format!("{first}@example.com"), app.clock.now()])
+    );
+    assert_eq!(app.heard().await[heard..], ["contact.merged", "contact.identified"]);
+    assert_eq!(app.live.events()[heard + 1]["aggregate"]["id"], visitor);
+    for contact in [&visitor, &last] {
+        sessions.insert(0, app.api.sign_in(contact).await.expect(201)["id"].clone());
+    }
+
+    app.api.merge(&visitor, &last).await.expect(200);
+    assert_eq!(read(&last).await["email"], format!("{last}@example.com"));
+    assert_eq!(
+        [sessions_of(&first).await, sessions_of(&visitor).await, sessions_of(&last).await],
+        [vec![], vec![], sessions]
+    );
+    assert_eq!(app.heard().await[heard + 4..], ["contact.merged"]);
+    assert_eq!(read("usage").await["active_contacts"], 1);
+}
+
+#[tokio::test]
+async fn a_sign_in_during_a_merge_is_refused_or_goes_to_the_survivor() {
+    let app = Organization::start().await;
+    let (absorbed, survivor) = (app.api.contact("live").await, app.api.visitor("live").await);
+    let (sign_ins, merge) =
+        tokio::join!(join_all((0..6).map(|_| app.api.sign_in(&absorbed))), app.api.merge(&absorbed, &survivor));
+    merge.expect(200);
+    let accepted = sign_ins.iter().filter(|reply| reply.status == 201).count();
+    assert!(sign_ins.iter().all(|reply| [201, 409].contains(&reply.status)));
+    assert_eq!(app.api.list(&format!("/v1/contacts/{survivor}/sessions")).await.len(), accepted);
+}
+
+#[tokio::test]
 async fn a_merge_into_itself_another_environment_or_another_workspace_is_refused() {
     let app = Organization::start().await;
     let (live, test) = (app.api.visitor("live").await, app.api.visitor("test").await);
