@@ -91,6 +91,8 @@ fn each_mistake_has_its_line_its_key_and_its_fix() {
         ("\"1m\",\n]", "]\nrepeat_last_wait = true", 7, ".repeat_last_wait", r#""1m" or more"#),
         (r#"{"id": "in_1"}"#, "{id: 1}", 14, &format!("{event}.example"), "not JSON"),
         (r#"{"id": "in_1"}"#, "[]", 14, &format!("{event}.example"), "not a JSON object"),
+        ("description.pt", "example_aggregate_id", 13, &format!("{event}.example_aggregate_id"), "aggregate = "),
+        ("description.pt", "has_environment", 13, &format!("{event}.has_environment"), "expected a boolean"),
         ("description.pt", "description.fr", 13, &format!("{event}.description.fr"), "en, pt, es"),
         (r#""invoice.paid""#, "invoice.paid", 11, ".events.invoice.paid", "needs quotes"),
         ("invoice.paid", "invoice paid", 11, r#".events."invoice paid""#, "letters, digits"),

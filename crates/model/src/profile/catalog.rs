@@ -21,6 +21,9 @@ pub struct EventType {
     pub aggregate: Option<String>,
     /// Sent as entries of a batch, and only to endpoints that name the type.
     pub batched: bool,
+    /// False for a type that is published with no environment, and so goes to `live` endpoints with `null`.
+    pub has_environment: bool,
+    pub(super) example_aggregate_id: Option<String>,
 }
 
 impl EventType {
@@ -51,14 +54,20 @@ impl Profile {
 
     /// A whole body of this type, as a receiver would get it.
     pub fn example_body(&self, entry: &CatalogEntry, id: EventId, workspace: &WorkspaceId) -> String {
-        let aggregate = entry.aggregate.clone().map(|kind| Aggregate { id: format!("{kind}_1"), kind });
+        // A test is in no catalog, and has its endpoint's environment.
+        let event_type = self.events.get(&entry.name);
+        let aggregate = entry.aggregate.clone().map(|kind| {
+            let id = event_type.and_then(|it| it.example_aggregate_id.as_ref());
+            let id = id.map(|id| id.replace("{workspace}", workspace.as_str()));
+            Aggregate { id: id.unwrap_or_else(|| format!("{kind}_1")), kind }
+        });
         let body = self.render_body(EventFacts {
             id,
             event_type: &entry.name,
             time: id.created_at(),
             workspace,
             sequence: Some(1),
-            environment: Some(Environment::Live),
+            environment: event_type.is_none_or(|it| it.has_environment).then_some(Environment::Live),
             aggregate: aggregate.as_ref(),
             data: &entry.example,
         });

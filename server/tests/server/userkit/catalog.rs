@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Listener, MEMBERS, Organization, WEBHOOKS};
 use crate::{
+    examples::assert_each_example_has_the_shape_of_its_deliveries,
     harness::{TestApp, WORKSPACE, column, sorted, text},
     sending::is_signed_with,
 };
@@ -68,6 +69,9 @@ async fn every_type_fires_from_its_own_change_signed_and_as_documented() {
         assert!(is_signed_with(&request, "UserKit", &listener.secret));
         assert!(!request.text().contains('@'), "an address got into {event}");
     }
+    api.post(&format!("{WEBHOOKS}/{}/test", text(&created["endpoints"][0]["id"])), json!({})).await.expect(202);
+    app.deliver_due().await;
+    assert_each_example_has_the_shape_of_its_deliveries(&app, "userkit", &listener.receiver.received()).await;
 }
 
 #[tokio::test]

@@ -22,6 +22,8 @@ pub(super) struct EventDraft {
     description: BTreeMap<String, String>,
     example: Option<String>,
     aggregate: Option<String>,
+    example_aggregate_id: Option<String>,
+    has_environment: Option<bool>,
     #[serde(default)]
     batched: bool,
 }
@@ -54,7 +56,20 @@ impl EventDraft {
             Err(reason) => Err(Flaw::at(tag, format!("a language {reason}")).within("description")),
         };
         let descriptions = self.description.iter().map(described).collect::<Result<_, _>>()?;
-        Ok(EventType { descriptions, example, aggregate: self.aggregate.clone(), batched: self.batched })
+        if self.example_aggregate_id.is_some() && self.aggregate.is_none() {
+            return Err(Flaw::at(
+                "example_aggregate_id",
+                "it needs the kind of thing too, as in aggregate = \"invoice\"",
+            ));
+        }
+        Ok(EventType {
+            descriptions,
+            example,
+            aggregate: self.aggregate.clone(),
+            batched: self.batched,
+            has_environment: self.has_environment.unwrap_or(true),
+            example_aggregate_id: self.example_aggregate_id.clone(),
+        })
     }
 }
 
