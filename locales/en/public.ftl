@@ -14,3 +14,15 @@ visit-limited = Wait a minute, and try again.
 visit-failed-title = This page cannot be shown right now
 visit-failed = Try again in a moment.
 visit-no-links = There are no links here yet.
+
+report-title = Report a link
+report-lead = Tell us about a link that leads to phishing, malware, spam or other abuse.
+report-link = Short link
+report-choose = Choose a link
+report-reason = What is wrong with it?
+report-send = Send report
+report-unknown = There is no short link at that address. Paste the link that you were given, not the page that it led to.
+report-limited = Too many reports have come from your network. Wait a minute, and send this one again.
+report-failed = Your report could not be saved. Send it again in a moment.
+report-sent-title = Report received
+report-sent = Thank you. A link is blocked once several people have reported it.

@@ -16,3 +16,15 @@ visit-limited = Aguarde um minuto e tente de novo.
 visit-failed-title = Não é possível exibir esta página agora
 visit-failed = Tente de novo em instantes.
 visit-no-links = Ainda não há links aqui.
+
+report-title = Denunciar um link
+report-lead = Avise sobre um link que leva a phishing, malware, spam ou outro abuso.
+report-link = Link curto
+report-choose = Escolha um link
+report-reason = O que há de errado com ele?
+report-send = Enviar denúncia
+report-unknown = Não há um link curto nesse endereço. Cole o link que você recebeu, e não a página à qual ele levou.
+report-limited = Recebemos denúncias demais da sua rede. Aguarde um minuto e envie esta de novo.
+report-failed = Não foi possível salvar a sua denúncia. Envie de novo em instantes.
+report-sent-title = Denúncia recebida
+report-sent = Agradecemos o aviso. Um link é bloqueado quando várias pessoas o denunciam.

@@ -20,6 +20,10 @@ impl ApiError {
     pub fn status(&self) -> StatusCode {
         StatusCode::from_u16(self.0.reason.status_and_code().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
+
+    pub(crate) fn into_refusal(self) -> Refusal {
+        self.0
+    }
 }
 
 impl From<Refusal> for ApiError {

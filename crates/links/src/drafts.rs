@@ -6,8 +6,8 @@ use bson::{Document, doc};
 use carteiro_accounts::Workspace;
 use carteiro_model::{LinkId, Reason, limits, profile::Aggregate};
 use carteiro_outbox::NewEvent;
-use carteiro_store::{Result, Transaction, insertion, to_bson};
-use mongodb::options::{ReplaceOneModel, WriteModel};
+use carteiro_store::{Result, Transaction, insertion, replacement};
+use mongodb::options::WriteModel;
 use serde::Deserialize;
 
 use crate::{Links, link::Link};
@@ -130,6 +130,16 @@ impl Links {
         self.outbox.record(transaction, &workspace.profile, &events).await
     }
 
+    /// For changes that neither a receiver nor a visitor can see.
+    pub(crate) async fn save_without_events(&self, transaction: &mut Transaction, drafts: &[Draft]) -> Result<()> {
+        let changed = drafts.iter().filter(|draft| draft.event_type().is_some());
+        let writes = changed.map(|draft| self.write_of(draft)).collect::<Result<Vec<_>>>()?;
+        if !writes.is_empty() {
+            self.store.client().bulk_write(writes).session(transaction.session()).await?;
+        }
+        Ok(())
+    }
+
     pub(crate) async fn save_one(
         &self,
         transaction: &mut Transaction,
@@ -143,10 +153,9 @@ impl Links {
     }
 
     fn write_of(&self, draft: &Draft) -> Result<WriteModel> {
-        if draft.before.is_none() {
-            return insertion(&self.links(), &draft.link);
+        match draft.before {
+            None => insertion(&self.links(), &draft.link),
+            Some(_) => replacement(&self.links(), draft.id, &draft.link),
         }
-        let replace = ReplaceOneModel::builder().namespace(self.links().namespace()).filter(doc! { "_id": draft.id });
-        Ok(replace.replacement(to_bson(&draft.link)?).build().into())
     }
 }

@@ -7,6 +7,7 @@
 mod bio_pages;
 mod cache;
 mod campaigns;
+mod detaching;
 mod domains;
 mod drafts;
 mod imports;
@@ -15,6 +16,7 @@ mod purge;
 mod qr_codes;
 mod safety;
 mod tags;
+mod turns;
 mod visits;
 mod worker;
 
@@ -31,7 +33,7 @@ pub use domains::{Assignment, Domain, DomainInput, Recovered};
 pub use imports::{Import, ImportInput, LinkRow, QrCodeRow};
 pub use link::{LinkFilter, LinkInput, LinkView};
 pub use purge::{purge_public_pages, purge_redis};
-pub use qr_codes::{QrCode, QrCodeChange, QrCodeInput};
+pub use qr_codes::{QrCode, QrCodeChange, QrCodeInput, ScanCursor, ScanView};
 pub use safety::{Blocklist, Report, ReportInput, ScanResult};
 use serde::Serialize;
 pub use tags::{Tag, TagInput};
@@ -43,6 +45,7 @@ pub fn tables() -> Vec<Table> {
         tags::table(),
         campaigns::table(),
         domains::table(),
+        detaching::table(),
         bio_pages::table(),
         cache::table(),
         visits::table(),

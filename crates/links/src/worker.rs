@@ -23,6 +23,7 @@ impl Links {
         };
         tokio::join!(
             repeat("importing links", tick, &stop, || steps(&stop, || self.advance_imports())),
+            repeat("detaching links", tick, &stop, || steps(&stop, || self.advance_detachments())),
             repeat("checking domains", tick * 10, &stop, || steps(&stop, || self.recheck_domains())),
             repeat("archiving scans", tick * 10, &stop, || steps(&stop, || self.archive_leftover_page())),
             repeat("invalidating the link cache", tick, &stop, || self.flush()),
@@ -35,6 +36,7 @@ impl Links {
     pub async fn drain(&self, blocklist: Option<&Blocklist>) -> Result<()> {
         let never = &CancellationToken::new();
         steps(never, || self.advance_imports()).await?;
+        steps(never, || self.advance_detachments()).await?;
         steps(never, || self.recheck_domains()).await?;
         steps(never, || self.archive_leftover_page()).await?;
         self.consume(None, Duration::ZERO, never).await?;

@@ -94,6 +94,13 @@ async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
     let paused = people.list("/v1/webhooks").await.into_iter().find(|endpoint| endpoint["enabled"] == false).unwrap();
     let log = people.list(&format!("/v1/webhooks/{}/deliveries", text(&paused["id"]))).await;
     assert_eq!([&log[0]["status"], &log[0]["errorCode"]], ["cancelled", "endpoint_disabled"]);
+
+    let invitation =
+        format!("/v1/organization/invitations/{}", text(&people.list("/v1/organization/invitations").await[0]["id"]));
+    app.clock.advance(Duration::from_hours(7 * 24));
+    assert_eq!(people.get(&format!("{invitation}?include_ended=true")).await.expect(200)["status"], "expired");
+    let tagged = app.anonymous.get("/r/menu/1").await;
+    assert_eq!(tagged.header("location"), "https://example.com/menu?utm_source=poster&utm_campaign=Spring");
     mongodb.stop().await.unwrap();
 }
 

@@ -61,11 +61,8 @@ impl Links {
             let mut page = self.load_bio_page(&mut transaction, workspace, id).await?;
             if page.published.as_ref() != Some(&page.latest) {
                 page.published = Some(page.latest.clone());
-                self.bio_pages().replace_one(doc! { "_id": id }, &page).session(transaction.session()).await?;
-                self.refresh(&mut transaction, workspace, &page).await?;
-                let data = json!({ "id": id, "handle": page.handle, "revision": page.latest.number });
-                self.record(&mut transaction, workspace, "bio.published", Aggregate::new("bio_page", id), &data)
-                    .await?;
+                self.write_bio_page(&mut transaction, &page).await?;
+                self.announce(&mut transaction, workspace, &page).await?;
             }
             Ok(page.view())
         };
@@ -82,7 +79,16 @@ impl Links {
         self.change(delete).await
     }
 
-    /// Invalidates what visitors see of it. Its links are written, so that no edit of one can commit alongside and miss it.
+    /// Shows visitors its published revision, and records that as `bio.published`.
+    async fn announce(&self, transaction: &mut Transaction, workspace: &Workspace, page: &BioPageRecord) -> Result<()> {
+        let Some(published) = &page.published else { return Ok(()) };
+        self.refresh(transaction, workspace, page).await?;
+        let data = json!({ "id": page.id, "handle": page.handle, "revision": published.number });
+        self.record(transaction, workspace, "bio.published", Aggregate::new("bio_page", page.id), &data).await
+    }
+
+    /// Invalidates what visitors see of it. Its links are written, so that no edit of one can commit alongside and miss
+    /// it.
     async fn refresh(&self, transaction: &mut Transaction, workspace: &Workspace, page: &BioPageRecord) -> Result<()> {
         let Some(published) = &page.published else { return Ok(()) };
         let (listed, written) =
@@ -100,7 +106,11 @@ impl Links {
         Ok(self.bio_pages().find_one(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?)
     }
 
-    /// A handle is the page's address, so a new one holds at once, for the published revision too.
+    async fn write_bio_page(&self, transaction: &mut Transaction, page: &BioPageRecord) -> Result<()> {
+        self.bio_pages().replace_one(doc! { "_id": page.id }, page).upsert(true).session(transaction.session()).await?;
+        Ok(())
+    }
+
     async fn revise(
         &self,
         transaction: &mut Transaction,
@@ -127,24 +137,30 @@ impl Links {
         if page == before {
             return Ok(page.view());
         }
+        page.latest.number += 1;
         if page.handle != before.handle {
-            if self
-                .bio_pages()
-                .find_one(doc! { "handle": &page.handle })
-                .session(transaction.session())
-                .await?
-                .is_some()
-            {
+            let namesake = doc! { "handle": &page.handle };
+            if self.bio_pages().find_one(namesake).session(transaction.session()).await?.is_some() {
                 return Err(Reason::Taken.on("handle").into());
             }
+            page.republish();
             self.refresh(transaction, workspace, &before).await?;
+            self.announce(transaction, workspace, &page).await?;
         }
-        page.latest.number += 1;
-        self.bio_pages()
-            .replace_one(doc! { "_id": page.id }, &page)
-            .upsert(true)
-            .session(transaction.session())
-            .await?;
+        self.write_bio_page(transaction, &page).await?;
         Ok(page.view())
+    }
+}
+
+impl BioPageRecord {
+    /// A handle is the page's address, so a new one holds at once. What visitors saw is published again under the new
+    /// revision's number, since a receiver may skip a revision that it has. Edits that were not published stay so, as
+    /// the revision after that.
+    fn republish(&mut self) {
+        let Some(published) = &mut self.published else { return };
+        published.number = self.latest.number;
+        if *published != self.latest {
+            self.latest.number += 1;
+        }
     }
 }

@@ -50,11 +50,14 @@ impl Links {
         let key = self.store.redis_key(entry);
         let Some(found) = self.ask::<Option<String>>(redis::cmd("GET").arg(&key)).await else { return load.await };
         if let Some(text) = found {
-            // A mark, or what another release wrote, is no answer.
-            return match serde_json::from_str(&text) {
-                Ok(value) => Ok(value),
-                Err(_) => load.await,
-            };
+            if let Ok(value) = serde_json::from_str(&text) {
+                return Ok(value);
+            }
+            // What an older release wrote is removed, so that the next visit can fill the entry.
+            if !text.starts_with(MARK) {
+                self.ask::<()>(redis::cmd("DEL").arg(&key)).await;
+            }
+            return load.await;
         }
         let mark = format!("{MARK}{}", rand::random::<u64>());
         self.ask::<()>(redis::cmd("SET").arg((&key, &mark, "NX", "EX", MARK_SECONDS))).await;

@@ -2,6 +2,7 @@
 //! Titles need not be unique, so only the id ever decides which links a change reaches.
 
 mod utm;
+mod variant;
 
 use bson::doc;
 use carteiro_accounts::{Caller, Workspace};
@@ -13,10 +14,11 @@ use carteiro_store::{
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 pub use utm::UtmInput;
-pub(crate) use utm::{Directory, Variant, VariantInput, Wanted};
+pub(crate) use utm::{Directory, VariantInput, Wanted};
 use utoipa::ToSchema;
+pub(crate) use variant::{Variant, VariantNumber, VariantView, with_query};
 
-use crate::{Links, drafts::Draft};
+use crate::{Links, detaching::Deleted};
 
 const CAMPAIGNS: &str = "campaigns";
 /// Held by whatever copies a title into links, so that none copies one that is being renamed or deleted.
@@ -106,7 +108,8 @@ impl Links {
         caller.require(Scope::LinksWrite)?;
         let (workspace, title) = (&caller.workspace, &text::name(input.title.as_deref()).on("title")?);
         let rename = |mut transaction: Transaction| async move {
-            let mut links = self.links_in_campaign(&mut transaction, workspace, id).await?;
+            transaction.lock(&workspace.id, LOCK).await?;
+            let mut links = self.drafts(&mut transaction, workspace, doc! { "variants.campaignId": id }).await?;
             let campaigns = self.campaigns();
             let retitle = campaigns.find_one_and_update(workspace.own(id), doc! { "$set": { "title": title } });
             let before = retitle.session(transaction.session()).await?.ok_or_else(not_found)?;
@@ -122,26 +125,15 @@ impl Links {
         caller.require(Scope::LinksWrite)?;
         let workspace = &caller.workspace;
         let delete = |mut transaction: Transaction| async move {
-            let mut links = self.links_in_campaign(&mut transaction, workspace, id).await?;
+            transaction.lock(&workspace.id, LOCK).await?;
             let campaigns = self.campaigns();
             campaigns
                 .find_one_and_delete(workspace.own(id))
                 .session(transaction.session())
                 .await?
                 .ok_or_else(not_found)?;
-            links.iter_mut().for_each(|link| link.variants.retain(|variant| variant.campaign_id != id));
-            self.save(&mut transaction, workspace, &mut links).await
+            self.detach(&mut transaction, workspace, Deleted::Campaign(id)).await
         };
         self.change(delete).await
-    }
-
-    async fn links_in_campaign(
-        &self,
-        transaction: &mut Transaction,
-        workspace: &Workspace,
-        id: CampaignId,
-    ) -> Result<Vec<Draft>> {
-        transaction.lock(&workspace.id, LOCK).await?;
-        self.drafts(transaction, workspace, doc! { "variants.campaignId": id }).await
     }
 }

@@ -9,20 +9,8 @@ use carteiro_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{LOCK, not_found};
-use crate::{LinkView, Links};
-
-#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Variant {
-    pub campaign_id: CampaignId,
-    /// Its campaign's title.
-    pub campaign: String,
-    source: Option<String>,
-    medium: Option<String>,
-    term: Option<String>,
-    content: Option<String>,
-}
+use super::{LOCK, Variant, VariantNumber, not_found};
+use crate::{LinkView, Links, link::Link};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -33,6 +21,8 @@ pub(crate) struct VariantInput {
     medium: Option<String>,
     term: Option<String>,
     content: Option<String>,
+    /// That of one of the link's variants, which this one then keeps whatever its parameters are.
+    short_url: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -50,6 +40,7 @@ pub(crate) struct Wanted {
     title: Option<String>,
     /// Source, medium, term and content.
     parameters: [Option<String>; 4],
+    short_url: Option<String>,
 }
 
 impl Wanted {
@@ -69,17 +60,52 @@ impl Wanted {
             return Err(Reason::Required.on("campaign"));
         }
         let (source, medium) = (line(&input.source, "source")?, line(&input.medium, "medium")?);
+        let short_url = text::given(input.short_url.as_deref()).map(|url| text::line(url, limits::URL_LENGTH));
         Ok(Self {
             id,
             title,
+            short_url: short_url.transpose().on("shortUrl")?.map(str::to_owned),
             parameters: [source, medium, line(&input.term, "term")?, line(&input.content, "content")?],
         })
     }
 
-    fn describes(&self, Variant { campaign_id, campaign, source, medium, term, content }: &Variant) -> bool {
+    fn describes(&self, link: &Link, variant: &Variant) -> bool {
+        let Variant { campaign_id, campaign, source, medium, term, content, .. } = variant;
         self.id.is_none_or(|id| id == *campaign_id)
             && self.title.as_ref().is_none_or(|title| title == campaign)
             && self.parameters.each_ref() == [source, medium, term, content]
+            && (self.short_url.is_none() || self.has_address_of(link, variant))
+    }
+
+    /// Whether its `short_url` is that of `variant`, under any key that the link has had.
+    fn has_address_of(&self, link: &Link, variant: &Variant) -> bool {
+        let ending = |key| variant.number.appended_to(&format!("/{key}"));
+        self.short_url.as_ref().is_some_and(|url| link.keys.iter().any(|key| url.ends_with(&ending(key))))
+    }
+}
+
+impl Link {
+    /// Replaces the variants with those that `wanted` names. Each takes the number of the earlier one that it stands
+    /// for, so that an address which is in print goes on working, and the others get new numbers.
+    pub(crate) fn set_variants(&mut self, wanted: &[Wanted], campaigns: &Directory) {
+        let mut variants: Vec<_> = wanted.iter().filter_map(|it| Some((it, campaigns.variant(it)?, None))).collect();
+        let mut unmatched: Vec<_> = self.variants.iter().collect();
+        // The closest matches come first, so that a changed copy of a variant does not take the original's address.
+        for (by_address, by_parameters) in [(true, true), (true, false), (false, true)] {
+            for (wanted, variant, number) in variants.iter_mut().filter(|(.., number)| number.is_none()) {
+                let stands_for = |earlier: &&Variant| {
+                    (!by_address || wanted.has_address_of(self, earlier))
+                        && (!by_parameters || variant.has_parameters_of(earlier))
+                };
+                *number = unmatched.iter().position(stands_for).map(|index| unmatched.remove(index).number);
+            }
+        }
+        let mut taken: Vec<_> = self.variants.iter().map(|earlier| earlier.number).collect();
+        let numbered = |(_, variant, number): (_, Variant, Option<_>)| Variant {
+            number: number.unwrap_or_else(|| VariantNumber::take_new(&mut taken)),
+            ..variant
+        };
+        self.variants = variants.into_iter().map(numbered).collect();
     }
 }
 
@@ -99,20 +125,12 @@ impl Directory {
         }
     }
 
-    pub fn variants(&self, wanted: &[Wanted]) -> Vec<Variant> {
-        let variant = |wanted: &Wanted| {
-            let campaign_id = wanted.id.or_else(|| self.ids.get(wanted.title.as_ref()?).copied())?;
-            let [source, medium, term, content] = wanted.parameters.clone();
-            Some(Variant {
-                campaign_id,
-                campaign: self.titles.get(&campaign_id)?.clone(),
-                source,
-                medium,
-                term,
-                content,
-            })
-        };
-        wanted.iter().filter_map(variant).collect()
+    /// It has no number yet.
+    fn variant(&self, wanted: &Wanted) -> Option<Variant> {
+        let campaign_id = wanted.id.or_else(|| self.ids.get(wanted.title.as_ref()?).copied())?;
+        let campaign = self.titles.get(&campaign_id)?.clone();
+        let [source, medium, term, content] = wanted.parameters.clone();
+        Some(Variant { number: VariantNumber::default(), campaign_id, campaign, source, medium, term, content })
     }
 }
 
@@ -128,7 +146,7 @@ impl Links {
             link.check_not_hidden()?;
             let is_current = |wanted: &[Wanted]| {
                 wanted.len() == link.variants.len()
-                    && wanted.iter().zip(&link.variants).all(|(one, it)| one.describes(it))
+                    && wanted.iter().zip(&link.variants).all(|(one, it)| one.describes(&link, it))
             };
             if !is_current(expected) {
                 return Err(Reason::Stale.on("expected").into());
@@ -137,7 +155,7 @@ impl Links {
                 let mut directory = self.directory(&mut transaction, workspace, wanted).await?;
                 directory.check(wanted)?;
                 self.add_campaigns(&mut transaction, workspace, &mut directory, wanted).await?;
-                link.variants = directory.variants(wanted);
+                link.set_variants(wanted, &directory);
             }
             self.save_one(&mut transaction, workspace, link).await
         };

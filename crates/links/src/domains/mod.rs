@@ -21,7 +21,7 @@ pub use moves::{Assignment, Recovered};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Links, cache::domain_entry};
+use crate::{Links, cache::domain_entry, detaching::Deleted};
 
 pub(crate) const DOMAINS: &str = "domains";
 const KIND: &str = "custom";
@@ -159,6 +159,7 @@ impl Links {
             .on("hostname")?;
         let add = |mut transaction: Transaction| async move {
             let id = self.make_room_for(&mut transaction, workspace, name).await?;
+            self.stop_detaching(&mut transaction, Deleted::Domain(id)).await?;
             let mut domain = DomainRecord {
                 id,
                 workspace_id: workspace.id.clone(),

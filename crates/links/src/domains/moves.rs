@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{DomainRecord, check_add_on, not_found, not_removed, removal};
-use crate::{LinkView, Links, cache::domain_entry, link::Link};
+use crate::{LinkView, Links, cache::domain_entry, detaching::Deleted, drafts::Draft, link::Link};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -95,7 +95,8 @@ impl Links {
         let workspace = &caller.workspace;
         let recover = |mut transaction: Transaction| async move {
             self.domains().find_one(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?;
-            self.bring_back(&mut transaction, workspace, id).await
+            let links = self.drafts(&mut transaction, workspace, doc! { "domainId": id }).await?;
+            self.bring_back(&mut transaction, workspace, links).await
         };
         self.change(recover).await
     }
@@ -108,18 +109,18 @@ impl Links {
             let removed = domains.find_one_and_update(not_removed(workspace.own(id)), removal(id));
             let removed = removed.session(transaction.session()).await?.ok_or_else(not_found)?;
             self.invalidate(&mut transaction, workspace, vec![domain_entry(&removed.hostname)]).await?;
-            self.bring_back(&mut transaction, workspace, id).await.map(drop)
+            self.detach(&mut transaction, workspace, Deleted::Domain(id)).await
         };
         self.change(remove).await
     }
 
-    async fn bring_back(
+    /// Moves to the default host those of `links` whose keys are all free there.
+    pub(crate) async fn bring_back(
         &self,
         transaction: &mut Transaction,
         workspace: &Workspace,
-        from: DomainId,
+        links: Vec<Draft>,
     ) -> Result<Recovered> {
-        let links = self.drafts(transaction, workspace, doc! { "domainId": from }).await?;
         let keys: Vec<_> = links.iter().flat_map(|link| &link.keys).collect();
         let taken = self.taken_keys(transaction, None, keys).await?;
         let (stuck, mut free): (Vec<_>, Vec<_>) =

@@ -110,7 +110,7 @@ impl Links {
                 .extend(row.tag_names.iter().filter_map(|name| tags.get(&name.to_lowercase())).chain(&row.tag_ids));
             draft.tag_ids.sort();
             draft.tag_ids.dedup();
-            draft.variants = known.campaigns.variants(&row.variants);
+            draft.set_variants(&row.variants, &known.campaigns);
         }
         self.save(transaction, workspace, &mut drafts).await?;
         Ok(errors)

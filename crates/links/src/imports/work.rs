@@ -9,31 +9,24 @@ use carteiro_store::{Error, Result, Transaction, all, to_bson};
 use serde_json::json;
 
 use super::{ImportRecord, List, RowError, Rows};
-use crate::Links;
+use crate::{Links, turns::take_turns};
 
 const AT_ONCE: i64 = 100;
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
 impl Links {
-    /// Returns whether any of them got further. One that fails does not hold up the others.
+    /// Returns whether any of them got further.
     pub(crate) async fn advance_imports(&self) -> Result<bool> {
         let imports = self.imports();
         let running =
             all(imports.find(doc! { "completedAt": null }).projection(doc! { "errors": 0 }).limit(AT_ONCE)).await?;
-        let (mut has_advanced, mut failure) = (false, None);
-        for ImportRecord { id, workspace_id, .. } in running {
-            let page = |mut transaction: Transaction| async move {
+        let page = |ImportRecord { id, workspace_id, .. }| {
+            self.store.transact_once(move |mut transaction: Transaction| async move {
                 let workspace = self.accounts.workspace_in(&mut transaction, &workspace_id).await?;
                 self.advance(&mut transaction, &workspace, id).await
-            };
-            match self.store.transact_once(page).await {
-                Ok(()) => has_advanced = true,
-                // Another worker has this page, or a request has one of its keys.
-                Err(error) if error.is_transient() => {}
-                Err(error) => failure = Some(error),
-            }
-        }
-        failure.filter(|_| !has_advanced).map_or(Ok(has_advanced), Err)
+            })
+        };
+        take_turns(running, page).await
     }
 
     async fn advance(&self, transaction: &mut Transaction, workspace: &Workspace, id: ImportId) -> Result<()> {

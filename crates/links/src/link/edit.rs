@@ -5,7 +5,7 @@ use carteiro_model::{LinkId, Reason, Scope, Timestamp};
 use carteiro_store::{Result, Transaction};
 
 use super::{Link, LinkInput, LinkView, password};
-use crate::Links;
+use crate::{Links, safety::inherit_block};
 
 impl Links {
     pub async fn edit_link(&self, caller: &Caller, id: LinkId, input: &LinkInput) -> Result<LinkView> {
@@ -23,10 +23,11 @@ impl Links {
             None => None,
         };
         let edit = |mut transaction: Transaction| async move {
-            let mut draft = self.draft(&mut transaction, workspace, id).await?;
+            let mut drafts = self.with_backing_links(&mut transaction, workspace, id).await?;
+            let draft = &mut drafts[0];
             draft.check_not_hidden()?;
             if let Some(key) = &fields.key {
-                self.rename(&mut transaction, &mut draft, key).await?;
+                self.rename(&mut transaction, draft, key).await?;
             }
             if let Some(title) = &fields.title {
                 draft.title.clone_from(title);
@@ -36,12 +37,11 @@ impl Links {
                 draft.set_tags(tags);
             }
             // Its QR codes lead to the same place, behind the same password.
-            let mut drafts = self.backing_links(&mut transaction, workspace, &draft.qr_code_ids).await?;
-            drafts.insert(0, draft);
             for draft in &mut drafts {
                 fields.destination.iter().for_each(|destination| draft.lead_to(destination));
                 password_hash.iter().for_each(|hash| draft.password_hash.clone_from(hash));
             }
+            inherit_block(&mut drafts);
             self.save(&mut transaction, workspace, &mut drafts).await?;
             Ok(drafts.swap_remove(0).link)
         };

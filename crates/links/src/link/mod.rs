@@ -18,13 +18,18 @@ pub use read::{LinkFilter, LinkView};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Links, campaigns::Variant};
+use crate::{
+    Links,
+    campaigns::Variant,
+    safety::{self, Blocker},
+};
 
 pub(crate) const LINKS: &str = "links";
 
 pub(crate) fn table() -> Table {
     let by = |table: Table, field| table.partial(doc! { field: 1, "_id": 1 }, doc! { field: { "$exists": true } });
     let table = Table::new(LINKS)
+        .migration(safety::MIGRATION)
         .unique(doc! { "domainId": 1, "keys": 1 })
         .index(doc! { "workspaceId": 1, "_id": 1 })
         .partial(doc! { "workspaceId": 1, "_id": -1 }, doc! { "deletedAt": { "$type": "date" } })
@@ -50,6 +55,7 @@ pub(crate) struct Link {
     pub title: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tag_ids: Vec<TagId>,
+    #[serde(deserialize_with = "Variant::deserialize_list")]
     pub variants: Vec<Variant>,
     pub password_hash: Option<String>,
     pub owner_id: Option<MemberId>,
@@ -62,6 +68,9 @@ pub(crate) struct Link {
     pub risk: Option<Risk>,
     pub is_listed: bool,
     pub reports: u32,
+    /// For a hidden link: what blocks the link to which its QR code is attached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherited_block: Option<Blocker>,
     pub deleted_at: Option<Timestamp>,
     pub updated_at: Timestamp,
     pub revision: i64,
@@ -110,7 +119,7 @@ impl Link {
             let address = (link.domain_id, link.key.clone(), link.url.clone(), link.title.clone());
             (address, link.password_hash.clone(), link.deleted_at, link.blocked_by(), link.backs)
         };
-        visible(self) == visible(other)
+        visible(self) == visible(other) && self.variants == other.variants
     }
 
     /// The hidden link of a deleted QR code. Its row stays, so that nobody else gets a key that is in print.
@@ -121,6 +130,7 @@ impl Link {
     /// Makes a hidden link [gone](Link::is_gone). It then refers to nothing, so no later change reaches it.
     pub fn remove(&mut self, now: Timestamp) {
         (self.deleted_at, self.tag_ids, self.variants) = (Some(now), Vec::new(), Vec::new());
+        self.inherited_block = None;
     }
 
     pub fn check_not_hidden(&self) -> Result<(), Reason> {
@@ -158,6 +168,7 @@ impl Links {
             risk: None,
             is_listed: false,
             reports: 0,
+            inherited_block: None,
             deleted_at: None,
             updated_at: self.store.clock().now(),
             revision: 0,
@@ -165,9 +176,14 @@ impl Links {
     }
 
     pub(crate) fn short_url(&self, link: &Link) -> String {
-        match &link.hostname {
-            Some(hostname) => format!("https://{hostname}/{}", link.key),
-            None => format!("{}/r/{}", self.accounts.public_url(), link.key),
+        self.address_of(link.hostname.as_deref(), &link.key)
+    }
+
+    /// `hostname` is `None` for the default host.
+    pub fn address_of(&self, hostname: Option<&str>, key: &str) -> String {
+        match hostname {
+            Some(hostname) => format!("https://{hostname}/{key}"),
+            None => format!("{}/r/{key}", self.accounts.public_url()),
         }
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Facts, Link};
-use crate::{Links, campaigns::Variant, safety::Blocker};
+use crate::{Links, campaigns::VariantView, safety::Blocker};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = Link)]
@@ -22,7 +22,7 @@ pub struct LinkView {
     short_url: String,
     aliases: Vec<String>,
     tags: Vec<TagId>,
-    variants: Vec<Variant>,
+    variants: Vec<VariantView>,
     has_password: bool,
     risk: Option<Risk>,
     blocked_by: Option<Blocker>,
@@ -64,8 +64,7 @@ impl Links {
     pub async fn list_links(&self, caller: &Caller, query: &LinkFilter) -> Result<Page<LinkView>> {
         caller.require(Scope::LinksRead)?;
         let page = PageRequest::parse(query.cursor.as_deref(), query.limit.as_deref())?;
-        let trashed = text::given(query.trashed.as_deref()).map_or(Ok(false), |flag| flag.to_lowercase().parse());
-        let trashed = trashed.map_err(|_| Reason::NotOneOf { choices: "true, false".into() }).on("trashed")?;
+        let trashed = text::flag(query.trashed.as_deref()).on("trashed")?;
         let deleted_at = doc! { "$type": if trashed { "date" } else { "null" } };
         let mut filter = doc! { "workspaceId": &caller.workspace.id, "backs": null, "deletedAt": deleted_at };
         let narrowed = [
@@ -85,14 +84,15 @@ impl Links {
     }
 
     pub(super) fn view(&self, link: Link) -> LinkView {
+        let short_url = self.short_url(&link);
         LinkView {
             facts: link.facts(&self.default_host),
-            short_url: self.short_url(&link),
             risk: link.highest_risk(),
             blocked_by: link.blocked_by(),
             aliases: link.keys.into_iter().filter(|key| *key != link.key).collect(),
             tags: link.tag_ids,
-            variants: link.variants,
+            variants: link.variants.into_iter().map(|variant| variant.view(&short_url)).collect(),
+            short_url,
             has_password: link.password_hash.is_some(),
             qr_code_ids: link.qr_code_ids,
             backs: link.backs,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{QrCode, QrCodeRecord, not_found};
-use crate::{LinkInput, Links, drafts::Draft};
+use crate::{LinkInput, Links, drafts::Draft, safety::inherit_block};
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -54,6 +54,7 @@ impl Links {
                     .collect();
                 links.extend(self.backing_links(&mut transaction, workspace, &siblings).await?);
                 links.iter_mut().for_each(|link| link.lead_to(destination));
+                inherit_block(&mut links);
             }
             self.save(&mut transaction, workspace, &mut links).await?;
             Ok(code)

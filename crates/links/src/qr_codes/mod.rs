@@ -3,6 +3,7 @@
 
 mod change;
 mod create;
+mod scan_list;
 mod scans;
 
 use std::collections::{HashMap, HashSet};
@@ -15,11 +16,12 @@ pub use change::QrCodeChange;
 pub use create::QrCodeInput;
 use mongodb::Collection;
 use qrcode::render::svg;
+pub use scan_list::{ScanCursor, ScanView};
 pub(crate) use scans::Scan;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Links, drafts::Draft, link::Link};
+use crate::{Links, drafts::Draft, link::Link, safety::Blocker};
 
 const QR_CODES: &str = "qr_codes";
 
@@ -55,7 +57,10 @@ pub struct QrCode {
     short_url: String,
     backing_link_id: LinkId,
     link_id: Option<LinkId>,
+    /// What stops its scans: a block of its own, or that of the link to which it is attached.
+    blocked_by: Option<Blocker>,
     created_at: Timestamp,
+    deleted_at: Option<Timestamp>,
 }
 
 fn not_found() -> Reason {
@@ -79,6 +84,19 @@ impl Links {
         let Page { data, next_cursor } =
             caller.request.newest_first(&self.qr_codes(), ours, page, |code| code.id).await?;
         Ok(Page { data: self.show_qr_codes(data).await?, next_cursor })
+    }
+
+    /// All that is left of each is its hidden link, and its [scans](Links::list_scans).
+    pub async fn list_deleted_qr_codes(&self, caller: &Caller, page: PageRequest<LinkId>) -> Result<Page<QrCode>> {
+        caller.require(Scope::LinksRead)?;
+        let workspace_id = &caller.workspace.id;
+        let gone = doc! { "workspaceId": workspace_id, "deletedAt": { "$type": "date" }, "backs": { "$ne": null } };
+        let Page { data, next_cursor } = caller.request.newest_first(&self.links(), gone, page, |link| link.id).await?;
+        let view = |backing: &Link| {
+            let (id, workspace_id) = (backing.backs?, workspace_id.clone());
+            Some(self.qr_view(&QrCodeRecord { id, workspace_id, backing_link_id: backing.id, link_id: None }, backing))
+        };
+        Ok(Page { data: data.iter().filter_map(view).collect(), next_cursor })
     }
 
     pub(crate) async fn qr_codes_among(&self, ids: HashSet<QrCodeId>) -> Result<HashMap<QrCodeId, QrCodeRecord>> {
@@ -114,11 +132,25 @@ impl Links {
             short_url: self.short_url(backing),
             backing_link_id: code.backing_link_id,
             link_id: code.link_id,
+            blocked_by: backing.blocked_by(),
             created_at: code.id.created_at(),
+            deleted_at: backing.deleted_at,
         }
     }
 
-    pub(crate) async fn backing_links(
+    /// A link, and then the hidden links of the QR codes that are attached to it.
+    pub(crate) async fn with_backing_links(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        id: LinkId,
+    ) -> Result<Vec<Draft>> {
+        let link = self.draft(transaction, workspace, id).await?;
+        let backing = self.backing_links(transaction, workspace, &link.qr_code_ids).await?;
+        Ok([link].into_iter().chain(backing).collect())
+    }
+
+    async fn backing_links(
         &self,
         transaction: &mut Transaction,
         workspace: &Workspace,

@@ -23,11 +23,8 @@ const PAGES_IN_A_DELETION: usize = 20;
 const LATE_SCANS: Duration = Duration::from_mins(1);
 
 pub(super) fn tables() -> [Table; 3] {
-    [
-        Table::new(SCANS).of_workspaces().index(doc! { "qrCodeId": 1 }),
-        Table::new(ARCHIVE).of_workspaces(),
-        Table::new(UNARCHIVED).of_workspaces().index(doc! { "dueAt": 1 }),
-    ]
+    let of_scans = |name| Table::new(name).of_workspaces().index(doc! { "qrCodeId": 1, "at": 1, "_id": 1 });
+    [of_scans(SCANS), of_scans(ARCHIVE), Table::new(UNARCHIVED).of_workspaces().index(doc! { "dueAt": 1 })]
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +45,10 @@ struct Unarchived {
 impl Links {
     pub(crate) fn scans(&self) -> Collection<Scan> {
         self.store.collection(SCANS)
+    }
+
+    pub(super) fn archived_scans(&self) -> Collection<Scan> {
+        self.store.collection(ARCHIVE)
     }
 
     pub(super) async fn add_past_scans(
@@ -109,7 +110,7 @@ impl Links {
             transaction.all(scans.find(doc! { "qrCodeId": code }).limit(PAGE as i64).batch_size(PAGE as u32)).await?;
         if !page.is_empty() {
             let ids: Vec<_> = page.iter().map(|scan| scan.id).collect();
-            self.store.collection::<Scan>(ARCHIVE).insert_many(&page).session(transaction.session()).await?;
+            self.archived_scans().insert_many(&page).session(transaction.session()).await?;
             scans.delete_many(doc! { "_id": { "$in": ids } }).session(transaction.session()).await?;
         }
         Ok(page.len() == PAGE)

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
-use crate::Links;
+use crate::{Links, drafts::Draft};
 
 /// The file is read again for each scan, so that an edit needs no restart.
 #[derive(Clone)]
@@ -76,11 +76,15 @@ impl Links {
     }
 
     async fn rejudge_host(&self, host: &str, is_listed: bool, stop: &CancellationToken) -> Result<()> {
+        // A link's QR codes are judged along with it, so that each has one event and their blocks are lifted together.
+        let verdict = |links: &mut [Draft]| {
+            links.iter_mut().filter(|link| link.destination_host == host).for_each(|link| link.is_listed = is_listed);
+        };
         let mut misjudged = self.links().find(doc! { "isListed": !is_listed, "destinationHost": host }).await?;
         while !stop.is_cancelled()
             && let Some(link) = misjudged.try_next().await?
         {
-            match self.judge(link.id, &link.url, |link| link.is_listed = is_listed).await {
+            match self.judge(link.id, &link.url, verdict).await {
                 // The link or its workspace is gone, which must not stop the scan for the others.
                 Ok(_) | Err(Error::Refused(_)) => {}
                 Err(error) => return Err(error),

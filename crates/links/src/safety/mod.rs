@@ -1,7 +1,8 @@
 //! What blocks a link: an outside scanner, the operator's blocklist, or reports from the public. Each has a field of
-//! its own on the link, so none can lift a block that another made.
+//! its own on the link, so none can lift a block that another made. The hidden links of its QR codes inherit its block.
 
 mod blocklist;
+mod inheritance;
 mod rates;
 mod reports;
 
@@ -10,6 +11,7 @@ use bson::doc;
 use carteiro_accounts::Workspace;
 use carteiro_model::{LinkId, OnField, Reason, Risk};
 use carteiro_store::{Result, Transaction};
+pub(crate) use inheritance::{MIGRATION, inherit_block};
 pub(crate) use reports::tables;
 pub use reports::{Report, ReportInput};
 use serde::{Deserialize, Serialize};
@@ -37,7 +39,7 @@ impl Link {
 
     pub(crate) fn blocked_by(&self) -> Option<Blocker> {
         let by_scan = (self.highest_risk() == Some(Risk::High)).then_some(Blocker::Scan);
-        (self.reports >= BLOCKING_REPORTS).then_some(Blocker::Reports).or(by_scan)
+        (self.reports >= BLOCKING_REPORTS).then_some(Blocker::Reports).or(by_scan).or(self.inherited_block)
     }
 }
 
@@ -55,32 +57,39 @@ impl Links {
     pub async fn apply_scan_result(&self, id: LinkId, result: &ScanResult) -> Result<bool> {
         let scanned = Destination::parse(result.url.as_deref()).on("url")?;
         let risk = result.risk.as_deref().ok_or(Reason::Required).and_then(str::parse).on("risk")?;
-        self.judge(id, &scanned.url, |link| link.risk = Some(risk)).await
+        self.judge(id, &scanned.url, |links| links[0].risk = Some(risk)).await
     }
 
-    /// Sets a verdict on the link as it is now, which keeps whatever has changed since the scan began.
-    async fn judge(&self, id: LinkId, scanned_url: &str, verdict: impl Fn(&mut Link) + Copy) -> Result<bool> {
+    /// Sets a verdict on the link as it is now, which keeps whatever has changed since the scan began. `verdict` is
+    /// given the link, and then the hidden links of its QR codes.
+    async fn judge(&self, id: LinkId, scanned_url: &str, verdict: impl Fn(&mut [Draft]) + Copy) -> Result<bool> {
         let workspace = &self.workspace_of(id).await?;
         let judge = |mut transaction: Transaction| async move {
-            let mut link = self.draft(&mut transaction, workspace, id).await?;
-            if link.url != scanned_url {
+            let mut links = self.with_backing_links(&mut transaction, workspace, id).await?;
+            if links[0].url != scanned_url {
                 return Ok(false);
             }
-            verdict(&mut link);
-            self.save_safety(&mut transaction, workspace, link).await?;
+            verdict(&mut links);
+            self.save_safety(&mut transaction, workspace, links).await?;
             Ok(true)
         };
         self.change(judge).await
     }
 
-    /// A verdict or a report that changes neither the risk nor the block is stored, but is no event.
-    async fn save_safety(&self, transaction: &mut Transaction, workspace: &Workspace, draft: Draft) -> Result<()> {
-        let standing = |link: &Link| (link.highest_risk(), link.blocked_by());
-        if draft.before.as_ref().map(standing) != Some(standing(&draft)) {
-            return self.save(transaction, workspace, &mut [draft]).await;
-        }
-        self.links().replace_one(doc! { "_id": draft.id }, &draft.link).session(transaction.session()).await?;
-        Ok(())
+    /// Saves a link and the hidden links of its QR codes. A verdict or a report that changes neither a link's risk nor
+    /// its block is stored, but is no event.
+    async fn save_safety(
+        &self,
+        transaction: &mut Transaction,
+        workspace: &Workspace,
+        mut links: Vec<Draft>,
+    ) -> Result<()> {
+        inherit_block(&mut links);
+        let shown = |link: &Link| (link.highest_risk(), link.blocked_by());
+        let (mut announced, unannounced): (Vec<_>, Vec<_>) =
+            links.into_iter().partition(|draft| draft.before.as_ref().map(shown) != Some(shown(draft)));
+        self.save_without_events(transaction, &unannounced).await?;
+        self.save(transaction, workspace, &mut announced).await
     }
 
     async fn workspace_of(&self, id: LinkId) -> Result<Workspace> {

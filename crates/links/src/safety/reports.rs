@@ -4,13 +4,14 @@ use std::net::IpAddr;
 
 use bson::{Bson, doc};
 use carteiro_model::{LinkId, OnField, Page, PageRequest, Reason, ReportId, Timestamp, WorkspaceId, limits, text};
+use carteiro_net::hostname;
 use carteiro_store::{Result, Table, Transaction, newest_first};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::rates::{self, network_of};
-use crate::{LinkView, Links};
+use crate::{LinkView, Links, campaigns::VariantNumber};
 
 const REPORTS: &str = "reports";
 const MOST_IN_A_MINUTE: i32 = 10;
@@ -57,6 +58,17 @@ impl Links {
         self.store.collection(REPORTS)
     }
 
+    /// A report of the link at an `address` that someone has pasted. It may lack its scheme, be a variant's, have a
+    /// query, or be a bare key of the default host.
+    pub fn report_about(&self, address: &str, reason: &str) -> ReportInput {
+        let address = text::trim(address).split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
+        let address = address.split_once("://").map_or(address, |(_, rest)| rest);
+        let (host, path) = address.split_once('/').unwrap_or(("", address));
+        let is_default = hostname(host).is_none_or(|name| name == *self.default_host);
+        let (key, _) = VariantNumber::split_from(path.strip_prefix("r/").filter(|_| is_default).unwrap_or(path));
+        ReportInput { domain: Some(host.into()), key: Some(key.into()), reason: Some(reason.into()) }
+    }
+
     /// A reporter's second report of a link is accepted, and changes nothing.
     pub async fn report(&self, from: IpAddr, input: &ReportInput) -> Result<()> {
         self.check_rate(from, "reports", MOST_IN_A_MINUTE).await?;
@@ -73,7 +85,8 @@ impl Links {
         let reporter = &self.store.vault().digest(&format!("{} reports {id}", network_of(from)))?;
 
         let report = |mut transaction: Transaction| async move {
-            let (reports, mut link) = (self.reports(), self.draft(&mut transaction, workspace, id).await?);
+            let (reports, mut links) =
+                (self.reports(), self.with_backing_links(&mut transaction, workspace, id).await?);
             if reports
                 .find_one(doc! { "linkId": id, "reporter": reporter })
                 .session(transaction.session())
@@ -90,8 +103,8 @@ impl Links {
                 reason: reason.into(),
             };
             reports.insert_one(report).session(transaction.session()).await?;
-            link.reports += 1;
-            self.save_safety(&mut transaction, workspace, link).await
+            links[0].reports += 1;
+            self.save_safety(&mut transaction, workspace, links).await
         };
         self.change(report).await
     }
@@ -107,9 +120,9 @@ impl Links {
     pub async fn dismiss_reports(&self, id: LinkId) -> Result<LinkView> {
         let workspace = &self.workspace_of(id).await?;
         let dismiss = |mut transaction: Transaction| async move {
-            let mut link = self.draft(&mut transaction, workspace, id).await?;
-            link.reports = 0;
-            self.save_safety(&mut transaction, workspace, link).await?;
+            let mut links = self.with_backing_links(&mut transaction, workspace, id).await?;
+            links[0].reports = 0;
+            self.save_safety(&mut transaction, workspace, links).await?;
             Ok(self.draft(&mut transaction, workspace, id).await?.link)
         };
         self.show(self.change(dismiss).await?).await

@@ -13,7 +13,7 @@ use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Links, drafts::Draft};
+use crate::{Links, detaching::Deleted, drafts::Draft};
 
 const TAGS: &str = "tags";
 
@@ -111,9 +111,7 @@ impl Links {
         let delete = |mut transaction: Transaction| async move {
             let tags = self.tags();
             tags.find_one_and_delete(workspace.own(id)).session(transaction.session()).await?.ok_or_else(not_found)?;
-            let mut links = self.drafts(&mut transaction, workspace, doc! { "tagIds": id }).await?;
-            links.iter_mut().for_each(|link| link.tag_ids.retain(|tag| *tag != id));
-            self.save(&mut transaction, workspace, &mut links).await
+            self.detach(&mut transaction, workspace, Deleted::Tag(id)).await
         };
         self.change(delete).await
     }

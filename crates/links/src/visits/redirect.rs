@@ -11,7 +11,12 @@ use super::{
     STREAM,
     entry::{Visit, Visited},
 };
-use crate::{Links, cache::link_entry, link::password};
+use crate::{
+    Links,
+    cache::link_entry,
+    campaigns::{VariantNumber, with_query},
+    link::password,
+};
 
 static BOTS: LazyLock<Bots> = LazyLock::new(Bots::default);
 const GUESSES_IN_A_MINUTE: i32 = 20;
@@ -41,11 +46,14 @@ struct Target {
     answer: Answer,
     workspace: WorkspaceId,
     visited: Visited,
+    /// Each variant's query, if the answer is a redirect.
+    variants: Vec<(VariantNumber, String)>,
 }
 
 impl Links {
-    /// `domain` is `None` for the default host.
-    pub async fn visit(&self, domain: Option<DomainId>, key: &str, visitor: Visitor<'_>) -> Result<Answer> {
+    /// `domain` is `None` for the default host. `path` is a key, or a variant's `key/number`.
+    pub async fn visit(&self, domain: Option<DomainId>, path: &str, visitor: Visitor<'_>) -> Result<Answer> {
+        let (key, variant) = VariantNumber::split_from(path);
         if text::check_key(key).is_err() {
             return Ok(Answer::Unknown);
         }
@@ -53,11 +61,16 @@ impl Links {
             None => self.cached(&link_entry(domain, key), Duration::ZERO, self.target(domain, key, None)).await?,
             guess => self.target(domain, key, guess.as_ref()).await?,
         };
-        let Some(Target { answer, workspace, visited }) = target else { return Ok(Answer::Unknown) };
-        if matches!(answer, Answer::Redirect(_)) && visitor.counts {
+        let Some(Target { answer, workspace, visited, variants }) = target else { return Ok(Answer::Unknown) };
+        let Answer::Redirect(destination) = answer else { return Ok(answer) };
+        if visitor.counts {
             self.append(Visit { id: self.store.clock().new_id(), workspace, visited }, visitor.user_agent).await;
         }
-        Ok(answer)
+        // The address of a variant that was removed may be in print, so it still leads to the destination.
+        Ok(Answer::Redirect(match variants.iter().find(|(number, _)| Some(*number) == variant) {
+            Some((_, query)) => with_query(&destination, query),
+            None => destination,
+        }))
     }
 
     fn target<'a>(
@@ -84,9 +97,11 @@ impl Links {
                 }
                 (None, _) => Answer::Redirect(link.url),
             };
+            let variants = link.variants.iter().filter(|_| matches!(answer, Answer::Redirect(_)));
+            let variants = variants.map(|variant| (variant.number, variant.query())).collect();
             let domain = link.hostname.unwrap_or_else(|| self.default_host.to_string());
             let visited = Visited { link_id: link.id, domain, key: link.key, qr_id: link.backs };
-            Ok(Some(Target { answer, workspace: link.workspace_id, visited }))
+            Ok(Some(Target { answer, workspace: link.workspace_id, visited, variants }))
         })
     }
 

@@ -1,12 +1,14 @@
 use axum::{Extension, Json, response::NoContent};
-use carteiro_links::{Links, QrCode, QrCodeChange, QrCodeInput};
-use carteiro_model::{Page, QrCodeId};
+use carteiro_links::{Links, QrCode, QrCodeChange, QrCodeInput, ScanCursor, ScanView};
+use carteiro_model::{OnField, Page, PageRequest, QrCodeId, text};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
 use carteiro_api::{
     ApiResult, Routes,
     answers::{Created, Svg},
     auth::InWorkspace,
-    input::{Id, Idempotency, JsonBody, Paging},
+    input::{Id, Idempotency, JsonBody, Paging, Query},
 };
 
 pub fn routes() -> Routes {
@@ -17,14 +19,27 @@ pub fn routes() -> Routes {
         .patch("/v1/qr-codes/{code}", edit, "Change a QR code")
         .delete("/v1/qr-codes/{code}", delete, "Delete a QR code")
         .get("/v1/qr-codes/{code}/image.svg", image, "Draw a QR code")
+        .get("/v1/qr-codes/{code}/scans", list_scans, "List a QR code's scans, also after it has been deleted")
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ListQuery {
+    cursor: Option<String>,
+    limit: Option<String>,
+    deleted: Option<String>,
 }
 
 async fn list(
     Extension(links): Extension<Links>,
     InWorkspace(caller): InWorkspace,
-    Paging(page): Paging<QrCodeId>,
+    Query(query): Query<ListQuery>,
 ) -> ApiResult<Json<Page<QrCode>>> {
-    Ok(Json(links.list_qr_codes(&caller, page).await?))
+    let (cursor, limit) = (query.cursor.as_deref(), query.limit.as_deref());
+    Ok(Json(match text::flag(query.deleted.as_deref()).on("deleted")? {
+        true => links.list_deleted_qr_codes(&caller, PageRequest::parse(cursor, limit)?).await?,
+        false => links.list_qr_codes(&caller, PageRequest::parse(cursor, limit)?).await?,
+    }))
 }
 
 async fn create(
@@ -68,4 +83,13 @@ async fn image(
     Id(id): Id<QrCodeId>,
 ) -> ApiResult<Svg> {
     Ok(Svg(links.qr_image(&caller, id).await?))
+}
+
+async fn list_scans(
+    Extension(links): Extension<Links>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<QrCodeId>,
+    Paging(page): Paging<ScanCursor>,
+) -> ApiResult<Json<Page<ScanView>>> {
+    Ok(Json(links.list_scans(&caller, id, page).await?))
 }

@@ -17,6 +17,7 @@ async fn every_route(shop: &Shop) -> Vec<(&'static str, String, Value)> {
     let mut routes = vec![
         ("GET", import, json!({})),
         ("GET", format!("{code}/image.svg"), json!({})),
+        ("GET", format!("{code}/scans"), json!({})),
         ("GET", format!("{link}/stats"), json!({})),
         ("POST", format!("{link}/restore"), json!({})),
         ("PUT", format!("{link}/utm"), json!({ "variants": [], "expected": [] })),

@@ -61,6 +61,7 @@ async fn no_mutation_happens_when_its_event_cannot_be_stored() {
     shop.import(json!({ "qrCodes": [{ "attachedKey": "k", "scans": ["2026-01-01T00:00:00Z"] }] })).await;
     let code = format!("/v1/qr-codes/{}", api.list("/v1/qr-codes").await[0]["id"].as_str().unwrap());
     let page = api.make("/v1/bio-pages", json!({ "handle": "shop", "title": "Shop" })).await;
+    let published = shop.publish_page(json!({ "handle": "public", "title": "Public" })).await;
     for from in ["192.0.2.1", "192.0.2.2"] {
         shop.report("k", from).await.expect(202);
     }
@@ -84,6 +85,7 @@ async fn no_mutation_happens_when_its_event_cannot_be_stored() {
         api.post(&format!("{domain}/recover"), json!({})).await,
         api.delete(&domain).await,
         api.post(&format!("{page}/publish"), json!({})).await,
+        api.patch(&published, json!({ "handle": "moved" })).await,
         shop.report("k", "192.0.2.3").await,
         shop.scan_result(&link, "https://example.com/page", "high").await,
     ];

@@ -2,6 +2,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::{NOTHING, Shop, id};
+use crate::harness::text;
 
 #[tokio::test]
 async fn publishing_emits_bio_published_and_republishing_that_revision_is_a_no_op() {
@@ -29,8 +30,36 @@ async fn publishing_emits_bio_published_and_republishing_that_revision_is_a_no_o
         shop.emitted(NOTHING).await;
     }
     shop.api.patch(&page, json!({ "handle": "moved" })).await.expect(200);
-    shop.api.delete(&page).await.expect(204);
     assert_eq!(shop.invalidated().await, ["bio:moved", "bio:my_shop"]);
+    shop.api.delete(&page).await.expect(204);
+    assert_eq!(shop.invalidated().await, ["bio:moved"]);
+}
+
+#[tokio::test]
+async fn a_published_pages_new_handle_is_announced_as_a_later_revision_and_publishes_no_other_edit() {
+    let shop = Shop::start().await;
+    let page = shop.api.make("/v1/bio-pages", json!({ "handle": "draft", "title": "Public" })).await;
+    shop.api.patch(&page, json!({ "handle": "first" })).await.expect(200);
+    shop.emitted(NOTHING).await;
+    shop.api.post(&format!("{page}/publish"), json!({})).await.expect(200);
+    shop.events().await;
+
+    for (left, change, revisions) in [
+        ("first", json!({ "handle": "second" }), [3, 3]),
+        ("second", json!({ "handle": "third", "title": "Secret" }), [4, 5]),
+        ("third", json!({ "handle": "fourth" }), [6, 7]),
+    ] {
+        for _ in 0..2 {
+            let edited = shop.api.patch(&page, change.clone()).await.expect(200);
+            assert_eq!([&edited["publishedRevision"], &edited["revision"]], revisions);
+        }
+        let data = shop.emitted([("bio.published", &page)]).await[0]["data"].clone();
+        assert_eq!(data, json!({ "id": id(&page), "handle": change["handle"], "revision": revisions[0] }));
+        assert!(shop.visit(&format!("/@{}", text(&data["handle"]))).await.text.contains("<h1>Public"));
+        assert_eq!(shop.visit(&format!("/@{left}")).await.status, 404);
+    }
+    shop.api.post(&format!("{page}/publish"), json!({})).await.expect(200);
+    assert_eq!(shop.emitted([("bio.published", &page)]).await[0]["data"]["revision"], 7);
 }
 
 #[tokio::test]

@@ -17,8 +17,8 @@ async fn replacing_variants_updates_the_link_and_its_membership_and_repeating_th
     assert_eq!(
         variants,
         json!([
-            { "campaignId": id(&spring), "campaign": "Spring", "source": "mail", "medium": null, "term": null, "content": null },
-            { "campaignId": campaigns[0]["id"], "campaign": "Summer", "source": null, "medium": "cpc", "term": "a", "content": "b" },
+            { "campaignId": id(&spring), "campaign": "Spring", "source": "mail", "medium": null, "term": null, "content": null, "shortUrl": variants[0]["shortUrl"] },
+            { "campaignId": campaigns[0]["id"], "campaign": "Summer", "source": null, "medium": "cpc", "term": "a", "content": "b", "shortUrl": variants[1]["shortUrl"] },
         ])
     );
     shop.emitted([("link.updated", &link)]).await;

@@ -3,17 +3,22 @@
 mod access;
 mod atomicity;
 mod bio_pages;
+mod blocked_codes;
 mod campaigns;
+mod catalog;
 mod domains;
 mod imports;
+mod large_deletions;
 mod link;
 mod model;
 mod purging;
 mod qr_codes;
 mod redirects;
 mod redis_kinds;
+mod report_form;
 mod safety;
 mod tags;
+mod variants;
 mod visit_faults;
 mod visits;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use bson::{Document, Timestamp, doc};
-use carteiro_model::Role;
+use carteiro_model::{LinkId, Role, TagId};
 use carteiro_testkit::{Receiver, eventually};
 use carteiro_webhooks::Timing;
 use futures_util::TryStreamExt;
@@ -84,6 +84,8 @@ async fn fill(shop: &Shop, workspace: &str, api: &Api) -> Receiver {
     api.post(&format!("{contact}/identify"), json!({ "email": "a@example.com" })).await.expect(200);
     api.post(&format!("{contact}/sessions"), json!({ "method": "password" })).await.expect(201);
     api.post("/v1/organization/invitations", json!({ "email": "b@example.com", "role": "admin" })).await.expect(201);
+    let member = shop.set_role(workspace, "c@example.com", Role::Member).await;
+    api.delete(&format!("/v1/organization/members/{}", member.id)).await.expect(204);
     let owner = shop.set_role(workspace, "owner@example.com", Role::Owner).await;
     let browser = Browser(shop.anonymous.with("Origin", &format!("https://{DEFAULT_HOST}")));
     browser.redeem(shop.services.accounts.sign_in_link(&owner).await.unwrap().expose()).await;
@@ -111,6 +113,9 @@ async fn leave_undone(shop: &Shop, workspace: &str, api: &Api) {
         .await
         .expect(202);
     api.post("/v1/imports", json!({ "links": [{ "url": "https://example.com/" }] })).await.expect(202);
+    let tag: TagId = shop.clock.new_id();
+    let large_deletion = doc! { "_id": tag, "workspaceId": workspace, "deleted": { "tag": tag }, "after": LinkId::MIN };
+    shop.collection("detachments").insert_one(large_deletion).await.unwrap();
 }
 
 #[tokio::test]

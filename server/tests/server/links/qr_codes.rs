@@ -1,17 +1,17 @@
 use std::collections::HashSet;
 
 use bson::doc;
-use carteiro_model::{QrCodeId, VisitId};
+use carteiro_model::{QrCodeId, Timestamp, VisitId};
 use carteiro_testkit::eventually;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::{NOTHING, Shop, id, link_at};
-use crate::harness::{WORKSPACE, column};
+use crate::harness::{WORKSPACE, column, merged, text};
 
 impl Shop {
     /// Returns its path and that of its backing link.
-    async fn qr_code(&self, fields: Value) -> (String, String) {
+    pub(super) async fn qr_code(&self, fields: Value) -> (String, String) {
         let code = self.api.make("/v1/qr-codes", fields).await;
         let backing = link_at(&self.api.read(&code).await["backingLinkId"]);
         (code, backing)
@@ -73,7 +73,7 @@ async fn attaching_one_also_emits_link_updated_for_the_link() {
             .refused(409, "conflict")
             .contains("blocked")
     );
-    shop.emitted([("link.updated", &link)]).await;
+    shop.emitted([("link.updated", &link), ("link.updated", &backing)]).await;
     shop.api.delete(&link).await.expect(204);
     assert!(
         shop.api.post("/v1/qr-codes", json!({ "linkId": id(&link) })).await.refused(409, "conflict").contains("trash")
@@ -194,4 +194,40 @@ async fn a_worker_archives_the_scans_that_a_deletion_had_no_room_for() {
         [shop.count("scans").await, shop.count("archived_scans").await, shop.count("unarchived_qr_codes").await],
         [0, 22_001, 0]
     );
+}
+
+#[tokio::test]
+async fn scans_are_listed_newest_first_before_and_after_they_are_archived() {
+    let shop = Shop::start().await;
+    let times = ["02", "04", "01", "02", "02"].map(|day| format!("2025-06-{day}T12:00:00.000Z"));
+    let links = [json!({ "url": "https://example.com/", "key": "poster", "title": "Poster" })];
+    shop.import(json!({ "links": links, "qrCodes": [{ "backingKey": "poster", "scans": times }] })).await;
+    let listed = shop.api.list("/v1/qr-codes").await.remove(0);
+    let (code, _) =
+        (format!("/v1/qr-codes/{}", text(&listed["id"])), shop.qr_code(json!({ "url": "https://example.org/" })).await);
+    shop.click("/r/poster", 1).await;
+    shop.work().await;
+    let read = async || shop.api.pages(&format!("{code}/scans?limit=2")).await.concat();
+    let scans = read().await;
+    assert_eq!(
+        json!(column(&scans, "at")),
+        json!([shop.clock.now(), times[1], times[0], times[0], times[0], times[2]])
+    );
+
+    shop.api.delete(&shop.api.link(json!({})).await).await.expect(204);
+    shop.api.delete(&code).await.expect(204);
+    let deleted = merged(listed, json!({ "deletedAt": shop.clock.now() }));
+    assert_eq!((shop.api.list("/v1/qr-codes?deleted=true").await, read().await), (vec![deleted], scans.clone()));
+    // As a reader finds them while a worker is archiving: one is still to be moved, and one is seen in both places.
+    let (archive, at) =
+        (shop.collection("archived_scans"), |time: &str| doc! { "at": time.parse::<Timestamp>().unwrap() });
+    let rows = [archive.find_one_and_delete(at(&times[0])).await, archive.find_one(at(&times[1])).await];
+    shop.collection("scans").insert_many(rows.map(|row| row.unwrap().unwrap())).await.unwrap();
+    assert_eq!(read().await, scans);
+
+    shop.api.get(&format!("{code}/scans?cursor=nonsense")).await.invalid("cursor");
+    shop.api.get("/v1/qr-codes?deleted=maybe").await.invalid("deleted");
+    let stranger = shop.other_workspace("other", "shortn").await;
+    stranger.get(&format!("{code}/scans")).await.refused(404, "not_found");
+    assert!(stranger.list("/v1/qr-codes?deleted=true").await.is_empty());
 }

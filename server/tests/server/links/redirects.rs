@@ -12,12 +12,12 @@ const URL: &str = "https://example.com/page";
 
 impl Shop {
     /// Where a visit leads, or else its status.
-    async fn leads_to(&self, place: &str) -> String {
+    pub(super) async fn leads_to(&self, place: &str) -> String {
         let reply = self.visit(place).await;
         if reply.status == 302 { reply.header("location").into() } else { reply.status.to_string() }
     }
 
-    async fn publish_page(&self, fields: Value) -> String {
+    pub(super) async fn publish_page(&self, fields: Value) -> String {
         let page = self.api.make("/v1/bio-pages", fields).await;
         self.api.post(&format!("{page}/publish"), json!({})).await.expect(200);
         page
@@ -225,7 +225,11 @@ async fn a_bio_page_shows_its_published_revision_as_text_in_a_sandbox() {
     assert!(shown.status == 200 && !shown.text.contains("<script") && !shown.text.contains("Second"), "{}", shown.text);
     assert_eq!(missing.status, 404);
     for reply in [&shown, &missing] {
-        assert!(reply.header("content-security-policy").starts_with("sandbox allow-forms; default-src 'none'"));
+        assert!(
+            reply
+                .header("content-security-policy")
+                .starts_with("sandbox allow-forms allow-downloads; default-src 'none'")
+        );
     }
 
     shop.api.post(&format!("{page}/publish"), json!({})).await.expect(200);

@@ -15,7 +15,7 @@ impl Shop {
         json!([link["risk"], link["blockedBy"]])
     }
 
-    async fn with_blocklist() -> Self {
+    pub(super) async fn with_blocklist() -> Self {
         Self::with(|deployment| {
             let path = deployment.files.path().join("blocklist");
             fs::write(&path, "").unwrap();
@@ -24,12 +24,12 @@ impl Shop {
         .await
     }
 
-    async fn scan_against(&self, list: &str) {
+    pub(super) async fn scan_against(&self, list: &str) {
         fs::write(self.files.path().join("blocklist"), list).unwrap();
         self.work().await;
     }
 
-    async fn reported(&self, key: &str, from: &[&str]) {
+    pub(super) async fn reported(&self, key: &str, from: &[&str]) {
         for reply in join_all(from.iter().map(|from| self.report(key, from))).await {
             reply.expect(202);
         }

@@ -59,7 +59,7 @@ async fn a_foreign_link_that_refers_to_the_tag_is_left_alone() {
 
 impl Shop {
     /// Adds copies of the one link that there is, each under a key of its own.
-    async fn copy_link(&self, copies: usize) {
+    pub(super) async fn copy_link(&self, copies: usize) {
         let original = self.collection("links").find_one(doc! {}).await.unwrap().unwrap();
         let copy = |_| {
             let (mut copy, id) = (original.clone(), self.clock.new_id::<LinkId>());
@@ -91,26 +91,25 @@ async fn a_rename_takes_the_same_few_round_trips_for_any_number_of_links() {
 }
 
 #[tokio::test]
-async fn a_change_to_too_many_links_is_refused_whole() {
+async fn a_rename_of_too_many_links_is_refused_whole() {
     let shop = Shop::start().await;
     let tag = shop.api.tag("sale").await;
     shop.api.link(json!({ "tags": [id(&tag)] })).await;
     shop.events().await;
     shop.copy_link(limits::LINKS_IN_A_CHANGE).await;
-    for reply in [shop.api.patch(&tag, json!({ "name": "renamed" })).await, shop.api.delete(&tag).await] {
-        assert!(reply.refused(409, "limit_reached").contains("20000 links"));
-    }
+    let refused = shop.api.patch(&tag, json!({ "name": "renamed" })).await;
+    assert!(refused.refused(409, "limit_reached").contains("20000 links"));
     assert_eq!((shop.api.read(&tag).await["name"].as_str(), shop.count("outbox").await), (Some("sale"), 0));
 }
 
 #[tokio::test]
-async fn a_change_to_links_that_are_too_large_together_is_refused_whole() {
+async fn a_rename_of_links_that_are_too_large_together_is_refused_whole() {
     let shop = Shop::start().await;
     let tag = shop.api.tag("sale").await;
     shop.api.link(json!({ "tags": [id(&tag)] })).await;
     shop.collection("links").update_one(doc! {}, doc! { "$set": { "title": "x".repeat(1 << 20) } }).await.unwrap();
     shop.copy_link(64).await;
-    assert!(shop.api.delete(&tag).await.refused(409, "limit_reached").contains("64 MiB"));
+    assert!(shop.api.patch(&tag, json!({ "name": "renamed" })).await.refused(409, "limit_reached").contains("64 MiB"));
 }
 
 #[tokio::test]
@@ -140,6 +139,8 @@ async fn no_query_of_links_reads_those_that_it_does_not_need() {
         shop.api.get(&format!("/v1/links?{query}")).await.expect(200);
     }
     shop.api.get(&format!("{link}/stats")).await.expect(200);
+    shop.api.get(&format!("{code}/scans")).await.expect(200);
+    shop.api.get("/v1/qr-codes?deleted=true").await.expect(200);
     for path in [code, tag, format!("/v1/campaigns/{campaign}"), domain] {
         shop.api.delete(&path).await.expect(204);
     }

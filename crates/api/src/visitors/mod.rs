@@ -1,18 +1,23 @@
-//! What the public sees of links: redirects and bio pages, and nothing but redirects on a custom domain.
+//! What the public sees of links: redirects, bio pages and the report form, and nothing but redirects on a custom
+//! domain.
+
+mod report;
 
 use axum::{
     Router,
     extract::{FromRequestParts, Request, State},
     http::{
         HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
-        header::{ACCEPT_LANGUAGE, CACHE_CONTROL, HOST, LOCATION, USER_AGENT},
+        header::{CACHE_CONTROL, HOST, LOCATION, USER_AGENT},
     },
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
-use carteiro_app::web::public::{bio_page, dead_end, password_form};
+use carteiro_app::web::public::VisitorPages;
 use carteiro_links::{Answer, Links, Visitor};
 use carteiro_model::{DomainId, Reason, Secret, limits};
+use carteiro_net::hostname;
+use report::About;
 use serde_json::json;
 
 use crate::{ApiError, ApiResult, Shared, client::ClientAddress, detached, input::read_text, openapi::Operation};
@@ -39,25 +44,36 @@ pub fn operations() -> [Operation; 3] {
         (429, "Too many passwords were tried"),
     ];
     [
-        page("get", "/r/{key}", "Follow a link. On its own domain it is at `/{key}`", &visit),
+        page(
+            "get",
+            "/r/{key}",
+            "Follow a link. On its own domain it is at `/{key}`. A variant adds `/{number}`",
+            &visit,
+        ),
         page("post", "/r/{key}", "Send a link's password, from its form", &visit),
         page("get", "/@{handle}", "Show a bio page", &[(200, "Its published revision")]),
     ]
 }
 
 async fn serve(State((services, links)): State<(Shared, Links)>, request: Request, next: Next) -> Response {
-    // Programs reach these under any name, and they must not wait for a lookup of it.
+    // Programs reach these under any name, and they must not wait for a lookup of it. No route begins with a digit, as
+    // a variant of the key `v1` does.
     let path = request.uri().path();
-    if path.starts_with("/v1/") || ["/healthz", "/readyz", "/metrics"].contains(&path) {
+    let is_rest = path.strip_prefix("/v1/").is_some_and(|route| !route.starts_with(|it: char| it.is_ascii_digit()));
+    if is_rest || ["/healthz", "/readyz", "/metrics"].contains(&path) {
         return next.run(request).await;
     }
-    let headers = HeaderMap::from_iter(request.headers().get(ACCEPT_LANGUAGE).map(|it| (ACCEPT_LANGUAGE, it.clone())));
-    let mut response = match detached(answer(services, links, request)).await.flatten() {
+    let pages = VisitorPages::new(request.headers());
+    let answered = match detached(answer(services.clone(), links.clone(), request)).await.flatten() {
+        Ok(Ok(response)) => Ok(response),
+        Ok(Err(request)) if report::is_for_form(&request) => report::answer(&services, &links, *request).await,
         Ok(Err(not_a_visit)) => return next.run(*not_a_visit).await,
-        Ok(Ok(response)) => response,
-        Err(error) if error.status() == StatusCode::TOO_MANY_REQUESTS => dead_end(&headers, error.status()),
-        Err(_) => dead_end(&headers, StatusCode::SERVICE_UNAVAILABLE),
+        Err(error) => Err(error),
     };
+    let mut response = answered.unwrap_or_else(|error| match error.status() {
+        StatusCode::TOO_MANY_REQUESTS => pages.refusal(StatusCode::TOO_MANY_REQUESTS),
+        _ => pages.refusal(StatusCode::SERVICE_UNAVAILABLE),
+    });
     // A cached redirect would be neither counted nor changed.
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
@@ -67,7 +83,12 @@ fn text(headers: &HeaderMap, name: HeaderName) -> &str {
     headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
-/// Gives the request back when it is for Settings.
+/// One field of a form or of a query. A missing one is empty.
+fn field(encoded: &str, name: &str) -> String {
+    form_urlencoded::parse(encoded.as_bytes()).find(|(given, _)| given == name).unwrap_or_default().1.into()
+}
+
+/// Gives the request back when it is for Settings or for the report form.
 async fn answer(services: Shared, links: Links, request: Request) -> ApiResult<Result<Response, Box<Request>>> {
     let domain = links.domain_at(text(request.headers(), HOST)).await?;
     let path = request.uri().path().trim_end_matches('/').to_owned();
@@ -75,10 +96,10 @@ async fn answer(services: Shared, links: Links, request: Request) -> ApiResult<R
         return visit(&services, &links, domain, key, request).await.map(Ok);
     }
     let Some(handle) = path.strip_prefix("/@").or(path.strip_prefix("/%40")) else { return Ok(Err(request.into())) };
-    Ok(Ok(match links.public_page(handle).await? {
-        Some(page) => bio_page(request.headers(), page.title, page.links),
-        None => dead_end(request.headers(), StatusCode::NOT_FOUND),
-    }))
+    let pages = VisitorPages::new(request.headers());
+    let Some(page) = links.public_page(handle).await? else { return Ok(Ok(pages.refusal(StatusCode::NOT_FOUND))) };
+    let report_url = report::form_url(&services, About::BioPage(handle));
+    Ok(Ok(pages.with_report_link(report_url).bio_page(page.title, page.links)))
 }
 
 async fn visit(
@@ -93,20 +114,24 @@ async fn visit(
         Method::GET | Method::HEAD => None,
         Method::POST => {
             let form = read_text(body, limits::BODY_SIZE).await.ok().flatten().unwrap_or_default();
-            let typed =
-                form_urlencoded::parse(form.as_bytes()).find(|(name, _)| name == "password").unwrap_or_default().1;
+            let typed = field(&form, "password");
             Some((Secret::new(typed), ClientAddress::from_request_parts(&mut parts, services).await?.0))
         }
         _ => return Ok(ApiError::from(Reason::MethodNotAllowed).into_response()),
     };
     let headers = &parts.headers;
     let visitor = Visitor { user_agent: text(headers, USER_AGENT), counts: parts.method != Method::HEAD, guess };
+    let pages = || VisitorPages::new(headers);
+    let reportable = || {
+        let address = links.address_of(domain.and_then(|_| hostname(text(headers, HOST))).as_deref(), key);
+        pages().with_report_link(report::form_url(services, About::Link(&address)))
+    };
     Ok(match links.visit(domain, key, visitor).await? {
         Answer::Redirect(url) => (StatusCode::FOUND, [(LOCATION, url)]).into_response(),
-        Answer::NeedsPassword => password_form(headers, false),
-        Answer::WrongPassword => password_form(headers, true),
-        Answer::Blocked => dead_end(headers, StatusCode::FORBIDDEN),
-        Answer::Gone => dead_end(headers, StatusCode::GONE),
-        Answer::Unknown => dead_end(headers, StatusCode::NOT_FOUND),
+        Answer::NeedsPassword => reportable().password_form(false),
+        Answer::WrongPassword => reportable().password_form(true),
+        Answer::Blocked => reportable().refusal(StatusCode::FORBIDDEN),
+        Answer::Gone => pages().refusal(StatusCode::GONE),
+        Answer::Unknown => pages().refusal(StatusCode::NOT_FOUND),
     })
 }
