@@ -128,7 +128,8 @@ async fn the_catalog_is_the_profiles() {
     assert_eq!(column(&catalog, "type"), types.split(' ').collect::<Vec<_>>());
     let published = json!({
         "type": "bio.published", "description": "A new revision of a bio page went public.", "aggregate": null,
-        "batched": false, "example": { "id": "bio_1", "handle": "example", "revision": 3 },
+        "batched": false,
+        "example": { "id": "bio_01a125a1c6007eaf9fd72445ccea71ff", "handle": "example", "revision": 3 },
     });
     assert_eq!(catalog[5], published);
 }
