@@ -45,7 +45,8 @@ async fn a_rate_limit_holds_across_workers() {
     tokio::join!(api.publish_many("link.created", 20), other_api.publish_many("link.created", 20));
     receiver.wait_for(15).await;
     first.stop().await;
-    eventually("every delivery", async || deployment.count("deliveries").await == 40).await;
+    let succeeded = format!("{endpoint}/deliveries?status=succeeded");
+    eventually("every delivery", async || other_api.list(&succeeded).await.len() == 40).await;
     let starts = starts(&other_api, &endpoint).await;
     assert!(starts.len() == 40 && starts[39] - starts[0] >= 3_500, "{starts:?}");
 }

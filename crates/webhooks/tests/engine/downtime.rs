@@ -79,8 +79,10 @@ async fn retries_go_on_after_a_day_in_which_outcomes_could_not_be_stored() {
     engine.let_pass(25 * HOUR).await;
     receiver.answer([204]);
     engine.allow_only("queue", doc! {}).await;
-    eventually("an empty queue", async || engine.count("queue").await == 0).await;
-    assert_eq!(column(&engine.log(endpoint).await, "status"), ["succeeded"; 6]);
+    // It waits on the log, which shows a write only once a majority has it, and so later than the queue's rows do.
+    let statuses = async || column(&engine.log(endpoint).await, "status");
+    eventually("each to finish", async || !statuses().await.contains(&"pending".into())).await;
+    assert_eq!(statuses().await, ["succeeded"; 6]);
 }
 
 #[tokio::test]
