@@ -46,7 +46,7 @@ where
     let Some(id) = id else { return Ok(None) };
     let Some(id) = id.parse().ok() else { return Ok(Some(Found { found: None })) };
     match read(id).await {
-        Err(Error::Refused(Refusal { reason: Reason::NotFound { .. }, .. })) => Ok(Some(Found { found: None })),
+        Err(error) if error.is_not_found() => Ok(Some(Found { found: None })),
         outcome => Ok(Some(Found { found: Some(outcome?) })),
     }
 }

@@ -3,6 +3,7 @@
 use std::{
     io::{self, Write},
     os::fd::AsRawFd,
+    sync::LazyLock,
     thread,
     time::Duration,
 };
@@ -91,9 +92,12 @@ pub(crate) fn redis_client(url: &str, extra_roots: Option<&[u8]>) -> RedisResult
 
 /// As PEM. Both clients would otherwise trust the extra roots in the place of the usual ones.
 fn with_system_roots(extra_roots: &[u8]) -> Vec<u8> {
-    // Redis's client refuses the whole list if one of them is unusable.
-    let is_usable = |root: &_| rustls::RootCertStore::empty().add(Clone::clone(root)).is_ok();
-    let system = rustls_native_certs::load_native_certs().certs.into_iter().filter(is_usable);
-    let system: Vec<_> = system.map(|root| pem::Pem::new("CERTIFICATE", root.to_vec())).collect();
-    [pem::encode_many(&system).as_bytes(), extra_roots].join(&b'\n')
+    // Each client asks for them, and they are read only for the first.
+    static SYSTEM_ROOTS: LazyLock<String> = LazyLock::new(|| {
+        // Redis's client refuses the whole list if one of them is unusable.
+        let is_usable = |root: &_| rustls::RootCertStore::empty().add(Clone::clone(root)).is_ok();
+        let system = rustls_native_certs::load_native_certs().certs.into_iter().filter(is_usable);
+        pem::encode_many(&system.map(|root| pem::Pem::new("CERTIFICATE", root.to_vec())).collect::<Vec<_>>())
+    });
+    [SYSTEM_ROOTS.as_bytes(), extra_roots].join(&b'\n')
 }
