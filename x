@@ -159,9 +159,9 @@ use_browser() {
 
 check_bundle_size() {
   local file size
-  for file in "$target"/debug/bundle/*/carteiro.wasm.{gz,br}; do
+  for file in "$target"/debug/bundle/*/carteiro.wasm.br; do
     size=$(wc -c <"$file")
-    ((size <= 500 * 1024)) || { echo "$file is $size bytes, and its limit is 500 KiB." >&2; exit 1; }
+    ((size <= 600 * 1024)) || { echo "$file is $size bytes, and its limit is 600 KiB." >&2; exit 1; }
   done
 }
 

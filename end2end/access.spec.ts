@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 
 import { expireSessions } from "./harness/history.ts";
-import { arrival, expect, test, Workspace } from "./harness/index.ts";
-import { LIST, Portal } from "./harness/portal.ts";
+import { expect, test } from "./harness/index.ts";
+import { LIST } from "./harness/portal.ts";
 
 test("a member sees no webhook settings", async ({ portal, page, workspace, receiver, refusals }) => {
   refusals.push(403);
@@ -35,8 +35,11 @@ test("no test or redelivery goes out once someone else has paused the endpoint",
   refusals.push(409);
   const endpoint = await workspace.endpoint({ url: receiver.url() });
   await workspace.publish();
-  await arrival(receiver);
+  await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(1);
   await portal.signIn();
+  // The page polls just after a delivery, and would otherwise learn of the pause before the click.
+  await portal.page.clock.install();
+  await portal.page.clock.pauseAt(Date.now() + 60_000);
   for (const id of ["send-test", "redeliver"]) {
     await workspace.call("PATCH", `/v1/webhooks/${endpoint.id}`, { enabled: true });
     await portal.open(endpoint);
@@ -50,9 +53,9 @@ test("no test or redelivery goes out once someone else has paused the endpoint",
 
 test("with the gate closed, only reading and deleting work", async ({ portal, page, workspace, receiver, refusals }) => {
   refusals.push(403);
-  await workspace.endpoint({ url: receiver.url() });
+  const endpoint = await workspace.endpoint({ url: receiver.url() });
   await workspace.publish();
-  await arrival(receiver);
+  await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(1);
   await portal.signIn();
   await portal.fillEndpoint("Too late", receiver.url());
   await workspace.put({ webhooksEnabled: false });
@@ -77,7 +80,7 @@ test("another origin can neither post a form nor frame a page", async ({ portal,
   // Another port is another origin but the same site, so the browser does send the cookie.
   const target = `${server.url}${LIST}/${endpoint.id}`;
   const html = `<iframe src="${target}"></iframe><form method="post" action="${target}">
-    <input name="workspace" value="${workspace.id}"><button name="intent" value="delete">Go</button></form>`;
+    <input name="id" value="${endpoint.id}"><button name="function" value="delete_endpoint">Go</button></form>`;
   const other = createServer((_, response) => response.setHeader("Content-Type", "text/html").end(html));
   await once(other.listen(0, "127.0.0.1"), "listening");
   const tab = await context.newPage();
@@ -126,15 +129,30 @@ test("a double click on a link's button signs in", async ({ portal, page, worksp
   await portal.ready();
 });
 
-test("a form never lands in the workspace that another tab signed in to", async ({ portal, page, context, server, receiver, refusals }) => {
+test("a removed member is told so, and not to sign in again", async ({ portal, page, workspace, refusals }) => {
   refusals.push(401);
   await portal.signIn();
-  await portal.fillEndpoint("Orders", receiver.url());
-  const other = await Workspace.create(server, { name: "Other" });
-  await new Portal(await context.newPage(), other).signIn();
-  await portal.control("form-create").click();
-  await expect(page.getByRole("banner")).toContainText("Other");
-  expect([await other.endpoints(), await portal.workspace.endpoints()]).toEqual([[], []]);
+  const { data } = await workspace.call<{ data: { id: string }[] }>("GET", "/v1/organization/members");
+  await workspace.call("DELETE", `/v1/organization/members/${data[0]?.id}`);
+  await portal.control("catalog-title").click();
+  await expect(portal.text("no-access-title")).toBeVisible();
+  await expect(page.locator("main")).not.toContainText(/sign in/i);
+});
+
+test("a mailed link comes despite unopened portal links, and leads to the page that was asked for", async ({ portal, page, workspace, server, receiver, refusals }) => {
+  refusals.push(401);
+  const [endpoint, email] = [await workspace.endpoint({ url: receiver.url() }), `${workspace.id}@example.com`];
+  for (let unopened = 0; unopened < 3; unopened += 1) await workspace.portalLink({ email });
+  await page.goto(`${server.url}${LIST}/${endpoint.id}/?panel=edit`);
+  await page.getByRole("link", { name: "Português" }).click();
+  portal.language = "pt";
+  await portal.field("field-email").fill(email);
+  await portal.control("sign-in-mail").click();
+  await expect(portal.text("mailed")).toBeVisible();
+  await expect.poll(() => server.mailTo(email)).toContain("/sign-in/");
+  await page.goto(`${/http\S+/.exec((await server.mailTo(email)) ?? "")?.[0]}/`);
+  await portal.control("link-continue").click();
+  await expect(portal.text("form-edit-title")).toBeVisible();
 });
 
 test("the link that `carteiro local` prints signs its owner in", async ({ portal, page, server }) => {

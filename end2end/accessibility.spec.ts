@@ -14,6 +14,11 @@ for (const width of [1280, 375]) {
       expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);
       const clipped = await page.locator(".card.flush").evaluateAll((cards) => cards.filter((card) => card.scrollWidth > card.clientWidth).length);
       expect.soft(clipped, name).toBe(0);
+      if (width === 375) {
+        const controls = page.locator(":is(a, button, select, summary, .choice, input:not(.choice *)):not(.skip):visible");
+        const small = await controls.evaluateAll((all) => all.filter((one) => Math.min(one.getBoundingClientRect().height, one.getBoundingClientRect().width) < 44).map((one) => one.outerHTML));
+        expect.soft(small, `${name} has targets that a finger would miss`).toEqual([]);
+      }
       for (const colorScheme of ["light", "dark"] as const) {
         await page.emulateMedia({ colorScheme });
         // Its preloading would fetch the stylesheet in a way that the page's policy forbids.

@@ -49,6 +49,25 @@ test("60 deliveries are paged and filtered, and Refresh shows new ones", async (
   await shows([newest[59], newest[19], newest[39], newest[59]]);
 });
 
+test("Previous leads back one page from any depth, and each page is brought into view", async ({ portal, page, workspace, receiver }) => {
+  const endpoint = await workspace.endpoint({ url: receiver.url() });
+  const newest = (await workspace.publishMany(16 * 25)).toReversed();
+  await arrival(receiver, newest.length);
+  await portal.signIn();
+  await portal.open(endpoint);
+  const turn = async (control: string, to: number): Promise<void> => {
+    await portal.control(control).click();
+    await expect(portal.rows.first()).toContainText(newest[to * 25] ?? "");
+    await expect(portal.text("log-title")).toBeFocused();
+    await expect(portal.rows.first()).toBeInViewport();
+  };
+  for (let to = 1; to <= 15; to += 1) await turn("page-next", to);
+  await page.reload();
+  await portal.ready();
+  for (let to = 14; to >= 0; to -= 1) await turn("page-previous", to);
+  await expect(portal.control("page-previous")).toBeDisabled();
+});
+
 test("a failure says what, why and what to do, and its mending shows with no reload", async ({ portal, page, workspace, receiver }) => {
   await workspace.endpoint({ url: receiver.url() });
   receiver.status = () => 404;
@@ -57,7 +76,7 @@ test("a failure says what, why and what to do, and its mending shows with no rel
   await portal.control("send-test").click();
   const diagnosis = page.getByRole("region", { name: /^Deliveries have been failing since/ });
   await expect(diagnosis).toContainText("The endpoint answered HTTP 404. Check the URL’s path");
-  await expect(portal.rows).toContainText([/Pending.*HTTP 404.*http_status/]);
+  await expect(portal.rows).toContainText([/Pending.*HTTP 404.*Not accepted/]);
   await expect(page.locator(".timeline")).toContainText(/Next attempt: .*UTC−3.*Attempt 1: The endpoint answered HTTP 404/);
   await page.getByLabel("Event ID").fill("half typed");
 
@@ -78,6 +97,7 @@ test("a failure whose exact cause is known gets that cause's remedy", async ({ p
   await expect(page.locator(".diagnosis")).toContainText(`${error} ${remedy}`);
   await expect(page.getByRole("status").filter({ hasText: remedy })).toBeVisible();
   await expect(page.locator(".timeline")).toContainText(error);
+  await expect(page.locator(".result")).toHaveText("Erro de TLS");
   await portal.goto("/settings/webhooks");
   await expect(page.locator("main")).toContainText(error);
 });
@@ -95,14 +115,14 @@ for (const javaScriptEnabled of [true, false]) {
       await portal.signIn();
       await expect(portal.rows).toContainText([/Switched off.*HTTP 503/]);
       await page.getByRole("link", { name: "Orders" }).click();
-      await expect(page.getByRole("region", { name: /^Switched off: no delivery has succeeded since/ })).toContainText("Look at its logs");
+      await expect(page.getByRole("region", { name: /^Switched off: no delivery has succeeded since/ })).toContainText(/Look at its logs.*New events are being dropped/);
 
       receiver.status = () => 204;
       await portal.control("enable").click();
       const since = page.getByLabel(javaScriptEnabled ? "Events since (UTC−3)" : "Events since (UTC)");
       const local = (minutesAhead: number): string =>
         new Date(Date.now() + (minutesAhead - (javaScriptEnabled ? 180 : 0)) * 60_000).toISOString().slice(0, 16);
-      expect((await since.inputValue()) < local(-73 * 60)).toBe(true);
+      expect((await since.inputValue()) <= local(-73 * 60)).toBe(true);
       refusals.push(422);
       await since.fill(local(30));
       await portal.control("recover-confirm").click();

@@ -17,8 +17,8 @@ for (const javaScriptEnabled of [true, false]) {
       await page.getByRole("checkbox", { name: "link.created" }).uncheck();
       await page.getByRole("checkbox", { name: "link.deleted" }).check();
       await portal.field("field-concurrency").fill(" 4 ");
-      await portal.field("field-rate-limit").fill("1500");
-      await page.getByLabel("Name of header 2").fill("");
+      await portal.field("field-rate-limit").fill("1,500");
+      await page.getByLabel("Name of header 2", { exact: true }).fill("");
       await page.getByLabel("Name of header 3").fill("X-New");
       await page.getByLabel("Value of header 3").fill("new");
       await portal.control("form-save").click();
@@ -49,35 +49,41 @@ for (const javaScriptEnabled of [true, false]) {
       await expect(portal.text("endpoints-none-title")).toBeVisible();
     });
 
-    test("a refused form keeps what was typed, with the message beside its field", async ({ portal, page, workspace, refusals }) => {
+    test("a refused form keeps what was typed, and shows each mistake at its own field", async ({ portal, page, workspace, refusals }) => {
       refusals.push(422);
       await portal.signIn({ locale: "pt" });
       await portal.fillEndpoint(MARKUP, "http://hooks.test/orders", "qr.scanned");
       await portal.text("form-advanced").click();
       await portal.field("field-rate-limit").fill("muitos");
-      await page.getByLabel("Nome do cabeçalho 1").fill("HOST");
-      await page.getByLabel("Valor do cabeçalho 1").fill("other");
-      const url = portal.field("field-url");
-      for (const [field, message, mended] of [
-        [url, "A URL precisa começar com https://.", "https://10.0.0.1/"],
-        [url, "Este endereço é privado ou reservado.", "https://localhost/orders"],
-        [portal.field("field-rate-limit"), "Informe um número inteiro de 1 a 100.000.", "10"],
-      ] as const) {
-        await portal.control("form-create").click();
-        await expect(field).toHaveAccessibleDescription(new RegExp(`^${message}`));
-        await expect(field).toHaveAttribute("aria-invalid", "true");
-        await expect(portal.field("field-name")).toHaveValue(MARKUP);
-        await expect(page.getByRole("checkbox", { checked: true })).toHaveAccessibleName(/^qr.scanned/);
-        await field.fill(mended);
+      const cell = (part: string, row: number) => page.getByLabel(`${part} do cabeçalho ${row}`, { exact: true });
+      await expect(cell("Nome", 3)).toBeHidden();
+      for (const [at, name] of ["HOST", "X-A", "X-B", "X-C", "X-Empty"].entries()) {
+        await cell("Nome", at + 1).fill(name);
+        await cell("Valor", at + 1).fill(name === "X-Empty" ? "" : "other");
       }
       await portal.control("form-create").click();
-      await expect(page.locator("#headers")).toHaveAccessibleDescription(/^“HOST” é definido automaticamente/);
-      await expect(page.getByLabel("Valor do cabeçalho 1")).toHaveValue("other");
-      refusals.push(413);
-      await portal.field("field-name").fill("n".repeat(70_000));
+      const mistakes = [
+        [portal.field("field-url"), "A URL precisa começar com https://.", "https://localhost/orders"],
+        [portal.field("field-rate-limit"), "Informe um número inteiro de 1 a 100.000.", "1.500"],
+        [cell("Nome", 1), "“HOST” é definido automaticamente", "X-Host"],
+        [cell("Valor", 5), "Informe um valor para “X-Empty”.$", "filled"],
+      ] as const;
+      for (const [field, message] of mistakes) await expect(field).toHaveAccessibleDescription(new RegExp(`^${message}`));
+      await expect(page.locator("[aria-invalid]")).toHaveCount(mistakes.length);
+      await expect(portal.field("field-url")).toBeFocused();
+      await expect(portal.field("field-name")).toHaveValue(MARKUP);
+      await expect(page.getByRole("checkbox", { checked: true })).toHaveAccessibleName(/^qr.scanned/);
+      for (const [field, , mended] of mistakes) await field.fill(mended);
       await portal.control("form-create").click();
-      await expect(page.getByText(javaScriptEnabled ? "no máximo 64 KiB" : "at most 64 KiB")).toBeVisible();
-      expect(await workspace.endpoints()).toEqual([]);
+      await expect(portal.secret).toBeVisible();
+      expect(await workspace.endpoints()).toMatchObject([{ name: MARKUP, rateLimit: 1500, headers: { "X-Host": null, "X-C": null, "X-Empty": null } }]);
+
+      refusals.push(413);
+      await portal.control("secret-saved").click();
+      await portal.control("edit").click();
+      await portal.field("field-name").fill("n".repeat(70_000));
+      await portal.control("form-save").click();
+      await expect(page.getByText("no máximo 64 KiB")).toBeVisible();
     });
 
     test("names, URLs and payloads stay text, and numbers stay as they were sent", async ({ portal, page, workspace, receiver }) => {
@@ -123,6 +129,11 @@ for (const javaScriptEnabled of [true, false]) {
       await page.reload();
       await portal.ready();
       await shows(odd.slice(25));
+      await page.getByRole("link", { name: "Odd 5", exact: true }).click();
+      await portal.control("pause").click();
+      await portal.control("enable").waitFor();
+      await portal.control("endpoints-all").click();
+      await shows(odd.slice(25));
       await search("path-60");
       await shows([60]);
       await search(".* 100%41 a&b+c#");
@@ -139,22 +150,40 @@ for (const javaScriptEnabled of [true, false]) {
   });
 }
 
-test("a list shows that it is loading, and that it could not be loaded", async ({ portal, page, refusals }) => {
+test("a list shows that it is loading, and that it could not be loaded until it tries again by itself", async ({ portal, page, refusals }) => {
   refusals.push("ERR_FAILED");
   await portal.signIn();
   const asked = Promise.withResolvers<() => Promise<void>>();
-  await page.route("**/api/keys", (route) => asked.resolve(() => route.abort()), { times: 1 });
+  await page.route("**/api/list_keys", (route) => asked.resolve(() => route.abort()), { times: 1 });
   await portal.control("keys-title").click();
   await expect(page.locator(".skeleton")).toHaveText(portal.say("loading"));
   await (await asked.promise)();
   await expect(portal.text("problem-unreachable")).toBeVisible();
-  await portal.control("try-again").click();
   await expect(portal.text("keys-none-title")).toBeVisible();
 
   await portal.goto(`${LIST}?cursor=nonsense`);
   await expect(portal.text("reason-bad-cursor")).toBeVisible();
   await portal.control("list-start-again").click();
   await expect(portal.text("endpoints-none-title")).toBeVisible();
+});
+
+test("a URL is found and shown as people type it, and saving it changes nothing", async ({ portal, page, workspace, receiver }) => {
+  const url = receiver.url("/notificações/cobrança");
+  await workspace.endpoint({ url });
+  await workspace.endpoint({ name: "Other", url: receiver.url() });
+  await portal.signIn();
+  for (const typed of ["notificações", "COBRANCA", url]) {
+    await portal.goto(LIST);
+    await page.getByRole("searchbox").fill(typed);
+    await portal.control("search").click();
+    await expect(page.locator("tbody .url")).toHaveText([url]);
+  }
+  await page.getByRole("link", { name: "Orders" }).click();
+  await portal.control("edit").click();
+  await expect(portal.field("field-url")).toHaveValue(url);
+  await portal.control("form-save").click();
+  await expect(portal.text("done-saved")).toBeVisible();
+  expect((await workspace.endpoints())[1]).toMatchObject({ url: encodeURI(url), revision: 0 });
 });
 
 test("the catalog describes each type, and its snippet verifies a real delivery", async ({ portal, page, workspace, receiver }) => {

@@ -79,9 +79,20 @@ test("inviting a member, and the last owner's leaving, are refused in words", as
   await portal.control("invite-confirm").click();
   await expect(portal.text("reason-already-a-member")).toBeVisible();
   await expect(portal.field("field-email")).toHaveValue("Owner@Example.com");
-  await portal.control("leave").click();
+  await portal.answer("accept", () => portal.control("leave").click());
   await portal.control("leave-confirm").click();
   await expect(portal.text("reason-last-owner")).toBeVisible();
+});
+
+test("demoting an admin says what they lose, and demoting oneself changes the menu", async ({ portal, page }) => {
+  await portal.signIn();
+  await portal.goto(MEMBERS);
+  await portal.control("role-change").click();
+  await expect(portal.text("role-demote-admin")).toBeVisible();
+  await page.getByRole("radio", { name: /^Member/ }).check();
+  await portal.control("form-save").click();
+  await expect(portal.text("done-role-changed")).toBeVisible();
+  await expect(portal.control("endpoints-title")).toBeHidden();
 });
 
 test("members and invitations turn their pages separately", async ({ portal, page, workspace }) => {

@@ -35,6 +35,7 @@ test("no second endpoint is made before the secret is copied and acknowledged", 
 
 test("the secret is gone after a refresh, after Back, and after leaving and returning", async ({ portal, page, receiver }) => {
   await portal.signIn();
+  page.on("dialog", (dialog) => void dialog.accept());
   for (const leave of [
     () => page.reload(),
     () => page.goBack().then(() => page.goForward()),
@@ -51,6 +52,15 @@ test("the secret is gone after a refresh, after Back, and after leaving and retu
   }
 });
 
+test("a copy that fails says so, and selects the secret", async ({ portal, page, receiver }) => {
+  await portal.signIn();
+  const secret = await create(portal, receiver.url());
+  await page.evaluate(() => (navigator.clipboard.writeText = () => Promise.reject(new DOMException("", "NotAllowedError"))));
+  await portal.control("copy").click();
+  await expect(portal.control("copy-failed")).toBeVisible();
+  expect(await page.evaluate(() => String(getSelection()))).toBe(secret);
+});
+
 test("a double click makes one endpoint", async ({ portal, workspace, receiver }) => {
   await portal.signIn();
   await portal.fillEndpoint("Orders", receiver.url());
@@ -64,7 +74,7 @@ test("a form whose answer was lost makes one endpoint when it is sent again", as
   refusals.push("ERR_FAILED", 409);
   await portal.signIn();
   await portal.fillEndpoint("Orders", receiver.url());
-  await page.route("**/submit", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.route("**/api/create_endpoint", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await portal.control("form-create").click();
   await expect(portal.text("problem-unreachable")).toBeVisible();
   await portal.control("form-create").click();
@@ -81,6 +91,8 @@ test.describe("without JavaScript", () => {
     await portal.signIn();
     const secret = await create(portal, receiver.url());
     await expect(portal.control("endpoint-add")).toBeDisabled();
+    const usable = page.locator(":is(a, button):not([inert] *, .skip):visible");
+    await expect(usable).toHaveText([portal.say("secret-saved")]);
     await page.reload();
     await expect(portal.text("reason-already-submitted")).toBeVisible();
     await expectGone(portal, secret);
@@ -113,7 +125,7 @@ test.describe("a profile with readable secrets and environments", () => {
     await portal.goto(`${LIST}?panel=new`);
     await portal.field("field-name").fill("Everything");
     await portal.field("field-url").fill(receiver.url());
-    await page.getByRole("radio", { name: /^test/ }).check();
+    await page.getByRole("radio", { name: /^Test/ }).check();
     await portal.text("form-advanced").click();
     await portal.field("field-secret").fill(` ${own} `);
     await portal.control("form-create").click();

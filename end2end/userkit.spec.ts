@@ -11,7 +11,7 @@ test("each environment hears its own contacts, and a replay is signed with the r
   for (const [environment, url] of [["live", receiver.url()], ["test", rehearsal.url()]] as const) {
     await portal.control("endpoints-title").click();
     await portal.fillEndpoint(`CRM ${environment}`, url, "contact.identified");
-    await page.getByRole("radio", { name: new RegExp(`^${environment}`) }).check();
+    await page.getByRole("radio", { name: new RegExp(`^${portal.say(`environment-${environment}`)}`) }).check();
     await portal.control("form-create").click();
     await portal.control("secret-saved").click();
     await expect(portal.text("log-none-title")).toBeVisible();
@@ -29,7 +29,6 @@ test("each environment hears its own contacts, and a replay is signed with the r
   const rotated = await portal.secret.innerText();
   await portal.control("secret-saved").click();
 
-  await expect(page.locator("form[aria-busy]")).toHaveCount(0);
   await portal.control("redeliver").click();
   const replay = await arrival(rehearsal, 2);
   await expect(portal.text("delivery-accepted")).toBeVisible();
@@ -39,4 +38,26 @@ test("each environment hears its own contacts, and a replay is signed with the r
   expect(() => new Webhook(revealed).verify(replay.body, replay.headers)).toThrow(/signature/);
   expect([receiver.received.length, rehearsal.received.length]).toEqual([1, 2]);
   rehearsal.stop();
+});
+
+test("an endpoint is offered only the events that can reach it, under an environment that has a name", async ({ portal, page, workspace, receiver, refusals }) => {
+  refusals.push(422);
+  await portal.signIn({ locale: "pt" });
+  await portal.fillEndpoint("CRM", receiver.url(), "member.removed");
+  const box = (name: string) => page.getByRole("checkbox", { name });
+  await expect(box("member.invited")).toBeVisible();
+  await expect(box("organization.created")).toHaveCount(0);
+  await page.getByRole("radio", { name: /^Teste/ }).check();
+  await expect(box("member.invited")).toBeHidden();
+  await portal.control("form-create").click();
+  await expect(page.locator("#events")).toHaveAccessibleDescription(/^“member.removed” nunca é enviado/);
+  await box("member.removed").click();
+  await box("contact.identified").check();
+  await portal.control("form-create").click();
+  await portal.control("secret-saved").click();
+  await expect(page.locator(".facts").first()).toContainText("AmbienteTeste");
+  await portal.control("edit").click();
+  await expect(box("contact.identified")).toBeChecked();
+  await expect(page.getByText(/^member\./)).toHaveCount(0);
+  expect(await workspace.endpoints()).toMatchObject([{ environment: "test", events: ["contact.identified"] }]);
 });

@@ -1,21 +1,43 @@
-//! Settings: rendered on the server, and hydrated in the browser.
+//! Settings: a Leptos app that is rendered on the server, and hydrated in the browser.
 //!
-//! A page is a function of its [`place::Place`] and of the *screen* that a server function loads for that place. A
-//! change is a form whose fields go to the server as they are. With JavaScript they go to a server function, and
-//! without it the browser posts them to the page. Both reach the same code, so everything works either way.
+//! A page loads its data from one server function, given its route and query parameters. A form calls one server
+//! function, whose `Outcome` says which page comes next. With no JavaScript the browser posts the form to the page, and
+//! `web` calls the same function.
+//!
+//! Each module imports only those that are declared above it.
+
+mod i18n;
+
+mod address;
+
+mod queries;
+
+mod viewer;
+
+mod problem;
+
+mod outcome;
+
+mod page_codec;
+
+mod page_data;
+
+mod endpoint_fields;
+
+#[cfg(feature = "ssr")]
+mod session;
+
+mod server_fns;
+
+mod ui_state;
 
 mod components;
-mod desk;
-mod doors;
-mod page_data;
+
 mod pages;
-mod place;
-mod problem;
-mod screens;
-mod submission;
-mod viewer;
+
+mod routes;
+
 #[cfg(feature = "ssr")]
 pub mod web;
-mod words;
 
-pub use pages::App;
+pub use routes::App;

@@ -1,4 +1,6 @@
-import { test as base, expect } from "@playwright/test";
+import type { EventEmitter } from "node:events";
+
+import { test as base, expect, type Page } from "@playwright/test";
 
 import { Portal } from "./portal.ts";
 import { type Received, Receiver } from "./receiver.ts";
@@ -17,6 +19,24 @@ interface Fixtures {
   portal: Portal;
 }
 
+/** Gathers the page's errors and warnings, other than for `refusals`, and any question that no test waits for. */
+export function watch(page: Page, refusals: Fixtures["refusals"] = [], hasScript = true): string[] {
+  const complaints: string[] = [];
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (line) => {
+    const refusal = /^Failed to load resource: .*(?:status of |net::)(\w+)/.exec(line.text())?.[1];
+    const isExpected = refusals.some((expected) => String(expected) === refusal);
+    const isIdlePreload = !hasScript && line.text().includes("was preloaded using link preload but not used");
+    if (["error", "warning"].includes(line.type()) && !isExpected && !isIdlePreload) complaints.push(line.text());
+  });
+  page.on("dialog", (dialog) => {
+    if ((page as unknown as EventEmitter).listenerCount("dialog") > 1) return;
+    complaints.push(`asked: ${dialog.type()} ${dialog.message()}`);
+    void dialog.accept();
+  });
+  return complaints;
+}
+
 export const test = base.extend<Fixtures, { server: Server }>({
   profile: ["shortn", { option: true }],
   server: [
@@ -30,14 +50,7 @@ export const test = base.extend<Fixtures, { server: Server }>({
   workspace: async ({ server, profile }, use) => use(await Workspace.create(server, { profile })),
   refusals: async ({}, use) => use([]),
   portal: async ({ page, workspace, javaScriptEnabled, refusals }, use) => {
-    const complaints: string[] = [];
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("console", (line) => {
-      const refusal = /^Failed to load resource: .*(?:status of |net::)(\w+)/.exec(line.text())?.[1];
-      const isExpected = refusals.some((expected) => String(expected) === refusal);
-      const isIdlePreload = !javaScriptEnabled && line.text().includes("was preloaded using link preload but not used");
-      if (["error", "warning"].includes(line.type()) && !isExpected && !isIdlePreload) complaints.push(line.text());
-    });
+    const complaints = watch(page, refusals, javaScriptEnabled);
     await use(new Portal(page, workspace, javaScriptEnabled));
     expect(complaints).toEqual([]);
   },

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-import { expect, type Locator, type Page } from "@playwright/test";
+import { expect, type FrameLocator, type Locator, type Page } from "@playwright/test";
 
 import type { Endpoint, Workspace } from "./workspace.ts";
 
@@ -14,10 +14,13 @@ export class Portal {
   readonly page: Page;
   readonly workspace: Workspace;
   language: Language = "en";
+  /** Where its controls are looked for. */
+  root: Page | FrameLocator;
   readonly #hasScript: boolean;
 
   constructor(page: Page, workspace: Workspace, hasScript = true) {
     this.page = page;
+    this.root = page;
     this.workspace = workspace;
     this.#hasScript = hasScript;
   }
@@ -31,28 +34,28 @@ export class Portal {
   }
 
   /** A button, or a link that does a button's job. */
-  control(id: string, within: Locator = this.page.locator("body")): Locator {
+  control(id: string, within: Locator = this.root.locator("body")): Locator {
     const named = { name: this.say(id), exact: true };
     return within.getByRole("button", named).or(within.getByRole("link", named));
   }
 
   field(id: string): Locator {
-    return this.page.getByRole("textbox", { name: this.say(id), exact: true });
+    return this.root.getByRole("textbox", { name: this.say(id), exact: true });
   }
 
   text(id: string): Locator {
-    return this.page.getByText(this.say(id), { exact: true });
+    return this.root.getByText(this.say(id), { exact: true });
   }
 
   get rows(): Locator {
-    return this.page.locator("tbody tr:not(.detail)");
+    return this.root.locator("tbody tr:not(.detail)");
   }
 
   get secret(): Locator {
-    return this.page.locator("#secret-value");
+    return this.root.locator("#secret-value");
   }
 
-  async signIn(fields: { email?: string; role?: string; locale?: Language; returnUrl?: string } = {}): Promise<void> {
+  async signIn(fields: { locale?: Language; [field: string]: unknown } = {}): Promise<void> {
     this.language = fields.locale ?? this.language;
     await this.page.goto(await this.workspace.portalLink(fields));
     await this.control("link-continue").click();
@@ -70,7 +73,7 @@ export class Portal {
 
   /** Waits for hydration. Until then the browser posts forms by itself, which would test the other path. */
   async ready(): Promise<void> {
-    await expect(this.page.locator(this.#hasScript ? "main.live" : "main#main")).toBeVisible();
+    await expect(this.root.locator(this.#hasScript ? "main.live" : "main#main")).toBeVisible();
   }
 
   /** Opens the form for a new endpoint, and fills it in. */
@@ -78,7 +81,13 @@ export class Portal {
     await this.control("endpoint-add").click();
     await this.field("field-name").fill(name);
     await this.field("field-url").fill(url);
-    await this.page.getByRole("checkbox", { name: event }).check();
+    await this.root.getByRole("checkbox", { name: event }).check();
+  }
+
+  /** Does `act`, answers the question that this raises, and returns its text. */
+  async answer(answer: "accept" | "dismiss", act: () => Promise<unknown>): Promise<string> {
+    const asked = this.page.waitForEvent("dialog").then((dialog) => dialog[answer]().then(() => dialog.message()));
+    return (await Promise.all([asked, act()]))[0];
   }
 
   /** Without a script, the reader presses Refresh until something shows. */

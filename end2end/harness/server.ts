@@ -10,7 +10,7 @@ import { parseEnv } from "node:util";
 
 export const BINARY: string = process.env.CARTEIRO_BINARY ?? "target/debug/carteiro";
 
-async function freeAddress(): Promise<string> {
+export async function freeAddress(): Promise<string> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;

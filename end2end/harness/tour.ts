@@ -71,20 +71,25 @@ export async function tour(portal: Portal, furnished: Furnished, look: Look): Pr
   await expect(portal.secret).toBeVisible();
   await expect(portal.rows.first()).toBeVisible();
   await look("secret");
+  await portal.control("secret-key-saved").click();
 
   await portal.goto(`${LIST}?panel=new`);
   await portal.control("form-create").click();
-  await expect(portal.text("reason-required")).toBeVisible();
+  await expect(portal.text("reason-no-events")).toBeVisible();
   await look("refused");
 
-  await page.route("**/api/keys", (route) => route.abort(), { times: 1 });
+  await page.route("**/api/list_keys", (route) => route.abort());
   await portal.control("keys-title").click();
   await expect(portal.text("failed-title")).toBeVisible();
   await look("not-loaded");
-  await portal.control("try-again").click();
+  await page.unroute("**/api/list_keys");
   await portal.control("key-revoke").first().click();
   await expect(portal.text("key-revoke-warning")).toBeVisible();
   await look("revoke");
+
+  await portal.signIn({ guest: { name: "Support" }, access: "read", locale: portal.language });
+  await portal.open(failing);
+  await look("guest");
 
   await otherWorkspace(portal, look);
   await people(portal, look);
@@ -131,6 +136,10 @@ async function people({ page, workspace: { server }, language: locale }: Portal,
   await portal.control("leave").click();
   await expect(portal.text("leave-warning")).toBeVisible();
   await look("leave");
+  await portal.control("leave-confirm").click();
+  await expect(portal.text("left-title")).toBeVisible();
+  await page.goto(server.url + MEMBERS);
+  await look("no-access");
 }
 
 async function waysIn(portal: Portal, look: Look): Promise<void> {

@@ -47,6 +47,10 @@ export class Workspace {
     await this.call("PUT", `/v1/admin/workspaces/${this.id}`, { name: "Acme", ownerEmail: "owner@example.com", ...fields });
   }
 
+  async change(endpoint: Endpoint, fields: object): Promise<void> {
+    await this.call("PATCH", `/v1/webhooks/${endpoint.id}`, fields);
+  }
+
   endpoint(fields: object): Promise<Endpoint> {
     return this.call("POST", "/v1/webhooks", { name: "Orders", events: ["link.created"], ...fields });
   }
@@ -61,8 +65,8 @@ export class Workspace {
 
   /** Makes or changes a membership, which is an admin's unless `fields` say otherwise. */
   async portalLink(fields: object = {}): Promise<string> {
-    const member = { email: "admin@example.com", role: "admin", ...fields };
-    return (await this.call<{ url: string }>("POST", `/v1/admin/workspaces/${this.id}/portal-links`, member)).url;
+    const person = "guest" in fields ? fields : { email: "admin@example.com", role: "admin", ...fields };
+    return (await this.call<{ url: string }>("POST", `/v1/admin/workspaces/${this.id}/portal-links`, person)).url;
   }
 
   /** Returns the invitation's link. */
@@ -75,6 +79,11 @@ export class Workspace {
     const { id } = await this.call<{ id: string }>("POST", "/v1/contacts", { environment });
     await this.call("POST", `/v1/contacts/${id}/identify`, { email: `${id}@example.com` });
     return id;
+  }
+
+  async publishMany(count: number): Promise<string[]> {
+    const events = Array.from({ length: count }, () => ({ workspaceId: this.id, type: "link.created", data: {} }));
+    return (await this.call<{ ids: string[] }>("POST", "/v1/events/batch", { events })).ids;
   }
 
   /** `data` is JSON text. Returns the event's id. */

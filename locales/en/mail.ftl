@@ -1,3 +1,5 @@
+mail-open = Open
+
 mail-sign-in-subject = Your sign-in link
 mail-sign-in =
     Open the link of the workspace that you want to sign in to. It works once, within 15 minutes.
@@ -24,7 +26,10 @@ mail-switched-off =
     Once you have fixed the problem, enable the endpoint again and redeliver what failed:
     { $link }
 
-    You get this message because you are an owner of { $workspace }.
+    { $recipient ->
+        [listed] You get this message because this address is set to receive the notices of { $workspace }.
+       *[owner] You get this message because you are an owner of { $workspace }.
+    }
 
 mail-invitation-subject = You are invited to { $workspace }
 mail-invitation =

@@ -1,5 +1,7 @@
 ### Spanish, model-written.
 
+mail-open = Abrir
+
 mail-sign-in-subject = Tu enlace de acceso
 mail-sign-in =
     Abre el enlace del espacio de trabajo en el que quieres entrar. Es de un solo uso y caduca a los 15 minutos.
@@ -26,7 +28,10 @@ mail-switched-off =
     Cuando lo corrijas, actívalo de nuevo y reenvía lo que falló:
     { $link }
 
-    Recibes este mensaje porque eres propietario de { $workspace }.
+    { $recipient ->
+        [listed] Recibes este mensaje porque esta dirección se indicó para recibir los avisos de { $workspace }.
+       *[owner] Recibes este mensaje porque eres propietario de { $workspace }.
+    }
 
 mail-invitation-subject = Tienes una invitación a { $workspace }
 mail-invitation =

@@ -1,5 +1,7 @@
 ### Brazilian Portuguese, model-written.
 
+mail-open = Abrir
+
 mail-sign-in-subject = Seu link de acesso
 mail-sign-in =
     Abra o link do workspace em que você quer entrar. Ele só pode ser usado uma vez e expira em 15 minutos.
@@ -26,7 +28,10 @@ mail-switched-off =
     Depois de corrigir, ative-o de novo e reenvie o que falhou:
     { $link }
 
-    Você recebe esta mensagem por ser proprietário de { $workspace }.
+    { $recipient ->
+        [listed] Você recebe esta mensagem porque este endereço foi indicado para receber os avisos de { $workspace }.
+       *[owner] Você recebe esta mensagem por ser proprietário de { $workspace }.
+    }
 
 mail-invitation-subject = Você recebeu um convite para { $workspace }
 mail-invitation =

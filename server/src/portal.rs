@@ -32,14 +32,17 @@ enum Content {
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
-pub fn routes(services: &Services) -> Router {
-    let portal = Portal {
+pub fn portal(services: &Services) -> Portal {
+    Portal {
         accounts: services.accounts.clone(),
         webhooks: services.webhooks.clone(),
         sources: services.settings.sources.clone(),
         clock: services.store.clock().clone(),
         assets: AssetPaths { script: SCRIPT.path, wasm: WASM.path, style: STYLE.path, icon: ICON.path },
-    };
+    }
+}
+
+pub fn routes(portal: Portal) -> Router {
     let add = |routes: Router, asset: &'static Asset| routes.route(asset.path, get(|headers| asset.answer(headers)));
     [&SCRIPT, &WASM, &STYLE, &ICON].into_iter().fold(portal.routes(), add).layer(CompressionLayer::new())
 }

@@ -1,8 +1,9 @@
 //! Text that people copy.
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
+use wasm_bindgen_futures::JsFuture;
 
-use crate::{desk::desk, words::t};
+use crate::{i18n::t, ui_state::use_ui};
 
 /// Past this depth nothing is indented further, so that a hostile body cannot blow up the page.
 const DEEPEST: usize = 12;
@@ -40,36 +41,59 @@ pub fn indented(json: &str) -> String {
     out
 }
 
-/// It appears once the page is hydrated, since it cannot work before. `id` is the element that shows `text`.
-pub fn copy_button(id: String, text: String) -> AnyView {
-    let (desk, is_copied) = (desk(), RwSignal::new(false));
-    let (copy, copied) = (t!("copy"), t!("copied"));
+/// Browsers offer the clipboard only over HTTPS and on localhost, and may refuse it even there, as in a frame.
+async fn copy(text: &str) -> bool {
+    window().is_secure_context() && JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok()
+}
+
+fn select(id: &str) -> Option<()> {
+    window().get_selection().ok()??.select_all_children(document().get_element_by_id(id)?.as_ref()).ok()
+}
+
+/// It appears once the page is hydrated, since it cannot work before.
+#[component]
+pub fn CopyButton(
+    text: String,
+    /// The element that shows the text, which is selected if it cannot be copied.
+    shown_in: String,
+) -> impl IntoView {
+    let (ui, was_copied) = (use_ui(), RwSignal::new(None));
     let on_click = move |_| {
-        // Browsers offer the clipboard only over HTTPS and on localhost. Elsewhere the text is selected instead.
-        if window().is_secure_context() {
-            let _ = window().navigator().clipboard().write_text(&text);
-            is_copied.set(true);
-        } else if let Some((selection, shown)) =
-            window().get_selection().ok().flatten().zip(document().get_element_by_id(&id))
-        {
-            let _ = selection.select_all_children(&shown);
-        }
+        let (text, shown_in) = (text.clone(), shown_in.clone());
+        spawn_local(async move {
+            let is_copied = copy(&text).await;
+            if !is_copied {
+                select(&shown_in);
+            }
+            was_copied.set(Some(is_copied));
+        });
+    };
+    let label = move || match was_copied.get() {
+        None => t!("copy"),
+        Some(true) => t!("copied"),
+        Some(false) => t!("copy-failed"),
     };
     view! {
-        <button type="button" class="button small" hidden=move || !desk.is_live.get() aria-live="polite" on:click=on_click>
-            {move || if is_copied.get() { copied.clone() } else { copy.clone() }}
+        <button type="button" class="button small copy" hidden=move || !ui.is_hydrated.get() aria-live="polite" on:click=on_click>
+            {label}
         </button>
     }
     .into_any()
 }
 
-/// `exact` is what copying gives, which may be laid out differently from what is `shown`.
-pub fn code_block(id: String, caption: String, shown: String, exact: String) -> AnyView {
+#[component]
+pub fn CodeBlock(
+    #[prop(into)] id: String,
+    #[prop(into)] caption: String,
+    shown: String,
+    /// What copying gives, which may be laid out differently from what is shown.
+    exact: String,
+) -> impl IntoView {
     view! {
         <div class="code">
             <div class="code-head">
                 <span>{caption.clone()}</span>
-                {copy_button(id.clone(), exact)}
+                <CopyButton text=exact shown_in=id.clone() />
             </div>
             <pre id=id tabindex="0" role="group" aria-label=caption><code>{shown}</code></pre>
         </div>

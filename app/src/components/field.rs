@@ -2,29 +2,72 @@
 
 use leptos::prelude::*;
 
-use crate::{desk::desk, problem::Problem, words::language};
+use crate::{i18n::language, problem::Problem, ui_state::use_ui};
 
-/// The values that a refused form had under `name`, or else `initial`.
-pub fn typed_or(name: &str, initial: Vec<String>) -> Vec<String> {
-    desk().typed.read_value().as_ref().map_or(initial, |typed| typed.all(name).map(str::to_owned).collect())
+/// What refusals call the control with this `name`, as `events` for `endpoint[events][]`. It is also the control's id.
+fn field_of(name: &str) -> &str {
+    name.split(['[', ']']).rfind(|part| !part.is_empty()).unwrap_or(name)
 }
 
-/// The sentence of the last refusal, while that is about `name`.
-pub fn refusal_of(name: &'static str) -> Signal<Option<String>> {
-    let (desk, language) = (desk(), language());
+/// What the last form's refusals say about one field.
+pub fn use_mistakes(field: String) -> Signal<Vec<String>> {
+    let (ui, language) = (use_ui(), language());
     Signal::derive(move || {
-        let problem = desk.problem.read();
-        let problem = problem.as_ref().filter(|problem| problem.field() == Some(name));
-        problem.and_then(Problem::reason).map(|reason| language.reason(reason))
+        let problem = ui.problem.read();
+        let about_it =
+            problem.iter().flat_map(Problem::refusals).filter(|refusal| refusal.field.as_ref() == Some(&field));
+        about_it.map(|refusal| language.reason(&refusal.reason)).collect()
     })
 }
 
-fn notes(name: &'static str, hint: Option<String>, refusal: Signal<Option<String>>) -> AnyView {
+/// A field's mistakes and its hint. Its id is the field's with `-notes` added.
+#[component]
+pub fn Notes(#[prop(into)] field: String, #[prop(optional_no_strip)] hint: Option<String>) -> impl IntoView {
+    let (id, mistakes) = (format!("{field}-notes"), use_mistakes(field));
+    let refusal = |sentence: String| view! { <p class="refusal" role="alert">{sentence}</p> };
     view! {
-        <div id=format!("{name}-notes") class="notes">
-            {move || refusal.get().map(|sentence| view! { <p class="refusal" role="alert">{sentence}</p> })}
+        <div id=id class="notes">
+            {move || mistakes.get().into_iter().map(refusal).collect_view()}
             {hint.map(|hint| view! { <p class="hint">{hint}</p> })}
         </div>
+    }
+    .into_any()
+}
+
+/// An input that its field's [`Notes`] describe.
+#[component]
+pub fn Input(
+    #[prop(into)] field: String,
+    #[prop(into)] name: String,
+    #[prop(into)] value: Signal<String>,
+    #[prop(default = "text")] kind: &'static str,
+    /// For an input that has no `<label>`.
+    #[prop(optional)]
+    label: Option<String>,
+    /// Which keyboard a phone shows.
+    #[prop(optional_no_strip)]
+    keyboard: Option<&'static str>,
+    #[prop(optional_no_strip)] placeholder: Option<String>,
+    #[prop(optional)] required: bool,
+) -> impl IntoView {
+    let (notes, mistakes) = (format!("{field}-notes"), use_mistakes(field.clone()));
+    view! {
+        <input
+            id=field
+            name=name
+            type=kind
+            value=move || value.get()
+            inputmode=keyboard
+            placeholder=placeholder
+            required=required
+            autocomplete="off"
+            autocapitalize="off"
+            spellcheck="false"
+            autofocus=!mistakes.read_untracked().is_empty()
+            aria-label=label
+            aria-invalid=move || (!mistakes.read().is_empty()).then_some("true")
+            aria-describedby=notes
+        />
     }
     .into_any()
 }
@@ -36,32 +79,16 @@ pub fn TextField(
     #[prop(optional, into)] value: Signal<String>,
     #[prop(optional)] hint: Option<String>,
     #[prop(default = "text")] kind: &'static str,
-    /// Which keyboard a phone shows.
-    #[prop(optional)]
-    keyboard: Option<&'static str>,
-    #[prop(optional)] placeholder: Option<&'static str>,
+    #[prop(optional)] keyboard: Option<&'static str>,
+    #[prop(optional, into)] placeholder: Option<String>,
     #[prop(optional)] required: bool,
 ) -> impl IntoView {
-    let (refusal, typed) = (refusal_of(name), typed_or(name, Vec::new()).pop());
+    let field = field_of(name);
     view! {
         <div class="field">
-            <label for=name>{move || label.get()}</label>
-            <input
-                id=name
-                name=name
-                type=kind
-                value=move || typed.clone().unwrap_or_else(|| value.get())
-                inputmode=keyboard
-                placeholder=placeholder
-                required=required
-                autocomplete="off"
-                autocapitalize="off"
-                spellcheck="false"
-                autofocus=refusal.read_untracked().is_some()
-                aria-invalid=move || refusal.read().is_some().then_some("true")
-                aria-describedby=format!("{name}-notes")
-            />
-            {notes(name, hint, refusal)}
+            <label for=field>{move || label.get()}</label>
+            <Input field name value kind keyboard placeholder required />
+            <Notes field hint />
         </div>
     }
     .into_any()
@@ -69,53 +96,47 @@ pub fn TextField(
 
 /// Several controls that are checked as one field.
 #[component]
-pub fn Group(
-    name: &'static str,
+pub fn FieldGroup(
+    field: &'static str,
     label: String,
     #[prop(optional)] hint: Option<String>,
     children: Children,
 ) -> impl IntoView {
-    let refusal = refusal_of(name);
+    let mistakes = use_mistakes(field.into());
     view! {
         <fieldset
-            id=name
+            id=field
             class="field"
+            class:invalid=move || !mistakes.read().is_empty()
             tabindex="-1"
-            autofocus=refusal.read_untracked().is_some()
-            aria-describedby=format!("{name}-notes")
+            autofocus=!mistakes.read_untracked().is_empty()
+            aria-describedby=format!("{field}-notes")
         >
             <legend>{label}</legend>
-            {notes(name, hint, refusal)}
+            <Notes field hint />
             {children()}
         </fieldset>
     }
     .into_any()
 }
 
-/// A checkbox or a radio button, labelled by its value.
-pub fn choice(
+/// A checkbox or a radio button.
+#[component]
+pub fn Choice(
     kind: &'static str,
     name: &'static str,
-    value: String,
-    description: String,
-    chosen: &[String],
-) -> AnyView {
-    let label = view! { <code>{value.clone()}</code> }.into_any();
-    labelled_choice(kind, name, value, label, description, chosen)
-}
-
-pub fn labelled_choice(
-    kind: &'static str,
-    name: &'static str,
-    value: String,
-    label: AnyView,
-    description: String,
-    chosen: &[String],
-) -> AnyView {
-    let is_chosen = chosen.contains(&value);
+    #[prop(into)] value: String,
+    checked: bool,
+    /// By default it is labelled by its value.
+    #[prop(optional)]
+    label: Option<String>,
+    #[prop(optional)] description: String,
+    #[prop(default = "choice")] class: &'static str,
+) -> impl IntoView {
+    let label = label.map_or_else(|| view! { <code>{value.clone()}</code> }.into_any(), String::into_any);
     view! {
-        <label class="choice">
-            <input type=kind name=name value=value checked=is_chosen />
+        <label class=class>
+            <input type=kind name=name value=value checked=checked />
             {label}
             <span>{description}</span>
         </label>

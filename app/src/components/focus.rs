@@ -1,12 +1,23 @@
-//! Moves the keyboard's focus.
+//! Moves the keyboard's focus, and the view with it.
 
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement};
+use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 
+/// Returns false if the page has nothing that matches.
 pub fn focus(selector: &str) -> bool {
-    let found = document().query_selector(selector).ok().flatten();
-    found.and_then(|found| found.dyn_into::<HtmlElement>().ok()).is_some_and(|found| found.focus().is_ok())
+    let Some(found) =
+        document().query_selector(selector).ok().flatten().and_then(|it| it.dyn_into::<HtmlElement>().ok())
+    else {
+        return false;
+    };
+    _ = found.focus();
+    // A browser does not scroll to what is partly in view, as a long group of fields is whose message is far above.
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    let message = found.query_selector(":scope > .notes").ok().flatten();
+    message.as_ref().unwrap_or(&found).scroll_into_view_with_scroll_into_view_options(&options);
+    true
 }
 
 /// None when the focus was lost, as when its element left the page.

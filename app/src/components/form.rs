@@ -1,120 +1,140 @@
 //! Forms that work before the page is hydrated, and better after.
+//!
+//! [`ChangeForm`] is used in place of Leptos's `ActionForm`. With no JavaScript, that posts to the server function and
+//! is redirected back, which cannot show a secret or keep what was typed. Nor can its address have a path prefix.
 
-use js_sys::Array;
-use leptos::{ev::SubmitEvent, prelude::*};
-use web_sys::{FormData, HtmlFormElement};
+use leptos::{ev::SubmitEvent, form::form_data_from_event, prelude::*};
+use web_sys::UrlSearchParams;
 
+use super::link::LinkButton;
 use crate::{
-    desk::desk,
-    place::{Fields, Place},
-    screens::Sheet,
-    submission::Intent,
-    viewer::Viewer,
-    words::t,
+    address::{ACCOUNT, Address},
+    i18n::t,
+    ui_state::{FormAction, Progress, use_ui},
+    viewer::use_viewer,
 };
 
-pub fn sheet() -> Sheet {
-    expect_context()
-}
-
-fn take_over(event: &SubmitEvent) -> Fields {
-    event.prevent_default();
-    let data = FormData::new_with_form(&event_target::<HtmlFormElement>(event));
-    let entries = data.into_iter().flat_map(|data| data.entries()).flatten().map(|entry| Array::from(&entry));
-    Fields(entries.filter_map(|entry| entry.get(0).as_string().zip(entry.get(1).as_string())).collect())
-}
-
 #[component]
-pub fn Hidden(name: &'static str, #[prop(into)] value: String) -> impl IntoView {
+pub fn Hidden(#[prop(into)] name: String, value: impl ToString) -> impl IntoView {
+    hidden_input(name, value.to_string())
+}
+
+fn hidden_input(name: String, value: String) -> AnyView {
     view! { <input type="hidden" name=name value=value /> }.into_any()
 }
 
-/// A form that changes something. The server does the checking, so that its messages are in the page's language.
+/// A form that calls a server function, whose arguments are its fields. The server does the checking, so that the
+/// messages are in the page's language.
 #[component]
-pub fn Action(intent: Intent, #[prop(optional)] class: &'static str, children: Children) -> impl IntoView {
-    let (desk, sheet, viewer) = (desk(), sheet(), expect_context::<Viewer>());
+pub fn ChangeForm(
+    action: FormAction,
+    #[prop(optional)] class: &'static str,
+    /// Whether it has fields to type in, which are not to be lost without a warning.
+    #[prop(optional)]
+    is_editable: bool,
+    children: Children,
+) -> impl IntoView {
+    let (ui, viewer) = (use_ui(), use_viewer());
+    let on_submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        if is_editable || ui.unsaved.discard_if_confirmed() {
+            action.submit.run(event);
+        }
+    };
     view! {
         <form
             method="post"
-            action=sheet.place.to_string()
+            action=move || viewer.href(&ui.address.read())
             class=class
             novalidate
-            aria-busy=move || desk.is_sending.get().then_some("true")
-            on:submit=move |event| desk.send(take_over(&event))
+            aria-busy=move || (ui.progress.get() != Progress::Idle).then_some("true")
+            on:input=move |_| ui.unsaved.is_edited.set_value(true)
+            on:submit=on_submit
         >
-            <Hidden name="intent" value=intent.name() />
-            <Hidden name="workspace" value=viewer.workspace.to_string() />
-            <Hidden name="key" value=sheet.form_key />
+            <Hidden name="function" value=action.function />
+            <input type="hidden" name="key" value=move || ui.form_key(action.function) />
             {children()}
         </form>
     }
     .into_any()
 }
 
-/// A form that is only a button.
-pub fn action_button(intent: Intent, label: String, is_allowed: bool) -> AnyView {
-    view! {
-        <Action intent>
-            <button class="button" disabled=!is_allowed>{label}</button>
-        </Action>
-    }
-    .into_any()
-}
-
-/// A form whose fields become the query of `place`.
+/// A form that is only a button. Its children are its hidden fields.
 #[component]
-pub fn Query(place: Place, class: &'static str, label: String, children: Children) -> impl IntoView {
-    let (desk, action) = (desk(), place.path.clone());
-    let go = move |event| {
-        let fields = take_over(&event).0;
-        desk.go(fields.into_iter().fold(place.clone(), |place, (name, value)| place.with(&name, value)));
-    };
+pub fn ActionButton(
+    action: FormAction,
+    label: String,
+    #[prop(default = "button")] class: &'static str,
+    #[prop(optional)] disabled: bool,
+    children: Children,
+) -> impl IntoView {
     view! {
-        <form method="get" action=action class=class role="search" aria-label=label autocomplete="off" on:submit=go>
+        <ChangeForm action>
             {children()}
-        </form>
+            <button class=class disabled=disabled>{label}</button>
+        </ChangeForm>
     }
     .into_any()
-}
-
-/// A link that looks like a button. While it is not allowed it is a disabled button, since a link cannot be disabled.
-pub fn link_button(place: Place, label: String, class: &'static str, is_allowed: bool) -> AnyView {
-    if is_allowed {
-        view! { <a class=class href=place.to_string() data-noscroll>{label}</a> }.into_any()
-    } else {
-        view! { <button type="button" class=class disabled>{label}</button> }.into_any()
-    }
 }
 
 /// A form in the page's flow, which the URL opens.
 #[component]
-pub fn Panel(
+pub fn FormPanel(
+    action: FormAction,
     title: String,
-    intent: Intent,
     /// The label of its button.
     verb: String,
     /// Where closing it leads.
-    back: Place,
+    back: Address,
     /// For what cannot be undone.
     #[prop(optional)]
     danger: bool,
-    #[prop(default = true)] is_allowed: bool,
+    #[prop(optional)] disabled: bool,
     children: Children,
 ) -> impl IntoView {
-    let takes_focus = desk().typed.read_value().is_none();
+    let ui = use_ui();
+    let takes_focus = ui.problem.read_untracked().is_none();
     view! {
         <section class=if danger { "card panel danger" } else { "card panel" } aria-labelledby="panel-title">
             <h2 id="panel-title" tabindex="-1" autofocus=takes_focus>{title}</h2>
-            <Action intent class="stack">
+            <ChangeForm action class="stack" is_editable=true>
                 {children()}
                 <div class="actions">
-                    <button class=if danger { "button danger" } else { "button primary" } disabled=!is_allowed>
-                        {verb}
-                    </button>
-                    {link_button(back, t!("cancel"), "button", true)}
+                    <button class=if danger { "button danger" } else { "button primary" } disabled=disabled>{verb}</button>
+                    <span on:click=move |_| ui.unsaved.discard()>
+                        <LinkButton to=back label=t!("cancel") />
+                    </span>
                 </div>
-            </Action>
+            </ChangeForm>
         </section>
+    }
+    .into_any()
+}
+
+/// A form whose fields are added to the query of `base`.
+#[component]
+pub fn SearchForm(
+    base: Address,
+    label: String,
+    /// The id of the list that it narrows.
+    list: &'static str,
+    children: Children,
+) -> impl IntoView {
+    let (ui, viewer) = (use_ui(), use_viewer());
+    let action = format!("{}{}#{list}", viewer.prefix, base.path);
+    let Address { path, parameters } = base.with(ACCOUNT, &viewer.account);
+    let on_submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        let data = form_data_from_event(&event).ok();
+        if let Some(query) = data.and_then(|data| UrlSearchParams::new_with_str_sequence_sequence(&data).ok()) {
+            ui.go(&Address::new(&path, &String::from(query.to_string())).of_page());
+        }
+    };
+    view! {
+        <form method="get" action=action class="toolbar" role="search" aria-label=label autocomplete="off" on:submit=on_submit>
+            {children()}
+            {parameters.into_iter().map(|(name, value)| hidden_input(name, value)).collect_view()}
+        </form>
     }
     .into_any()
 }

@@ -1,70 +1,80 @@
-//! What lists have in common: their pages, and what they show in place of rows.
+//! What lists have in common: their tables, their pages, and what they show in place of rows.
 
 use carteiro_model::Refusal;
 use leptos::prelude::*;
 
-use super::form::link_button;
+use super::link::LinkButton;
 use crate::{
-    place::Place,
-    words::{language, t},
+    address::Address,
+    i18n::{language, t},
+    page_data::Cursors,
 };
 
-/// How many earlier pages the URL remembers. Before those, going back leads to the first.
-const TRAIL: usize = 12;
+/// The start of a list that has no heading to be seen. Turning its page leads here.
+#[component]
+pub fn ListStart(id: &'static str, title: String) -> impl IntoView {
+    view! { <h2 id=id class="unseen list-start" tabindex="-1">{title}</h2> }.into_any()
+}
 
-/// `first` is the list's first page. Cursors only lead on, so the URL carries those of the pages behind it.
-pub fn pager(here: &Place, first: &Place, next_cursor: Option<String>, next_label: String) -> AnyView {
-    let cursor = here.get("cursor");
-    if cursor.is_none() && next_cursor.is_none() {
+#[component]
+pub fn Pager(
+    cursors: Cursors,
+    /// The list's first page.
+    first: Address,
+    /// The id of the list's heading.
+    list: &'static str,
+    #[prop(default = t!("page-next"))] next_label: String,
+) -> impl IntoView {
+    let Cursors { previous, next } = cursors;
+    let (is_first, is_last) = (previous.is_none(), next.is_none());
+    if is_first && is_last {
         return ().into_any();
     }
-    let behind: Vec<_> = here.get("back").into_iter().flat_map(|trail| trail.split('.')).collect();
-    let previous = match behind.split_last() {
-        Some((last, rest)) => first.with("cursor", last).with("back", rest.join(".")),
-        None => first.clone(),
-    };
-    let trail: Vec<_> = behind.iter().copied().chain(cursor).collect();
-    let trail = trail[trail.len().saturating_sub(TRAIL)..].join(".");
-    let has_next = next_cursor.is_some();
-    let next = first.with("cursor", next_cursor.unwrap_or_default()).with("back", trail);
+    let page =
+        |cursor: Option<String>| cursor.into_iter().fold(first.clone(), |page, cursor| page.with("cursor", cursor));
+    let (previous, next) = (page(previous.and_then(|previous| previous.cursor)), page(next));
     view! {
-        <nav class="pager" aria-label=t!("pages")>
-            {link_button(previous, t!("page-previous"), "button small", cursor.is_some())}
-            {link_button(next, next_label, "button small", has_next)}
+        <nav class="pager" aria-labelledby=list>
+            <LinkButton to=previous label=t!("page-previous") class="button small" fragment=list disabled=is_first />
+            <LinkButton to=next label=next_label class="button small" fragment=list disabled=is_last />
         </nav>
     }
     .into_any()
 }
 
-/// What stands in a list's place, with the way on from there.
-pub fn blank(title: String, text: String, next_step: AnyView) -> AnyView {
+/// What stands in a list's place. Its children are the way on from there.
+#[component]
+pub fn EmptyList(title: String, text: String, #[prop(optional)] children: Option<Children>) -> impl IntoView {
     view! {
         <div class="blank">
             <p class="blank-title">{title}</p>
             <p>{text}</p>
-            {next_step}
+            {children.map(|children| children())}
         </div>
     }
     .into_any()
 }
 
 /// For a search, filter or cursor that was refused.
-pub fn refused_query(refusal: &Refusal, start: Place) -> AnyView {
-    let start_again = link_button(start, t!("list-start-again"), "button", true);
-    view! { <div role="alert">{blank(t!("list-refused"), language().reason(&refusal.reason), start_again)}</div> }
-        .into_any()
+#[component]
+pub fn RefusedQuery(refusal: Refusal, start: Address) -> impl IntoView {
+    view! {
+        <div role="alert">
+            <EmptyList title=t!("list-refused") text=language().reason(&refusal.reason)>
+                <LinkButton to=start label=t!("list-start-again") />
+            </EmptyList>
+        </div>
+    }
+    .into_any()
 }
 
-pub fn badge(tone: &'static str, label: String) -> AnyView {
+#[component]
+pub fn Badge(tone: &'static str, label: String) -> impl IntoView {
     view! { <span class=format!("badge {tone}")>{label}</span> }.into_any()
 }
 
-/// On a narrow screen a table's rows become cards, and each cell shows its column's name.
-pub fn cell(label: String, class: &'static str, content: impl IntoAny) -> AnyView {
-    view! { <td data-label=label class=class>{content.into_any()}</td> }.into_any()
-}
-
-pub fn table(class: &'static str, label: String, columns: Vec<String>, rows: Vec<AnyView>) -> AnyView {
+#[component]
+pub fn Table(class: &'static str, label: String, columns: Vec<String>, rows: Vec<AnyView>) -> impl IntoView {
     view! {
         <table class=class aria-label=label>
             <thead>
@@ -76,12 +86,20 @@ pub fn table(class: &'static str, label: String, columns: Vec<String>, rows: Vec
     .into_any()
 }
 
-/// One entry of a `<dl>`.
-pub fn fact(term: String, value: impl IntoAny) -> AnyView {
-    view! { <div><dt>{term}</dt><dd>{value.into_any()}</dd></div> }.into_any()
+/// On a narrow screen a table's rows become cards, and each cell shows its column's name.
+#[component]
+pub fn Cell(column: String, class: &'static str, children: Children) -> impl IntoView {
+    view! { <td data-label=column class=class>{children()}</td> }.into_any()
 }
 
-pub fn names(names: impl IntoIterator<Item = String>) -> AnyView {
+/// One entry of a `<dl>`.
+#[component]
+pub fn Fact(term: String, children: Children) -> impl IntoView {
+    view! { <div><dt>{term}</dt><dd>{children()}</dd></div> }.into_any()
+}
+
+#[component]
+pub fn Names(names: Vec<String>) -> impl IntoView {
     let items: Vec<_> = names.into_iter().map(|name| view! { <li><code>{name}</code></li> }).collect();
     view! { <ul class="names">{items}</ul> }.into_any()
 }

@@ -1,98 +1,149 @@
-//! Loads a page's screen, and shows the states around it: loading, refused and failed.
+//! Loads a page's data, and shows the states around it: loading, refused and failed.
+
+use std::time::Duration;
 
 use carteiro_model::Reason;
 use leptos::prelude::*;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlFormElement;
 
 use super::{
     focus::{after_render, focus, focused},
-    form::link_button,
+    heading::Message,
+    link::{LinkButton, ReturnLink},
 };
 use crate::{
-    desk::{Desk, desk, start_over},
-    doors::Ask,
-    page_data::PageData,
-    place::{ENDPOINTS, Place},
+    address::Section,
+    i18n::t,
+    page_codec::PageCodec,
     problem::Problem,
-    screens::Screen,
-    viewer::Viewer,
-    words::t,
+    ui_state::{Progress, UiState, use_ui},
 };
 
-/// Renders with `render` what `load` gives for the current place. The last screen stays up while the next one loads.
-pub fn screen<Content, Loading>(load: fn(Ask) -> Loading, render: fn(Content) -> AnyView) -> AnyView
+const RETRY_AFTER: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Loaded<Parameters, Data> {
+    parameters: Parameters,
+    version: u32,
+    result: Result<Data, Problem>,
+}
+
+/// Renders what `load` gives for the current `parameters`. The last data stays up while the next loads, and also while
+/// the server cannot be reached.
+///
+/// Each load renders the whole page again, and Leptos changes only what differs. So a field keeps what was typed in it,
+/// unless it is inside a reactive closure of its own, whose content is built anew.
+pub fn load_page<Parameters, Data, Loading>(
+    parameters: Memo<Parameters>,
+    load: impl Fn(Parameters) -> Loading + Send + Sync + 'static,
+    render: impl Fn(Parameters, Data) -> AnyView + Copy + Send + Sync + 'static,
+) -> AnyView
 where
-    Content: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
-    Loading: Future<Output = Result<Screen<Content>, Problem>> + Send + 'static,
+    Parameters: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static,
+    Data: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
+    Loading: Future<Output = Result<Data, Problem>> + Send + 'static,
 {
-    let (desk, workspace) = (desk(), expect_context::<Viewer>().workspace);
-    // The URL changes a moment before this page is taken down, and the next page's is not for it to load.
-    let place = Memo::new(move |last: Option<&Place>| {
-        let now = desk.place.get();
-        last.filter(|last| last.section() != now.section()).cloned().unwrap_or(now)
-    });
-    let loaded = Resource::<_, PageData>::new_with_options(
-        move || (place.get(), desk.reloads.get()),
-        move |(place, _)| {
-            let loading = load(Ask { workspace: workspace.clone(), place: place.clone() });
-            async move { (place, loading.await) }
-        },
-        false,
-    );
-    let shown = RwSignal::new(None::<Place>);
-    let was_navigated_to = desk.is_live.get_untracked();
-    Effect::new(move || {
-        let Some((place, is_over)) =
-            loaded.map(|(place, screen)| (place.clone(), matches!(screen, Err(Problem::SessionChanged))))
-        else {
-            return;
-        };
-        let left = shown.get_untracked();
-        if is_over {
-            start_over();
-        } else if left.as_ref() != Some(&place) && (was_navigated_to || left.is_some()) {
-            settle(left.is_none_or(|left| left.path != place.path));
-        }
-        desk.is_sending.set(false);
-        shown.set(Some(place));
-    });
-    let is_loading = move || shown.read().as_ref().is_some_and(|shown| *shown != *place.read());
-    let content = move || {
-        loaded.get().map(|(_, screen)| {
-            untrack(|| match screen {
-                Ok(Screen { sheet, content }) => {
-                    provide_context(sheet);
-                    render(content)
-                }
-                Err(problem) => failed(desk, &problem),
-            })
-        })
+    let ui = use_ui();
+    let fetch = move |(parameters, version): (Parameters, u32)| {
+        let loading = load(parameters.clone());
+        async move { Loaded { parameters, version, result: loading.await.inspect_err(set_status) } }
     };
+    let resource =
+        Resource::<_, PageCodec>::new_with_options(move || (parameters.get(), ui.version.get()), fetch, false);
+    let last_good = StoredValue::new(None::<(Parameters, Data)>);
+    let (shown, is_outdated) = (RwSignal::new(None::<Parameters>), RwSignal::new(false));
+    let was_navigated_to = ui.is_hydrated.get_untracked();
+
+    Effect::new(move || {
+        let summary = |loaded: &Loaded<Parameters, Data>| {
+            (loaded.parameters.clone(), loaded.version, loaded.result.as_ref().err().cloned())
+        };
+        let Some((parameters, version, problem)) = resource.map(summary) else { return };
+        let is_temporary = problem.as_ref().is_some_and(Problem::is_temporary);
+        is_outdated.set(is_temporary && last_good.read_value().is_some());
+        if is_temporary {
+            return reload_after(RETRY_AFTER, || ());
+        }
+        if problem == Some(Problem::SessionEnded) {
+            return ui.show_problem(Problem::SessionEnded);
+        }
+        let follows_change =
+            ui.progress.get_untracked() == Progress::Reloading && version == ui.version.get_untracked();
+        if follows_change {
+            ui.progress.set(Progress::Idle);
+        }
+        match shown.write().replace(parameters.clone()) {
+            None if was_navigated_to => settle(ui, true),
+            Some(before) if follows_change || before != parameters => settle(ui, false),
+            _ => {}
+        }
+    });
+    let content = move || {
+        let Loaded { parameters, result, .. } = resource.get()?;
+        let shown = match result {
+            Ok(data) => Ok(last_good.write_value().insert((parameters, data)).clone()),
+            Err(problem) if problem.is_temporary() || problem == Problem::SessionEnded => {
+                last_good.get_value().ok_or(problem)
+            }
+            Err(problem) => Err(problem),
+        };
+        Some(untrack(|| match shown {
+            Ok((parameters, data)) => render(parameters, data),
+            Err(problem) => view! { <Failed problem /> }.into_any(),
+        }))
+    };
+    let is_loading = move || shown.read().as_ref().is_some_and(|shown| *shown != *parameters.read());
     view! {
-        <div class="screen" aria-busy=move || is_loading().then_some("true")>
-            <Transition fallback=skeleton>{content}</Transition>
+        <div class="page" aria-busy=move || is_loading().then_some("true")>
+            {move || is_outdated.get().then(|| view! { <p class="banner warn outdated" role="alert">{t!("outdated")}</p> })}
+            <Transition fallback=Skeleton>{content}</Transition>
         </div>
     }
     .into_any()
 }
 
-/// Does for a new place what loading it would have done: fields show their own values, and focus moves.
-fn settle(is_new_page: bool) {
+/// Gives a page that is rendered on the server the status of its problem.
+fn set_status(_problem: &Problem) {
+    #[cfg(feature = "ssr")]
+    if let Some(response) = use_context::<leptos_axum::ResponseOptions>() {
+        response.set_status(_problem.status_code());
+    }
+}
+
+/// Calls `prepare` and reloads the page's data after `wait`, unless the current owner has been cleaned up by then.
+pub fn reload_after(wait: Duration, prepare: impl FnOnce() + 'static) {
+    let ui = use_ui();
+    let reload = move || {
+        prepare();
+        ui.reload();
+    };
+    if let Ok(timer) = set_timeout_with_handle(reload, wait) {
+        on_cleanup(move || timer.clear());
+    }
+}
+
+/// Does what loading a whole document would have done: fields show their own values, and the focus moves.
+fn settle(ui: UiState, is_new_page: bool) {
     // At once, since a frame later the reader may have typed. A reset field follows the value that it is given next.
-    if let Ok(forms) = document().query_selector_all("main form") {
+    let forms = if ui.unsaved.is_edited.get_value() { "form[role=search]" } else { "main form" };
+    if let Ok(forms) = document().query_selector_all(forms) {
         let forms = (0..forms.length()).filter_map(|at| forms.item(at)?.dyn_into::<HtmlFormElement>().ok());
         forms.for_each(|form| form.reset());
     }
     after_render(move || {
-        if !focus("main [autofocus]") && (is_new_page || focused().is_none()) {
-            focus(if is_new_page { "main h1" } else { "main" });
+        let is_searching = focused().is_some_and(|it| it.closest("form[role=search]").is_ok_and(|form| form.is_some()));
+        let fragment = location().hash().unwrap_or_default();
+        let has_moved = is_searching || [&fragment, "main [autofocus]", "#notice"].into_iter().any(focus);
+        if !has_moved && (is_new_page || focused().is_none()) {
+            focus("main h1");
         }
     });
 }
 
-fn skeleton() -> AnyView {
+#[component]
+fn Skeleton() -> impl IntoView {
     view! {
         <div class="skeleton" role="status">
             <span class="unseen">{t!("loading")}</span>
@@ -104,35 +155,22 @@ fn skeleton() -> AnyView {
     .into_any()
 }
 
-fn failed(desk: Desk, problem: &Problem) -> AnyView {
+#[component]
+fn Failed(problem: Problem) -> impl IntoView {
+    let back = || view! { <ReturnLink class="button" /> }.into_any();
+    let link = |to, label| view! { <LinkButton to label class="button primary" /> }.into_any();
     let (title, text, next_step) = match problem.reason() {
-        Some(Reason::NotAnAdmin) => {
-            let back = expect_context::<Viewer>().return_url;
-            let back = back.map(|url| view! { <a class="button" href=url rel="external">{t!("return")}</a> });
-            (t!("not-admin-title"), t!("not-admin"), back.into_any())
-        }
+        Some(Reason::NotAnAdmin) => (t!("not-admin-title"), t!("not-admin"), back()),
+        Some(Reason::TurnedOff { .. }) => (t!("no-page-title"), problem.sentence(), back()),
         Some(Reason::NotFound { .. }) => {
-            let list = link_button(Place::at(ENDPOINTS), t!("gone-next"), "button primary", true);
-            (t!("gone-title"), t!("gone"), list)
+            (t!("gone-title"), t!("gone"), link(Section::Endpoints.address(), t!("gone-next")))
         }
-        _ => {
-            let here = desk.place.get().with("cursor", "").to_string();
-            let again =
-                view! { <a class="button primary" href=here on:click=move |_| desk.reload()>{t!("try-again")}</a> };
-            (t!("failed-title"), problem.sentence(), again.into_any())
-        }
+        Some(Reason::BadCursor) => (
+            t!("list-refused"),
+            problem.sentence(),
+            link(use_ui().address.get().without("cursor"), t!("list-start-again")),
+        ),
+        _ => (t!("failed-title"), problem.sentence(), link(use_ui().address.get(), t!("try-again"))),
     };
-    message(title, text, next_step)
-}
-
-/// A page that only says something, and offers the next step.
-pub fn message(title: String, text: String, next_step: AnyView) -> AnyView {
-    view! {
-        <section class="card message">
-            <h1 tabindex="-1">{title}</h1>
-            <p>{text}</p>
-            {next_step}
-        </section>
-    }
-    .into_any()
+    view! { <Message title text>{next_step}</Message> }.into_any()
 }

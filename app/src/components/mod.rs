@@ -1,10 +1,13 @@
 //! The parts that more than one page uses.
 
+pub mod brand;
 pub mod code;
 pub mod field;
 pub mod focus;
 pub mod form;
-pub mod frame;
+pub mod heading;
+pub mod layout;
+pub mod link;
 pub mod listing;
 pub mod loading;
 pub mod secret;

@@ -1,37 +1,38 @@
-use leptos::prelude::*;
+use leptos::{ev::MouseEvent, prelude::*};
 
-use super::code::copy_button;
+use super::{
+    code::CopyButton,
+    focus::{after_render, focus},
+};
 use crate::{
-    desk::desk,
-    submission::{Advice, Intent, ShownSecret},
-    words::t,
+    address::Address,
+    i18n::t,
+    outcome::{SecretKind, ShownSecret},
+    ui_state::use_ui,
+    viewer::href,
 };
 
-/// Shows the secret that the last form gave, until it is acknowledged or the page is left.
-pub fn shown_secret() -> AnyView {
-    let desk = desk();
-    (move || desk.secret.get().map(panel)).into_any()
-}
-
-fn panel(ShownSecret { value, from, advice, then }: ShownSecret) -> AnyView {
-    let (desk, action, value) = (desk(), then.path.clone(), value.expose().to_owned());
-    let (title, verb) = match from {
-        Intent::CreateKey => (t!("secret-key-title"), t!("secret-key-saved")),
-        Intent::Invite => (t!("invited-title"), t!("invited-done")),
-        Intent::Reveal => (t!("secret-revealed-title"), t!("secret-hide")),
-        Intent::Rotate => (t!("secret-rotated-title"), t!("secret-saved")),
-        _ => (t!("secret-created-title"), t!("secret-saved")),
+/// Shows the secret that the last form gave, until it is acknowledged. That leads to `then`.
+#[component]
+pub fn SecretPanel(secret: ShownSecret, then: Address) -> impl IntoView {
+    let (ui, value) = (use_ui(), secret.value.expose().to_owned());
+    let (title, verb) = match secret.kind {
+        SecretKind::Created { .. } => (t!("secret-created-title"), t!("secret-saved")),
+        SecretKind::Rotated { .. } => (t!("secret-rotated-title"), t!("secret-saved")),
+        SecretKind::Revealed => (t!("secret-revealed-title"), t!("secret-hide")),
+        SecretKind::ApiKey => (t!("secret-key-title"), t!("secret-key-saved")),
+        SecretKind::Invitation { .. } => (t!("invited-title"), t!("invited-done")),
     };
-    let advice = t!(match advice {
-        Advice::ShownOnce => "secret-once",
-        Advice::CanBeReadAgain => "secret-readable",
-        Advice::AlsoMailed => "invited-mailed",
-        Advice::PassItOn => "invited-not-mailed",
-    });
-    let acknowledge = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
-        desk.secret.set(None);
-        desk.go(then.clone());
+    let advice = match secret.kind {
+        SecretKind::Invitation { is_mailed: true } => t!("invited-mailed"),
+        SecretKind::Invitation { is_mailed: false } => t!("invited-not-mailed"),
+        kind if kind.is_shown_once() => t!("secret-once"),
+        _ => t!("secret-readable"),
+    };
+    Effect::new(|| after_render(|| _ = focus("#secret-title")));
+    let acknowledge = move |_: MouseEvent| {
+        ui.unsaved.discard();
+        after_render(|| _ = focus("main h1"));
     };
     view! {
         <section class="card panel secret" aria-labelledby="secret-title">
@@ -39,11 +40,9 @@ fn panel(ShownSecret { value, from, advice, then }: ShownSecret) -> AnyView {
             <p>{advice}</p>
             <div class="secret-value">
                 <code id="secret-value">{value.clone()}</code>
-                {copy_button("secret-value".into(), value)}
+                <CopyButton text=value shown_in="secret-value".into() />
             </div>
-            <form method="get" action=action on:submit=acknowledge>
-                <button class="button primary">{verb}</button>
-            </form>
+            <div><a class="button primary" href=href(&then) on:click=acknowledge>{verb}</a></div>
         </section>
     }
     .into_any()

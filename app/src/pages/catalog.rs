@@ -2,46 +2,62 @@
 
 use leptos::prelude::*;
 
-use super::heading;
 use crate::{
     components::{
-        code::{code_block, indented},
-        listing::badge,
+        code::{CodeBlock, indented},
+        heading::Heading,
+        listing::Badge,
+        loading::load_page,
     },
-    screens::{Catalog, EventChoice},
-    words::t,
+    i18n::t,
+    page_data::{Catalog, EventChoice},
+    server_fns::catalog::show_catalog,
 };
 
 const VERIFIER: &str = include_str!("verifier.mjs");
 
-pub fn page(Catalog { header_prefix, events }: Catalog) -> AnyView {
-    let header = format!("{header_prefix}-Signature");
+#[component]
+pub fn CatalogPage() -> impl IntoView {
+    load_page(Memo::new(|_| ()), |()| show_catalog(), |(), catalog| view! { <Content catalog /> }.into_any())
+}
+
+#[component]
+fn Content(catalog: Catalog) -> impl IntoView {
+    let header = format!("{}-Signature", catalog.header_prefix);
     let verifier = VERIFIER.trim_end().replace("prefix-signature", &header.to_lowercase());
+    let events = catalog.events.into_iter().enumerate();
     view! {
-        {heading(t!("catalog-title"), t!("catalog-lead"), ().into_any())}
+        <Heading title=t!("catalog-title") lead=t!("catalog-lead") />
         <div class="catalog">
-            <div class="card flush">{events.into_iter().enumerate().map(event).collect_view()}</div>
+            <div class="card flush">
+                {events.map(|(index, (event, example))| view! { <EventType index event example /> }).collect_view()}
+            </div>
             <section class="card verify" aria-labelledby="verify-title">
                 <h2 id="verify-title">{t!("verify-title")}</h2>
                 <p>{t!("verify-lead", header = header)}</p>
-                {code_block("verifier".into(), "Node.js".into(), verifier.clone(), verifier)}
+                <CodeBlock id="verifier" caption="Node.js" shown=verifier.clone() exact=verifier />
                 <p class="hint">{t!("verify-standard")}</p>
             </section>
         </div>
     }
-    .into_any()
 }
 
-fn event((at, (event, example)): (usize, (EventChoice, String))) -> AnyView {
+#[component]
+fn EventType(index: usize, event: EventChoice, example: String) -> impl IntoView {
     let (caption, shown) = (t!("catalog-example", name = &event.name), indented(&example));
+    let badges = [
+        event.batched.then(|| t!("catalog-batched")),
+        event.is_live_only.then(|| t!("catalog-live-only")),
+        event.only_at_creation.then(|| t!("catalog-at-creation")),
+    ];
     view! {
-        <details class="event" open=at == 0>
+        <details class="event" open=index == 0>
             <summary>
                 <code>{event.name}</code>
-                {event.batched.then(|| badge("quiet", t!("catalog-batched")))}
+                {badges.into_iter().flatten().map(|label| view! { <Badge tone="quiet" label /> }).collect_view()}
                 <span class="aside">{event.description}</span>
             </summary>
-            {code_block(format!("example-{at}"), caption, shown, example)}
+            <CodeBlock id=format!("example-{index}") caption shown exact=example />
         </details>
     }
     .into_any()

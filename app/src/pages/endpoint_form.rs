@@ -1,147 +1,235 @@
-//! The form that creates an endpoint, or edits one.
+//! The forms that create an endpoint, and edit one.
 
-use carteiro_model::{Endpoint, Environment, limits};
-use leptos::prelude::*;
+use carteiro_model::{Endpoint, Environment, Secret, limits};
+use leptos::{html::Details, prelude::*};
 
 use crate::{
+    address::Address,
     components::{
-        field::{Group, TextField, choice, refusal_of, typed_or},
-        form::{Panel, sheet},
+        field::{Choice, FieldGroup, Input, Notes, TextField},
+        form::{FormPanel, Hidden},
     },
-    place::Place,
-    screens::{Choices, EventChoice},
-    submission::Intent,
-    words::t,
+    endpoint_fields::{EndpointFields, HeaderRow},
+    i18n::t,
+    page_data::{EventChoice, Rules},
+    problem::Problem,
+    server_fns::endpoints::{CreateEndpoint, UpdateEndpoint},
+    ui_state::{refused_input, use_action, use_ui},
 };
 
-const BLANK_HEADERS: usize = 2;
-
-pub fn endpoint_form(endpoint: Option<&Endpoint>, choices: &Choices, back: Place) -> AnyView {
-    let (title, intent, verb) = match endpoint {
-        Some(_) => (t!("form-edit-title"), Intent::Edit, t!("form-save")),
-        None => (t!("form-new-title"), Intent::Create, t!("form-create")),
-    };
-    let (name, url) = endpoint.map(|endpoint| (endpoint.name.clone(), endpoint.url.clone())).unwrap_or_default();
-    let (endpoint, mut choices) = (endpoint.cloned(), choices.clone());
-    // With no box of its own, a type that has left the catalog would be dropped by any edit.
-    for name in endpoint.iter().flat_map(|endpoint| &endpoint.events) {
-        if choices.events.iter().all(|event| event.name != *name) {
-            choices.events.push(EventChoice { name: name.clone(), description: t!("event-dropped"), batched: false });
-        }
-    }
+#[component]
+pub fn NewEndpointForm(rules: Rules, back: Address) -> impl IntoView {
+    let blank = || EndpointFields { max_concurrency: limits::DEFAULT_CONCURRENCY.to_string(), ..Default::default() };
+    let fields = refused_input::<CreateEndpoint>().map_or_else(blank, |refused| refused.endpoint);
+    let (action, disabled) = (use_action::<CreateEndpoint>(), !rules.is_open);
     view! {
-        <Panel title intent verb back is_allowed=sheet().is_open>
-            <TextField name="name" label=t!("field-name") value=name required=true />
-            <TextField
-                name="url"
-                label=t!("field-url")
-                value=url
-                hint=t!("field-url-hint")
-                keyboard="url"
-                placeholder="https://example.com/webhooks"
-                required=true
-            />
-            {(endpoint.is_none() && choices.environments.len() > 1).then(|| environments(&choices.environments))}
-            {events(&choices, endpoint.as_ref().map(|endpoint| endpoint.events.clone()).unwrap_or_default())}
-            {advanced(endpoint.as_ref())}
-        </Panel>
+        <FormPanel action title=t!("form-new-title") verb=t!("form-create") back disabled>
+            <Fields fields rules />
+        </FormPanel>
     }
     .into_any()
 }
 
-fn environments(all: &[Environment]) -> AnyView {
-    let chosen = typed_or("environment", vec![Environment::default().to_string()]);
-    let radio =
-        |one: &Environment| choice("radio", "environment", one.to_string(), t!(format!("environment-{one}")), &chosen);
-    let radios: Vec<_> = all.iter().map(radio).collect();
+#[component]
+pub fn EditEndpointForm(
+    /// The endpoint as it was when the form was opened. The fields do not follow what others change afterwards.
+    opened: Endpoint,
+    /// The revision that the rest of the page shows.
+    revision: i32,
+    rules: Rules,
+    back: Address,
+) -> impl IntoView {
+    let (fields, json) = match refused_input::<UpdateEndpoint>() {
+        Some(refused) => (refused.endpoint, refused.opened),
+        None => {
+            (EndpointFields::from(&opened), serde_json::to_string(&EndpointFields::from(&opened)).unwrap_or_default())
+        }
+    };
+    let (action, disabled) = (use_action::<UpdateEndpoint>(), !rules.is_open);
     view! {
-        <Group name="environment" label=t!("field-environment") hint=t!("field-environment-hint")>
-            <div class="choices">{radios}</div>
-        </Group>
+        <FormPanel action title=t!("form-edit-title") verb=t!("form-save") back disabled>
+            <Hidden name="id" value=opened.id />
+            <Hidden name="opened" value=json />
+            <Hidden name="revision" value=revision />
+            <Fields fields rules stored=opened />
+        </FormPanel>
     }
     .into_any()
 }
 
-fn events(choices: &Choices, subscribed: Vec<String>) -> AnyView {
-    let chosen = typed_or("events", subscribed);
-    let subject = |event: &EventChoice| event.name.split('.').next().unwrap_or_default().to_owned();
-    let mut subjects: Vec<String> = Vec::new();
-    for subject in choices.events.iter().map(subject) {
-        if !subjects.contains(&subject) {
-            subjects.push(subject);
+#[component]
+fn Fields(fields: EndpointFields, rules: Rules, #[prop(optional)] stored: Option<Endpoint>) -> impl IntoView {
+    let environments = (stored.is_none() && rules.environments.len() > 1)
+        .then(|| view! { <Environments all=rules.environments.clone() chosen=fields.environment.clone() /> });
+    let hint = if rules.none_means_all { t!("field-events-optional") } else { t!("field-events-hint") };
+    let offered = offered_events(rules.events, stored.as_ref());
+    view! {
+        <TextField name="endpoint[name]" label=t!("field-name") value=fields.name.clone() required=true />
+        <TextField
+            name="endpoint[url]"
+            label=t!("field-url")
+            value=fields.url.clone()
+            hint=t!("field-url-hint")
+            keyboard="url"
+            placeholder="https://example.com/webhooks"
+            required=true
+        />
+        {environments}
+        <Events offered chosen=fields.events.clone() hint />
+        <Advanced fields stored_headers=stored.map(|stored| stored.headers.into_keys().collect()) />
+    }
+    .into_any()
+}
+
+#[component]
+fn Environments(all: Vec<Environment>, chosen: Option<String>) -> impl IntoView {
+    let chosen = chosen.and_then(|name| name.parse().ok()).unwrap_or_default();
+    let radio = move |one: Environment| {
+        let (label, description) = (t!(format!("environment-{one}")), t!(format!("environment-{one}-gets")));
+        view! { <Choice kind="radio" name="endpoint[environment]" value=one.as_str() checked=one == chosen label description /> }
+    };
+    view! {
+        <FieldGroup field="environment" label=t!("field-environment") hint=t!("field-environment-hint")>
+            <div class="choices">{all.into_iter().map(radio).collect_view()}</div>
+        </FieldGroup>
+    }
+    .into_any()
+}
+
+/// Those that can reach the endpoint, and those that it has already, since any edit would drop one that had no box.
+fn offered_events(mut catalog: Vec<EventChoice>, stored: Option<&Endpoint>) -> Vec<EventChoice> {
+    let subscribed = stored.map_or(&[][..], |endpoint| &endpoint.events);
+    let is_for_tests = stored.is_some_and(|endpoint| endpoint.environment == Environment::Test);
+    catalog.retain(|event| {
+        subscribed.contains(&event.name) || !(event.only_at_creation || (is_for_tests && event.is_live_only))
+    });
+    for name in subscribed {
+        if catalog.iter().all(|event| event.name != *name) {
+            catalog.push(EventChoice {
+                name: name.clone(),
+                description: t!("event-dropped"),
+                ..EventChoice::default()
+            });
         }
     }
-    let checkbox = |event: &EventChoice| {
-        let description = if event.batched {
-            t!("event-batched", description = &event.description)
-        } else {
-            event.description.clone()
-        };
-        choice("checkbox", "events", event.name.clone(), description, &chosen)
-    };
-    let group = |name: String| {
-        let boxes: Vec<_> = choices.events.iter().filter(|event| subject(event) == name).map(checkbox).collect();
-        view! { <fieldset class="subject"><legend>{name}</legend>{boxes}</fieldset> }
-    };
+    catalog
+}
+
+#[component]
+fn Events(offered: Vec<EventChoice>, chosen: Vec<String>, hint: String) -> impl IntoView {
+    let mut subjects: Vec<(String, Vec<_>)> = Vec::new();
+    for EventChoice { name, description, batched, is_live_only, .. } in offered {
+        let subject = name.split('.').next().unwrap_or_default().to_owned();
+        let description = if batched { t!("event-batched", description = description) } else { description };
+        // The style sheet hides these while `test` is chosen.
+        let (class, checked) = (if is_live_only { "choice live-only" } else { "choice" }, chosen.contains(&name));
+        let checkbox =
+            view! { <Choice kind="checkbox" name="endpoint[events][]" value=name checked description class /> };
+        match subjects.iter_mut().find(|(known, _)| *known == subject) {
+            Some((_, boxes)) => boxes.push(checkbox),
+            None => subjects.push((subject, vec![checkbox])),
+        }
+    }
+    let group = |(subject, boxes)| view! { <fieldset class="subject"><legend>{subject}</legend>{boxes}</fieldset> };
     let groups = subjects.into_iter().map(group).collect_view();
-    let hint = if choices.none_means_all { t!("field-events-optional") } else { t!("field-events-hint") };
     view! {
-        <Group name="events" label=t!("field-events") hint>
+        <FieldGroup field="events" label=t!("field-events") hint>
             <div class="subjects">{groups}</div>
-        </Group>
+        </FieldGroup>
     }
     .into_any()
 }
 
-fn advanced(endpoint: Option<&Endpoint>) -> AnyView {
-    let concurrency = endpoint.map_or(limits::DEFAULT_CONCURRENCY, |endpoint| endpoint.max_concurrency);
-    let rate_limit = endpoint.and_then(|endpoint| endpoint.rate_limit).map(|rate| rate.to_string());
-    let stored: Vec<_> = endpoint.into_iter().flat_map(|endpoint| endpoint.headers.keys().cloned()).collect();
-    let is_used = rate_limit.is_some() || !stored.is_empty() || concurrency != limits::DEFAULT_CONCURRENCY;
+/// `stored_headers` is `None` for a new endpoint.
+#[component]
+fn Advanced(fields: EndpointFields, stored_headers: Option<Vec<String>>) -> impl IntoView {
+    let (ui, details) = (use_ui(), NodeRef::<Details>::new());
+    let EndpointFields { max_concurrency, rate_limit, headers, secret, .. } = fields;
+    let is_used = !rate_limit.is_empty()
+        || max_concurrency != limits::DEFAULT_CONCURRENCY.to_string()
+        || headers.iter().any(|row| !row.name.is_empty())
+        || secret.is_some();
     // It opens to show a refusal, and never closes by itself.
-    let refusals = ["maxConcurrency", "rateLimit", "headers", "secret"].map(refusal_of);
-    let is_refused = move || refusals.iter().any(|refusal| refusal.read().is_some());
-    let details = NodeRef::<leptos::html::Details>::new();
+    let is_inside = |field: &str| !["name", "url", "environment", "events"].contains(&field);
+    let is_refused = move || {
+        ui.problem
+            .read()
+            .iter()
+            .flat_map(Problem::refusals)
+            .any(|refusal| refusal.field.as_deref().is_some_and(is_inside))
+    };
     Effect::new(move || {
         if let Some(details) = details.get().filter(|_| is_refused()) {
             details.set_open(true);
         }
     });
+    let own_secret = stored_headers.is_none().then(|| view! { <SecretField name="endpoint[secret]" typed=secret /> });
     view! {
         <details class="advanced" node_ref=details open=is_used || is_refused()>
             <summary>{t!("form-advanced")}</summary>
             <div class="stack">
                 <div class="pair">
-                    <TextField name="maxConcurrency" label=t!("field-concurrency") value=concurrency.to_string() hint=t!("field-concurrency-hint", max = limits::CONCURRENCY) keyboard="numeric" />
-                    <TextField name="rateLimit" label=t!("field-rate-limit") value=rate_limit.unwrap_or_default() hint=t!("field-rate-limit-hint") keyboard="numeric" />
+                    <TextField
+                        name="endpoint[maxConcurrency]"
+                        label=t!("field-concurrency")
+                        value=max_concurrency
+                        hint=t!("field-concurrency-hint", max = limits::CONCURRENCY)
+                        keyboard="numeric"
+                    />
+                    <TextField
+                        name="endpoint[rateLimit]"
+                        label=t!("field-rate-limit")
+                        value=rate_limit
+                        hint=t!("field-rate-limit-hint")
+                        keyboard="numeric"
+                    />
                 </div>
-                {headers(stored)}
-                {endpoint.is_none().then(own_secret)}
+                <Headers rows=headers stored=stored_headers.unwrap_or_default() />
+                {own_secret}
             </div>
         </details>
     }
     .into_any()
 }
 
-pub fn own_secret() -> AnyView {
-    view! { <TextField name="secret" label=t!("field-secret") hint=t!("field-secret-hint") placeholder="whsec_…" /> }
-        .into_any()
+fn exposed(typed: Option<Secret>) -> String {
+    typed.map(|secret| secret.expose().to_owned()).unwrap_or_default()
 }
 
-fn headers(stored: Vec<String>) -> AnyView {
-    let rows = (stored.len() + BLANK_HEADERS).min(limits::CUSTOM_HEADERS);
+#[component]
+pub fn SecretField(name: &'static str, typed: Option<Secret>) -> impl IntoView {
+    view! { <TextField name label=t!("field-secret") value=exposed(typed) hint=t!("field-secret-hint") placeholder="whsec_…" /> }
+}
+
+/// It has as many rows as an endpoint may have headers. The style sheet shows only two of the blank ones at the end.
+#[component]
+fn Headers(mut rows: Vec<HeaderRow>, stored: Vec<String>) -> impl IntoView {
+    rows.resize(limits::CUSTOM_HEADERS, HeaderRow::default());
     let hint = if stored.is_empty() { t!("field-headers-hint") } else { t!("field-headers-stored-hint") };
-    let (names, values) = (typed_or("headerName", stored.clone()), typed_or("headerValue", Vec::new()));
-    let row = |at: usize| {
-        let name = names.get(at).cloned().unwrap_or_default();
+    let row = |(index, HeaderRow { name, value }): (usize, HeaderRow)| {
+        let [name_field, value_field] = HeaderRow::fields(index);
         let placeholder = if stored.contains(&name) { t!("header-kept") } else { t!("header-value") };
         view! {
-            <div class="pair">
-                <input name="headerName" value=name aria-label=t!("header-name-label", number = at + 1) placeholder=t!("header-name") autocomplete="off" spellcheck="false" />
-                <input name="headerValue" value=values.get(at).cloned() aria-label=t!("header-value-label", number = at + 1) placeholder=placeholder autocomplete="off" spellcheck="false" />
+            <div class="pair header">
+                <Input
+                    field=name_field.clone()
+                    name=format!("endpoint[headers][{index}][name]")
+                    value=name
+                    label=t!("header-name-label", number = index + 1)
+                    placeholder=Some(t!("header-name"))
+                />
+                <Input
+                    field=value_field.clone()
+                    name=format!("endpoint[headers][{index}][value]")
+                    value=exposed(value)
+                    label=t!("header-value-label", number = index + 1)
+                    placeholder=Some(placeholder)
+                />
+                <Notes field=name_field />
+                <Notes field=value_field />
             </div>
         }
     };
-    let rows = (0..rows).map(row).collect_view();
-    view! { <Group name="headers" label=t!("field-headers") hint>{rows}</Group> }.into_any()
+    let rows = rows.into_iter().enumerate().map(row).collect_view();
+    view! { <FieldGroup field="headers" label=t!("field-headers") hint>{rows}</FieldGroup> }.into_any()
 }

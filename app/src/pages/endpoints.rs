@@ -1,89 +1,119 @@
 //! The list of endpoints.
 
-use carteiro_model::{Environment, Page};
+use carteiro_model::Environment;
 use leptos::prelude::*;
 
-use super::{closed_gate, endpoint_form::endpoint_form, heading, state_badge};
+use super::{
+    endpoint_form::NewEndpointForm,
+    endpoint_state::{Restrictions, StateBadge, success_rate},
+};
 use crate::{
+    address::{Address, Section},
     components::{
-        form::{Query, link_button, sheet},
-        listing::{badge, blank, cell, pager, refused_query, table},
-        secret::shown_secret,
+        form::SearchForm,
+        heading::Heading,
+        link::LinkButton,
+        listing::{Badge, Cell, EmptyList, ListStart, Pager, RefusedQuery, Table},
+        loading::load_page,
     },
-    desk::desk,
-    place::{ENDPOINTS, Place},
-    screens::{EndpointList, EndpointRow},
-    words::{language, t},
+    i18n::{language, t},
+    page_data::{EndpointList, EndpointRow, Rows},
+    queries::{EndpointsQuery, Panel},
+    server_fns::overview::list_endpoints,
+    ui_state::{use_query, use_ui},
+    viewer::{href, use_viewer},
 };
 
-pub fn page(EndpointList { rows, choices }: EndpointList) -> AnyView {
-    let (desk, sheet) = (desk(), sheet());
-    let (here, list) = (sheet.place.clone(), sheet.place.with("panel", ""));
-    let (is_adding, adding) = (here.get("panel") == Some("new"), list.with("panel", "new"));
+const LIST: &str = "endpoint-list";
+
+#[component]
+pub fn EndpointsPage() -> impl IntoView {
+    load_page(use_query(), list_endpoints, |query, list| view! { <Content query list /> }.into_any())
+}
+
+#[component]
+fn Content(query: EndpointsQuery, list: EndpointList) -> impl IntoView {
+    let (ui, may_change, EndpointList { endpoints, rules }) = (use_ui(), use_viewer().may_change, list);
+    let (is_adding, is_open) = (may_change && query.panel == Some(Panel::New), rules.is_open);
+    let with_panel = |panel| EndpointsQuery { panel, ..query.clone() }.address();
+    let adding = with_panel(Some(Panel::New));
     // A secret that is on show must be acknowledged before another endpoint is made.
     let add = move || {
-        link_button(adding.clone(), t!("endpoint-add"), "button primary", sheet.is_open && desk.secret.read().is_none())
+        let disabled = !is_open || ui.unsaved.secret.read().is_some();
+        view! { <LinkButton to=adding.clone() label=t!("endpoint-add") class="button primary" disabled /> }
     };
-    let form = (is_adding && desk.secret.read().is_none()).then(|| endpoint_form(None, &choices, list));
-    let search = here.get("search").unwrap_or_default().to_owned();
-    let listing = match rows {
-        Ok(page) => listing(page, &here),
-        Err(refusal) => refused_query(&refusal, Place::at(ENDPOINTS)),
+    let form = is_adding.then(|| view! { <NewEndpointForm rules back=with_panel(None) /> });
+    let search = query.search.clone().unwrap_or_default();
+    let unsearched = EndpointsQuery { panel: query.panel, ..EndpointsQuery::default() }.address();
+    let listing = match endpoints {
+        Ok(endpoints) => view! { <Listing endpoints query /> }.into_any(),
+        Err(refusal) => view! { <RefusedQuery refusal start=Section::Endpoints.address() /> }.into_any(),
     };
     view! {
-        {heading(t!("endpoints-title"), t!("endpoints-lead"), (!is_adding).then_some(add).into_any())}
-        {closed_gate()}
-        {shown_secret()}
+        <Heading title=t!("endpoints-title") lead=t!("endpoints-lead")>{(may_change && !is_adding).then_some(add)}</Heading>
+        <Restrictions is_open />
         {form}
         <div class="card flush">
-            <Query place=Place::at(ENDPOINTS) class="toolbar" label=t!("endpoints-search")>
+            <ListStart id=LIST title=t!("endpoints-list") />
+            <SearchForm base=unsearched label=t!("endpoints-search") list=LIST>
                 <input type="search" name="search" value=search aria-label=t!("endpoints-search") placeholder=t!("endpoints-search") />
                 <button class="button">{t!("search")}</button>
-            </Query>
+            </SearchForm>
             {listing}
         </div>
+    }
+}
+
+#[component]
+fn Listing(endpoints: Rows<EndpointRow>, query: EndpointsQuery) -> impl IntoView {
+    let Rows { rows, cursors } = endpoints;
+    if rows.is_empty() && query.search.is_none() && query.cursor.is_none() {
+        return view! { <EmptyList title=t!("endpoints-none-title") text=t!("endpoints-none") /> }.into_any();
+    }
+    if rows.is_empty() {
+        let text = if query.cursor.is_some() { t!("list-end") } else { t!("endpoints-no-match") };
+        return view! {
+            <EmptyList title=t!("endpoints-no-match-title") text>
+                <LinkButton to=Section::Endpoints.address() label=t!("endpoints-show-all") />
+            </EmptyList>
+        }
+        .into_any();
+    }
+    let columns = vec![t!("column-endpoint"), t!("column-state"), t!("column-events"), t!("column-success")];
+    let row = |row: EndpointRow| view! { <Row page=query.endpoint(row.endpoint.id) row /> }.into_any();
+    let rows = rows.into_iter().map(row).collect();
+    let first = EndpointsQuery { search: query.search, ..EndpointsQuery::default() }.address();
+    view! {
+        <Table class="endpoints" label=t!("endpoints-list") columns rows />
+        <Pager cursors first list=LIST />
     }
     .into_any()
 }
 
-fn listing(Page { data, next_cursor }: Page<EndpointRow>, here: &Place) -> AnyView {
-    if !data.is_empty() {
-        let columns = vec![t!("column-endpoint"), t!("column-state"), t!("column-events"), t!("column-success")];
-        let rows = table("endpoints", t!("endpoints-list"), columns, data.into_iter().map(row).collect());
-        (rows, pager(here, &here.keeping(&["search"]), next_cursor, t!("page-next"))).into_any()
-    } else if here.get("search").or(here.get("cursor")).is_some() {
-        let show_all = link_button(Place::at(ENDPOINTS), t!("endpoints-show-all"), "button", true);
-        let text = if here.get("cursor").is_some() { t!("list-end") } else { t!("endpoints-no-match") };
-        blank(t!("endpoints-no-match-title"), text, show_all)
-    } else {
-        blank(t!("endpoints-none-title"), t!("endpoints-none"), ().into_any())
-    }
-}
-
-fn row(EndpointRow { endpoint, failure, success_rate }: EndpointRow) -> AnyView {
-    let why = failure.map(|failure| language().explain_failure(&failure).0);
-    let state = view! {
-        {state_badge(&endpoint, failure)}
-        {why.map(|why| view! { <span class="aside">{why}</span> })}
-    };
+#[component]
+fn Row(page: Address, row: EndpointRow) -> impl IntoView {
+    let EndpointRow { endpoint, failure, success_rate: rate } = row;
+    let (why, disabled_reason) =
+        (failure.map(|failure| language().explain_failure(&failure).0), endpoint.disabled_reason);
     let events = match endpoint.events.as_slice() {
         [] => t!("events-all").into_any(),
         [only] => view! { <code>{only.clone()}</code> }.into_any(),
         several => t!("events-count", count = several.len()).into_any(),
     };
-    let rate = success_rate.map_or_else(|| t!("rate-none"), |rate| t!("rate", rate = rate));
-    let environment = (endpoint.environment == Environment::Test).then(|| badge("quiet", t!("environment-badge")));
+    let is_for_tests = endpoint.environment == Environment::Test;
     view! {
         <tr>
             <th scope="row">
-                <a class="name" href=Place::of_endpoint(endpoint.id).to_string()>{endpoint.name}</a>
-                {environment}
+                <a class="name" href=href(&page)>{endpoint.name}</a>
+                {is_for_tests.then(|| view! { <Badge tone="quiet" label=t!("environment-badge") /> })}
                 <span class="aside url">{endpoint.url}</span>
             </th>
-            {cell(t!("column-state"), "state", state)}
-            {cell(t!("column-events"), "events", events)}
-            {cell(t!("column-success"), if success_rate.is_some() { "rate" } else { "rate faint" }, rate)}
+            <Cell column=t!("column-state") class="state">
+                <StateBadge disabled_reason failure />
+                {why.map(|why| view! { <span class="aside">{why}</span> })}
+            </Cell>
+            <Cell column=t!("column-events") class="events">{events}</Cell>
+            <Cell column=t!("column-success") class=if rate.is_some() { "rate" } else { "rate faint" }>{success_rate(rate)}</Cell>
         </tr>
     }
-    .into_any()
 }

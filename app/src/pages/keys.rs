@@ -1,36 +1,53 @@
 //! The workspace's API keys.
 
-use carteiro_model::{ApiKey, Page, Scope};
+use carteiro_model::{ApiKey, Scope};
 use leptos::prelude::*;
 
-use super::heading;
 use crate::{
+    address::{Address, Section},
     components::{
-        field::{Group, TextField, choice, typed_or},
-        form::{Hidden, Panel, link_button, sheet},
-        listing::{badge, blank, cell, names, pager, table},
-        secret::shown_secret,
-        time::time,
+        field::{Choice, FieldGroup, TextField},
+        form::{FormPanel, Hidden},
+        heading::Heading,
+        link::LinkButton,
+        listing::{Badge, Cell, EmptyList, ListStart, Names, Pager, Table},
+        loading::load_page,
+        time::Time,
     },
-    desk::desk,
-    place::{PAGING, Place},
-    screens::KeyList,
-    submission::Intent,
-    words::t,
+    i18n::t,
+    page_data::{KeyList, Rows},
+    queries::{KeysQuery, Panel},
+    server_fns::keys::{CreateKey, RevokeKey, list_keys},
+    ui_state::{refused_input, use_action, use_query, use_ui},
 };
 
-pub fn page(KeyList { keys: Page { data, next_cursor }, scopes }: KeyList) -> AnyView {
-    let (desk, here) = (desk(), sheet().place);
-    let list = here.keeping(&PAGING);
-    let (is_adding, adding) = (here.get("panel") == Some("new"), list.with("panel", "new"));
-    let add = move || link_button(adding.clone(), t!("key-add"), "button primary", desk.secret.read().is_none());
-    let doomed = data.iter().find(|key| here.get("revoke") == Some(&key.id.to_string()));
-    let panel = match doomed {
-        Some(key) => revoke_form(key, list.clone()),
-        None => (is_adding && desk.secret.read().is_none()).then(|| create_form(&scopes, list.clone())).into_any(),
+const LIST: &str = "key-list";
+
+#[component]
+pub fn KeysPage() -> impl IntoView {
+    load_page(use_query(), list_keys, |query, list| view! { <Content query list /> }.into_any())
+}
+
+#[component]
+fn Content(query: KeysQuery, list: KeyList) -> impl IntoView {
+    let (ui, KeyList { keys: Rows { rows: keys, cursors }, scopes }) = (use_ui(), list);
+    let (is_adding, back) = (query.panel == Some(Panel::New), query.list().address());
+    let adding = KeysQuery { panel: Some(Panel::New), ..query.list() }.address();
+    let add = move || {
+        let disabled = ui.unsaved.secret.read().is_some();
+        view! { <LinkButton to=adding.clone() label=t!("key-add") class="button primary" disabled /> }
     };
-    let rows = if data.is_empty() {
-        blank(t!("keys-none-title"), t!("keys-none"), ().into_any())
+    let panel = match keys.iter().find(|key| query.revoke == Some(key.id)) {
+        Some(key) => view! { <RevokeForm api_key=key.clone() back /> }.into_any(),
+        None => is_adding.then(|| view! { <CreateForm scopes back /> }).into_any(),
+    };
+    let listing = if keys.is_empty() {
+        let (title, text) = if query.cursor.is_some() {
+            (t!("keys-title"), t!("list-end"))
+        } else {
+            (t!("keys-none-title"), t!("keys-none"))
+        };
+        view! { <EmptyList title text /> }.into_any()
     } else {
         let columns = vec![
             t!("column-key"),
@@ -39,63 +56,71 @@ pub fn page(KeyList { keys: Page { data, next_cursor }, scopes }: KeyList) -> An
             t!("column-created"),
             t!("column-actions"),
         ];
-        table("keys", t!("keys-title"), columns, data.into_iter().map(|key| row(key, &list)).collect())
+        let row = |api_key: ApiKey| {
+            let revoking = KeysQuery { revoke: Some(api_key.id), ..query.list() }.address();
+            view! { <Row api_key revoking /> }.into_any()
+        };
+        view! { <Table class="keys" label=t!("keys-title") columns rows=keys.into_iter().map(row).collect() /> }
+            .into_any()
     };
     view! {
-        {heading(t!("keys-title"), t!("keys-lead"), (!is_adding).then_some(add).into_any())}
-        {shown_secret()}
+        <Heading title=t!("keys-title") lead=t!("keys-lead")>{(!is_adding).then_some(add)}</Heading>
         {panel}
-        <div class="card flush">{rows} {pager(&here, &here.keeping(&[]), next_cursor, t!("page-next"))}</div>
+        <div class="card flush">
+            <ListStart id=LIST title=t!("keys-list") />
+            {listing}
+            <Pager cursors first=Section::ApiKeys.address() list=LIST />
+        </div>
     }
-    .into_any()
 }
 
-fn create_form(scopes: &[Scope], back: Place) -> AnyView {
-    let chosen = typed_or("scopes", Vec::new());
-    let checkbox = |scope: &Scope| {
-        let description = t!(format!("scope-{}", scope.as_str().replace(':', "-")));
-        choice("checkbox", "scopes", scope.to_string(), description, &chosen)
+#[component]
+fn CreateForm(scopes: Vec<Scope>, back: Address) -> impl IntoView {
+    let (name, chosen) = refused_input::<CreateKey>().map(|refused| (refused.name, refused.scopes)).unwrap_or_default();
+    let checkbox = |scope: Scope| {
+        let (description, checked) =
+            (t!(format!("scope-{}", scope.as_str().replace(':', "-"))), chosen.contains(&scope.to_string()));
+        view! { <Choice kind="checkbox" name="scopes[]" value=scope.as_str() checked description /> }
     };
-    let scopes: Vec<_> = scopes.iter().map(checkbox).collect();
+    let scopes = scopes.into_iter().map(checkbox).collect_view();
     view! {
-        <Panel title=t!("key-new-title") intent=Intent::CreateKey verb=t!("key-create") back>
-            <TextField name="name" label=t!("field-name") hint=t!("key-name-hint") />
-            <Group name="scopes" label=t!("field-scopes")>
+        <FormPanel action={use_action::<CreateKey>()} title=t!("key-new-title") verb=t!("key-create") back>
+            <TextField name="name" label=t!("field-name") value=name.unwrap_or_default() hint=t!("key-name-hint") />
+            <FieldGroup field="scopes" label=t!("field-scopes")>
                 <div class="choices">{scopes}</div>
-            </Group>
-        </Panel>
+            </FieldGroup>
+        </FormPanel>
     }
-    .into_any()
 }
 
-fn revoke_form(key: &ApiKey, back: Place) -> AnyView {
-    let (title, id) = (t!("key-revoke-title", hint = &key.hint), key.id.to_string());
+#[component]
+fn RevokeForm(api_key: ApiKey, back: Address) -> impl IntoView {
+    let title = t!("key-revoke-title", hint = &api_key.hint);
     view! {
-        <Panel title intent=Intent::RevokeKey verb=t!("key-revoke-confirm") back danger=true>
-            <Hidden name="id" value=id />
+        <FormPanel action={use_action::<RevokeKey>()} title verb=t!("key-revoke-confirm") back danger=true>
+            <Hidden name="id" value=api_key.id />
             <p>{t!("key-revoke-warning")}</p>
-        </Panel>
+        </FormPanel>
     }
-    .into_any()
 }
 
-fn row(key: ApiKey, list: &Place) -> AnyView {
-    let creator = view! {
-        <span>{key.creator_email.to_string()}</span>
-        {(!key.works).then(|| view! { <span class="aside">{t!("key-orphaned")}</span> })}
-    };
+#[component]
+fn Row(api_key: ApiKey, revoking: Address) -> impl IntoView {
+    let ApiKey { name, hint, scopes, creator_email, works, created_at, .. } = api_key;
     view! {
         <tr>
             <th scope="row">
-                <span class="name">{key.name.unwrap_or_else(|| t!("key-unnamed"))}</span>
-                {(!key.works).then(|| badge("bad", t!("key-not-working")))}
-                <code class="aside">{format!("ck_…{}", key.hint)}</code>
+                <span class="name">{name.unwrap_or_else(|| t!("key-unnamed"))}</span>
+                {(!works).then(|| view! { <Badge tone="bad" label=t!("key-not-working") /> })}
+                <code class="aside">{format!("ck_…{hint}")}</code>
             </th>
-            {cell(t!("field-scopes"), "scopes", names(key.scopes.iter().map(Scope::to_string)))}
-            {cell(t!("column-creator"), "creator", creator)}
-            {cell(t!("column-created"), "when", time(key.created_at))}
-            <td class="act">{link_button(list.with("revoke", key.id), t!("key-revoke"), "button small warning", true)}</td>
+            <Cell column=t!("field-scopes") class="scopes"><Names names=scopes.iter().map(Scope::to_string).collect() /></Cell>
+            <Cell column=t!("column-creator") class="creator">
+                <span>{creator_email.to_string()}</span>
+                {(!works).then(|| view! { <span class="aside">{t!("key-orphaned")}</span> })}
+            </Cell>
+            <Cell column=t!("column-created") class="when"><Time at=created_at /></Cell>
+            <td class="act"><LinkButton to=revoking label=t!("key-revoke") class="button small warning" /></td>
         </tr>
     }
-    .into_any()
 }

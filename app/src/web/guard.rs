@@ -8,7 +8,8 @@ use axum::{
     extract::{Request, State},
     http::{
         HeaderValue, StatusCode,
-        header::{CACHE_CONTROL, HOST, ORIGIN, REFERRER_POLICY, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS},
+        header::{CACHE_CONTROL, HOST, ORIGIN, REFERRER_POLICY, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS},
+        request::Parts,
     },
     middleware::Next,
     response::{IntoResponse, Response},
@@ -16,31 +17,20 @@ use axum::{
 use carteiro_model::{Reason, limits};
 use tokio::time::timeout;
 
-use super::{
-    Portal,
-    document::{reason_for, refusal},
-    visit::Visit,
-};
-use crate::problem::Problem;
+use super::{signed_out::reason_for, visit::Visit};
+use crate::{problem::Problem, session::Portal};
 
 const DEADLINE: Duration = Duration::from_secs(9);
 
 pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -> Response {
-    let stranger = Visit::stranger(portal, request.headers(), request.uri());
-    let is_function = request.uri().path().starts_with("/settings/api/");
-    let mut response = match admit(&stranger, request, next).await {
-        Ok(response) => response,
-        Err(status) if is_function && status != StatusCode::FORBIDDEN => {
-            (status, Json(Problem::from(reason_for(status)))).into_response()
-        }
-        Err(status) => refusal(&stranger, status),
-    };
+    let (parts, body) = request.into_parts();
+    let visit = Visit::unrecognised(portal, &parts);
+    let mut response = admit(&visit, parts, body, next).await.unwrap_or_else(|status| refuse(&visit, status));
     for (name, value) in [
         (CACHE_CONTROL, "no-store"),
         // A stricter policy would blank the Origin of our own forms.
         (REFERRER_POLICY, "same-origin"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (X_FRAME_OPTIONS, "DENY"),
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
@@ -50,20 +40,28 @@ pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -
     response
 }
 
-async fn admit(stranger: &Visit, request: Request, next: Next) -> Result<Response, StatusCode> {
-    let (mut parts, body) = request.into_parts();
+fn refuse(visit: &Visit, status: StatusCode) -> Response {
+    match visit.address.path.starts_with("/settings/as/") && status != StatusCode::FORBIDDEN {
+        true => (status, Json(Problem::from(reason_for(status)))).into_response(),
+        false => visit.refusal(status),
+    }
+}
+
+async fn admit(visit: &Visit, mut parts: Parts, body: Body, next: Next) -> Result<Response, StatusCode> {
     let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    if !parts.method.is_safe() && !stranger.portal.accounts.public_url().is_origin(header(ORIGIN), header(HOST)) {
+    if !parts.method.is_safe() && !visit.portal.accounts.public_url().is_origin(header(ORIGIN), header(HOST)) {
         return Err(StatusCode::FORBIDDEN);
     }
     let body = timeout(DEADLINE, to_bytes(body, limits::BODY_SIZE)).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;
-    let body = body.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)?;
-    let visit = stranger.clone();
+    let unrecognised = visit.clone();
     let answer = async move |scope| {
-        parts.extensions.insert(visit.recognise(scope).await?);
+        let visit = unrecognised.recognise(scope).await?;
+        // It is refused only now, so that the page is in the session's language.
+        let Ok(body) = body else { return Ok(refuse(&visit, StatusCode::PAYLOAD_TOO_LARGE)) };
+        parts.extensions.insert(visit);
         Ok(next.run(Request::from_parts(parts, Body::from(body))).await)
     };
-    let answered = stranger.portal.accounts.store().serve_request(DEADLINE, answer).await.flatten();
+    let answered = visit.portal.accounts.store().serve_request(DEADLINE, answer).await.flatten();
     answered.map_err(|error| match error.into_refusal().reason {
         Reason::TooManyRequests { .. } => StatusCode::TOO_MANY_REQUESTS,
         _ => StatusCode::SERVICE_UNAVAILABLE,

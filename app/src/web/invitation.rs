@@ -1,34 +1,37 @@
 //! The page behind an invitation's link.
 
 use axum::{Extension, extract::Path, response::Response};
-use carteiro_accounts::{Offer, Presented};
+use carteiro_accounts::OfferDetail;
+use carteiro_store::Error;
 
 use super::{
-    sign_in::{link_page, or_unavailable, signed_in, spent_link},
+    sign_in::{link_page, signed_in, spent_link},
     visit::Visit,
 };
-use crate::words::t;
+use crate::i18n::t;
 
 pub async fn show(Extension(mut visit): Extension<Visit>, Path(token): Path<String>) -> Response {
-    let outcome = visit.portal.accounts.offer(&token).await.map(|offer| {
-        let Some(Offer { workspace_name, invitation, locale }) = offer else {
-            return spent_link(&visit, visit.bearer().is_some(), "invitation-spent");
+    let outcome = visit.portal.accounts.offer_detail(&token).await.map(|offer| {
+        let Some(OfferDetail { workspace, invitation, locale }) = offer else {
+            return spent_link(&visit, visit.holder().map(|_| &visit), "invitation-spent");
         };
-        // The page is in the invitation's language, whoever this browser is signed in as.
-        visit.presented = Some(Presented { bearer: None, locale, return_url: None });
+        // The page is in the invitation's language and brand, whoever this browser is signed in as.
+        (visit.pass, visit.profile, visit.given_locale) = (None, Some(workspace.profile), locale);
         link_page(&visit, || {
             let role = t!(format!("role-{}", invitation.role));
             let lead = t!("invitation-lead", email = invitation.email.as_str(), role = role);
-            (t!("invitation-title", workspace = workspace_name), lead, t!("invitation-accept"))
+            (t!("invitation-title", workspace = workspace.name), lead, t!("invitation-accept"))
         })
     });
-    or_unavailable(&visit, outcome)
+    visit.or_unavailable(outcome)
 }
 
-pub async fn accept(Extension(visit): Extension<Visit>, Path(token): Path<String>) -> Response {
-    match visit.portal.accounts.accept_invitation(&token, visit.token.as_ref()).await {
-        Ok(Some((role, session))) => signed_in(&visit, role, &session),
-        Ok(None) => show(Extension(visit), Path(token)).await,
-        Err(error) => or_unavailable(&visit, Err(error)),
-    }
+pub async fn accept(Extension(mut visit): Extension<Visit>, Path(token): Path<String>) -> Response {
+    let outcome = match visit.portal.accounts.accept_invitation(&token, visit.cookies.replaced_by(None)).await {
+        Ok(Some((_, session))) => signed_in(&mut visit, &session).await,
+        // It is refused once its workspace has been deleted, or its profile has turned members off.
+        Ok(None) | Err(Error::Refused(_)) => return show(Extension(visit), Path(token)).await,
+        Err(error) => Err(error),
+    };
+    visit.or_unavailable(outcome)
 }

@@ -1,68 +1,65 @@
-//! The server's half of Settings: its routes, and what stands behind the server functions.
+//! The server's half of Settings: its routes, sessions and documents, and the pages that need no session.
 
-mod changes;
+mod brand;
+mod cookies;
 mod document;
 mod guard;
 mod invitation;
 pub mod public;
-mod reads;
 mod settings;
 mod sign_in;
+mod signed_out;
 mod visit;
 
 use axum::{
     Router, middleware,
     response::Redirect,
-    routing::{get, post},
+    routing::{MethodRouter, get, post},
 };
-use carteiro_accounts::Accounts;
-use carteiro_model::Source;
-use carteiro_store::Clock;
-use carteiro_webhooks::Webhooks;
+use leptos_router::{MatchNestedRoutes, PathSegment};
 pub use visit::browser_locale;
-pub(crate) use visit::{answer, session};
 
-use crate::place::{API_KEYS, ENDPOINTS, MEMBERS};
-
-#[derive(Clone, Copy)]
-pub struct AssetPaths {
-    pub script: &'static str,
-    pub wasm: &'static str,
-    pub style: &'static str,
-    pub icon: &'static str,
-}
-
-#[derive(Clone)]
-pub struct Portal {
-    pub accounts: Accounts,
-    pub webhooks: Webhooks,
-    /// Those that are turned on.
-    pub sources: Vec<Source>,
-    pub clock: Clock,
-    pub assets: AssetPaths,
-}
+pub use crate::session::{AssetPaths, Portal};
+use crate::{address::Section, routes::PageRoutes};
 
 impl Portal {
     pub fn routes(self) -> Router {
         // It fails only when it has been done before.
         let _ = any_spawner::Executor::init_tokio();
-        let page = || get(settings::show).post(settings::take_form);
-        let start = || get(async || Redirect::to(ENDPOINTS));
-        Router::new()
-            .route("/", start())
-            .route("/settings", start())
-            .route("/settings/", start())
-            .route("/settings/webhooks/", start())
-            .route(ENDPOINTS, page())
-            .route("/settings/webhooks/{endpoint}", page())
-            .route(API_KEYS, page())
-            .route(MEMBERS, page())
-            .route("/settings/api/{function}", post(settings::call_function))
-            .route("/settings/{*rest}", get(settings::not_found))
-            .route("/sign-in", get(sign_in::ask_for_address).post(sign_in::mail_links))
-            .route("/sign-in/{token}", get(sign_in::show_link).post(sign_in::redeem_link))
-            .route("/invitations/{token}", get(invitation::show).post(invitation::accept))
+        let start = Redirect::to(&format!("{}{}", self.accounts.public_url().prefix(), Section::Endpoints.path()));
+        let start = get(async || start);
+        let mut pages: Vec<(String, MethodRouter)> = vec![
+            ("/settings".into(), start.clone()),
+            ("/sign-in".into(), get(sign_in::ask_for_address).post(sign_in::mail_links)),
+            ("/sign-in/{token}".into(), get(sign_in::show_link).post(sign_in::redeem_link)),
+            ("/invitations/{token}".into(), get(invitation::show).post(invitation::accept)),
+        ];
+        pages.extend(page_paths().into_iter().map(|path| (path, get(settings::show).post(settings::take_form))));
+        let add = |routes: Router, (path, page): (String, MethodRouter)| {
+            routes.route(&format!("{path}/"), page.clone()).route(&path, page)
+        };
+        pages
+            .into_iter()
+            .fold(Router::new(), add)
+            .route("/", start)
+            .route("/settings/as/{account}/api/{function}", post(settings::take_call))
+            .route("/settings/{*rest}", get(signed_out::not_found))
             .route("/sign-out", post(sign_in::sign_out))
-            .route_layer(middleware::from_fn_with_state(self, guard::guard))
+            .route_layer(middleware::from_fn_with_state(self.clone(), guard::guard))
+            .merge(brand::image_routes(self.accounts.profiles()))
     }
+
+    /// Answers any request with the page that says that there is no such page.
+    pub fn not_found(self) -> Router {
+        Router::new().fallback(signed_out::not_found).layer(middleware::from_fn_with_state(self, guard::guard))
+    }
+}
+
+/// The paths of the app's routes, as axum writes them.
+fn page_paths() -> Vec<String> {
+    let segment = |segment: &PathSegment| match segment {
+        PathSegment::Param(name) => format!("/{{{name}}}"),
+        other => other.as_raw_str().into(),
+    };
+    PageRoutes().generate_routes().into_iter().map(|route| route.segments.iter().map(segment).collect()).collect()
 }

@@ -1,82 +1,127 @@
-//! Who is asking, and in which language they are to be answered.
+//! Who is asking, and in which language and under which brand they are to be answered.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
-use axum::http::{
-    HeaderMap, HeaderName, StatusCode, Uri,
-    header::{ACCEPT_LANGUAGE, COOKIE},
+use axum::http::{HeaderMap, header::ACCEPT_LANGUAGE, request::Parts};
+use carteiro_accounts::{AccountTag, Holder, PassDetail};
+use carteiro_model::{
+    Locale, Secret,
+    profile::{PortalSettings, Profile},
 };
-use carteiro_accounts::{Bearer, Caller, Member, Presented};
-use carteiro_model::{Locale, Secret};
-use carteiro_store::RequestScope;
-use cookie::{Cookie, SameSite, time::Duration};
-use leptos::prelude::use_context;
-use leptos_axum::ResponseOptions;
+use carteiro_store::{RequestScope, Result};
 
-use super::Portal;
-use crate::{place::Fields, problem::Problem};
-
-/// Far longer than a session, so that the page which says that it has ended can still offer the way back.
-const COOKIE_LIFETIME: Duration = Duration::days(30);
+use super::cookies::SessionCookies;
+use crate::{
+    address::{ACCOUNT, Address},
+    session::{Portal, Session},
+};
 
 #[derive(Clone)]
 pub struct Visit {
     pub portal: Portal,
+    pub address: Address,
+    /// The one that the address names.
+    pub account: Option<AccountTag>,
+    pub cookies: SessionCookies,
+    /// That account's session, even if it has ended.
     pub token: Option<Secret>,
-    /// What the token stands for.
-    pub presented: Option<Presented>,
-    /// From the switcher of the pages that have no session.
-    asked_locale: Option<Locale>,
+    /// What the token stands for. The page of a link puts the link's here instead.
+    pub pass: Option<PassDetail>,
+    /// The pass's, or else the one that the address names.
+    pub profile: Option<Arc<Profile>>,
+    /// The language of the pass or of the invitation.
+    pub given_locale: Option<Locale>,
+    pub is_framed: bool,
+    is_read_only: bool,
     browser_locale: Option<Locale>,
 }
 
-/// A visit by a member who is signed in.
-#[derive(Clone)]
-pub struct Session {
-    pub portal: Portal,
-    pub caller: Caller,
-    pub member: Member,
-    pub locale: Locale,
-}
-
-fn texts(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = Cow<'_, str>> {
-    headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()))
-}
-
 pub fn browser_locale(headers: &HeaderMap) -> Option<Locale> {
-    let accepted = texts(headers, ACCEPT_LANGUAGE).flat_map(|list| accept_language::parse_with_quality(&list));
+    let lists = headers.get_all(ACCEPT_LANGUAGE).into_iter().map(|list| String::from_utf8_lossy(list.as_bytes()));
+    let accepted = lists.flat_map(|list| accept_language::parse_with_quality(&list));
     accepted.filter(|(_, weight)| *weight > 0.0).find_map(|(tag, _)| Locale::from_tag(&tag).ok())
 }
 
 impl Visit {
     /// All that can be known without MongoDB.
-    pub fn stranger(portal: Portal, headers: &HeaderMap, uri: &Uri) -> Self {
-        let mut cookies = texts(headers, COOKIE).flat_map(Cookie::split_parse).flatten();
-        let token =
-            cookies.find(|cookie| cookie.name() == portal.cookie_name()).map(|cookie| Secret::new(cookie.value()));
-        let asked_locale =
-            Fields::parse(uri.query().unwrap_or_default().as_bytes()).get("lang").and_then(|tag| tag.parse().ok());
-        Self { portal, token, presented: None, asked_locale, browser_locale: browser_locale(headers) }
+    pub fn unrecognised(portal: Portal, Parts { method, uri, headers, .. }: &Parts) -> Self {
+        let address = Address::new(uri.path(), uri.query().unwrap_or_default());
+        let of_function = uri.path().strip_prefix("/settings/as/").and_then(|rest| rest.split('/').next());
+        let account = of_function.or(address.parameters.get(ACCOUNT).map(String::as_str)).and_then(AccountTag::parse);
+        Self {
+            cookies: SessionCookies::read(headers, portal.accounts.public_url().is_https()),
+            profile: address
+                .parameters
+                .get("profile")
+                .and_then(|name| portal.accounts.profiles().get(name).ok().cloned()),
+            token: None,
+            pass: None,
+            given_locale: None,
+            is_framed: headers.get("sec-fetch-dest").is_some_and(|destination| destination == "iframe"),
+            is_read_only: method.is_safe(),
+            browser_locale: browser_locale(headers),
+            portal,
+            address,
+            account,
+        }
     }
 
     /// Finds the session, and waits until its workspace may run one more request.
-    pub async fn recognise(mut self, request: RequestScope) -> carteiro_store::Result<Self> {
-        if let Some(token) = &self.token {
-            request.admit_token(token.expose()).await?;
-            self.presented = self.portal.accounts.session(token.expose()).await?;
+    pub async fn recognise(mut self, request: RequestScope) -> Result<Self> {
+        let Some(token) = self.cookies.nearest(self.account.as_ref()).cloned() else { return Ok(self) };
+        request.admit_token(token.expose()).await?;
+        let pass = self.portal.accounts.session_detail(token.expose()).await?;
+        // A link that a colleague shared may be opened as oneself. A change is made only as the one whom its page showed.
+        let is_meant = |pass: &PassDetail| match &self.account {
+            Some(named) if self.is_read_only => named.has_workspace_of(&pass.account),
+            Some(named) => *named == pass.account,
+            None => true,
+        };
+        let Some(mut pass) = pass.filter(is_meant) else { return Ok(self) };
+        if let Ok(holder) = &mut pass.holder {
+            holder.caller.admit(request).await?;
         }
-        if let Some(bearer) = self.presented.as_mut().and_then(|presented| presented.bearer.as_mut()) {
-            bearer.caller.admit(request).await?;
-        }
+        self.token = Some(token);
+        self.present(Some(pass));
         Ok(self)
     }
 
-    pub fn bearer(&self) -> Option<&Bearer> {
-        self.presented.as_ref()?.bearer.as_ref()
+    /// Has the page follow `pass` in its brand, its language and its way back.
+    pub fn present(&mut self, pass: Option<PassDetail>) {
+        self.profile = pass.as_ref().and_then(|pass| pass.profile.clone()).or(self.profile.take());
+        self.given_locale = pass.as_ref().and_then(|pass| pass.locale);
+        self.pass = pass;
     }
 
-    pub fn return_url(&self) -> Option<String> {
-        self.presented.as_ref()?.return_url.clone()
+    pub fn holder(&self) -> Option<&Holder> {
+        self.pass.as_ref()?.holder.as_ref().ok()
+    }
+
+    pub fn session(&self) -> Option<Session> {
+        let (Holder { caller, person }, token) = self.holder().cloned().zip(self.token.clone())?;
+        Some(Session { portal: self.portal.clone(), caller, person, token, locale: self.locale() })
+    }
+
+    pub fn prefix(&self) -> &str {
+        self.portal.accounts.public_url().prefix()
+    }
+
+    /// What a link to `address` must say, to stay with this visit's account.
+    pub fn href(&self, address: Address) -> String {
+        let account = self.pass.as_ref().map(|pass| &pass.account).or(self.account.as_ref());
+        format!(
+            "{}{}",
+            self.prefix(),
+            account.into_iter().fold(address, |address, account| address.with(ACCOUNT, account))
+        )
+    }
+
+    /// Those of its profile. Where that is not known, it is those of each profile that it may be, the first one first.
+    pub fn portal_settings(&self) -> Vec<&PortalSettings> {
+        match &self.profile {
+            Some(profile) => vec![&profile.portal],
+            None => self.portal.accounts.profiles().own().map(|profile| &profile.portal).collect(),
+        }
     }
 
     pub fn locale(&self) -> Locale {
@@ -85,59 +130,18 @@ impl Visit {
 
     /// Lets mail use the language that the member is reading in. The page is shown whether or not this works.
     pub async fn note_locale(&self) {
-        if let Some((bearer, locale)) = self.bearer().zip(self.known_locale())
-            && let Err(error) = self.portal.accounts.note_seen_locale(&bearer.member, locale).await
+        if let Some((member, locale)) = self.holder().and_then(|holder| holder.person.member()).zip(self.known_locale())
+            && let Err(error) = self.portal.accounts.note_seen_locale(member, locale).await
         {
             error.into_refusal();
         }
     }
 
     fn known_locale(&self) -> Option<Locale> {
-        let asked = self.asked_locale.filter(|_| self.bearer().is_none());
-        let of_pass = self.presented.as_ref().and_then(|presented| presented.locale);
-        let of_member = self.bearer().and_then(|bearer| bearer.member.locale);
-        asked.or(of_pass).or(self.browser_locale).or(of_member)
+        // Only the pages that have no session are switched by `lang`.
+        let is_switchable = self.holder().is_none() || self.address.path == "/sign-in";
+        let asked = self.address.parameters.get("lang").filter(|_| is_switchable).and_then(|tag| tag.parse().ok());
+        let of_member = self.holder().and_then(|holder| holder.person.member()?.locale);
+        asked.or(self.given_locale).or(self.browser_locale).or(of_member)
     }
-
-    /// `workspace` is the one that the page shows. Another tab may since have signed in to a different one.
-    pub fn session_in(&self, workspace: &str) -> Result<Session, Problem> {
-        let bearer = self.bearer().filter(|bearer| bearer.caller.workspace.id.as_str() == workspace);
-        let Bearer { caller, member } = bearer.cloned().ok_or(Problem::SessionChanged)?;
-        Ok(Session { portal: self.portal.clone(), caller, member, locale: self.locale() })
-    }
-}
-
-impl Portal {
-    /// With that prefix, no other host of the same domain can set it.
-    fn cookie_name(&self) -> &'static str {
-        if self.accounts.public_url().is_https() { "__Host-carteiro_session" } else { "carteiro_session" }
-    }
-
-    /// A `Set-Cookie` value.
-    pub(super) fn cookie(&self, token: &Secret) -> String {
-        Cookie::build((self.cookie_name(), token.expose()))
-            .path("/")
-            .http_only(true)
-            .same_site(SameSite::Lax)
-            .secure(self.accounts.public_url().is_https())
-            .max_age(COOKIE_LIFETIME)
-            .to_string()
-    }
-}
-
-/// The session of the request that a server function is answering.
-pub fn session(workspace: &str) -> Result<Session, Problem> {
-    answer(use_context::<Visit>().ok_or(Problem::SessionChanged).and_then(|visit| visit.session_in(workspace)))
-}
-
-/// Gives the response the status of a server function's problem.
-pub fn answer<T>(outcome: Result<T, Problem>) -> Result<T, Problem> {
-    if let (Err(problem), Some(response)) = (&outcome, use_context::<ResponseOptions>()) {
-        response.set_status(status_of(problem));
-    }
-    outcome
-}
-
-pub fn status_of(problem: &Problem) -> StatusCode {
-    StatusCode::from_u16(problem.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }

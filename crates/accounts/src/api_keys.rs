@@ -1,6 +1,9 @@
+use std::collections::BTreeSet;
+
 use bson::{Bson, doc};
 use carteiro_model::{
-    ApiKey, ApiKeyId, MemberId, OnField, Page, PageRequest, Reason, Scope, Secret, WorkspaceId,
+    ApiKey, ApiKeyId, MemberId, OnField, Page, PageRequest, PreviousPage, Reason, Refusal, Refusals, Scope, Secret,
+    WorkspaceId,
     text::{self, Email},
 };
 use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey, newest_first};
@@ -9,7 +12,7 @@ use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{API_KEYS, Accounts, Caller, Member, token};
+use crate::{API_KEYS, Accounts, Caller, Member, caller::CallerKind, token};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,6 +39,23 @@ pub struct ApiKeyInput {
 impl ApiKeyInput {
     pub fn with_scopes(scopes: &[Scope]) -> Self {
         Self { name: None, scopes: scopes.iter().map(Scope::to_string).collect() }
+    }
+
+    fn name(&self) -> Result<Option<String>, Reason> {
+        text::optional_name(self.name.as_deref())
+    }
+
+    fn scopes(&self) -> Result<Vec<Scope>, Reason> {
+        let scopes = self.scopes.iter().map(|scope| scope.parse()).collect::<Result<BTreeSet<Scope>, _>>()?;
+        if scopes.is_empty() { Err(Reason::NoScopes) } else { Ok(scopes.into_iter().collect()) }
+    }
+
+    /// All that is wrong with it.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        let mut refusals = Refusals::default();
+        refusals.check("name", self.name());
+        refusals.check("scopes", self.scopes());
+        refusals.0
     }
 }
 
@@ -73,14 +93,7 @@ impl Accounts {
         if !creator.role.manages_webhooks() {
             return Err(Reason::NotAnAdmin.into());
         }
-        let name = text::optional_name(input.name.as_deref()).on("name")?;
-        let mut scopes =
-            input.scopes.iter().map(|scope| scope.parse()).collect::<Result<Vec<Scope>, _>>().on("scopes")?;
-        scopes.sort();
-        scopes.dedup();
-        if scopes.is_empty() {
-            return Err(Reason::NoScopes.on("scopes").into());
-        }
+        let (name, scopes) = (input.name().on("name")?, input.scopes().on("scopes")?);
         let claim = idempotency
             .map(|key| key.claim(Some(&creator.workspace_id), "create key", &(creator.id, input)))
             .transpose()?;
@@ -121,7 +134,7 @@ impl Accounts {
     }
 
     pub async fn api_keys(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Page<ApiKey>> {
-        caller.require_admin()?;
+        caller.may_manage_keys()?;
         let ours = doc! { "workspaceId": &caller.workspace.id };
         let records = newest_first(&self.api_key_records(), ours, page, |record| record.id).await?;
         let creators: Vec<_> = records.data.iter().map(|record| record.creator_id).collect();
@@ -138,8 +151,13 @@ impl Accounts {
         Ok(records.map(view))
     }
 
+    pub async fn api_keys_before(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Option<PreviousPage>> {
+        caller.may_manage_keys()?;
+        caller.request.previous_page(&self.api_key_records(), doc! { "workspaceId": &caller.workspace.id }, page).await
+    }
+
     pub async fn revoke_api_key(&self, caller: &Caller, id: ApiKeyId) -> Result<()> {
-        caller.require_admin()?;
+        caller.may_manage_keys()?;
         let deleted = self.api_key_records().delete_one(caller.workspace.own(id)).await?;
         if deleted.deleted_count == 0 { Err(Reason::not_found("key").into()) } else { Ok(()) }
     }
@@ -158,7 +176,7 @@ impl Accounts {
                 member,
                 role,
                 scopes: record.scopes,
-                is_signed_in: false,
+                kind: CallerKind::Key,
             })
         })
     }

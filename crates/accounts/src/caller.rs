@@ -1,4 +1,4 @@
-use carteiro_model::{MemberId, Reason, Role, Scope, Source, WorkspaceId};
+use carteiro_model::{GuestAccess, MemberId, Reason, Role, Scope, Source, WorkspaceId};
 use carteiro_store::{RequestScope, Result};
 
 use crate::{Accounts, Workspace};
@@ -9,19 +9,29 @@ pub struct Caller {
     pub workspace: Workspace,
     /// The request that they are waiting for.
     pub request: RequestScope,
-    /// Who is signed in, or made the key. The operator is nobody.
+    /// Who is signed in, or made the key. The operator and guests are nobody.
     pub(crate) member: Option<MemberId>,
-    /// `None` once the member has been removed.
+    /// `None` for a guest, and once the member has been removed.
     pub(crate) role: Option<Role>,
     pub(crate) scopes: Vec<Scope>,
-    /// A key is good for nothing unless its creator is an owner or admin, but any member can sign in.
-    pub(crate) is_signed_in: bool,
+    pub(crate) kind: CallerKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum CallerKind {
+    Operator,
+    /// It is good for nothing unless its creator is an owner or admin.
+    Key,
+    /// One who is signed in, whatever their role.
+    Member,
+    /// They have no role and no scope, so they are refused all that does not name them.
+    Guest(GuestAccess),
 }
 
 impl Caller {
     pub(crate) fn operator(workspace: Workspace) -> Self {
         let (request, role) = (RequestScope::default(), Some(Role::Owner));
-        Self { workspace, request, member: None, role, scopes: Scope::ALL.into(), is_signed_in: false }
+        Self { workspace, request, member: None, role, scopes: Scope::ALL.into(), kind: CallerKind::Operator }
     }
 
     /// Waits until the workspace may run one more request, and ties this caller's queries to `request`.
@@ -31,22 +41,53 @@ impl Caller {
     }
 
     pub fn may_read_webhooks(&self) -> Result<(), Reason> {
-        self.require(self.workspace.profile.read_scope)
+        self.require_for_webhooks(self.workspace.profile.read_scope, GuestAccess::Read)
+    }
+
+    /// Whoever has a signing secret can forge deliveries, so a guest who may only read does not get it.
+    pub fn may_read_secrets(&self) -> Result<(), Reason> {
+        self.require_for_webhooks(self.workspace.profile.read_scope, GuestAccess::Write)
     }
 
     /// Deleting stays possible while the gate is closed.
     pub fn may_delete_webhooks(&self) -> Result<(), Reason> {
-        self.require(self.workspace.profile.write_scope)
+        self.require_for_webhooks(self.workspace.profile.write_scope, GuestAccess::Write)
     }
 
     pub fn may_change_webhooks(&self) -> Result<(), Reason> {
-        self.require(self.workspace.profile.write_scope)?;
+        self.may_delete_webhooks()?;
         if self.workspace.is_open { Ok(()) } else { Err(Reason::WebhooksUnavailable) }
     }
 
-    /// Anyone who is signed in may see who else belongs, and leave.
-    pub(crate) fn may_see_members(&self) -> Result<(), Reason> {
-        if self.is_signed_in { Ok(()) } else { self.require(Scope::MembersWrite) }
+    fn require_for_webhooks(&self, scope: Scope, needed: GuestAccess) -> Result<(), Reason> {
+        match self.kind {
+            CallerKind::Guest(access) if access < needed => Err(Reason::ReadOnly),
+            CallerKind::Guest(_) => Ok(()),
+            _ => self.require(scope),
+        }
+    }
+
+    /// Any member who is signed in may see who else belongs, and leave.
+    pub fn may_see_members(&self) -> Result<(), Reason> {
+        if self.kind != CallerKind::Member {
+            self.require(Scope::MembersWrite)?;
+        }
+        self.require_switch("members", self.workspace.profile.portal.members)
+    }
+
+    pub(crate) fn may_manage_members(&self) -> Result<(), Reason> {
+        self.may_see_members()?;
+        self.require(Scope::MembersWrite)
+    }
+
+    pub fn may_manage_keys(&self) -> Result<(), Reason> {
+        self.require_admin()?;
+        self.require_switch("api_keys", self.workspace.profile.portal.api_keys)
+    }
+
+    /// What a profile turns off, it takes from its customers. The operator still manages it for them.
+    fn require_switch(&self, key: &str, is_on: bool) -> Result<(), Reason> {
+        if is_on || self.kind == CallerKind::Operator { Ok(()) } else { Err(Reason::TurnedOff { key: key.into() }) }
     }
 
     pub fn has_scope(&self, scope: Scope) -> bool {

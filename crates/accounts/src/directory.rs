@@ -1,7 +1,7 @@
 //! The operator's view across workspaces.
 
 use bson::{Document, doc};
-use carteiro_model::{Page, PageRequest, Reason, TimeCursor, Timestamp, WorkspaceId};
+use carteiro_model::{Page, PageRequest, Reason, TimeCursor, Timestamp, WorkspaceId, text::Email};
 use carteiro_store::{Result, Transaction, all};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -24,6 +24,7 @@ pub struct ListedWorkspace {
     sending: bool,
     #[serde(flatten)]
     plan: Plan,
+    notify_emails: Vec<Email>,
     created_at: Timestamp,
 }
 
@@ -37,8 +38,8 @@ fn not_found() -> Reason {
 impl Accounts {
     fn listed(&self, record: WorkspaceRecord) -> ListedWorkspace {
         let sending = self.opened(&record).is_ok_and(|workspace| workspace.is_open);
-        let WorkspaceRecord { id, name, profile, webhooks_enabled, plan, created_at } = record;
-        ListedWorkspace { id, name, profile, webhooks_enabled, sending, plan, created_at }
+        let WorkspaceRecord { id, name, profile, webhooks_enabled, plan, notify_emails, created_at, .. } = record;
+        ListedWorkspace { id, name, profile, webhooks_enabled, sending, plan, notify_emails, created_at }
     }
 
     pub async fn list_workspaces(&self, page: PageRequest<WorkspaceCursor>) -> Result<Page<ListedWorkspace>> {

@@ -3,13 +3,17 @@
 //! A [`Caller`] is someone proven to belong to one workspace. Operations take one, so none can forget to ask whose
 //! data it is reading.
 
+mod account_tag;
 mod api_keys;
+mod branded_mail;
 mod caller;
 mod directory;
 mod events;
 mod gates;
 mod invitations;
+mod mailed_links;
 mod members;
+mod notice_recipients;
 mod organization;
 mod passes;
 mod sessions;
@@ -17,6 +21,7 @@ mod sign_in;
 mod token;
 mod workspaces;
 
+pub use account_tag::AccountTag;
 pub use api_keys::{ApiKeyInput, IssuedKeyInput, NewApiKey};
 use bson::doc;
 pub use caller::Caller;
@@ -26,12 +31,14 @@ use carteiro_outbox::{Outbox, WORKSPACES};
 use carteiro_store::{Pool, Store, Table};
 pub use directory::{ListedWorkspace, WorkspaceCursor};
 pub use gates::Gates;
-pub use invitations::{InvitationDetail, InvitationInput, Invited, Offer};
+pub use invitations::{InvitationDetail, InvitationInput, Invited, Offer, OfferDetail};
+pub use mailed_links::SignInRequest;
 pub use members::{Member, MembershipDetail};
+pub use notice_recipients::NoticeRecipient;
 pub use organization::Organization;
-pub use passes::{Bearer, Presented};
+pub use passes::{Bearer, Guest, Holder, PassDetail, PassEnded, Person, Presented};
 pub use sign_in::PortalLinkInput;
-pub use workspaces::{Plan, Provisioned, Workspace, WorkspaceInput, WorkspaceView};
+pub use workspaces::{Plan, Provisioned, SavedWorkspace, Workspace, WorkspaceDetail, WorkspaceInput, WorkspaceView};
 
 const MEMBERS: &str = "members";
 const INVITATIONS: &str = "invitations";

@@ -1,14 +1,15 @@
-//! What sign-in links and sessions have in common: each is a token that stands for one membership, for a while.
+//! What sign-in links and sessions have in common. Each is a *pass*: a token that stands for one member or one guest of
+//! one workspace, for a while.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bson::{Bson, doc};
-use carteiro_model::{Locale, MemberId, Scope, Secret, Timestamp, WorkspaceId};
+use carteiro_model::{GuestAccess, Locale, MemberId, Scope, Secret, Timestamp, WorkspaceId, profile::Profile};
 use carteiro_store::{Result, Table};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Accounts, Caller, Member, token};
+use crate::{AccountTag, Accounts, Caller, Member, Workspace, caller::CallerKind, token};
 
 /// A pass is kept after it has ended, so that its page can still offer the way back.
 const REMEMBERED_FOR: Duration = Duration::from_hours(30 * 24);
@@ -17,46 +18,135 @@ pub(crate) fn table(name: &'static str) -> Table {
     Table::new(name).of_workspaces().expiring().index(doc! { "workspaceId": 1, "memberId": 1 })
 }
 
-/// What a link hands on to its session.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Grant {
-    pub workspace_id: WorkspaceId,
-    pub member_id: MemberId,
-    pub locale: Option<Locale>,
-    pub return_url: Option<String>,
-}
-
-impl Grant {
-    pub fn to(member: &Member) -> Self {
-        Self { workspace_id: member.workspace_id.clone(), member_id: member.id, locale: None, return_url: None }
-    }
+/// Someone whom the operator's application vouches for, and who has no membership.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guest {
+    pub name: String,
+    pub access: GuestAccess,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Pass {
     #[serde(rename = "_id")]
-    hash: Bson,
+    pub hash: Bson,
     workspace_id: WorkspaceId,
-    member_id: MemberId,
-    locale: Option<Locale>,
-    return_url: Option<String>,
+    /// It has either this or a `guest`.
+    pub member_id: Option<MemberId>,
+    guest: Option<Guest>,
+    pub locale: Option<Locale>,
+    pub return_url: Option<String>,
+    /// The page of Settings that a link leads to, if not the first.
+    pub page: Option<String>,
+    /// Whether it is a link that someone asked to be mailed.
+    #[serde(default)]
+    pub mailed: bool,
     valid_until: Timestamp,
     expires_at: Timestamp,
 }
 
 impl Pass {
-    pub fn issue(grant: Grant, valid_until: Timestamp) -> (Self, Secret) {
-        let (Grant { workspace_id, member_id, locale, return_url }, token) = (grant, token::generate(""));
-        let (hash, expires_at) = (token::hash(token.expose()), valid_until + REMEMBERED_FOR);
-        (Self { hash, workspace_id, member_id, locale, return_url, valid_until, expires_at }, token)
+    /// It has no token until it is issued.
+    fn in_workspace(workspace: &WorkspaceId) -> Self {
+        Self {
+            hash: Bson::Null,
+            workspace_id: workspace.clone(),
+            member_id: None,
+            guest: None,
+            locale: None,
+            return_url: None,
+            page: None,
+            mailed: false,
+            valid_until: Timestamp::EPOCH,
+            expires_at: Timestamp::EPOCH,
+        }
     }
 
-    pub fn grant(self) -> Grant {
-        let Self { workspace_id, member_id, locale, return_url, .. } = self;
-        Grant { workspace_id, member_id, locale, return_url }
+    pub fn for_member(member: &Member) -> Self {
+        Self { member_id: Some(member.id), ..Self::in_workspace(&member.workspace_id) }
     }
+
+    pub fn for_guest(workspace: &WorkspaceId, guest: Guest) -> Self {
+        Self { guest: Some(guest), ..Self::in_workspace(workspace) }
+    }
+
+    /// The same pass under a new token, which it also returns.
+    pub fn issue(self, valid_until: Timestamp) -> (Self, Secret) {
+        let token = token::generate("");
+        let (hash, expires_at) = (token::hash(token.expose()), valid_until + REMEMBERED_FOR);
+        (Self { hash, valid_until, expires_at, ..self }, token)
+    }
+
+    fn account(&self) -> AccountTag {
+        let person = match (&self.guest, self.member_id) {
+            (Some(Guest { name, access }), _) => format!("{access} {name}"),
+            (None, member) => member.iter().map(MemberId::to_string).collect(),
+        };
+        AccountTag::new(&self.workspace_id, &person)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Person {
+    Member(Member),
+    Guest(Guest),
+}
+
+impl Person {
+    /// A member goes by their address.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Member(member) => member.email.as_str(),
+            Self::Guest(guest) => &guest.name,
+        }
+    }
+
+    pub fn member(&self) -> Option<&Member> {
+        match self {
+            Self::Member(member) => Some(member),
+            Self::Guest(_) => None,
+        }
+    }
+
+    fn caller_in(&self, workspace: Workspace) -> Caller {
+        let (kind, scopes) = match self {
+            Self::Member(_) => (CallerKind::Member, Scope::ALL.into()),
+            Self::Guest(guest) => (CallerKind::Guest(guest.access), Vec::new()),
+        };
+        let (member, role) = self.member().map(|member| (member.id, member.role)).unzip();
+        Caller { workspace, request: Default::default(), member, role, scopes, kind }
+    }
+}
+
+/// Whoever is behind a pass that is still good.
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub caller: Caller,
+    pub person: Person,
+}
+
+/// Why a pass is no longer good.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PassEnded {
+    /// It has been used or signed out of, or its time has passed.
+    Expired,
+    /// Its membership has ended, or its workspace has been deleted. Signing in again would not help.
+    NoAccess,
+}
+
+/// What a token that was once issued stands for now.
+#[derive(Clone, Debug)]
+pub struct PassDetail {
+    pub holder: Result<Holder, PassEnded>,
+    pub account: AccountTag,
+    pub is_for_guest: bool,
+    /// That of its workspace, unless that has been deleted.
+    pub profile: Option<Arc<Profile>>,
+    /// The person's choice, or else the link's.
+    pub locale: Option<Locale>,
+    pub return_url: Option<String>,
+    /// The page of Settings that was asked for before signing in.
+    pub page: Option<String>,
 }
 
 /// The member behind a pass that is still good.
@@ -66,7 +156,7 @@ pub struct Bearer {
     pub member: Member,
 }
 
-/// What a token that was once issued stands for now.
+/// The part of a [`PassDetail`] that knows nothing of guests.
 #[derive(Clone, Debug)]
 pub struct Presented {
     /// `None` once it has been used or has expired, or the membership has ended.
@@ -76,30 +166,39 @@ pub struct Presented {
     pub return_url: Option<String>,
 }
 
+impl From<PassDetail> for Presented {
+    fn from(PassDetail { holder, locale, return_url, .. }: PassDetail) -> Self {
+        let bearer = |Holder { caller, person }| Some(Bearer { caller, member: person.member()?.clone() });
+        Self { bearer: holder.ok().and_then(bearer), locale, return_url }
+    }
+}
+
 impl Accounts {
     pub(crate) fn passes(&self, collection: &str) -> Collection<Pass> {
         self.store.collection(collection)
     }
 
-    pub(crate) async fn presented(&self, collection: &str, token: &str) -> Result<Option<Presented>> {
+    pub(crate) async fn pass_detail(&self, collection: &str, token: &str) -> Result<Option<PassDetail>> {
         let Some(pass) = self.passes(collection).find_one(doc! { "_id": token::hash(token) }).await? else {
             return Ok(None);
         };
-        let member = self.members().find_one(doc! { "_id": pass.member_id }).await?;
+        let person = match pass.member_id {
+            Some(id) => self.members().find_one(doc! { "_id": id }).await?.map(Person::Member),
+            None => pass.guest.clone().map(Person::Guest),
+        };
         let workspace = self.find_workspace(&pass.workspace_id).await?;
-        let locale = member.as_ref().and_then(|member| member.chosen_locale).or(pass.locale);
-        let bearer = member.zip(workspace).filter(|_| pass.valid_until > self.store.clock().now());
-        let bearer = bearer.map(|(member, workspace)| Bearer {
-            caller: Caller {
-                workspace,
-                request: Default::default(),
-                member: Some(member.id),
-                role: Some(member.role),
-                scopes: Scope::ALL.into(),
-                is_signed_in: true,
+        Ok(Some(PassDetail {
+            account: pass.account(),
+            is_for_guest: pass.guest.is_some(),
+            profile: workspace.as_ref().map(|workspace| workspace.profile.clone()),
+            locale: person.as_ref().and_then(|person| person.member()?.chosen_locale).or(pass.locale),
+            holder: match person.zip(workspace) {
+                None => Err(PassEnded::NoAccess),
+                Some(_) if pass.valid_until <= self.store.clock().now() => Err(PassEnded::Expired),
+                Some((person, workspace)) => Ok(Holder { caller: person.caller_in(workspace), person }),
             },
-            member,
-        });
-        Ok(Some(Presented { bearer, locale, return_url: pass.return_url }))
+            return_url: pass.return_url,
+            page: pass.page,
+        }))
     }
 }

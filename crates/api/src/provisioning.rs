@@ -1,6 +1,6 @@
 //! A workspace, its first endpoints and the event of its creation span three crates, and commit as one.
 
-use carteiro_accounts::{Caller, WorkspaceInput, WorkspaceView};
+use carteiro_accounts::{Caller, WorkspaceDetail, WorkspaceInput};
 use carteiro_model::{CreatedEndpoint, EndpointInput, Reason, WorkspaceId};
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
 use carteiro_webhooks::named_after_host;
@@ -12,7 +12,7 @@ use crate::services::Services;
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Provision {
     #[serde(flatten)]
-    pub workspace: WorkspaceView,
+    pub workspace: WorkspaceDetail,
     /// Only from the request that created them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub endpoints: Option<Vec<CreatedEndpoint>>,
@@ -30,7 +30,7 @@ impl Services {
         let key = key.filter(|_| input.endpoints.as_ref().is_some_and(|endpoints| !endpoints.is_empty()));
         let claim = key.map(|key| key.claim(Some(id), "put workspace", input)).transpose()?;
         let put = |mut transaction: Transaction| async move {
-            let written = self.accounts.write_workspace(&mut transaction, id, input).await?;
+            let written = self.accounts.save_workspace(&mut transaction, id, input).await?;
             let (caller, given) = (&written.caller, input.endpoints.as_deref().unwrap_or_default());
             let mut endpoints = None;
             if written.is_new {

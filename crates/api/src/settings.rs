@@ -132,11 +132,14 @@ pub fn profiles(variables: &Variables) -> Result<Profiles> {
     let Some(path) = variables.get(CONFIG) else { return Ok(Profiles::built_in()) };
     let text = fs::read_to_string(path)
         .with_context(|| format!("{CONFIG} must name a TOML file that is saved as UTF-8; reading {path}"))?;
-    Profiles::built_in().with_file(&text).map_err(|mistake| anyhow!("{CONFIG} has a mistake in {path}, {mistake}"))
+    let read_image = |image: &Path| fs::read(Path::new(path).with_file_name("").join(image));
+    Profiles::built_in()
+        .with_file_and_images(&text, read_image)
+        .map_err(|mistake| anyhow!("{CONFIG} has a mistake in {path}, {mistake}"))
 }
 
 fn public_url(variables: &Variables) -> Result<PublicUrl> {
-    let fix = "write the address that browsers use, with no path, such as https://webhooks.example.com";
+    let fix = "write the address that browsers use, such as https://webhooks.example.com or https://example.com/hooks";
     let bound = variables.get(BOUND_ADDRESS).and_then(|address| address.parse().ok());
     let of_listener = PublicUrl::of_listener(bound.unwrap_or(listen_address(variables)?));
     Ok(variables.parse("CARTEIRO_PUBLIC_URL", fix, PublicUrl::parse)?.unwrap_or(of_listener))

@@ -55,11 +55,13 @@ fn the_messages_are_those_that_the_code_asks_for() {
         let calls = code.match_indices(call).filter(|(at, _)| !is_other_macro(*at));
         needed.extend(calls.map(|(at, _)| code[at + call.len()..].split('"').next().unwrap().to_owned()));
     }
-    needed.extend(ErrorCode::ALL.iter().flat_map(|code| [format!("error-{code}"), format!("remedy-{code}")]));
+    needed
+        .extend(ErrorCode::ALL.iter().flat_map(|code| ["error", "remedy", "result"].map(|it| format!("{it}-{code}"))));
     needed.extend(ErrorDetail::ALL.iter().flat_map(|detail| [format!("error-{detail}"), format!("remedy-{detail}")]));
     needed.extend(DeliveryStatus::ALL.iter().map(|status| format!("status-{status}")));
     needed.extend(RecoveryStatus::ALL.iter().map(|status| format!("recovery-{status}")));
-    needed.extend(Environment::ALL.iter().map(|environment| format!("environment-{environment}")));
+    needed
+        .extend(Environment::ALL.iter().flat_map(|it| [format!("environment-{it}"), format!("environment-{it}-gets")]));
     needed.extend(Scope::ALL.iter().map(|scope| format!("scope-{}", scope.as_str().replace(':', "-"))));
     needed.extend(Role::ALL.iter().flat_map(|role| [format!("role-{role}"), format!("role-{role}-may")]));
     needed.extend(DisabledReason::ALL[1..].iter().map(|reason| format!("off-{reason}")));

@@ -29,6 +29,14 @@ impl Role {
 }
 
 choice! {
+    /// What a guest may do with a workspace's webhooks.
+    GuestAccess {
+        Read = "read",
+        Write = "write",
+    }
+}
+
+choice! {
     Scope {
         WebhooksRead = "webhooks:read",
         WebhooksWrite = "webhooks:write",

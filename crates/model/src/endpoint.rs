@@ -44,6 +44,11 @@ pub struct Endpoint {
     pub headers: BTreeMap<String, ()>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    /// It rises with each change.
+    // An answer that an earlier release stored under an idempotency key has none.
+    #[serde(default)]
+    #[cfg_attr(not(target_family = "wasm"), schema(required))]
+    pub revision: i32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,4 +107,7 @@ pub struct EndpointInput {
     pub headers: Option<BTreeMap<String, Option<Secret>>>,
     /// Your own, on creation: `whsec_` and 24 to 64 bytes in standard base64.
     pub secret: Option<Secret>,
+    /// In a change, the `revision` that you read. If the endpoint has changed since, the answer is 409.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<i64>,
 }

@@ -1,5 +1,7 @@
 //! How an endpoint has been doing.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{ErrorCode, ErrorDetail, Timestamp};
@@ -32,6 +34,17 @@ pub struct Health {
 }
 
 impl Health {
+    /// Raises the counts so that they take in `attempts`, each of which is a time and whether it succeeded. The stored
+    /// counts lag a few seconds behind the log.
+    pub fn include(&mut self, attempts: &[(Timestamp, bool)]) {
+        for hour in &mut self.hours {
+            let times = hour.start..hour.start + Duration::from_hours(1);
+            let count =
+                |outcome| attempts.iter().filter(|(at, it)| times.contains(at) && *it == outcome).count() as u32;
+            (hour.succeeded, hour.failed) = (hour.succeeded.max(count(true)), hour.failed.max(count(false)));
+        }
+    }
+
     pub fn succeeded(&self) -> u64 {
         self.hours.iter().map(|hour| u64::from(hour.succeeded)).sum()
     }

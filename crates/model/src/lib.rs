@@ -22,7 +22,7 @@ mod source;
 pub mod text;
 mod timestamp;
 
-pub use access::{ApiKey, Invitation, Locale, Membership, Role, Scope};
+pub use access::{ApiKey, GuestAccess, Invitation, Locale, Membership, Role, Scope};
 pub use delivery::{
     Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail, Queued, RETENTION,
 };
@@ -32,9 +32,9 @@ pub use ids::{
     ApiKeyId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, EventId, ImportId, InvitationId,
     LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, VisitId, WorkerId, WorkspaceId,
 };
-pub use page::{Page, PageRequest, TimeCursor};
+pub use page::{Page, PageRequest, PreviousPage, TimeCursor};
 pub use recovery::{Recovery, RecoveryStatus};
-pub use refusal::{OnField, Reason, Refusal};
+pub use refusal::{OnField, Reason, Refusal, Refusals};
 pub use refusal_code::RefusalCode;
 pub use risk::Risk;
 pub use source::Source;

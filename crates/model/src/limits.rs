@@ -25,6 +25,7 @@ pub const REQUESTS_AT_ONCE: usize = 64;
 pub const RECOVERIES: usize = 10;
 
 pub const INVITATIONS: usize = 1_000;
+pub const NOTIFY_EMAILS: usize = 20;
 
 pub const IMPORT_SIZE: usize = 8 * 1024 * 1024;
 pub const IMPORT_ROWS: usize = 10_000;

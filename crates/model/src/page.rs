@@ -21,6 +21,13 @@ impl<T> Page<T> {
     }
 }
 
+/// The page that ends where another begins.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PreviousPage {
+    /// `None` for the list's first page.
+    pub cursor: Option<String>,
+}
+
 /// A place in a list whose rows are ordered by a time, since their ids do not say how old they are.
 pub struct TimeCursor<Id>(pub Timestamp, pub Id);
 
@@ -56,6 +63,13 @@ impl<Id: FromStr + Display> PageRequest<Id> {
     /// How many rows to read: one more than fits shows whether another page follows.
     pub fn probe(&self) -> i64 {
         self.limit as i64 + 1
+    }
+
+    /// The page before this one. `newer` is the ids from this one's cursor on, oldest first.
+    pub fn previous(&self, newer: impl IntoIterator<Item = Id>) -> Option<PreviousPage> {
+        let mut newer = newer.into_iter().peekable();
+        newer.peek()?;
+        Some(PreviousPage { cursor: newer.nth(self.limit).map(|id| id.to_string()) })
     }
 
     pub fn page<T>(&self, mut data: Vec<T>, id: impl Fn(&T) -> Id) -> Page<T> {

@@ -24,6 +24,10 @@ pub enum Reason {
     SourceNotInProfile,
     #[error("This workspace does not have custom domains; the operator turns them on with `customDomains`")]
     NoCustomDomains,
+    #[error("This guest may only read, and may not see a secret")]
+    ReadOnly,
+    #[error("This workspace's profile turns this off, with `portal.{key} = false`")]
+    TurnedOff { key: String },
     #[error("This route needs the operator key")]
     NotTheOperator,
     #[error("Outgoing webhooks are not available for this workspace; reading and deleting still work")]
@@ -60,6 +64,10 @@ pub enum Reason {
     LimitReached { max: usize, what: String },
     #[error("is not what the link has now; read the link again")]
     Stale,
+    #[error("is not the endpoint's current one, since it has been changed; read it again")]
+    StaleRevision,
+    #[error("The delivery is no longer pending; redeliver it instead")]
+    NotPending,
     #[error("The link is in the trash; restore it first")]
     Trashed,
     #[error("The link is blocked")]
@@ -151,8 +159,16 @@ pub enum Reason {
     InTheFuture,
     #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
     BadSecret,
-    #[error("has {name:?}, which is not a valid header name or appears twice")]
+    #[error("has {name:?}, which goes only to `live` endpoints")]
+    LiveOnly { name: String },
+    #[error("has {name:?}, which is not a valid header name")]
     BadHeaderName { name: String },
+    #[error("has {name:?} twice")]
+    RepeatedHeader { name: String },
+    #[error("needs a value for {name:?}, which has none stored")]
+    MissingHeaderValue { name: String },
+    #[error("needs the value of {name:?} again, since stored values are not sent to another host")]
+    HeaderForOtherHost { name: String },
     #[error("needs a value of printable ASCII for {name:?}")]
     BadHeaderValue { name: String },
     #[error("has {name:?}, which Carteiro or HTTP itself sets")]
@@ -198,6 +214,8 @@ impl Reason {
             Self::MissingScope { .. }
             | Self::NotAnAdmin
             | Self::NotAnOwner
+            | Self::ReadOnly
+            | Self::TurnedOff { .. }
             | Self::NotTheOperator
             | Self::SourceNotInProfile
             | Self::NoCustomDomains => RefusalCode::Forbidden,
@@ -220,6 +238,8 @@ impl Reason {
             | Self::IdentifiedOtherwise
             | Self::Merged { .. }
             | Self::Stale
+            | Self::StaleRevision
+            | Self::NotPending
             | Self::Trashed
             | Self::Blocked
             | Self::Hidden { .. }
@@ -272,6 +292,22 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
+
+/// Gathers what is wrong with several fields, so that a form can show it all at once.
+#[derive(Debug, Default)]
+pub struct Refusals(pub Vec<Refusal>);
+
+impl Refusals {
+    /// Returns the checked value, or keeps the reason why there is none.
+    pub fn check<T>(&mut self, field: &str, checked: Result<T, Reason>) -> Option<T> {
+        checked.map_err(|reason| self.0.push(reason.on(field))).ok()
+    }
+
+    /// For REST, whose answer names one field.
+    pub fn first(self) -> Result<(), Refusal> {
+        self.0.into_iter().next().map_or(Ok(()), Err)
+    }
+}
 
 /// Names the field that a check was about.
 pub trait OnField<T> {

@@ -120,3 +120,35 @@ fn mistakes_that_span_profiles_or_are_outside_any_are_placed_too() {
         assert!(mistake.starts_with(start), "{mistake}");
     }
 }
+
+#[test]
+fn a_portal_table_is_inherited_key_by_key() {
+    let tables = "[profiles.acme.portal]\nname = ' Acme '\naccent = '#0A7'\nmembers = false\nembed_origins = ['https://a.test']\n\
+                  [profiles.child]\nextends = 'acme'\nportal = { name = 'Child', embed_origins = [], api_keys = false }";
+    let profiles = read(&format!("{ACME}{tables}")).unwrap();
+    let [acme, child] = ["acme", "child"].map(|name| &profiles.get(name).unwrap().portal);
+    assert_eq!([&acme.brand.name, &child.brand.name].map(Option::as_deref), [Some("Acme"), Some("Child")]);
+    assert_eq!(
+        (child.brand.accent.unwrap().to_string(), acme.embed_origins.len(), child.embed_origins.len()),
+        ("#00aa77".into(), 1, 0)
+    );
+    assert_eq!([child.members, child.api_keys, child.mail_sign_in, acme.api_keys], [false, false, true, true]);
+}
+
+#[test]
+fn each_mistake_in_a_portal_table_has_its_key_and_its_fix() {
+    for (wrong, fix) in [
+        ("name = ''", "1 to 200 characters"),
+        ("accent = 'green'", "is not a colour"),
+        ("embed_origins = ['app.example.com']", "is not an origin"),
+        ("embed_origins = ['https://example.com/app']", "with no path"),
+        ("embed_origins = [\"https://a.test;script-src\"]", "is not an origin"),
+        ("embed_origins = ['*']", "is not an origin"),
+        ("members = 'no'", "expected a boolean"),
+        ("colour = '#000'", "`accent`"),
+    ] {
+        let mistake = read(&format!("{ACME}[profiles.acme.portal]\n{wrong}")).unwrap_err();
+        let key = format!("profiles.acme.portal.{}", wrong.split(' ').next().unwrap());
+        assert!(mistake.line == 18 && mistake.key == key && mistake.advice.contains(fix), "{wrong}: {mistake}");
+    }
+}

@@ -9,7 +9,7 @@ use carteiro_model::{Timestamp, text::Email};
 use lettre::{
     AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
     message::{
-        Mailbox, SinglePart,
+        Mailbox, MultiPart, SinglePart,
         header::{HeaderName, HeaderValue},
     },
     transport::smtp::{
@@ -42,6 +42,15 @@ pub struct Mail {
     pub subject: String,
     pub text: String,
     pub date: Timestamp,
+}
+
+/// What an adopter's brand adds to a [`Mail`].
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Branding {
+    /// It replaces the name in the `From` header.
+    pub sender: Option<String>,
+    /// The same message as the mail's text.
+    pub html: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -98,18 +107,31 @@ impl Mailer {
 
     /// Mail to someone outside the allowlist is dropped, which counts as done.
     pub async fn send(&self, mail: &Mail) -> Result<(), MailError> {
+        self.send_branded(mail, None).await
+    }
+
+    pub async fn send_branded(&self, mail: &Mail, branding: Option<&Branding>) -> Result<(), MailError> {
         if !self.allows(mail.to.as_str()) {
             return Ok(());
         }
-        let message = Message::builder()
-            .from(self.from.clone())
+        let sender = branding.and_then(|branding| branding.sender.clone()).or(self.from.name.clone());
+        let headers = Message::builder()
+            .from(Mailbox::new(sender, self.from.email.clone()))
             .to(Mailbox::new(None, mail.to.as_str().parse().map_err(refused)?))
             .subject(&mail.subject)
             .date(UNIX_EPOCH + mail.date.since(Timestamp::EPOCH))
             .message_id(Some(format!("<{}@{}>", mail.key, self.from.email.domain())))
-            .raw_header(HeaderValue::new(self.idempotency_header.clone(), mail.key.clone()))
-            .singlepart(SinglePart::plain(mail.text.clone()))
-            .map_err(refused)?;
+            .raw_header(HeaderValue::new(self.idempotency_header.clone(), mail.key.clone()));
+        let text = SinglePart::plain(mail.text.clone());
+        let message = match branding {
+            // The boundary would otherwise be random, and a retry would not be the same mail.
+            Some(Branding { html, .. }) => {
+                let parts = MultiPart::alternative().boundary(format!("=_{}", mail.date.millis())).singlepart(text);
+                headers.multipart(parts.singlepart(SinglePart::html(html.clone())))
+            }
+            None => headers.singlepart(text),
+        };
+        let message = message.map_err(refused)?;
         let sent = timeout(DEADLINE, self.transport.send(message)).await.map_err(not_sent)?;
         sent.map(drop).map_err(|error| if is_final(&error) { refused(error) } else { not_sent(error) })
     }

@@ -21,40 +21,52 @@ pub fn hostname(text: &str) -> Option<String> {
     url.host_str().filter(|_| url.username().is_empty()).map(|host| host.trim_end_matches('.').to_owned())
 }
 
-/// The origin at which browsers reach this server, with no final slash.
+/// The address at which browsers reach this server, with no final slash.
 #[derive(Clone, Debug)]
-pub struct PublicUrl(String);
+pub struct PublicUrl {
+    origin: String,
+    prefix: String,
+}
 
 impl PublicUrl {
     pub fn parse(text: &str) -> Option<Self> {
         let url = web_address(Some(text)).ok()?;
         let origin = url.origin().ascii_serialization();
-        (url.as_str().strip_suffix('/') == Some(&origin)).then_some(Self(origin))
+        // This also refuses credentials, a query and a fragment.
+        let prefix = url.as_str().strip_prefix(&origin)?.trim_end_matches('/').to_owned();
+        let is_plain = prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte));
+        (is_plain && prefix == url.path().trim_end_matches('/') && !prefix.contains("//"))
+            .then_some(Self { origin, prefix })
     }
 
     pub fn of_listener(mut address: SocketAddr) -> Self {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        Self(format!("http://{address}"))
+        Self { origin: format!("http://{address}"), prefix: String::new() }
+    }
+
+    /// The path under which a proxy serves us, such as `/webhooks`. It is empty if there is none.
+    pub fn prefix(&self) -> &str {
+        &self.prefix
     }
 
     pub fn host(&self) -> String {
-        hostname(&self.0).unwrap_or_default()
+        hostname(&self.origin).unwrap_or_default()
     }
 
     pub fn is_https(&self) -> bool {
-        self.0.starts_with("https:")
+        self.origin.starts_with("https:")
     }
 
     /// Whether a request's `Origin` is ours: this one, or the same scheme at the `Host` that the request was sent to.
     pub fn is_origin(&self, origin: &str, host: &str) -> bool {
-        origin == self.0 || origin.strip_prefix(if self.is_https() { "https://" } else { "http://" }) == Some(host)
+        origin == self.origin || origin.strip_prefix(if self.is_https() { "https://" } else { "http://" }) == Some(host)
     }
 }
 
 impl fmt::Display for PublicUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        write!(f, "{}{}", self.origin, self.prefix)
     }
 }

@@ -18,6 +18,7 @@ pub struct Mail {
     pub to: String,
     pub subject: String,
     pub text: String,
+    pub html: String,
     pub headers: Value,
 }
 
@@ -72,7 +73,7 @@ impl Mailpit {
             let path = format!("/api/v1/message/{}", text(&listed["ID"]));
             let (message, headers) = (get(&path).await, get(&format!("{path}/headers")).await);
             let (to, subject) = (text(&message["To"][0]["Address"]), text(&message["Subject"]));
-            mails.push(Mail { to, subject, text: text(&message["Text"]), headers });
+            mails.push(Mail { to, subject, text: text(&message["Text"]), html: text(&message["HTML"]), headers });
         }
         mails.sort_by(|a, b| a.to.cmp(&b.to));
         mails

@@ -117,13 +117,14 @@ async fn purge_until(services: Arc<Services>, stop: CancellationToken) {
 async fn open_services(settings: Settings, listener: TcpListener) -> Result<(Arc<Services>, TcpListener)> {
     let listener = listener.into_std()?;
     let (for_now, opened) = (TcpListener::from_std(listener.try_clone()?)?, CancellationToken::new());
+    let router = rest::starting_router_under(settings.public_url.prefix());
     let open = async {
         let _ends_the_answers = opened.drop_guard_ref();
         Services::open(settings, Clock::system()).await
     };
     let answer = async {
         if opened.run_until_cancelled(sleep(SLOW_START)).await.is_some() {
-            opened.run_until_cancelled(serve_http(for_now, rest::starting_router(), opened.clone())).await;
+            opened.run_until_cancelled(serve_http(for_now, router, opened.clone())).await;
         }
     };
     let (services, ()) = tokio::join!(open, answer);

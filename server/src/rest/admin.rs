@@ -20,10 +20,13 @@ pub fn routes() -> Routes {
         .get("/v1/admin/workspaces", list, "List workspaces")
         .get(&one(""), read, "Read a workspace")
         .put(&one(""), put, "Create or update a workspace, under your own id")
-        .needs(&["name", "ownerEmail"])
+        .needs(&["name"])
         .delete(&one(""), delete, "Retire a workspace at once, and purge it in the background")
-        .post(&one("/portal-links"), create_portal_link, "Make someone a member, and get a link that signs them in")
-        .needs(&["email", "role"])
+        .post(
+            &one("/portal-links"),
+            create_portal_link,
+            "Get a link that signs in a guest, or makes and signs in a member",
+        )
         .get(&one("/api-keys"), list_keys, "List API keys")
         .post(&one("/api-keys"), create_key, "Create an API key, which is shown once")
         .needs(&["scopes"])

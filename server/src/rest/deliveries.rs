@@ -75,3 +75,13 @@ pub async fn redeliver(
 ) -> ApiResult<Accepted<Queued>> {
     Ok(Accepted(services.webhooks.redeliver(&caller, endpoint, delivery, key.as_ref()).await?))
 }
+
+pub async fn retry(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(endpoint): Id<EndpointId>,
+    Id(delivery): Id<DeliveryId>,
+    _: JsonBody<NoFields>,
+) -> ApiResult<Accepted<Queued>> {
+    Ok(Accepted(services.webhooks.retry(&caller, endpoint, delivery).await?))
+}

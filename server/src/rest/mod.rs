@@ -15,14 +15,19 @@ mod openapi;
 mod recoveries;
 mod webhooks;
 
+use std::convert::identity;
+
 use axum::{
     Extension, Router,
     extract::{Request, State},
+    handler::Handler,
+    http::header::ACCEPT,
     middleware::{self, Next},
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use carteiro_api::{ApiError, ApiResult, DEADLINE, Routes, Shared, events, visitors};
 use carteiro_model::{Reason, Source};
+use tower_service::Service;
 
 use crate::portal;
 
@@ -38,23 +43,63 @@ pub fn router(services: Shared) -> Router {
     let managed = managed.layered(|router| router.layer(middleware::from_fn_with_state(services.clone(), run_scoped)));
     let Routes { router, mut operations, .. } = events::routes().merge(managed).merge(monitoring());
     operations.extend(services.links.iter().flat_map(|_| visitors::operations()));
-    let described = router.merge(openapi::routes(operations, services.settings.profiles.clone()));
-    let routes = finish(described, services.clone()).merge(portal::routes(&services));
-    match services.links.clone() {
-        Some(links) => visitors::before(routes, services, links),
+    let prefix = services.accounts.public_url().prefix();
+    let described = router.merge(openapi::routes(operations, services.settings.profiles.clone(), prefix));
+    let portal = portal::portal(&services);
+    let no_such_page = portal.clone().not_found();
+    // A person who mistypes an address gets a page, and a program gets JSON.
+    let fallback = async move |request: Request| match is_from_browser(&request) {
+        true => no_such_page.clone().call(request).await.into_response(),
+        false => no_such_route().await.into_response(),
+    };
+    let routes = finish(described, services.clone()).merge(portal::routes(portal)).fallback(fallback.clone());
+    let with_visitors = |routes| match services.links.clone() {
+        Some(links) => visitors::before(routes, services.clone(), links),
         None => routes,
-    }
+    };
+    // Visitors come first both times, since a key on a custom domain may be the same as the prefix.
+    with_visitors(also_under(prefix, routes, with_visitors, fallback))
 }
 
 /// What a process that only works serves.
 pub fn worker_router(services: Shared) -> Router {
-    finish(monitoring().router, services)
+    let routes = finish(monitoring().router, services.clone()).fallback(no_such_route);
+    also_under(services.accounts.public_url().prefix(), routes, identity, no_such_route)
 }
 
 /// What a process serves until its database is ready.
 pub fn starting_router() -> Router {
+    starting_router_under("")
+}
+
+pub(crate) fn starting_router_under(prefix: &str) -> Router {
     let unavailable = async || ApiError::from(Reason::Unavailable);
-    Router::new().route("/healthz", axum::routing::get(health::alive)).fallback(unavailable)
+    let routes = Router::new().route("/healthz", axum::routing::get(health::alive)).fallback(unavailable);
+    also_under(prefix, routes, identity, unavailable)
+}
+
+/// Serves `routes` as they are and, after `wrap`, under `prefix` too, so that a proxy may strip that or not. The prefix
+/// is tried second, which costs nothing to a request without it, and lets it begin as one of our own paths does.
+fn also_under<Marker: 'static>(
+    prefix: &str,
+    routes: Router,
+    wrap: impl FnOnce(Router) -> Router,
+    fallback: impl Handler<Marker, ()>,
+) -> Router {
+    if prefix.is_empty() {
+        return routes;
+    }
+    let prefixed = Router::new().nest_service(prefix, wrap(routes.clone()).with_state::<()>(()));
+    routes.fallback_service(prefixed.fallback(fallback).with_state::<()>(()))
+}
+
+async fn no_such_route() -> ApiError {
+    Reason::not_found("route").into()
+}
+
+fn is_from_browser(request: &Request) -> bool {
+    let accepted = request.headers().get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    request.method().is_safe() && accepted.contains("text/html") && !request.uri().path().starts_with("/v1/")
 }
 
 fn monitoring() -> Routes {
@@ -62,10 +107,7 @@ fn monitoring() -> Routes {
 }
 
 fn finish(routes: Router<Shared>, services: Shared) -> Router {
-    routes
-        .fallback(async || ApiError::from(Reason::not_found("route")))
-        .method_not_allowed_fallback(async || ApiError::from(Reason::MethodNotAllowed))
-        .with_state(services)
+    routes.method_not_allowed_fallback(async || ApiError::from(Reason::MethodNotAllowed)).with_state(services)
 }
 
 async fn run_scoped(State(services): State<Shared>, mut request: Request, next: Next) -> ApiResult<Response> {

@@ -12,13 +12,15 @@ const ORGANIZATION: &str = "/v1/organization/webhooks";
 const CREATE: &str = "Register an endpoint, and get its secret";
 const LOG: &str = "List an endpoint's deliveries";
 const REDELIVER: &str = "Send the same event again, as a new delivery";
+const RETRY: &str = "Make a pending delivery due now";
 
 pub fn routes() -> Routes {
     let plain = common(Routes::about("Webhooks"), PLAIN)
         .post(PLAIN, endpoints::create, CREATE)
         .needs(&["name", "url"])
         .get(&format!("{PLAIN}/{{endpoint}}/deliveries"), deliveries::list, LOG)
-        .post(&format!("{PLAIN}/{{endpoint}}/deliveries/{{delivery}}/redeliver"), deliveries::redeliver, REDELIVER);
+        .post(&format!("{PLAIN}/{{endpoint}}/deliveries/{{delivery}}/redeliver"), deliveries::redeliver, REDELIVER)
+        .post(&format!("{PLAIN}/{{endpoint}}/deliveries/{{delivery}}/retry"), deliveries::retry, RETRY);
     let mut organization = common(Routes::about("Webhooks, in snake_case"), ORGANIZATION)
         .post(ORGANIZATION, endpoints::create_with_optional_name, CREATE)
         .needs(&["url"])

@@ -33,6 +33,7 @@ pub async fn every_route(app: &TestApp, event_type: &str) -> Vec<Route> {
     for route in &mut routes {
         route.path = route.path.replace("/v1/", "/v1/organization/").replace("/redeliver", "/replay");
     }
+    routes.retain(|route| !route.path.ends_with("/retry"));
     routes.extend(routes_of_an_endpoint(app, event_type, "events").await);
     routes
 }
@@ -58,6 +59,7 @@ async fn routes_of_an_endpoint(app: &TestApp, event_type: &str, events_field: &s
         route(Kind::Change, "POST", format!("{endpoint}/test"), "", 202),
         route(Kind::Change, "POST", format!("{endpoint}/secret/rotate"), "", 200),
         route(Kind::Change, "POST", format!("{delivery}/redeliver"), "", 202),
+        route(Kind::Change, "POST", format!("{delivery}/retry"), "", 202),
         route(Kind::Delete, "DELETE", endpoint, "", 204),
     ]
 }

@@ -104,6 +104,31 @@ async fn a_redelivery_is_a_new_delivery_of_the_same_bytes() {
 }
 
 #[tokio::test]
+async fn a_retry_brings_a_pending_delivery_forward_and_makes_no_second_one() {
+    let app = TestApp::start().await;
+    let (receiver, endpoint) = app.endpoint_answering([500, 204]).await;
+    app.publish().await;
+    app.deliver_due().await;
+    let delivery = app.newest_delivery(&endpoint).await;
+    let retry = async || app.api.send("POST", &format!("{delivery}/retry"), "").await;
+    for _ in 0..2 {
+        assert!(delivery.ends_with(&text(&retry().await.expect(202)["deliveryId"])));
+    }
+    app.deliver_due().await;
+    assert_eq!((column(&app.log(&endpoint).await, "status"), receiver.received().len()), (vec!["succeeded".into()], 2));
+    app.deliver_after(Duration::from_hours(1)).await;
+    assert_eq!(receiver.received().len(), 2);
+
+    assert!(retry().await.refused(409, "conflict").contains("redeliver it"));
+    app.api
+        .send("POST", &format!("{endpoint}/deliveries/dlv_{}/retry", "0".repeat(32)), "")
+        .await
+        .refused(404, "not_found");
+    app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
+    retry().await.refused(409, "endpoint_disabled");
+}
+
+#[tokio::test]
 async fn an_attempt_has_its_exact_cause_in_both_spellings_and_for_the_operator() {
     let app = TestApp::start().await;
     let receiver = Receiver::with_identity(&authority().issue(&["other.test"]).unwrap()).await;

@@ -148,3 +148,42 @@ async fn a_secret_is_read_again_only_where_the_profile_allows_it() {
     assert_ne!(rotated["secret"], created["secret"]);
     assert_eq!(api.get(&path).await.expect(200), rotated);
 }
+
+#[tokio::test]
+async fn search_ignores_accents_and_finds_a_url_however_it_is_spelled() {
+    let app = TestApp::start().await;
+    app.api.endpoint(json!({ "name": "Ação", "url": "https://café.test/notificações/cobrança?a=1" })).await;
+    app.api.endpoint(json!({})).await;
+    for search in [
+        "notificações",
+        "NOTIFICACOES/Cobranca",
+        "acao",
+        "ac\u{327}a\u{303}o",
+        "cafe.test",
+        "xn--",
+        "%C3%A7",
+        "https://CAFÉ.test:443/notificações/cobrança?a=1",
+    ] {
+        let query = form_urlencoded::Serializer::new(String::new()).append_pair("search", search).finish();
+        assert_eq!(column(&app.api.list(&format!("/v1/webhooks?{query}")).await, "name"), ["Ação"], "{search}");
+    }
+}
+
+#[tokio::test]
+async fn the_revision_rises_with_each_change_and_an_older_one_is_refused() {
+    let app = TestApp::start().await;
+    let endpoint = app.api.endpoint(json!({})).await;
+    let revision = async || app.api.get(&endpoint).await.expect(200)["revision"].as_i64().unwrap();
+    let first = revision().await;
+    let change = |name| app.api.patch(&endpoint, json!({ "name": name, "revision": first }));
+    let (one, other) = tokio::join!(change("One"), change("Other"));
+    let (saved, refused) = if one.status == 200 { (one, other) } else { (other, one) };
+    refused.refused_on(409, "conflict", "revision");
+    assert_eq!((app.api.get(&endpoint).await.expect(200), revision().await), (saved.expect(200), first + 1));
+
+    app.api.patch(&endpoint, json!({ "name": saved.expect(200)["name"] })).await.expect(200);
+    app.api.send("POST", &format!("{endpoint}/secret/rotate"), "").await.expect(200);
+    assert_eq!(revision().await, first + 2);
+    app.api.patch(&endpoint, json!({ "revision": "1" })).await.invalid("revision");
+    app.api.try_endpoint(json!({ "revision": 0 })).await.refused_on(422, "unknown_field", "revision");
+}

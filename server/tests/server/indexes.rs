@@ -44,7 +44,10 @@ async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() 
     app.api.post(&format!("{endpoint}/recover"), json!({ "since": app.clock.now() })).await.expect(202);
     app.deliver_due().await;
     let (admin, page) = (app.signed_in(json!({})).await, endpoint.replace("/v1", "/settings"));
-    for path in ["/settings/webhooks", "/settings/api-keys", &format!("{page}?{cursor}&delivery={middle}")] {
+    let [opened, failed, recover] =
+        [format!("{cursor}&delivery={middle}"), format!("{cursor}&status=failed"), "panel=recover".into()]
+            .map(|query| format!("{page}?{query}"));
+    for path in ["/settings/webhooks", "/settings/api-keys", &opened, &failed, &recover] {
         assert_eq!(admin.0.get(path).await.status, 200);
     }
     assert_all_used_an_index(&app).await;

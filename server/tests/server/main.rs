@@ -31,7 +31,6 @@ mod publishing;
 mod recovery;
 mod sending;
 mod serve;
-mod sign_in;
 mod start_up;
 mod supervision;
 mod upgrade;

@@ -47,3 +47,29 @@ async fn an_owner_who_has_no_other_language_is_mailed_in_the_one_that_their_brow
     let verbs = mails.iter().map(|mail| mail.subject.trim_end_matches(": Orders").rsplit(' ').next().unwrap());
     assert_eq!(verbs.collect::<Vec<_>>(), ["desativado", "off", "desactivado", "off"]);
 }
+
+#[tokio::test]
+async fn notify_emails_are_mailed_once_each_beside_the_owners_and_told_why() {
+    let (app, mailpit) = TestApp::start().await.with_mail().await;
+    let typed = json!([" On-Call@Example.com ", "on-call@example.com", "owner@example.com"]);
+    let saved =
+        app.operator.put_workspace(WORKSPACE, json!({ "notifyEmails": typed, "ownerLocale": "es" })).await.expect(200);
+    let read = app.operator.get(&format!("/v1/admin/workspaces/{WORKSPACE}")).await.expect(200);
+    assert_eq!(
+        [&saved["notifyEmails"], &read["notifyEmails"]],
+        [&json!(["on-call@example.com", "owner@example.com"]); 2]
+    );
+    app.operator
+        .put_workspace(WORKSPACE, json!({ "notifyEmails": ["a@example.com", "b"] }))
+        .await
+        .invalid("notifyEmails[1]");
+
+    let _endpoint = app.endpoint_answering([500]).await;
+    app.publish().await;
+    app.deliver_due().await;
+    app.deliver_after(Duration::from_hours(3 * 24)).await;
+    let [listed, owner] = &mailpit.mails().await[..] else { panic!("expected two mails") };
+    assert_eq!([&listed.to, &owner.to], ["on-call@example.com", "owner@example.com"]);
+    assert!(listed.text.contains("se indicó para recibir") && owner.text.contains("eres propietario"), "{listed:?}");
+    assert_eq!(listed.html, "");
+}

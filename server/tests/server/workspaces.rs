@@ -10,6 +10,7 @@ async fn a_workspace_is_created_and_then_updated_under_the_applications_id() {
     let created = app.operator.put_workspace("Team_7-b", typed).await.expect(201);
     let expected = json!({
         "id": "Team_7-b", "name": "Café", "profile": "shortn", "ownerEmail": "dona@example.com", "ownerLocale": "pt",
+        "notifyEmails": [],
         "webhooksEnabled": true, "contactLimit": null, "customDomains": false, "qrQuota": 1000, "createdAt": app.clock.now(),
     });
     assert_eq!(created, expected);
@@ -18,6 +19,23 @@ async fn a_workspace_is_created_and_then_updated_under_the_applications_id() {
     let updated = app.operator.put_workspace("Team_7-b", change.clone()).await.expect(200);
     assert_eq!(updated, crate::harness::merged(expected, change));
     assert_eq!(app.count("members").await, 2);
+}
+
+#[tokio::test]
+async fn a_workspace_needs_no_owner() {
+    let app = TestApp::with_profile("userkit").await;
+    let (path, fields) = ("/v1/admin/workspaces/new", json!({ "name": "New", "profile": "userkit" }));
+    for status in [201, 200] {
+        assert_eq!(app.operator.put(path, fields.clone()).await.expect(status)["ownerEmail"], Value::Null);
+    }
+    assert_eq!((app.operator.get(path).await.status, app.count("members").await), (200, 1));
+    app.operator
+        .post(&format!("{path}/api-keys"), json!({ "scopes": ["webhooks:manage"] }))
+        .await
+        .invalid("creatorEmail");
+
+    app.operator.put(&format!("/v1/admin/workspaces/{WORKSPACE}"), json!({ "name": "Renamed" })).await.expect(200);
+    assert_eq!(app.api.list("/v1/organization/members").await[0]["role"], "owner");
 }
 
 #[tokio::test]
@@ -37,7 +55,8 @@ async fn a_bad_workspace_is_refused_by_field() {
         ("name", json!("x".repeat(201))),
         ("profile", json!("other")),
         ("ownerEmail", json!("nobody")),
-        ("ownerEmail", Value::Null),
+        ("notifyEmails", json!("a@example.com")),
+        ("notifyEmails", json!(vec!["a@example.com"; 21])),
         ("ownerLocale", json!("xx")),
         ("webhooksEnabled", json!("yes")),
         ("contactLimit", json!(0)),

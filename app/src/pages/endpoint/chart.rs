@@ -5,8 +5,9 @@ use leptos::{prelude::*, svg};
 
 use crate::{
     components::time::offset,
-    desk::desk,
-    words::{language, t},
+    i18n::{language, t},
+    pages::endpoint_state::success_rate,
+    ui_state::use_ui,
 };
 
 const STEP: usize = 20;
@@ -15,11 +16,12 @@ const HEIGHT: u64 = 100;
 /// A single failure among thousands must still be seen.
 const THINNEST: u64 = 3;
 
-pub fn chart(health: &Health) -> AnyView {
+#[component]
+pub fn Chart(health: Health) -> impl IntoView {
     let (succeeded, failed) = (health.succeeded(), health.failed());
     let busiest = health.hours.iter().map(|hour| u64::from(hour.succeeded) + u64::from(hour.failed)).max().unwrap_or(0);
-    let rate = health.success_rate().map_or_else(|| t!("rate-none"), |rate| t!("rate", rate = rate));
-    let bars: Vec<_> = health.hours.iter().enumerate().map(|(at, hour)| bar(at, *hour, busiest)).collect();
+    let rate = success_rate(health.success_rate());
+    let bars: Vec<_> = health.hours.iter().enumerate().map(|(at, &hour)| view! { <Bar at hour busiest /> }).collect();
     view! {
         <section class="card chart" aria-labelledby="chart-title">
             <div class="card-head">
@@ -47,15 +49,16 @@ pub fn chart(health: &Health) -> AnyView {
     .into_any()
 }
 
-fn bar(at: usize, Hour { start, succeeded, failed }: Hour, busiest: u64) -> AnyView {
-    let (desk, language) = (desk(), language());
+#[component]
+fn Bar(at: usize, hour: Hour, busiest: u64) -> impl IntoView {
+    let (ui, language, Hour { start, succeeded, failed }) = (use_ui(), language(), hour);
     let height =
         |count: u32| if count == 0 { 0 } else { (u64::from(count) * (HEIGHT - THINNEST) / busiest).max(THINNEST) };
     let part = |class: &'static str, top: u64, height: u64| {
         view! { <rect class=class x=at * STEP y=HEIGHT.saturating_sub(top) width=BAR height=height /> }
     };
     let tip = move || {
-        let time = language.time(start, offset(desk, start));
+        let time = language.time(start, offset(ui, start));
         language.say("chart-hour", &[("time", time.into()), ("succeeded", succeeded.into()), ("failed", failed.into())])
     };
     view! {

@@ -1,58 +1,56 @@
 //! The delivery log.
 
-use carteiro_model::{Delivery, DeliveryDetail, DeliveryStatus, Page, Refusal, profile::TEST_EVENT};
+use carteiro_model::{Delivery, DeliveryDetail, DeliveryStatus, Timestamp, profile::TEST_EVENT};
 use leptos::prelude::*;
 
-use super::delivery::{detail, status_badge};
+use super::{context::use_page, delivery::DeliveryRow};
 use crate::{
     components::{
-        form::{Action, Hidden, Query, link_button, sheet},
-        listing::{blank, cell, pager, refused_query, table},
-        time::{sentence_at, time},
+        form::SearchForm,
+        link::LinkButton,
+        listing::{EmptyList, Pager, RefusedQuery, Table},
+        time::sentence_at,
     },
-    desk::desk,
-    place::{LOG_FILTERS, Place},
-    screens::{Choices, Found, PAGE_ROWS},
-    submission::Intent,
-    words::t,
+    i18n::t,
+    page_data::{EventChoice, Log, PAGE_ROWS, Rows},
+    queries::{EndpointQuery, Panel},
 };
 
-pub fn log(
-    rows: Result<Page<Delivery>, Refusal>,
-    opened: Option<Found<DeliveryDetail>>,
-    choices: &Choices,
-    can_send: bool,
-) -> AnyView {
-    let (desk, sheet) = (desk(), sheet());
-    let (here, base) = (&sheet.place, sheet.place.keeping(&[]));
-    let is_gone = opened.as_ref().is_some_and(|named| named.found.is_none());
-    let mut opened = opened.and_then(|named| named.found);
-    let listing = match rows {
-        Ok(page) => listing(page, &mut opened, here, can_send),
-        Err(refusal) => refused_query(&refusal, base.clone()),
-    };
+const LIST: &str = "log-title";
+
+#[component]
+pub fn DeliveryLog(log: Log, events: Vec<EventChoice>) -> impl IntoView {
+    let page = use_page();
+    let is_gone = page.query.delivery.is_some() && log.opened.is_none();
+    let is_listed = log.rows().iter().any(|row| page.query.delivery == Some(row.id));
+    let Log { deliveries, mut opened, read_at: now, hides_newer } = log;
     // A pasted link can name a delivery that is not on this page.
-    let apart = opened.map(|opened| {
-        let rows = row(opened.delivery.clone(), Some(opened), here, can_send);
-        table("log apart", t!("log-opened"), columns(), vec![rows])
+    let apart = opened.take_if(|_| !is_listed).map(|opened| {
+        let row = view! { <DeliveryRow delivery=opened.delivery.clone() opened=Some(opened) from=None now /> };
+        view! { <Table class="log apart" label=t!("log-opened") columns=columns() rows=vec![row.into_any()] /> }
     });
-    let extent =
-        if here.get("from").is_some() { t!("log-held").into_any() } else { sentence_at("log-read-at", sheet.now) };
+    let listing = match deliveries {
+        Ok(deliveries) => view! { <Listing deliveries opened now /> }.into_any(),
+        Err(refusal) => view! { <RefusedQuery refusal start=page.start() /> }.into_any(),
+    };
+    let extent = if hides_newer { t!("log-held").into_any() } else { sentence_at("log-read-at", now) };
+    let recover = page.may_change.then(|| {
+        view! { <LinkButton to=page.with_panel(Panel::Recover) label=t!("recover") class="button small" disabled=!page.can_send /> }
+    });
+    let refreshed = EndpointQuery { from: None, panel: None, ..page.query }.address(page.id);
     view! {
-        <section class="card flush" aria-labelledby="log-title">
+        <section class="card flush" aria-labelledby=LIST>
             <div class="card-head">
                 <div>
-                    <h2 id="log-title">{t!("log-title")}</h2>
+                    <h2 id=LIST class="list-start" tabindex="-1">{t!("log-title")}</h2>
                     <p class="hint">{extent}</p>
                 </div>
                 <div class="actions">
-                    {link_button(base.with("panel", "recover"), t!("recover"), "button small", can_send)}
-                    <a class="button small" href=here.with("from", "").with("panel", "").to_string() data-noscroll on:click=move |_| desk.reload()>
-                        {t!("refresh")}
-                    </a>
+                    {recover}
+                    <LinkButton to=refreshed label=t!("refresh") class="button small" />
                 </div>
             </div>
-            {filters(here, choices)}
+            <Filters events />
             {is_gone.then(|| view! { <p class="banner quiet">{t!("log-delivery-gone")}</p> })}
             {apart}
             {listing}
@@ -61,37 +59,44 @@ pub fn log(
     .into_any()
 }
 
-fn filters(here: &Place, choices: &Choices) -> AnyView {
-    let select = |name: &'static str, label: String, any: String, mut options: Vec<(String, String)>| {
-        let chosen = here.get(name).unwrap_or_default().to_owned();
-        options.insert(0, (String::new(), any));
-        // The log can hold a type that has left the catalog.
-        if options.iter().all(|(value, _)| *value != chosen) {
-            options.push((chosen.clone(), chosen.clone()));
-        }
-        let option = |(value, text): (String, String)| view! { <option selected=value == chosen value=value.clone()>{text}</option> };
-        let options = options.into_iter().map(option).collect_view();
-        view! { <select name=name aria-label=label>{options}</select> }
-    };
-    let statuses = DeliveryStatus::ALL.iter().map(|status| (status.to_string(), t!(format!("status-{status}"))));
-    let types = choices
-        .events
-        .iter()
-        .map(|event| event.name.as_str())
-        .chain([TEST_EVENT])
-        .map(|name| (name.into(), name.into()));
-    let status = select("status", t!("column-status"), t!("filter-any-status"), statuses.collect());
-    let event_type = select("type", t!("filter-type"), t!("filter-any-type"), types.collect());
-    let event = here.get("event").unwrap_or_default().to_owned();
+#[component]
+fn Filters(events: Vec<EventChoice>) -> impl IntoView {
+    let page = use_page();
+    // An open form stays open, and keeps what was typed in it.
+    let base =
+        EndpointQuery { panel: page.query.panel, since: page.query.since, ..page.query.start() }.address(page.id);
+    let EndpointQuery { status, event_type, event, .. } = page.query;
+    let statuses =
+        DeliveryStatus::ALL.iter().map(|status| (status.to_string(), t!(format!("status-{status}")))).collect();
+    let mut types: Vec<_> = events.into_iter().map(|event| event.name).chain([TEST_EVENT.into()]).collect();
+    // The log can hold a type that has left the catalog.
+    types.extend(event_type.clone().filter(|chosen| !types.contains(chosen)));
+    let (types, status) =
+        (types.into_iter().map(|name| (name.clone(), name)).collect(), status.map(|it| it.to_string()));
     view! {
-        <Query place=here.keeping(&[]) class="toolbar" label=t!("filters")>
-            {status}
-            {event_type}
-            <input type="search" name="event" value=event aria-label=t!("event-id") placeholder=t!("event-id") spellcheck="false" />
+        <SearchForm base label=t!("filters") list=LIST>
+            <Select name="status" label=t!("column-status") any=t!("filter-any-status") options=statuses chosen=status />
+            <Select name="type" label=t!("filter-type") any=t!("filter-any-type") options=types chosen=event_type />
+            <input type="search" name="event" value=event.unwrap_or_default() aria-label=t!("event-id") placeholder=t!("event-id") spellcheck="false" />
             <button class="button">{t!("filter")}</button>
-        </Query>
+        </SearchForm>
     }
     .into_any()
+}
+
+/// Each option is its value and its text. `any` is the text of the one that filters nothing.
+#[component]
+fn Select(
+    name: &'static str,
+    label: String,
+    any: String,
+    options: Vec<(String, String)>,
+    chosen: Option<String>,
+) -> impl IntoView {
+    let chosen = chosen.unwrap_or_default();
+    let option = |(value, text): (String, String)| view! { <option selected=value == chosen value=value.clone()>{text}</option> };
+    let options = [(String::new(), any)].into_iter().chain(options).map(option).collect_view();
+    view! { <select name=name aria-label=label>{options}</select> }.into_any()
 }
 
 fn columns() -> Vec<String> {
@@ -105,70 +110,31 @@ fn columns() -> Vec<String> {
     ]
 }
 
-/// Takes `opened` if its delivery is on this page.
-fn listing(
-    Page { data, next_cursor }: Page<Delivery>,
-    opened: &mut Option<DeliveryDetail>,
-    here: &Place,
-    can_send: bool,
-) -> AnyView {
-    let first = here.keeping(&LOG_FILTERS);
+#[component]
+fn Listing(deliveries: Rows<Delivery>, mut opened: Option<DeliveryDetail>, now: Timestamp) -> impl IntoView {
+    let (page, Rows { rows, cursors }) = (use_page(), deliveries);
     // A filter with no index looks only so far back for each page.
-    let was_cut_short = data.len() < PAGE_ROWS && next_cursor.is_some();
-    let pages =
-        pager(here, &first, next_cursor, if was_cut_short { t!("log-search-further") } else { t!("page-next") });
-    let Some(newest) = data.first() else {
-        let show_all = link_button(here.keeping(&[]), t!("log-show-all"), "button", true);
-        let nothing = match was_cut_short {
-            true => blank(t!("log-no-match-title"), t!("log-no-match-yet"), ().into_any()),
-            false if here.get("cursor").is_some() => blank(t!("log-no-match-title"), t!("list-end"), show_all),
-            false if first.query.0.is_empty() => blank(t!("log-none-title"), t!("log-none"), ().into_any()),
-            false => blank(t!("log-no-match-title"), t!("log-no-match"), show_all),
-        };
-        return (nothing, pages).into_any();
-    };
-    // Opening a row holds the page still, so that new deliveries do not push it away.
-    let held = here
-        .with("panel", "")
-        .with("from", if here.get("cursor").is_none() { newest.id.successor().to_string() } else { String::new() });
-    let rows = data.into_iter().map(|delivery| {
-        let opened = opened.take_if(|opened| opened.delivery.id == delivery.id);
+    let was_cut_short = rows.len() < PAGE_ROWS && cursors.next.is_some();
+    let next_label = if was_cut_short { t!("log-search-further") } else { t!("page-next") };
+    let from = rows.first().filter(|_| page.query.cursor.is_none()).map(|newest| newest.id.successor());
+    let row = |listed: Delivery| {
+        let opened = opened.take_if(|opened| opened.delivery.id == listed.id);
         // The two were read moments apart, and a row must agree with the detail under it.
-        row(opened.as_ref().map_or(delivery, |opened| opened.delivery.clone()), opened, &held, can_send)
-    });
-    (table("log", t!("log-title"), columns(), rows.collect()), pages).into_any()
-}
-
-fn row(delivery: Delivery, opened: Option<DeliveryDetail>, here: &Place, can_send: bool) -> AnyView {
-    let Delivery { id, event_id, event_type, status, attempts, http_status, error_code, created_at, .. } = delivery;
-    let is_opened = opened.is_some();
-    let toggled = if is_opened { here.with("delivery", "").with("from", "") } else { here.with("delivery", id) };
-    let result = view! {
-        {http_status.map(|status| view! { <code>{format!("HTTP {status}")}</code> })}
-        {error_code.map(|code| view! { <code class="aside">{code.as_str()}</code> })}
-        {(http_status.is_none() && error_code.is_none()).then_some("–")}
+        let delivery = opened.as_ref().map_or(listed, |opened| opened.delivery.clone());
+        view! { <DeliveryRow delivery opened from now /> }.into_any()
     };
-    let redeliver = view! {
-        <Action intent=Intent::Redeliver>
-            <Hidden name="delivery" value=id.to_string() />
-            <button class="button small" disabled=!can_send>{t!("redeliver")}</button>
-        </Action>
+    let rows: Vec<_> = rows.into_iter().map(row).collect();
+    let no_match = |text| {
+        let start = page.start();
+        view! { <EmptyList title=t!("log-no-match-title") text><LinkButton to=start label=t!("log-show-all") /></EmptyList> }.into_any()
     };
-    view! {
-        <tr class=if is_opened { "delivery opened" } else { "delivery" }>
-            <th scope="row">
-                <a class="name toggle" href=toggled.to_string() data-noscroll aria-expanded=is_opened.to_string() autofocus=is_opened>
-                    {event_type}
-                </a>
-                <code class="aside">{event_id}</code>
-            </th>
-            {cell(t!("column-status"), "status", status_badge(status))}
-            {cell(t!("column-result"), "result", result)}
-            {cell(t!("column-attempts"), "count", attempts)}
-            {cell(t!("column-created"), "when", time(created_at))}
-            <td class="act">{redeliver}</td>
-        </tr>
-        {opened.map(|opened| view! { <tr class="detail"><td colspan="6">{detail(opened)}</td></tr> })}
-    }
-    .into_any()
+    let table = match rows.is_empty() {
+        false => view! { <Table class="log" label=t!("log-title") columns=columns() rows /> }.into_any(),
+        true if was_cut_short => no_match(t!("log-no-match-yet")),
+        true if page.query.cursor.is_some() => no_match(t!("list-end")),
+        true if page.query.is_filtered() => no_match(t!("log-no-match")),
+        true => view! { <EmptyList title=t!("log-none-title") text=t!("log-none") /> }.into_any(),
+    };
+    let first = EndpointQuery { cursor: None, ..page.query.log() }.address(page.id);
+    view! { {table} <Pager cursors first list=LIST next_label /> }.into_any()
 }

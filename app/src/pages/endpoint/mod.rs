@@ -1,144 +1,166 @@
 //! One endpoint: what is wrong with it, if anything, and then how it is set up and what it was sent.
 
 mod chart;
+mod context;
 mod delivery;
+mod diagnosis;
 mod log;
+mod polling;
 mod recovery;
 mod summary;
 
-use std::time::Duration;
-
-use carteiro_model::{DeliveryStatus, DisabledReason, Endpoint, Failure, RecoveryStatus, Timestamp};
+use carteiro_model::{Endpoint, EndpointId, Reason, Timestamp};
 use leptos::prelude::*;
+use leptos_router::{hooks::use_params, params::Params};
 
+use self::{
+    chart::Chart,
+    context::{PageContext, use_page},
+    diagnosis::Diagnosis,
+    log::DeliveryLog,
+    recovery::{RecoveryForm, RecoveryProgress},
+    summary::Summary,
+};
 use super::{
-    closed_gate,
-    endpoint_form::{endpoint_form, own_secret},
-    state_badge,
+    endpoint_form::{EditEndpointForm, SecretField},
+    endpoint_state::{Restrictions, StateBadge},
 };
 use crate::{
     components::{
-        form::{Panel, action_button, link_button, sheet},
-        secret::shown_secret,
-        time::sentence_at,
+        form::{ActionButton, FormPanel, Hidden},
+        link::LinkButton,
+        loading::{load_page, reload_after},
     },
-    desk::desk,
-    place::{ENDPOINTS, Place},
-    screens::{Choices, EndpointDetail},
-    submission::Intent,
-    words::{language, t},
+    i18n::t,
+    page_data::{EndpointDetail, Rules},
+    queries::{EndpointQuery, Panel},
+    server_fns::{
+        deliveries::SendTest,
+        endpoints::{DeleteEndpoint, EnableEndpoint, PauseEndpoint},
+        overview::show_endpoint,
+        secrets::RotateSecret,
+    },
+    ui_state::{refused_input, use_action, use_query},
+    viewer::{href, use_viewer},
 };
 
-const SOONEST_RELOAD: Duration = Duration::from_millis(700);
-const LATEST_RELOAD: Duration = Duration::from_secs(15);
+#[derive(Params, PartialEq)]
+struct EndpointParams {
+    id: Option<EndpointId>,
+}
 
-pub fn page(detail: EndpointDetail) -> AnyView {
-    let sheet = sheet();
-    if let Some(wait) = next_change(&detail, sheet.now).filter(|_| sheet.is_open) {
-        reload_after(wait.clamp(SOONEST_RELOAD, LATEST_RELOAD));
-    }
-    let EndpointDetail { endpoint, health, choices, log, opened, recovery } = detail;
-    let (base, can_send) = (Place::of_endpoint(endpoint.id), sheet.is_open && endpoint.enabled);
-    let switch = if endpoint.enabled { (Intent::Pause, t!("pause")) } else { (Intent::Enable, t!("enable")) };
+#[component]
+pub fn EndpointPage() -> impl IntoView {
+    let (params, query) = (use_params::<EndpointParams>(), use_query::<EndpointQuery>());
+    let parameters = Memo::new(move |_| (params.read().as_ref().ok().and_then(|params| params.id), query.get()));
+    // A poll sets it for the one load that it asks for.
+    let held_from = StoredValue::new(None);
+    let being_edited = StoredValue::new(None::<Endpoint>);
+
+    let load = move |(id, mut query): (Option<EndpointId>, EndpointQuery)| {
+        query.from = query.from.or(held_from.write_value().take());
+        async move { show_endpoint(id.ok_or_else(|| Reason::not_found("endpoint"))?, query).await }
+    };
+    let render = move |(_, query): (Option<EndpointId>, EndpointQuery), detail: EndpointDetail| {
+        // A poll would change the page around a form that is being filled in.
+        if let Some(wait) = polling::next_poll(&detail).filter(|_| query.panel.is_none()) {
+            let from = polling::held_from(&detail).filter(|_| query.cursor.is_none());
+            Effect::new(move || reload_after(wait, move || held_from.set_value(from)));
+        }
+        let opened = being_edited.write_value().take().filter(|opened| opened.id == detail.endpoint.id);
+        let opened = opened.unwrap_or_else(|| detail.endpoint.clone());
+        being_edited.set_value((query.panel == Some(Panel::Edit)).then(|| opened.clone()));
+        view! { <Content query detail opened /> }.into_any()
+    };
+    load_page(parameters, load, render)
+}
+
+/// `opened` is the endpoint as it was when the form that edits it was opened.
+#[component]
+fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> impl IntoView {
+    let EndpointDetail { endpoint, health, rules, log, recovery, missed_since } = detail;
+    let (list, has_recovery, failure) = (query.list().address(), query.recovery.is_some(), health.failure);
+    let (may_change, is_open) = (use_viewer().may_change, rules.is_open);
+    provide_context(PageContext { id: endpoint.id, query, may_change, is_open, can_send: is_open && endpoint.enabled });
+    let panel =
+        may_change.then(|| view! { <OpenPanel endpoint=endpoint.clone() opened rules=rules.clone() missed_since /> });
     view! {
-        <a class="back" href=ENDPOINTS>{t!("endpoints-all")}</a>
+        <a class="back" href=href(&list)>{t!("endpoints-all")}</a>
         <div class="heading">
             <div>
                 <div class="titled">
                     <h1 tabindex="-1">{endpoint.name.clone()}</h1>
-                    {state_badge(&endpoint, health.failure)}
+                    <StateBadge disabled_reason=endpoint.disabled_reason failure />
                 </div>
                 <p class="lead url">{endpoint.url.clone()}</p>
             </div>
-            <div class="actions">
-                {action_button(Intent::Test, t!("send-test"), can_send)}
-                {link_button(base.with("panel", "edit"), t!("edit"), "button", sheet.is_open)}
-                {action_button(switch.0, switch.1, sheet.is_open)}
-            </div>
+            {may_change.then(|| view! { <Actions is_enabled=endpoint.enabled /> })}
         </div>
-        {closed_gate()}
-        {shown_secret()}
-        {diagnosis(&endpoint, health.failure, &choices)}
-        {panel(&endpoint, &choices, &sheet.place)}
-        {recovery.map(|named| recovery::progress(named.found, &base))}
+        <Restrictions is_open />
+        <Diagnosis disabled_reason=endpoint.disabled_reason failure rules=rules.clone() />
+        {panel}
+        {has_recovery.then(|| view! { <RecoveryProgress recovery /> })}
         <div class="overview">
-            {chart::chart(&health)}
-            {summary::summary(&endpoint, &choices)}
+            <Chart health />
+            <Summary endpoint rules=rules.clone() />
         </div>
-        {log::log(log, opened, &choices, can_send)}
+        <DeliveryLog log events=rules.events />
     }
-    .into_any()
 }
 
-/// How long until what the reader is watching, a delivery or a recovery, may look different.
-fn next_change(detail: &EndpointDetail, now: Timestamp) -> Option<Duration> {
-    let recovery = detail.recovery.as_ref().and_then(|named| named.found.as_ref());
-    if recovery.is_some_and(|recovery| recovery.status == RecoveryStatus::Running) {
-        return Some(Duration::ZERO);
-    }
-    let delivery = &detail.opened.as_ref()?.found.as_ref()?.delivery;
-    let due = delivery.next_attempt_at.unwrap_or(now);
-    // One that has long been waiting its turn is not about to change.
-    (delivery.status == DeliveryStatus::Pending).then(|| due.since(now).max(now.since(due) / 4))
-}
-
-fn reload_after(wait: Duration) {
-    let desk = desk();
-    Effect::new(move || {
-        // A form that is on its way brings its own reload.
-        let reload = move || _ = (!desk.is_sending.get_untracked()).then(|| desk.reload());
-        if let Ok(timer) = set_timeout_with_handle(reload, wait) {
-            on_cleanup(move || timer.clear());
-        }
-    });
-}
-
-/// What failed, why, and what to do.
-fn diagnosis(endpoint: &Endpoint, failure: Option<Failure>, choices: &Choices) -> AnyView {
-    let (tone, title, failure) = match (endpoint.disabled_reason, failure) {
-        (None, None) => return ().into_any(),
-        (Some(DisabledReason::Paused), _) | (Some(_), None) => {
-            let text = if choices.record_while_disabled { t!("paused-recording") } else { t!("paused") };
-            return view! { <p class="banner quiet">{text}</p> }.into_any();
-        }
-        (None, Some(failure)) => ("banner warn diagnosis", sentence_at("failing-since", failure.since), failure),
-        (Some(reason), Some(failure)) => {
-            ("banner bad diagnosis", sentence_at(format!("off-{reason}"), failure.since), failure)
-        }
+#[component]
+fn Actions(is_enabled: bool) -> impl IntoView {
+    let page = use_page();
+    let PageContext { id, is_open, can_send, .. } = page;
+    let (action, label) = match is_enabled {
+        true => (use_action::<PauseEndpoint>(), t!("pause")),
+        false => (use_action::<EnableEndpoint>(), t!("enable")),
     };
-    let (error, remedy) = language().explain_failure(&failure);
     view! {
-        <section class=tone aria-labelledby="diagnosis-title">
-            <h2 id="diagnosis-title">{title}</h2>
-            <p><strong>{error}</strong>" "{remedy}</p>
-            <p>{if endpoint.enabled { t!("failing-next") } else { t!("off-next") }}</p>
-        </section>
+        <div class="actions">
+            <ActionButton action={use_action::<SendTest>()} label=t!("send-test") disabled=!can_send>
+                <Hidden name="id" value=id />
+            </ActionButton>
+            <LinkButton to=page.with_panel(Panel::Edit) label=t!("edit") disabled=!is_open />
+            <ActionButton action label disabled=!is_open>
+                <Hidden name="id" value=id />
+            </ActionButton>
+        </div>
     }
     .into_any()
 }
 
-fn panel(endpoint: &Endpoint, choices: &Choices, here: &Place) -> AnyView {
-    let (back, name, is_open) = (Place::of_endpoint(endpoint.id), endpoint.name.clone(), sheet().is_open);
-    let warning = match &choices.rotation_overlap {
-        Some(overlap) => t!("rotate-overlap", overlap = overlap),
-        None => t!("rotate-warning"),
-    };
-    match here.get("panel") {
-        Some("edit") => endpoint_form(Some(endpoint), choices, back),
-        Some("recover") => recovery::form(back, is_open && endpoint.enabled, choices),
-        Some("rotate") => view! {
-            <Panel title=t!("rotate-title") intent=Intent::Rotate verb=t!("rotate-confirm") back danger=true is_allowed=is_open>
-                <p>{warning}</p>
-                {own_secret()}
-            </Panel>
+#[component]
+fn OpenPanel(endpoint: Endpoint, opened: Endpoint, rules: Rules, missed_since: Option<Timestamp>) -> impl IntoView {
+    let page = use_page();
+    let (id, back) = (page.id, page.closed());
+    match page.query.panel {
+        Some(Panel::Edit) => view! { <EditEndpointForm opened revision=endpoint.revision rules back /> }.into_any(),
+        Some(Panel::Recover) => missed_since
+            .map(|since| view! { <RecoveryForm since is_recording=rules.record_while_disabled /> })
+            .into_any(),
+        Some(Panel::Rotate) => {
+            let overlap = rules.rotation_overlap.map(|overlap| t!("rotate-overlap", overlap = overlap));
+            let (action, disabled) = (use_action::<RotateSecret>(), !rules.is_open);
+            view! {
+                <FormPanel action title=t!("rotate-title") verb=t!("rotate-confirm") back danger=true disabled>
+                    <Hidden name="id" value=id />
+                    <p>{overlap.unwrap_or_else(|| t!("rotate-warning"))}</p>
+                    <SecretField name="secret" typed={refused_input::<RotateSecret>().and_then(|refused| refused.secret)} />
+                </FormPanel>
+            }
+            .into_any()
         }
-        .into_any(),
-        Some("delete") => view! {
-            <Panel title=t!("delete-title", name = name) intent=Intent::Delete verb=t!("delete-confirm") back danger=true>
-                <p>{t!("delete-warning")}</p>
-            </Panel>
+        Some(Panel::Delete) => {
+            let (action, title) = (use_action::<DeleteEndpoint>(), t!("delete-title", name = endpoint.name));
+            view! {
+                <FormPanel action title verb=t!("delete-confirm") back danger=true>
+                    <Hidden name="id" value=id />
+                    <p>{t!("delete-warning")}</p>
+                </FormPanel>
+            }
+            .into_any()
         }
-        .into_any(),
         _ => ().into_any(),
     }
 }

@@ -1,50 +1,60 @@
 //! Asking for what was missed to be sent again, and watching that happen.
 
-use std::time::Duration;
-
 use carteiro_language::zone_name;
 use carteiro_model::{Recovery, RecoveryStatus, Timestamp};
+use js_sys::Date;
 use leptos::prelude::*;
 
+use super::context::use_page;
 use crate::{
     components::{
-        field::{TextField, typed_or},
-        form::{Panel, link_button, sheet},
+        field::TextField,
+        form::{FormPanel, Hidden},
+        link::LinkButton,
         time::{offset, sentence_at},
     },
-    desk::desk,
-    place::Place,
-    screens::Choices,
-    submission::Intent,
-    words::{language, t},
+    i18n::t,
+    server_fns::deliveries::StartRecovery,
+    ui_state::{refused_input, use_action, use_ui},
 };
 
-pub fn form(back: Place, is_allowed: bool, choices: &Choices) -> AnyView {
-    let (desk, sheet, language) = (desk(), sheet(), language());
-    let since = sheet.place.get("since").and_then(|since| since.parse().ok());
-    let since: Timestamp = since.unwrap_or(sheet.now - Duration::from_hours(24));
-    // The browser's field has no zone, so the one that its label names goes along with it.
-    let typed_offset = typed_or("offset", Vec::new()).pop().and_then(|minutes| minutes.parse().ok());
-    let minutes = move || typed_offset.unwrap_or_else(|| offset(desk, since));
-    let label = Signal::derive(move || language.say("field-since", &[("zone", zone_name(minutes()).into())]));
-    let value = Signal::derive(move || {
-        since.shifted(minutes()).to_string().chars().take("2026-10-13T12:00".len()).collect::<String>()
-    });
-    let hint = if choices.record_while_disabled { t!("field-since-recording") } else { t!("field-since-hint") };
+/// The browser's field has no zone, so the one that its label names is sent along with it.
+#[component]
+pub fn RecoveryForm(since: Timestamp, is_recording: bool) -> impl IntoView {
+    let (ui, page) = (use_ui(), use_page());
+    let (typed, typed_offset) =
+        refused_input::<StartRecovery>().map(|refused| (refused.since, refused.offset.into())).unzip();
+    let typed_offset = RwSignal::new(typed_offset);
+    // The offset is the one at the time that was typed, which may be on the other side of a daylight-saving change.
+    let on_input = move |event| {
+        let minutes = -Date::new(&event_target_value(&event).into()).get_timezone_offset();
+        typed_offset.set(minutes.is_finite().then_some(minutes as i32));
+    };
+    let minutes = move || typed_offset.get().unwrap_or_else(|| offset(ui, since));
+    let label = Signal::derive(move || t!("field-since", zone = zone_name(minutes())));
+    let local = move || since.shifted(offset(ui, since)).to_string().chars().take("2026-10-13T12:00".len()).collect();
+    let value = Signal::derive(move || typed.clone().unwrap_or_else(local));
+    let hint = if is_recording { t!("field-since-recording") } else { t!("field-since-hint") };
+    let (action, back, disabled) = (use_action::<StartRecovery>(), page.closed(), !page.can_send);
     view! {
-        <Panel title=t!("recover-title") intent=Intent::Recover verb=t!("recover-confirm") back is_allowed>
+        <FormPanel action title=t!("recover-title") verb=t!("recover-confirm") back disabled>
             <p>{t!("recover-lead")}</p>
+            <Hidden name="id" value=page.id />
             <input type="hidden" name="offset" value=minutes />
-            <TextField name="since" kind="datetime-local" label value hint required=true />
-        </Panel>
+            <div on:input=on_input>
+                <TextField name="since" kind="datetime-local" label value hint required=true />
+            </div>
+        </FormPanel>
     }
     .into_any()
 }
 
-pub fn progress(recovery: Option<Recovery>, back: &Place) -> AnyView {
+#[component]
+pub fn RecoveryProgress(recovery: Option<Recovery>) -> impl IntoView {
     let Some(Recovery { since, status, total, examined, redelivered, hastened, .. }) = recovery else {
         return view! { <p class="banner quiet">{t!("recovery-gone")}</p> }.into_any();
     };
+    let page = use_page();
     let (done, of) = match status {
         RecoveryStatus::Completed => (Some(1), 1),
         _ => (total.map(|_| examined), total.unwrap_or(0).max(1)),
@@ -52,10 +62,10 @@ pub fn progress(recovery: Option<Recovery>, back: &Place) -> AnyView {
     view! {
         <section class="card panel recovery" aria-labelledby="recovery-title">
             <div class="card-head">
-                <h2 id="recovery-title" tabindex="-1" autofocus=sheet().place.get("delivery").is_none()>
+                <h2 id="recovery-title" tabindex="-1" autofocus=page.query.delivery.is_none()>
                     {sentence_at("recovery-title", since)}
                 </h2>
-                {link_button(back.clone(), t!("close"), "button small", true)}
+                <LinkButton to=page.closed() label=t!("close") class="button small" />
             </div>
             <progress value=done max=of aria-labelledby="recovery-title"></progress>
             <p role="status">

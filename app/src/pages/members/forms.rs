@@ -1,82 +1,86 @@
 use carteiro_model::{Locale, Membership, Role};
 use leptos::prelude::*;
 
-use super::role_name;
 use crate::{
+    address::Address,
     components::{
-        field::{Group, TextField, labelled_choice, typed_or},
-        form::{Hidden, Panel},
-        frame::own_name,
+        field::{Choice, FieldGroup, TextField},
+        form::{FormPanel, Hidden},
     },
-    place::Place,
-    submission::Intent,
-    viewer::Viewer,
-    words::{language, t},
+    i18n::{language, own_name, t},
+    server_fns::members::{ChangeRole, InviteMember, LeaveWorkspace, RemoveMember},
+    ui_state::{refused_input, use_action},
+    viewer::use_viewer,
 };
 
-/// Each option is its value, its label and its description.
-fn radios(name: &'static str, label: String, initial: &str, options: Vec<(&str, String, String)>) -> AnyView {
-    let chosen = typed_or(name, vec![initial.into()]);
-    let radio = |(value, label, description): (&str, String, String)| {
-        labelled_choice("radio", name, value.into(), label.into_any(), description, &chosen)
+/// The roles that someone whose role is `own` may grant.
+#[component]
+fn Roles(own: Role, chosen: Role) -> impl IntoView {
+    let radio = move |&role: &Role| {
+        let (label, description) = (t!(format!("role-{role}")), t!(format!("role-{role}-may")));
+        view! { <Choice kind="radio" name="role" value=role.as_str() checked=role == chosen label description /> }
     };
-    let radios: Vec<_> = options.into_iter().map(radio).collect();
     view! {
-        <Group name label>
-            <div class="choices">{radios}</div>
-        </Group>
+        <FieldGroup field="role" label=t!("field-role")>
+            <div class="choices">{Role::ALL.iter().filter(|role| own.governs(**role)).map(radio).collect_view()}</div>
+        </FieldGroup>
     }
     .into_any()
 }
 
-/// The roles that the reader may grant.
-fn roles(own: Role, initial: Role) -> AnyView {
-    let grantable = Role::ALL.iter().filter(|role| own.governs(**role));
-    let options = grantable.map(|role| (role.as_str(), role_name(*role), t!(format!("role-{role}-may"))));
-    radios("role", t!("field-role"), initial.as_str(), options.collect())
-}
-
-pub fn invite(own: Role, back: Place) -> AnyView {
-    let languages = Locale::ALL.iter().map(|locale| (locale.as_str(), own_name(*locale), String::new())).collect();
+#[component]
+pub fn InviteForm(own: Role, back: Address) -> impl IntoView {
+    let typed = refused_input::<InviteMember>().map(|refused| (refused.email, refused.role, refused.locale));
+    let (email, role, chosen) = typed.unwrap_or((String::new(), Role::Member, language().locale()));
+    let radio = move |&locale: &Locale| {
+        view! { <Choice kind="radio" name="locale" value=locale.as_str() checked=locale == chosen label=own_name(locale) /> }
+    };
     view! {
-        <Panel title=t!("invite-title") intent=Intent::Invite verb=t!("invite-confirm") back>
-            <TextField name="email" label=t!("field-email") keyboard="email" required=true />
-            {roles(own, Role::Member)}
-            {radios("locale", t!("invite-language"), language().locale().as_str(), languages)}
-        </Panel>
+        <FormPanel action={use_action::<InviteMember>()} title=t!("invite-title") verb=t!("invite-confirm") back>
+            <TextField name="email" label=t!("field-email") value=email keyboard="email" required=true />
+            <Roles own chosen=role />
+            <FieldGroup field="locale" label=t!("invite-language")>
+                <div class="choices">{Locale::ALL.iter().map(radio).collect_view()}</div>
+            </FieldGroup>
+        </FormPanel>
     }
-    .into_any()
 }
 
-pub fn change_role(own: Role, member: &Membership, back: Place) -> AnyView {
-    let (title, id, role) =
-        (t!("role-change-title", email = member.email.as_str()), member.id.to_string(), member.role);
+#[component]
+pub fn RoleForm(own: Role, member: Membership, back: Address) -> impl IntoView {
+    let title = t!("role-change-title", email = member.email.as_str());
+    let chosen = refused_input::<ChangeRole>().map_or(member.role, |refused| refused.role);
+    let warning = match member.role {
+        Role::Member => None,
+        Role::Admin => Some(t!("role-demote-admin")),
+        Role::Owner => Some(t!("role-demote-owner")),
+    };
     view! {
-        <Panel title intent=Intent::ChangeRole verb=t!("form-save") back>
-            <Hidden name="id" value=id />
-            {roles(own, role)}
-        </Panel>
+        <FormPanel action={use_action::<ChangeRole>()} title verb=t!("form-save") back>
+            <Hidden name="id" value=member.id />
+            <Roles own chosen />
+            {warning.map(|warning| view! { <p class="banner warn">{warning}</p> })}
+        </FormPanel>
     }
-    .into_any()
 }
 
-pub fn remove(member: &Membership, back: Place) -> AnyView {
-    let (title, id) = (t!("member-remove-title", email = member.email.as_str()), member.id.to_string());
+#[component]
+pub fn RemoveForm(member: Membership, back: Address) -> impl IntoView {
+    let title = t!("member-remove-title", email = member.email.as_str());
     view! {
-        <Panel title intent=Intent::RemoveMember verb=t!("member-remove-confirm") back danger=true>
-            <Hidden name="id" value=id />
+        <FormPanel action={use_action::<RemoveMember>()} title verb=t!("member-remove-confirm") back danger=true>
+            <Hidden name="id" value=member.id />
             <p>{t!("member-remove-warning")}</p>
-        </Panel>
+        </FormPanel>
     }
-    .into_any()
 }
 
-pub fn leave(back: Place) -> AnyView {
-    let title = t!("leave-title", workspace = expect_context::<Viewer>().workspace_name);
+#[component]
+pub fn LeaveForm(back: Address) -> impl IntoView {
+    let title = t!("leave-title", workspace = &use_viewer().workspace_name);
     view! {
-        <Panel title intent=Intent::Leave verb=t!("leave-confirm") back danger=true>
+        <FormPanel action={use_action::<LeaveWorkspace>()} title verb=t!("leave-confirm") back danger=true>
             <p>{t!("leave-warning")}</p>
-        </Panel>
+        </FormPanel>
     }
-    .into_any()
 }

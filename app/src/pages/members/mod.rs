@@ -3,119 +3,126 @@
 mod forms;
 
 use carteiro_model::{Invitation, Membership, Role, Timestamp, text::Email};
+use forms::{InviteForm, LeaveForm, RemoveForm, RoleForm};
 use leptos::prelude::*;
 
-use super::heading;
 use crate::{
     components::{
-        form::{Action, Hidden, link_button, sheet},
-        listing::{badge, cell, pager, table},
-        secret::shown_secret,
-        time::time,
+        form::{ActionButton, Hidden},
+        heading::Heading,
+        link::LinkButton,
+        listing::{Badge, Cell, ListStart, Pager, Table},
+        loading::load_page,
+        time::Time,
     },
-    desk::desk,
-    place::{MEMBER_PAGING, MEMBERS, Place},
-    screens::MemberList,
-    submission::Intent,
-    words::t,
+    i18n::t,
+    page_data::{Cursors, MemberList},
+    queries::{MembersQuery, Panel, PeopleList},
+    server_fns::members::{RevokeInvitation, list_members},
+    ui_state::{use_action, use_query, use_ui},
 };
 
-fn role_name(role: Role) -> String {
-    t!(format!("role-{role}"))
+#[component]
+pub fn MembersPage() -> impl IntoView {
+    load_page(use_query(), list_members, |query, list| view! { <Content query list /> }.into_any())
 }
 
-pub fn page(MemberList { own, members, invitations }: MemberList) -> AnyView {
-    let (desk, here) = (desk(), sheet().place);
-    let list = here.keeping(&MEMBER_PAGING);
-    let chosen = members.data.iter().find(|member| here.get("member") == Some(&member.id.to_string()));
-    let panel = match (here.get("panel"), chosen) {
-        (Some("invite"), _) if desk.secret.read().is_none() => Some(forms::invite(own.role, list.clone())),
-        (Some("role"), Some(member)) => Some(forms::change_role(own.role, member, list.clone())),
-        (Some("remove"), Some(member)) => Some(forms::remove(member, list.clone())),
-        (Some("leave"), _) => Some(forms::leave(list.clone())),
-        _ => None,
+#[component]
+fn Content(query: MembersQuery, list: MemberList) -> impl IntoView {
+    let (ui, MemberList { own, members, invitations }) = (use_ui(), list);
+    let with_panel = |panel| query.with_panel(panel, None).address();
+    let (back, inviting, leaving) = (with_panel(None), with_panel(Some(Panel::Invite)), with_panel(Some(Panel::Leave)));
+    let may_invite = own.role.governs(Role::Member);
+    let chosen = members.rows.iter().find(|member| query.member == Some(member.id) && own.role.governs(member.role));
+    let panel = match (query.panel, chosen.cloned()) {
+        (Some(Panel::Invite), _) if may_invite => view! { <InviteForm own=own.role back /> }.into_any(),
+        (Some(Panel::Role), Some(member)) => view! { <RoleForm own=own.role member back /> }.into_any(),
+        (Some(Panel::Remove), Some(member)) => view! { <RemoveForm member back /> }.into_any(),
+        (Some(Panel::Leave), _) => view! { <LeaveForm back /> }.into_any(),
+        _ => ().into_any(),
     };
-    let mut actions = vec![link_button(list.with("panel", "leave"), t!("leave"), "button", true)];
-    if own.role.governs(Role::Member) && here.get("panel") != Some("invite") {
-        let inviting = list.with("panel", "invite");
-        let invite =
-            move || link_button(inviting.clone(), t!("invite"), "button primary", desk.secret.read().is_none());
-        actions.push(invite.into_any());
-    }
-
-    // The cursor in the URL is that of the list which the URL names.
-    let card = |name: &str, title: String, date: String, rows: Vec<AnyView>, next_cursor: Option<String>| {
-        let first = Place::at(MEMBERS).with("list", name);
-        let pager = pager(
-            if here.get("list") == first.get("list") { &here } else { &first },
-            &first,
-            next_cursor,
-            t!("page-next"),
-        );
-        let columns = vec![title.clone(), t!("field-role"), date, t!("column-actions")];
-        view! { <div class="card flush">{table("people", title, columns, rows)} {pager}</div> }.into_any()
-    };
-    let rows = members.data.into_iter().map(|member| member_row(member, &own, &list)).collect();
-    let mut cards = vec![card("", t!("members-title"), t!("column-joined"), rows, members.next_cursor)];
-    if !invitations.data.is_empty() {
-        let rows = invitations.data.into_iter().map(|invitation| invitation_row(invitation, own.role)).collect();
-        cards.push(card("invitations", t!("invitations-title"), t!("column-expires"), rows, invitations.next_cursor));
-    }
+    let invite = (may_invite && query.panel != Some(Panel::Invite)).then_some(move || {
+        let disabled = ui.unsaved.secret.read().is_some();
+        view! { <LinkButton to=inviting.clone() label=t!("invite") class="button primary" disabled /> }
+    });
+    let member_row = |member| view! { <MemberRow member own=own.clone() query=query.clone() /> }.into_any();
+    let invitation_row = |invitation| view! { <InvitationRow invitation own=own.role /> }.into_any();
+    let has_invitations = !invitations.rows.is_empty() || invitations.cursors.previous.is_some();
+    let invitations = has_invitations.then(|| {
+        let rows = invitations.rows.into_iter().map(invitation_row).collect();
+        view! { <People list=PeopleList::Invitations rows cursors=invitations.cursors /> }
+    });
+    let rows = members.rows.into_iter().map(member_row).collect();
     view! {
-        {heading(t!("members-title"), t!("members-lead"), view! { <div class="actions">{actions}</div> }.into_any())}
-        {shown_secret()}
-        {panel.into_any()}
-        {cards}
+        <Heading title=t!("members-title") lead=t!("members-lead")>
+            <LinkButton to=leaving label=t!("leave") />
+            {invite}
+        </Heading>
+        {panel}
+        <People list=PeopleList::Members rows cursors=members.cursors />
+        {invitations}
+    }
+}
+
+#[component]
+fn People(list: PeopleList, rows: Vec<AnyView>, cursors: Cursors) -> impl IntoView {
+    let (id, title, date) = match list {
+        PeopleList::Members => ("member-list", t!("members-title"), t!("column-joined")),
+        PeopleList::Invitations => ("invitation-list", t!("invitations-title"), t!("column-expires")),
+    };
+    let columns = vec![title.clone(), t!("field-role"), date, t!("column-actions")];
+    view! {
+        <div class="card flush">
+            <ListStart id title=title.clone() />
+            <Table class="people" label=title columns rows />
+            <Pager cursors first=MembersQuery { list: Some(list), ..MembersQuery::default() }.address() list=id />
+        </div>
     }
     .into_any()
 }
 
-fn member_row(member: Membership, own: &Membership, list: &Place) -> AnyView {
-    let button =
-        |panel, label, class| link_button(list.with("panel", panel).with("member", member.id), label, class, true);
-    let (is_own, mut actions) = (member.id == own.id, Vec::new());
-    if own.role.governs(member.role) {
-        actions.push(button("role", t!("role-change"), "button small"));
-        actions.extend((!is_own).then(|| button("remove", t!("member-remove"), "button small warning")));
-    }
-    row(&member.email, is_own.then(|| t!("member-you")), member.role, (t!("column-joined"), member.created_at), actions)
+#[component]
+fn MemberRow(member: Membership, own: Membership, query: MembersQuery) -> impl IntoView {
+    let button = |panel, label, class| view! { <LinkButton to=query.with_panel(Some(panel), Some(member.id)).address() label class /> };
+    let (is_own, is_governed) = (member.id == own.id, own.role.governs(member.role));
+    let change = is_governed.then(|| button(Panel::Role, t!("role-change"), "button small"));
+    let remove = (is_governed && !is_own).then(|| button(Panel::Remove, t!("member-remove"), "button small warning"));
+    let Membership { email, role, created_at: at, .. } = member;
+    view! { <Row email badge=is_own.then(|| t!("member-you")) role date_column=t!("column-joined") at>{change}{remove}</Row> }
 }
 
-fn invitation_row(Invitation { id, email, role, expires_at, .. }: Invitation, own: Role) -> AnyView {
-    let revoke = || {
+#[component]
+fn InvitationRow(invitation: Invitation, own: Role) -> impl IntoView {
+    let Invitation { id, email, role, expires_at: at, .. } = invitation;
+    let revoke = own.governs(role).then(|| {
         view! {
-            <Action intent=Intent::RevokeInvitation>
-                <Hidden name="id" value=id.to_string() />
-                <button class="button small warning">{t!("invitation-revoke")}</button>
-            </Action>
+            <ActionButton action={use_action::<RevokeInvitation>()} label=t!("invitation-revoke") class="button small warning">
+                <Hidden name="id" value=id />
+            </ActionButton>
         }
-        .into_any()
-    };
-    row(
-        &email,
-        Some(t!("member-invited")),
-        role,
-        (t!("column-expires"), expires_at),
-        own.governs(role).then(revoke).into_iter().collect(),
-    )
+    });
+    view! { <Row email badge=Some(t!("member-invited")) role date_column=t!("column-expires") at>{revoke}</Row> }
 }
 
-fn row(
-    email: &Email,
-    mark: Option<String>,
+/// Its children are its buttons.
+#[component]
+fn Row(
+    email: Email,
+    badge: Option<String>,
     role: Role,
-    (label, date): (String, Timestamp),
-    actions: Vec<AnyView>,
-) -> AnyView {
+    date_column: String,
+    at: Timestamp,
+    children: Children,
+) -> impl IntoView {
     view! {
         <tr>
             <th scope="row">
                 <span class="name">{email.to_string()}</span>
-                {mark.map(|mark| badge("quiet", mark))}
+                {badge.map(|label| view! { <Badge tone="quiet" label /> })}
             </th>
-            {cell(t!("field-role"), "role", role_name(role))}
-            {cell(label, "when", time(date))}
-            <td class="act"><div class="actions">{actions}</div></td>
+            <Cell column=t!("field-role") class="role">{t!(format!("role-{role}"))}</Cell>
+            <Cell column=date_column class="when"><Time at /></Cell>
+            <td class="act"><div class="actions">{children()}</div></td>
         </tr>
     }
     .into_any()

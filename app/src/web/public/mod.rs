@@ -14,7 +14,7 @@ use leptos::prelude::*;
 pub use report::ReportForm;
 
 use super::{document::language_tag, visit::browser_locale};
-use crate::words::t;
+use crate::i18n::t;
 
 /// It has no `form-action`, which would also stop the redirect that follows a password. Without `allow-downloads`, a
 /// link whose destination is an attachment would do nothing.

@@ -5,7 +5,7 @@ use carteiro_model::{Reason, Refusal, limits};
 use leptos::prelude::*;
 
 use super::VisitorPages;
-use crate::words::{language, t};
+use crate::i18n::{language, t};
 
 #[derive(Default)]
 pub struct ReportForm {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_language::Language;
 use carteiro_model::{
-    Invitation, Locale, NoticeId, OnField, Reason, Role, Scope, Secret, limits,
+    Invitation, Locale, NoticeId, OnField, Reason, Role, Secret, limits,
     text::{self, Email},
 };
 use carteiro_net::Mail;
@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use super::{InvitationRecord, Status};
 use crate::{
-    Accounts, Caller,
+    Accounts, Caller, Workspace,
     events::Change,
     members::{LOCK, person},
     token,
@@ -50,7 +50,8 @@ impl Accounts {
         input: &InvitationInput,
         key: Option<&IdempotencyKey>,
     ) -> Result<Invited> {
-        caller.require(Scope::MembersWrite)?;
+        caller.may_manage_members()?;
+        caller.workspace.may_have_invitations()?;
         let email = &Email::parse(input.email.as_deref()).on("email")?;
         let role = Role::parse(input.role.as_deref()).on("role")?;
         let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
@@ -62,7 +63,7 @@ impl Accounts {
         let invited = self.store.transact_claimed(claim, invite).await?;
         // A replay has the link of the first answer, which was mailed then.
         if invited.url.expose().ends_with(token.expose()) {
-            self.mail_invitation(&caller.workspace.name, &invited, locale.unwrap_or_default());
+            self.mail_invitation(&caller.workspace, &invited, locale.unwrap_or_default());
         }
         Ok(invited)
     }
@@ -114,11 +115,12 @@ impl Accounts {
     }
 
     /// Tried once, in the background. Queueing it would store the link, of which only a hash may be kept.
-    fn mail_invitation(&self, workspace: &str, Invited { invitation, url }: &Invited, locale: Locale) {
+    fn mail_invitation(&self, workspace: &Workspace, Invited { invitation, url }: &Invited, locale: Locale) {
         let Some(mailer) = self.mailer.clone() else { return };
         let (language, id) = (Language::of(locale), invitation.id);
         let role = language.say(&format!("role-{}", invitation.role), &[]);
-        let values = [("workspace", workspace.into()), ("role", role.into()), ("link", url.expose().into())];
+        let values =
+            [("workspace", workspace.name.as_str().into()), ("role", role.into()), ("link", url.expose().into())];
         let mail = Mail {
             key: self.store.clock().new_id::<NoticeId>().to_string(),
             to: invitation.email.clone(),
@@ -126,8 +128,9 @@ impl Accounts {
             text: language.say("mail-invitation", &values),
             date: self.store.clock().now(),
         };
+        let (mail, branding) = self.brand_mail(mail, &workspace.profile.portal.brand, language);
         self.store.supervisor().spawn("mailing an invitation", async move {
-            if let Err(error) = mailer.send(&mail).await {
+            if let Err(error) = mailer.send_branded(&mail, branding.as_ref()).await {
                 tracing::warn!(invitation.id = %id, %error, "an invitation could not be mailed");
             }
         });

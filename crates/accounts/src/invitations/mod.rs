@@ -4,10 +4,10 @@ mod accept;
 pub(crate) mod ended;
 mod invite;
 
-pub use accept::Offer;
+pub use accept::{Offer, OfferDetail};
 use bson::{Bson, Document, doc};
 use carteiro_model::{
-    Invitation, InvitationId, Locale, MemberId, Page, PageRequest, Reason, Role, Scope, Timestamp, WorkspaceId,
+    Invitation, InvitationId, Locale, MemberId, Page, PageRequest, PreviousPage, Reason, Role, Timestamp, WorkspaceId,
     text::Email,
 };
 use carteiro_store::{Result, Transaction};
@@ -17,7 +17,7 @@ pub use invite::{InvitationInput, Invited};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Accounts, Caller, INVITATIONS, members::LOCK};
+use crate::{Accounts, Caller, INVITATIONS, Workspace, members::LOCK};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +41,13 @@ impl InvitationRecord {
     }
 }
 
+impl Workspace {
+    /// A profile that turns members off refuses even the operator's invitations, and those that were made before.
+    fn may_have_invitations(&self) -> Result<(), Reason> {
+        if self.profile.portal.members { Ok(()) } else { Err(Reason::TurnedOff { key: "members".into() }) }
+    }
+}
+
 fn not_found() -> Reason {
     Reason::not_found("invitation")
 }
@@ -57,7 +64,7 @@ impl Accounts {
     }
 
     pub async fn invitations(&self, caller: &Caller, page: PageRequest<InvitationId>) -> Result<Page<Invitation>> {
-        caller.require(Scope::MembersWrite)?;
+        caller.may_manage_members()?;
         let ours = self.still_open(doc! { "workspaceId": &caller.workspace.id });
         Ok(caller
             .request
@@ -66,14 +73,24 @@ impl Accounts {
             .map(InvitationRecord::view))
     }
 
+    pub async fn invitations_before(
+        &self,
+        caller: &Caller,
+        page: PageRequest<InvitationId>,
+    ) -> Result<Option<PreviousPage>> {
+        caller.may_manage_members()?;
+        let ours = self.still_open(doc! { "workspaceId": &caller.workspace.id });
+        caller.request.previous_page(&self.invitation_records(), ours, page).await
+    }
+
     pub async fn invitation(&self, caller: &Caller, id: InvitationId) -> Result<Invitation> {
-        caller.require(Scope::MembersWrite)?;
+        caller.may_manage_members()?;
         let ours = self.still_open(caller.workspace.own(id));
         Ok(self.invitation_records().find_one(ours).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn revoke_invitation(&self, caller: &Caller, id: InvitationId) -> Result<()> {
-        caller.require(Scope::MembersWrite)?;
+        caller.may_manage_members()?;
         let revoke = |mut transaction: Transaction| async move {
             transaction.lock(&caller.workspace.id, LOCK).await?;
             let ours = self.still_open(caller.workspace.own(id));

@@ -1,7 +1,7 @@
 //! What a workspace's own people can do about its members.
 
 use bson::doc;
-use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, Reason, Role, Scope};
+use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, PreviousPage, Reason, Role};
 use carteiro_store::{Result, Transaction};
 
 use super::{LOCK, Member, ended::Status, not_found};
@@ -14,13 +14,22 @@ impl Accounts {
         Ok(caller.request.newest_first(&self.members(), ours, page, |member| member.id).await?.map(Member::view))
     }
 
+    pub async fn memberships_before(
+        &self,
+        caller: &Caller,
+        page: PageRequest<MemberId>,
+    ) -> Result<Option<PreviousPage>> {
+        caller.may_see_members()?;
+        caller.request.previous_page(&self.members(), doc! { "workspaceId": &caller.workspace.id }, page).await
+    }
+
     pub async fn membership(&self, caller: &Caller, id: MemberId) -> Result<Membership> {
         caller.may_see_members()?;
         Ok(self.members().find_one(caller.workspace.own(id)).await?.ok_or_else(not_found)?.view())
     }
 
     pub async fn change_role(&self, caller: &Caller, id: MemberId, role: Option<&str>) -> Result<Membership> {
-        caller.require(Scope::MembersWrite)?;
+        caller.may_manage_members()?;
         let role = Role::parse(role).on("role")?;
         let change = |mut transaction: Transaction| async move {
             let member = self.locked_member(&mut transaction, caller, id).await?;

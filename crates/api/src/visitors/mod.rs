@@ -55,12 +55,17 @@ pub fn operations() -> [Operation; 3] {
     ]
 }
 
-async fn serve(State((services, links)): State<(Shared, Links)>, request: Request, next: Next) -> Response {
-    // Programs reach these under any name, and they must not wait for a lookup of it. No route begins with a digit, as
-    // a variant of the key `v1` does.
-    let path = request.uri().path();
+/// Programs reach these under any name, and they must not wait for a lookup of it. No route begins with a digit, as a
+/// variant of the key `v1` does.
+fn is_for_programs(path: &str) -> bool {
     let is_rest = path.strip_prefix("/v1/").is_some_and(|route| !route.starts_with(|it: char| it.is_ascii_digit()));
-    if is_rest || ["/healthz", "/readyz", "/metrics"].contains(&path) {
+    is_rest || ["/healthz", "/readyz", "/metrics"].contains(&path)
+}
+
+async fn serve(State((services, links)): State<(Shared, Links)>, request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    if is_for_programs(path) || path.strip_prefix(services.accounts.public_url().prefix()).is_some_and(is_for_programs)
+    {
         return next.run(request).await;
     }
     let pages = VisitorPages::new(request.headers());

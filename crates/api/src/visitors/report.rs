@@ -52,7 +52,10 @@ pub(super) async fn answer(services: &Shared, links: &Links, request: Request) -
             };
             match sent {
                 // A refresh then sends nothing.
-                Ok(()) => return Ok(Redirect::to(&format!("{PATH}?sent=1")).into_response()),
+                Ok(()) => {
+                    return Ok(Redirect::to(&format!("{}{PATH}?sent=1", services.accounts.public_url().prefix()))
+                        .into_response());
+                }
                 Err(refusal) => form.refusal = Some(refusal),
             }
         }

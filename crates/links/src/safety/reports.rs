@@ -65,7 +65,9 @@ impl Links {
         let address = address.split_once("://").map_or(address, |(_, rest)| rest);
         let (host, path) = address.split_once('/').unwrap_or(("", address));
         let is_default = hostname(host).is_none_or(|name| name == *self.default_host);
-        let (key, _) = VariantNumber::split_from(path.strip_prefix("r/").filter(|_| is_default).unwrap_or(path));
+        let prefix = self.accounts.public_url().prefix().trim_start_matches('/');
+        let after_route = path.strip_prefix(&format!("{prefix}/r/")).or(path.strip_prefix("r/"));
+        let (key, _) = VariantNumber::split_from(after_route.filter(|_| is_default).unwrap_or(path));
         ReportInput { domain: Some(host.into()), key: Some(key.into()), reason: Some(reason.into()) }
     }
 

@@ -23,6 +23,8 @@ pub struct EventType {
     pub batched: bool,
     /// False for a type that is published with no environment, and so goes to `live` endpoints with `null`.
     pub has_environment: bool,
+    /// It is published when a workspace is created, so no endpoint that is added later can get it.
+    pub only_at_creation: bool,
     pub(super) example_aggregate_id: Option<String>,
 }
 

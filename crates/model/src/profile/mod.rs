@@ -1,16 +1,20 @@
 //! A profile is a webhook contract written as data: its brand, its body, its catalog and its policies.
 
 mod catalog;
+mod colour;
 mod envelope;
 mod file;
+mod portal;
 mod retry;
 
-use std::{sync::Arc, time::Duration};
+use std::{io, path::Path, sync::Arc, time::Duration};
 
 pub use catalog::{CatalogEntry, EventType, SWITCHED_OFF_EVENT, TEST_EVENT};
+pub use colour::Colour;
 pub use envelope::{Aggregate, BodyPart, EventFacts, EventIdStyle};
 pub use file::Mistake;
 use indexmap::IndexMap;
+pub use portal::{Brand, Image, PortalSettings};
 use serde::Deserialize;
 
 use crate::{Environment, Reason, Scope};
@@ -48,6 +52,7 @@ pub struct Profile {
     pub needs_rollout: bool,
     pub environments: Vec<Environment>,
     pub events: IndexMap<String, EventType>,
+    pub portal: PortalSettings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -78,11 +83,29 @@ impl Profiles {
         profiles.expect("the built-in profiles are tested")
     }
 
-    /// The profiles of a TOML file, which may extend these, and then these.
+    /// The profiles of a TOML file, which may extend these, and then these. It leaves out their images.
     pub fn with_file(&self, text: &str) -> Result<Self, Mistake> {
-        let mut all = file::read(text, self)?;
+        Ok(self.after(file::read(text, self, None)?))
+    }
+
+    /// As [`Profiles::with_file`], with each image that the file names from `read`.
+    pub fn with_file_and_images(
+        &self,
+        text: &str,
+        read: impl Fn(&Path) -> io::Result<Vec<u8>>,
+    ) -> Result<Self, Mistake> {
+        Ok(self.after(file::read(text, self, Some(&read))?))
+    }
+
+    fn after(&self, mut all: IndexMap<String, Arc<Profile>>) -> Self {
         all.extend(self.0.iter().map(|(name, profile)| (name.clone(), profile.clone())));
-        Ok(Self(all.into()))
+        Self(all.into())
+    }
+
+    /// Those of the operator's file, or the built-in ones if it has none.
+    pub fn own(&self) -> impl Iterator<Item = &Profile> {
+        let from_file = self.0.len() - BUILT_IN.len();
+        self.iter().take(if from_file > 0 { from_file } else { BUILT_IN.len() })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Profile> {

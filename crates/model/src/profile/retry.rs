@@ -19,6 +19,15 @@ impl Profile {
         let granted = asked.min(*self.retry_waits.iter().max()?);
         Some(wait.mul_f64(1.0 - JITTER * chance).max(granted)).filter(|wait| elapsed + *wait <= Self::RETRY_WINDOW)
     }
+
+    /// How long after its first attempt a delivery that keeps failing gets its last, by the schedule.
+    pub fn retried_for(&self) -> Duration {
+        let (mut failures, mut elapsed) = (1, Duration::ZERO);
+        while let Some(wait) = self.next_wait(failures, elapsed, Duration::ZERO, 0.0) {
+            (failures, elapsed) = (failures + 1, elapsed + wait);
+        }
+        elapsed
+    }
 }
 
 #[cfg(test)]
@@ -48,6 +57,7 @@ mod tests {
     fn userkit_stops_after_its_twelve_waits() {
         let starts = schedule("userkit", 0.0);
         assert_eq!((starts.len(), starts[1], starts[12]), (13, 30.0, 73_890.0));
+        assert_eq!(Profiles::built_in().get("userkit").unwrap().retried_for().as_secs(), 73_890);
     }
 
     #[test]

@@ -6,14 +6,14 @@
 use std::{fmt::Display, str::FromStr, sync::atomic::Ordering, time::Duration};
 
 use bson::{Bson, Document, doc};
-use carteiro_model::{Page, PageRequest, Reason};
+use carteiro_model::{Page, PageRequest, PreviousPage, Reason};
 use futures_util::future::BoxFuture;
 use mongodb::{
     Collection,
     action::{CountDocuments, Find},
     options::ReadConcern,
 };
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::Instant;
 
 use super::{RequestScope, Scope};
@@ -44,6 +44,27 @@ impl RequestScope {
     ) -> Result<Page<Row>> {
         filter.extend(page.before.map(|before| ("_id".to_owned(), doc! { "$lt": before }.into())));
         Ok(page.page(self.all(rows.find(filter).sort(doc! { "_id": -1 }).limit(page.probe())).await?, id))
+    }
+
+    /// The page before the one that [`RequestScope::newest_first`] gives.
+    pub async fn previous_page<Row: Send + Sync, Id>(
+        &self,
+        rows: &Collection<Row>,
+        mut filter: Document,
+        page: PageRequest<Id>,
+    ) -> Result<Option<PreviousPage>>
+    where
+        Id: Into<Bson> + Copy + FromStr + Display + DeserializeOwned + Send + Sync,
+    {
+        #[derive(Deserialize)]
+        struct IdOnly<Id> {
+            _id: Id,
+        }
+        let Some(cursor) = page.before else { return Ok(None) };
+        filter.insert("_id", doc! { "$gte": cursor });
+        let rows = rows.clone_with_type::<IdOnly<Id>>();
+        let newer = rows.find(filter).projection(doc! { "_id": 1 }).sort(doc! { "_id": 1 }).limit(page.probe());
+        Ok(page.previous(self.all(newer).await?.into_iter().map(|row| row._id)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use carteiro_model::{Reason, Secret, Timestamp, limits, profile::Profile, text};
+use carteiro_model::{Reason, Refusals, Secret, Timestamp, limits, profile::Profile, text};
 use carteiro_store::{Error, Result};
 use http::{HeaderMap, HeaderName, HeaderValue, header::CONTENT_TYPE};
 
@@ -87,32 +87,48 @@ impl Headers {
     }
 }
 
-/// The headers that an owner has asked for. One that is `given` with no value keeps the value that is `stored`.
+/// The headers that an owner has asked for. One that is `given` with no value keeps the value that is `stored`, and
+/// `dropped` names those whose values went with a change of host. A refusal's field is `headers.` and the header's name.
 pub(crate) fn check_custom_headers(
     given: &BTreeMap<String, Option<Secret>>,
     stored: &CustomHeaders,
+    dropped: &[String],
     profile: &Profile,
-) -> Result<CustomHeaders, Reason> {
+    refusals: &mut Refusals,
+) -> CustomHeaders {
     if given.len() > limits::CUSTOM_HEADERS {
-        return Err(Reason::TooMany { max: limits::CUSTOM_HEADERS });
+        refusals.0.push(Reason::TooMany { max: limits::CUSTOM_HEADERS }.on("headers"));
+        return CustomHeaders::new();
     }
-    let prefix = profile.header_prefix.to_ascii_lowercase();
-    let (mut headers, mut seen) = (CustomHeaders::new(), HashSet::new());
-    for (name, value) in given {
-        let name = text::line(name, limits::NAME_LENGTH)?.to_owned();
-        let Some(lower) = name.parse::<HeaderName>().ok().filter(|lower| seen.insert(lower.clone())) else {
-            return Err(Reason::BadHeaderName { name });
-        };
-        let is_branded = lower.as_str().strip_prefix(&prefix).is_some_and(|rest| RESERVED_AFTER_PREFIX.contains(&rest));
-        if is_branded || RESERVED.contains(&lower.as_str()) {
-            return Err(Reason::ReservedHeader { name });
+    let mut seen = HashSet::new();
+    let mut check = |name: &str, value: Option<&Secret>| {
+        let name = check_name(name, profile)?;
+        if !seen.insert(name.to_ascii_lowercase()) {
+            return Err(Reason::RepeatedHeader { name });
         }
-        let kept = || stored.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)).map(|(_, value)| value);
-        let value = value.as_ref().or_else(kept).map(|value| text::trim(value.expose()));
-        let Some(value) = value.filter(|value| value.bytes().all(|byte| (b' '..=b'~').contains(&byte))) else {
-            return Err(Reason::BadHeaderValue { name });
-        };
-        headers.insert(name, Secret::new(text::line(value, limits::HEADER_LENGTH)?));
+        let is_it = |known: &String| known.eq_ignore_ascii_case(&name);
+        let kept = || stored.iter().find(|(known, _)| is_it(known)).map(|(_, value)| value);
+        match value.or_else(kept).map(|value| text::trim(value.expose())) {
+            None if dropped.iter().any(is_it) => Err(Reason::HeaderForOtherHost { name }),
+            None => Err(Reason::MissingHeaderValue { name }),
+            Some(value) if !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => {
+                Err(Reason::BadHeaderValue { name })
+            }
+            Some(value) => Ok((name, Secret::new(text::line(value, limits::HEADER_LENGTH)?))),
+        }
+    };
+    given
+        .iter()
+        .filter_map(|(name, value)| refusals.check(&format!("headers.{name}"), check(name, value.as_ref())))
+        .collect()
+}
+
+fn check_name(name: &str, profile: &Profile) -> Result<String, Reason> {
+    let name = text::line(name, limits::NAME_LENGTH)?.to_owned();
+    let Ok(lower) = name.parse::<HeaderName>() else { return Err(Reason::BadHeaderName { name }) };
+    let after_prefix = lower.as_str().strip_prefix(&profile.header_prefix.to_ascii_lowercase());
+    if after_prefix.is_some_and(|rest| RESERVED_AFTER_PREFIX.contains(&rest)) || RESERVED.contains(&lower.as_str()) {
+        return Err(Reason::ReservedHeader { name });
     }
-    Ok(headers)
+    Ok(name)
 }

@@ -2,10 +2,10 @@
 
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
-use carteiro_model::{Endpoint, EndpointId, EndpointInput, OnField, Reason, Timestamp};
+use carteiro_model::{Endpoint, EndpointId, EndpointInput, OnField, Reason, Refusals, Timestamp};
 use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
 
-use super::{Cleanup, EndpointRecord, former_rules, not_found, one_owned_by, write_change};
+use super::{Cleanup, EndpointRecord, fields::first_refusal, former_rules, not_found, one_owned_by, write_change};
 use crate::Webhooks;
 
 impl Webhooks {
@@ -14,7 +14,12 @@ impl Webhooks {
         // It repeats only when another change got in first.
         loop {
             let before = self.owned_endpoint(caller, id).await?;
-            let mut after = self.changed(caller, &before, input)?;
+            if input.revision.is_some_and(|read| read != i64::from(before.revision)) {
+                return Err(Reason::StaleRevision.on("revision").into());
+            }
+            let mut refusals = Refusals::default();
+            let mut after = self.changed(caller, &before, input, &mut refusals)?;
+            first_refusal(refusals)?;
             let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
                 // Another request may have made this very change a moment ago, and still be waiting for it to spread.
                 return Ok(Unpropagated::new(before.view(), Outdated::Settings).propagated().await);
@@ -28,7 +33,14 @@ impl Webhooks {
         }
     }
 
-    fn changed(&self, caller: &Caller, before: &EndpointRecord, input: &EndpointInput) -> Result<EndpointRecord> {
+    /// What it returns may be stored only if it has added nothing to `refusals`.
+    pub(super) fn changed(
+        &self,
+        caller: &Caller,
+        before: &EndpointRecord,
+        input: &EndpointInput,
+        refusals: &mut Refusals,
+    ) -> Result<EndpointRecord> {
         let profile = &caller.workspace.profile;
         if input.secret.is_some() {
             return Err(Reason::Malformed { detail: "change it by rotating it".into() }.on("secret").into());
@@ -40,7 +52,7 @@ impl Webhooks {
             return Err(Reason::Immutable.on("environment").into());
         }
         let mut after = before.clone();
-        self.apply(input, profile, &mut after, Some(&before.events))?;
+        self.apply(input, profile, &mut after, Some(&before.events), refusals)?;
         Ok(after)
     }
 
@@ -72,8 +84,8 @@ fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -
     if set.is_empty() {
         return Ok(None);
     }
-    after.updated_at = now;
-    set.extend(doc! { "updatedAt": now, "revision": before.revision + 1 });
+    (after.updated_at, after.revision) = (now, before.revision + 1);
+    set.extend(doc! { "updatedAt": now, "revision": after.revision });
     if before.enabled != after.enabled || before.events != after.events {
         set.extend(former_rules::remember());
     }

@@ -1,9 +1,9 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, OnField, Reason, Secret, limits, text};
+use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, Reason, Refusals, Secret, limits, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
-use super::{EndpointRecord, owned_by, records};
+use super::{EndpointRecord, fields::first_refusal, owned_by, records};
 use crate::{Webhooks, signing};
 
 /// For the routes on which an endpoint's name may be left out.
@@ -39,7 +39,9 @@ impl Webhooks {
         input: &EndpointInput,
     ) -> Result<CreatedEndpoint> {
         caller.may_change_webhooks()?;
-        let (record, secret) = self.new_record(caller, input)?;
+        let mut refusals = Refusals::default();
+        let (record, secret) = self.new_record(caller, input, &mut refusals)?;
+        first_refusal(refusals)?;
         transaction.lock(&caller.workspace.id, "endpoints").await?;
         let records = records(&self.store);
         let count = records.count_documents(owned_by(caller)).session(transaction.session()).await?;
@@ -51,11 +53,22 @@ impl Webhooks {
         Ok(CreatedEndpoint { endpoint: record.view(), secret })
     }
 
-    fn new_record(&self, caller: &Caller, input: &EndpointInput) -> Result<(EndpointRecord, Secret)> {
+    /// What it returns may be stored only if it has added nothing to `refusals`.
+    pub(super) fn new_record(
+        &self,
+        caller: &Caller,
+        input: &EndpointInput,
+        refusals: &mut Refusals,
+    ) -> Result<(EndpointRecord, Secret)> {
+        if input.revision.is_some() {
+            return Err(Reason::UnknownField.on("revision").into());
+        }
         let profile = &caller.workspace.profile;
         let id: EndpointId = self.store.clock().new_id();
-        let environment = input.environment.as_ref().map(|name| profile.environment(name)).transpose();
-        let secret = signing::own_or_new(input.secret.as_ref()).on("secret")?;
+        let secret = refusals.check("secret", signing::own_or_new(input.secret.as_ref()));
+        let secret = secret.unwrap_or_else(signing::generate_secret);
+        let environment =
+            input.environment.as_ref().and_then(|it| refusals.check("environment", profile.environment(it)));
         let mut record = EndpointRecord {
             id,
             workspace_id: caller.workspace.id.clone(),
@@ -63,7 +76,7 @@ impl Webhooks {
             url: String::new(),
             events: Vec::new(),
             enabled: true,
-            environment: environment.on("environment")?.unwrap_or_default(),
+            environment: environment.unwrap_or_default(),
             disabled_reason: None,
             max_concurrency: limits::DEFAULT_CONCURRENCY,
             rate_limit: None,
@@ -90,7 +103,7 @@ impl Webhooks {
         input.name.get_or_insert_default();
         input.url.get_or_insert_default();
         input.events.get_or_insert_default();
-        self.apply(&input, profile, &mut record, None)?;
+        self.apply(&input, profile, &mut record, None, refusals)?;
         Ok((record, secret))
     }
 }

@@ -1,6 +1,7 @@
 //! Checks the fields that creating and changing an endpoint share.
 
-use carteiro_model::{DisabledReason, EndpointInput, OnField, limits, profile::Profile, text};
+use carteiro_accounts::Caller;
+use carteiro_model::{DisabledReason, EndpointId, EndpointInput, Refusal, Refusals, limits, profile::Profile, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::Result;
 
@@ -10,46 +11,80 @@ use crate::{
     destination::{CustomHeaders, check_custom_headers},
 };
 
+/// What a request to store a change is answered with. It names `headers` as a whole.
+pub(super) fn first_refusal(refusals: Refusals) -> Result<(), Refusal> {
+    refusals.first().map_err(|refusal| match &refusal.field {
+        Some(field) if field.starts_with("headers.") => refusal.reason.on("headers"),
+        _ => refusal,
+    })
+}
+
 impl Webhooks {
-    /// Copies the fields that `input` has into `record`. `subscribed` is the types that an existing endpoint has now.
+    /// All that is wrong with `input`, as a change to `endpoint` or else as a new one. It stores nothing. The field of
+    /// a refusal about one header is `headers.` and its name.
+    pub async fn check_endpoint(
+        &self,
+        caller: &Caller,
+        endpoint: Option<EndpointId>,
+        input: &EndpointInput,
+    ) -> Result<Vec<Refusal>> {
+        caller.may_change_webhooks()?;
+        let mut refusals = Refusals::default();
+        match endpoint {
+            Some(id) => _ = self.changed(caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals)?,
+            None => _ = self.new_record(caller, input, &mut refusals)?,
+        }
+        Ok(refusals.0)
+    }
+
+    /// Copies the fields that `input` has into `record`, or adds to `refusals`. `subscribed` is the types that an
+    /// existing endpoint has now.
     pub(super) fn apply(
         &self,
         input: &EndpointInput,
         profile: &Profile,
         record: &mut EndpointRecord,
         subscribed: Option<&[String]>,
+        refusals: &mut Refusals,
     ) -> Result<()> {
-        let vault = self.store.vault();
-        if let Some(name) = &input.name {
-            record.name = text::name(Some(name)).on("name")?;
+        let (vault, had_headers) = (self.store.vault(), record.header_names.clone());
+        if let Some(name) = &input.name
+            && let Some(name) = refusals.check("name", text::name(Some(name)))
+        {
+            record.name = name;
         }
-        if let Some(url) = &input.url {
-            let url = EndpointUrl::register(Some(url), &self.guard).on("url")?;
+        if let Some(url) = &input.url
+            && let Some(url) = refusals.check("url", EndpointUrl::register(Some(url), &self.guard))
+        {
             // Someone who cannot read the values must not be able to send them to a server of their own.
             if !EndpointUrl::parse(&record.url).is_ok_and(|old| old.same_origin(&url)) {
                 record.seal_headers(&CustomHeaders::new(), vault)?;
             }
             record.url = url.as_str().into();
         }
-        if let Some(events) = &input.events {
-            record.events = profile.subscription(events, subscribed).on("events")?;
+        if let Some(events) = &input.events
+            && let Some(events) = refusals.check("events", profile.subscription(events, subscribed))
+        {
+            record.events = events;
         }
         if let Some(enabled) = input.enabled.filter(|enabled| *enabled != record.enabled) {
             record.enabled = enabled;
             record.disabled_reason = (!enabled).then_some(DisabledReason::Paused);
             record.failing.take_if(|_| enabled);
         }
-        if let Some(slots) = input.max_concurrency {
-            record.max_concurrency = text::number_up_to(slots, limits::CONCURRENCY).on("maxConcurrency")?;
+        if let Some(slots) = input.max_concurrency
+            && let Some(slots) = refusals.check("maxConcurrency", text::number_up_to(slots, limits::CONCURRENCY))
+        {
+            record.max_concurrency = slots;
         }
         if let Some(rate) = input.rate_limit {
             record.rate_limit =
-                rate.map(|rate| text::number_up_to(rate, limits::RATE_LIMIT)).transpose().on("rateLimit")?;
+                rate.and_then(|rate| refusals.check("rateLimit", text::number_up_to(rate, limits::RATE_LIMIT)));
         }
         if let Some(given) = &input.headers {
             let keeps_some = given.values().any(Option::is_none);
             let stored = if keeps_some { record.decrypt_headers(vault)? } else { CustomHeaders::new() };
-            let headers = check_custom_headers(given, &stored, profile).on("headers")?;
+            let headers = check_custom_headers(given, &stored, &had_headers, profile, refusals);
             if !keeps_some || headers != stored {
                 record.seal_headers(&headers, vault)?;
             }

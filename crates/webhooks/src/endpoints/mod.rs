@@ -11,6 +11,7 @@ pub(crate) mod former_rules;
 mod read;
 mod record;
 mod reencrypt;
+mod search;
 mod secret;
 
 use bson::{Document, doc};

@@ -1,10 +1,10 @@
 use bson::doc;
 use carteiro_accounts::Caller;
-use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, limits, text};
+use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, PreviousPage, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Result, Transaction};
 
-use super::{EndpointRecord, owned_by, records};
+use super::{EndpointRecord, owned_by, records, search::Search};
 use crate::Webhooks;
 
 impl Webhooks {
@@ -22,24 +22,35 @@ impl Webhooks {
         Ok(records(&self.store).find_one(filter).session(transaction.session()).await?.is_some())
     }
 
-    /// `search` matches part of a name or URL, literally and in any letter case.
+    /// `search` matches part of a name or URL, literally, but in any letter case and with or without accents.
     pub async fn endpoints(
         &self,
         caller: &Caller,
         search: Option<&str>,
         page: PageRequest<EndpointId>,
     ) -> Result<Page<Endpoint>> {
+        let found = self.oldest_first(caller, search).await?.into_iter().rev();
+        let older = found.filter(|record| page.before.is_none_or(|cursor| record.id < cursor));
+        Ok(page.page(older.collect(), |record| record.id).map(EndpointRecord::view))
+    }
+
+    pub async fn endpoints_before(
+        &self,
+        caller: &Caller,
+        search: Option<&str>,
+        page: PageRequest<EndpointId>,
+    ) -> Result<Option<PreviousPage>> {
+        let Some(cursor) = page.before else { return Ok(None) };
+        let ids = self.oldest_first(caller, search).await?.into_iter().map(|record| record.id);
+        Ok(page.previous(ids.filter(|id| *id >= cursor)))
+    }
+
+    /// A workspace has so few endpoints that they are searched here. MongoDB could not undo a URL's escapes.
+    async fn oldest_first(&self, caller: &Caller, search: Option<&str>) -> Result<Vec<EndpointRecord>> {
         caller.may_read_webhooks()?;
-        let mut filter = owned_by(caller);
-        if let Some(search) = text::given(search) {
-            let literal = regex_syntax::escape(text::line(search, limits::SEARCH_LENGTH).on("search")?);
-            let contains = doc! { "$regex": literal, "$options": "i" };
-            filter.insert("$or", vec![doc! { "name": &contains }, doc! { "url": &contains }]);
-        }
-        Ok(caller
-            .request
-            .newest_first(&records(&self.store), filter, page, |record| record.id)
-            .await?
-            .map(EndpointRecord::view))
+        let search = text::given(search).map(Search::parse).transpose().on("search")?;
+        let mut found = caller.request.all(records(&self.store).find(owned_by(caller)).sort(doc! { "_id": 1 })).await?;
+        found.retain(|record| search.as_ref().is_none_or(|search| search.matches(record)));
+        Ok(found)
     }
 }

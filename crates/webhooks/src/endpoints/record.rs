@@ -90,6 +90,7 @@ impl EndpointRecord {
             headers: self.header_names.into_iter().map(|name| (name, ())).collect(),
             created_at: self.id.created_at(),
             updated_at: self.updated_at,
+            revision: self.revision,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::{Webhooks, signing};
 
 impl Webhooks {
     pub async fn secret(&self, caller: &Caller, id: EndpointId) -> Result<Secret> {
-        caller.may_read_webhooks()?;
+        caller.may_read_secrets()?;
         let endpoint = self.owned_endpoint(caller, id).await?;
         if !caller.workspace.profile.secret_readable {
             return Err(Reason::SecretNotReadable.into());
@@ -41,6 +41,7 @@ impl Webhooks {
         let mut set = doc! {
             "secret": vault.seal(&secret, &id.to_bytes())?,
             "updatedAt": now,
+            "revision": { "$add": ["$revision", 1] },
             "rotations": { "$add": ["$rotations", 1] },
         };
         // An old secret that cannot be opened would stop every delivery for the whole overlap.

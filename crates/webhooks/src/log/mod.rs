@@ -5,13 +5,13 @@
 
 pub(crate) mod health;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{
     Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, EventId, Page,
-    PageRequest, Reason, Timestamp, profile::Profile,
+    PageRequest, PreviousPage, Reason, Timestamp, profile::Profile,
 };
 use carteiro_store::{Error, Result};
 use mongodb::options::Hint;
@@ -20,7 +20,7 @@ use crate::{
     Webhooks,
     deliveries::{DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, finished, unsuccessful_order},
     events,
-    queue::lookup::{self, Selection},
+    queue::lookup::{self, Order, Selection},
 };
 
 /// How many deliveries one page looks at, for a filter that has no index. Every index would slow every delivery.
@@ -52,6 +52,10 @@ impl LogEntry {
         self.delivery.event_id
     }
 
+    pub fn is_pending(&self) -> bool {
+        self.next_attempt_at.is_some()
+    }
+
     pub fn view(self, profile: &Profile) -> (Delivery, Vec<Attempt>) {
         let FinishedDelivery { key, event_id, event_type, status, error_code, history, .. } = self.delivery;
         let latest = history.last();
@@ -72,6 +76,12 @@ impl LogEntry {
     }
 }
 
+struct Scanned {
+    entries: Vec<LogEntry>,
+    /// Where a scan that has no index stopped looking, if that was before the end.
+    stopped_at: Option<DeliveryId>,
+}
+
 pub(crate) fn not_found() -> Reason {
     Reason::not_found("delivery")
 }
@@ -85,20 +95,67 @@ impl Webhooks {
         filter: &DeliveryFilter,
         page: PageRequest<DeliveryId>,
     ) -> Result<Page<Delivery>> {
+        let older = (DeliveryId::MIN..page.before.unwrap_or(DeliveryId::MAX), Order::NewestFirst);
+        let Scanned { entries, stopped_at } = self.scan(caller, endpoint, filter, older, page.probe()).await?;
+        let deliveries = entries.into_iter().map(|entry| entry.view(&caller.workspace.profile).0).collect();
+        let mut page = page.page(deliveries, |delivery: &Delivery| delivery.id);
+        page.next_cursor = page.next_cursor.or(stopped_at.map(|oldest| oldest.to_string()));
+        Ok(page)
+    }
+
+    pub async fn deliveries_before(
+        &self,
+        caller: &Caller,
+        endpoint: EndpointId,
+        filter: &DeliveryFilter,
+        page: PageRequest<DeliveryId>,
+    ) -> Result<Option<PreviousPage>> {
+        let Some(cursor) = page.before else { return Ok(None) };
+        let newer = (cursor..DeliveryId::MAX, Order::OldestFirst);
+        let Scanned { entries, stopped_at } = self.scan(caller, endpoint, filter, newer, page.probe()).await?;
+        Ok(match stopped_at.filter(|_| entries.len() <= page.limit) {
+            Some(newest) => Some(PreviousPage { cursor: Some(newest.to_string()) }),
+            None => page.previous(entries.iter().map(|entry| entry.delivery.key.delivery)),
+        })
+    }
+
+    /// When the oldest event happened whose delivery is still pending, or has failed or been cancelled.
+    pub async fn oldest_undelivered(&self, caller: &Caller, endpoint: EndpointId) -> Result<Option<Timestamp>> {
+        let mut times = Vec::new();
+        for status in [DeliveryStatus::Pending, DeliveryStatus::Failed, DeliveryStatus::Cancelled] {
+            let filter = DeliveryFilter { status: Some(status), ..DeliveryFilter::default() };
+            let all = (DeliveryId::MIN..DeliveryId::MAX, Order::OldestFirst);
+            let oldest = self.scan(caller, endpoint, &filter, all, 1).await?.entries;
+            times.extend(oldest.first().map(|entry| entry.event_id().created_at()));
+        }
+        Ok(times.into_iter().min())
+    }
+
+    /// Finds at least the first `limit` deliveries among `ids` that match `filter`.
+    async fn scan(
+        &self,
+        caller: &Caller,
+        endpoint: EndpointId,
+        filter: &DeliveryFilter,
+        (mut ids, order): (Range<DeliveryId>, Order),
+        limit: i64,
+    ) -> Result<Scanned> {
         caller.may_read_webhooks()?;
         self.owned_endpoint(caller, endpoint).await?;
         let (store, request) = (&self.store, &caller.request);
-        let before = page.before.unwrap_or(DeliveryId::MAX);
         let has_no_index = filter.event_type.is_some() || filter.status == Some(DeliveryStatus::Succeeded);
-        let scan_limit = match has_no_index && filter.event_id.is_none() {
-            true => lookup::scan_limit(store, request, endpoint, before, SCANNED_PER_PAGE).await?,
+        let stopped_at = match has_no_index && filter.event_id.is_none() {
+            true => lookup::scan_limit(store, request, endpoint, (ids.clone(), order), SCANNED_PER_PAGE).await?,
             false => None,
         };
-        let selection = Selection::new(store, endpoint, scan_limit.unwrap_or(DeliveryId::MIN)..before, filter).await?;
+        if let Some(last) = stopped_at {
+            *(if order == Order::NewestFirst { &mut ids.start } else { &mut ids.end }) = last;
+        }
+        let selection = Selection::new(store, endpoint, ids, filter, order).await?;
 
         let mut entries = BTreeMap::new();
         if filter.status.is_none_or(|status| status == DeliveryStatus::Pending) {
-            let queued = selection.queued(store, request, page.probe()).await?;
+            let queued = selection.queued(store, request, limit).await?;
             entries.extend(queued.into_iter().map(|delivery| (delivery.key, LogEntry::from(delivery))));
         }
         if filter.status != Some(DeliveryStatus::Pending) {
@@ -110,15 +167,13 @@ impl Webhooks {
                 _ => doc! { "_id": 1 },
             };
             let log = finished(store);
-            let newest = log.find(query).hint(Hint::Keys(index)).sort(doc! { "_id": -1 }).limit(page.probe());
-            entries.extend(
-                request.all(newest).await?.into_iter().map(|delivery| (delivery.key, LogEntry::from(delivery))),
-            );
+            let first = log.find(query).hint(Hint::Keys(index)).sort(order.by_key()).limit(limit);
+            entries
+                .extend(request.all(first).await?.into_iter().map(|delivery| (delivery.key, LogEntry::from(delivery))));
         }
-        let deliveries = entries.into_values().rev().map(|entry| entry.view(&caller.workspace.profile).0).collect();
-        let mut page = page.page(deliveries, |delivery: &Delivery| delivery.id);
-        page.next_cursor = page.next_cursor.or(scan_limit.map(|oldest| oldest.to_string()));
-        Ok(page)
+        let mut entries: Vec<_> = entries.into_values().collect();
+        order.arrange(&mut entries);
+        Ok(Scanned { entries, stopped_at })
     }
 
     pub async fn delivery(&self, caller: &Caller, endpoint: EndpointId, id: DeliveryId) -> Result<DeliveryDetail> {

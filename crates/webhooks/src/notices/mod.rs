@@ -1,19 +1,19 @@
-//! Tells a workspace's owners that an endpoint was switched off.
+//! Tells a workspace's owners, and its `notifyEmails`, that an endpoint was switched off.
 //!
 //! The write that switches it off adds a [`Notice`] to its document. Any worker then turns that into one row of `mails`
-//! for each owner. A row's content never changes, so a retry is the same mail under the same idempotency key. The
+//! for each recipient. A row's content never changes, so a retry is the same mail under the same idempotency key. The
 //! notice is also recorded as an event, which is delivered to nobody.
 
 use std::time::Duration;
 
 use bson::doc;
-use carteiro_accounts::{Accounts, Member, Workspace};
+use carteiro_accounts::{AccountTag, Accounts, NoticeRecipient, Workspace};
 use carteiro_language::Language;
 use carteiro_model::{
     EndpointId, EventId, Timestamp, WorkspaceId,
     profile::{Aggregate, EventFacts, SWITCHED_OFF_EVENT},
 };
-use carteiro_net::{Mail, MailError};
+use carteiro_net::{Branding, Mail, MailError, readable_url};
 use carteiro_store::{Error, Result, Store, Table, to_bson};
 use futures_util::TryStreamExt;
 use mongodb::Collection;
@@ -51,6 +51,7 @@ struct SwitchedOff {
 struct MailRow {
     workspace_id: WorkspaceId,
     mail: Mail,
+    branding: Option<Branding>,
     /// Removed once it has been sent, or refused for good. The row stays, so that a notice which is read twice is mailed once.
     due_at: Timestamp,
     expires_at: Timestamp,
@@ -84,12 +85,16 @@ impl Notifier {
         let now = self.store.clock().now();
         for notice in &endpoint.notices {
             self.record_event(endpoint.id, notice, &workspace).await?;
-            for owner in self.accounts.owners(&workspace.id).await? {
-                let language = Language::of(self.accounts.mail_locale(&owner).await?);
-                let mail = self.compose(endpoint, notice, &workspace, owner, language);
+            for recipient in self.accounts.notice_recipients(&workspace.id).await? {
+                let (mail, branding) = self.compose(endpoint, notice, &workspace, recipient);
                 let same_mail = doc! { "_id": &mail.key };
-                let row =
-                    MailRow { workspace_id: workspace.id.clone(), mail, due_at: now, expires_at: now + TRIED_FOR };
+                let row = MailRow {
+                    workspace_id: workspace.id.clone(),
+                    mail,
+                    branding,
+                    due_at: now,
+                    expires_at: now + TRIED_FOR,
+                };
                 self.mails().update_one(same_mail, doc! { "$setOnInsert": to_bson(&row)? }).upsert(true).await?;
             }
             let done = doc! { "$pull": { "notices": { "id": notice.id } } };
@@ -121,9 +126,10 @@ impl Notifier {
         endpoint: &SwitchedOff,
         notice: &Notice,
         workspace: &Workspace,
-        owner: Member,
-        language: &Language,
-    ) -> Mail {
+        recipient: NoticeRecipient,
+    ) -> (Mail, Option<Branding>) {
+        let language = Language::of(recipient.locale);
+        let page = format!("/settings/webhooks/{}?as={}", endpoint.id, AccountTag::of_workspace(&workspace.id));
         let (error, remedy) = language.explain_failure(&notice.failure);
         let since = [("time", language.time(notice.failure.since, 0).into())];
         let values = [
@@ -131,20 +137,22 @@ impl Notifier {
             ("missed", if workspace.profile.record_while_disabled { "kept" } else { "dropped" }.into()),
             ("name", endpoint.name.as_str().into()),
             // A query often holds a token, and mail is no place for one.
-            ("url", endpoint.url.split('?').next().into()),
+            ("url", endpoint.url.split('?').next().map(readable_url).into()),
             ("why", language.say(&format!("off-{}", notice.reason), &since).into()),
             ("error", error.into()),
             ("code", notice.failure.error_code.as_str().into()),
             ("remedy", remedy.into()),
-            ("link", format!("{}/settings/webhooks/{}", self.accounts.public_url(), endpoint.id).into()),
+            ("link", format!("{}{page}", self.accounts.public_url()).into()),
+            ("recipient", if recipient.is_owner { "owner" } else { "listed" }.into()),
         ];
-        Mail {
-            key: format!("{}.{}", notice.id, owner.id),
-            to: owner.email,
+        let mail = Mail {
+            key: format!("{}.{}", notice.id, recipient.id),
+            to: recipient.email,
             subject: language.say("mail-switched-off-subject", &values),
             text: language.say("mail-switched-off", &values),
             date: notice.id.created_at(),
-        }
+        };
+        self.accounts.brand_mail(mail, &workspace.profile.portal.brand, language)
     }
 
     /// One mail's failure does not hold up the others. The last failure is returned.
@@ -155,8 +163,8 @@ impl Notifier {
             // Postponing it before sending keeps other workers from it, and schedules its retry if this fails.
             let postpone = doc! { "$set": { "dueAt": self.store.clock().now() + RETRY_AFTER } };
             let due = doc! { "dueAt": { "$lte": started }, "expiresAt": { "$gt": started } };
-            let Some(MailRow { mail, .. }) = mails.find_one_and_update(due, postpone).await? else { break };
-            match mailer.send(&mail).await {
+            let Some(MailRow { mail, branding, .. }) = mails.find_one_and_update(due, postpone).await? else { break };
+            match mailer.send_branded(&mail, branding.as_ref()).await {
                 Ok(()) => {}
                 Err(error @ MailError::Refused(_)) => tracing::warn!(mail.key, %error, "a notice will not be mailed"),
                 Err(error) => {

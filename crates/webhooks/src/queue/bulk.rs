@@ -1,10 +1,10 @@
-//! Changes to a page of an endpoint's deliveries that need no worker to read them first.
+//! Changes to an endpoint's deliveries that need no worker to read them first.
 
 use bson::{Document, doc};
 use carteiro_model::{DeliveryId, Timestamp};
-use carteiro_store::{Result, Store, all};
+use carteiro_store::{Result, Store, all, wakeups::Wake};
 
-use super::{Lease, LeaseError, packing, queue_then_log};
+use super::{Lease, LeaseError, packing, queue_then_log, single_rows};
 use crate::deliveries::DeliveryKey;
 
 const HASTENED_AT_ONCE: u64 = 2_000;
@@ -43,6 +43,16 @@ pub(crate) async fn hasten_page(
     lease.confirm(store).await?;
     let hastened = queue.update_many(doc! { "_id": page, "dueAt": { "$gt": now } }, doc! { "$set": { "dueAt": now } });
     Ok(Hastened::Page { count: hastened.await?.modified_count, next })
+}
+
+/// Makes one retry due now, if it is not due already. This needs no lease: a delivery that is not due is not in flight,
+/// and if it has just been taken after all, its outcome overwrites the time.
+pub(crate) async fn hasten_one(store: &Store, key: DeliveryKey) -> Result<()> {
+    let now = store.clock().now();
+    let waiting = doc! { "_id": key, "dueAt": { "$gt": now } };
+    single_rows(store).update_one(waiting, doc! { "$set": { "dueAt": now } }).await?;
+    store.wakeups().announce(Wake::queue(vec![key.endpoint], now));
+    Ok(())
 }
 
 /// Removes a page of a deleted endpoint's deliveries, queued or finished. Returns whether there were any.

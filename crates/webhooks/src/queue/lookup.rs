@@ -4,7 +4,6 @@
 //! and prefers what it finds there.
 
 use std::{
-    cmp::Reverse,
     collections::{BTreeSet, HashMap},
     ops::Range,
 };
@@ -61,11 +60,32 @@ pub(crate) async fn find(store: &Store, key: DeliveryKey) -> Result<Option<Queue
     Ok(single_rows(store).find_one(doc! { "_id": key }).await?.or(packed))
 }
 
+/// The end of a part of the log from which a read starts.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
+    NewestFirst,
+    OldestFirst,
+}
+
+impl Order {
+    pub fn by_key(self) -> Document {
+        doc! { "_id": if self == Self::NewestFirst { -1 } else { 1 } }
+    }
+
+    /// Puts `rows`, which are oldest first, in this order.
+    pub fn arrange<Row>(self, rows: &mut [Row]) {
+        if self == Self::NewestFirst {
+            rows.reverse();
+        }
+    }
+}
+
 /// A part of one endpoint's log, as a filter that serves for the queue and for the finished deliveries.
 pub(crate) struct Selection<'a> {
     endpoint: EndpointId,
     ids: Range<DeliveryId>,
     filter: &'a DeliveryFilter,
+    order: Order,
     /// Set when the filter names an event.
     keys: Option<Vec<DeliveryKey>>,
 }
@@ -76,8 +96,9 @@ impl<'a> Selection<'a> {
         endpoint: EndpointId,
         ids: Range<DeliveryId>,
         filter: &'a DeliveryFilter,
+        order: Order,
     ) -> Result<Self> {
-        let mut this = Self { endpoint, ids, filter, keys: None };
+        let mut this = Self { endpoint, ids, filter, order, keys: None };
         if let Some(event) = filter.event_id {
             let mut keys = vec![DeliveryKey::automatic(event, endpoint)];
             for rows in queue_then_log(store) {
@@ -106,36 +127,40 @@ impl<'a> Selection<'a> {
         query
     }
 
-    /// At least the newest `limit` of its deliveries that are queued, in no order. A later one replaces an earlier one
+    /// At least the first `limit` of its deliveries that are queued, in no order. A later one replaces an earlier one
     /// with the same key.
     pub async fn queued(&self, store: &Store, request: &RequestScope, limit: i64) -> Result<Vec<QueuedDelivery>> {
         let mut found = self.packed(store, request, limit).await?;
         let queue = single_rows(store);
-        let single = queue.find(self.query()).hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": -1 });
+        let single = queue.find(self.query()).hint(Hint::Keys(doc! { "_id": 1 })).sort(self.order.by_key());
         found.extend(request.all(single.limit(limit)).await?);
         Ok(found)
     }
 
     async fn packed(&self, store: &Store, request: &RequestScope, limit: i64) -> Result<Vec<QueuedDelivery>> {
         let (endpoint, Range { start, end }) = (self.endpoint, self.ids.clone());
-        let mut found = Vec::new();
+        let mut found;
         if let Some(event) = self.filter.event_id {
             found = packing::that_may_hold(store, DeliveryKey::automatic(event, endpoint), self.of_type()).await?;
         } else {
-            // A row that is sorted after the end of the range can still hold deliveries from inside it.
-            if end != DeliveryId::MAX {
-                found = packing::that_may_hold(store, DeliveryKey { endpoint, delivery: end }, self.of_type()).await?;
-            }
             let (queue, mut in_range) = (packed_rows(store), self.of_type());
             in_range.insert("_id", packing::key_range(endpoint, start, end));
-            let newest = queue.find(in_range).hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": -1 });
-            found.extend(request.all(newest.limit(limit)).await?);
+            let first = queue.find(in_range).hint(Hint::Keys(doc! { "_id": 1 })).sort(self.order.by_key());
+            found = request.all(first.limit(limit)).await?;
+            // A row is sorted by its newest delivery, so one that comes after all of these can still hold older ones.
+            let was_cut_short = self.order == Order::OldestFirst && found.len() as i64 == limit;
+            let beyond = found.last().filter(|_| was_cut_short).map_or(end, |last| last.key.delivery.successor());
+            if beyond != DeliveryId::MAX {
+                let key = DeliveryKey { endpoint, delivery: beyond };
+                found.extend(packing::that_may_hold(store, key, self.of_type()).await?);
+            }
         }
         let is_selected = |delivery: &QueuedDelivery| {
             self.ids.contains(&delivery.key.delivery) && self.filter.event_id.is_none_or(|id| id == delivery.event_id)
         };
         let mut candidates: Vec<_> = found.iter().flat_map(PackedRow::deliveries).filter(is_selected).collect();
-        candidates.sort_by_key(|delivery| Reverse(delivery.key));
+        candidates.sort_by_key(|delivery| delivery.key);
+        self.order.arrange(&mut candidates);
         let mut owed = Vec::new();
         for part in candidates.chunks(CHECKED_AT_ONCE) {
             owed.extend(packing::still_packed(store, part.into()).await?);
@@ -147,22 +172,24 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// The oldest delivery that a scan back from `before` reaches if it looks at `most` rows of the queue and as many of
-/// the log. `None` if it reaches them all.
+/// The last delivery that a scan of `ids` reaches if it looks at `most` rows of the queue and as many of the log. `None`
+/// if it reaches them all.
 pub(crate) async fn scan_limit(
     store: &Store,
     request: &RequestScope,
     endpoint: EndpointId,
-    before: DeliveryId,
+    (ids, order): (Range<DeliveryId>, Order),
     most: u64,
 ) -> Result<Option<DeliveryId>> {
-    let mut limit = None;
+    let mut reached = Vec::new();
     for rows in queue_then_log(store) {
-        let older = rows.find(doc! { "_id": DeliveryKey::range(endpoint, DeliveryId::MIN, before) });
-        let last = older.sort(doc! { "_id": -1 }).projection(doc! { "_id": 1 }).skip(most).limit(1);
-        limit = limit.max(request.all(last).await?.pop().map(|row| row.key.delivery));
+        let in_range = rows.find(doc! { "_id": DeliveryKey::range(endpoint, ids.start, ids.end) });
+        let last = in_range.sort(order.by_key()).projection(doc! { "_id": 1 }).skip(most).limit(1);
+        reached.extend(request.all(last).await?.pop().map(|row| row.key.delivery));
     }
-    Ok(limit)
+    reached.sort();
+    order.arrange(&mut reached);
+    Ok(reached.first().copied())
 }
 
 /// The deliveries of some events: their automatic ones to the given endpoints, and every manual one.

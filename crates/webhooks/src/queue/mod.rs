@@ -1,8 +1,9 @@
 //! The deliveries that are still owed. No other module reads or writes the `queue` collection.
 //!
-//! - Anyone can add deliveries, through [`DeliveryWrites`].
-//! - Only the worker that holds an endpoint's [`Lease`] changes or removes that endpoint's deliveries, so every such
-//!   function takes the lease. It reads them with a [`Reader`], and stores what became of them with [`OutcomeWrites`].
+//! - Anyone can add deliveries, through [`DeliveryWrites`], and make a retry due sooner, with [`hasten_one`].
+//! - Only the worker that holds an endpoint's [`Lease`] otherwise changes or removes that endpoint's deliveries, so
+//!   every such function takes the lease. It reads them with a [`Reader`], and stores what became of them with
+//!   [`OutcomeWrites`].
 //! - Anyone can look, through the functions of [`lookup`].
 //!
 //! Under load, many deliveries share one row (see `packing.rs`). That never shows outside this module.
@@ -20,7 +21,7 @@ mod packing;
 mod reader;
 
 use bson::{Document, doc};
-pub(crate) use bulk::{Hastened, Overdue, hasten_page, remove_page};
+pub(crate) use bulk::{Hastened, Overdue, hasten_one, hasten_page, remove_page};
 use carteiro_store::{Store, Table};
 pub(crate) use due::DueReads;
 pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Trigger, Written};

@@ -1,4 +1,4 @@
-//! Tests and redeliveries. They are queued here, ahead of any backlog, and sent by a worker.
+//! Tests and redeliveries, which are queued here ahead of any backlog, and early retries. A worker sends them.
 
 use bson::doc;
 use carteiro_accounts::Caller;
@@ -17,7 +17,7 @@ use crate::{
     endpoints::EndpointRecord,
     events::{self, EventRow},
     log::not_found,
-    queue::{DeliveryWrites, Trigger},
+    queue::{self, DeliveryWrites, Trigger},
 };
 
 impl Webhooks {
@@ -85,6 +85,22 @@ impl Webhooks {
             self.enqueue(transaction, caller, endpoint, &event).await
         };
         self.store.transact_claimed(claim, send).await
+    }
+
+    /// Makes a pending delivery due now. Unlike a redelivery, that cannot make its event arrive twice.
+    pub async fn retry(&self, caller: &Caller, endpoint: EndpointId, delivery: DeliveryId) -> Result<Queued> {
+        caller.may_change_webhooks()?;
+        let is_enabled = self.owned_endpoint(caller, endpoint).await?.enabled;
+        let key = DeliveryKey { endpoint, delivery };
+        let entry = self.log_entry(key).await?;
+        if !entry.is_pending() {
+            return Err(Reason::NotPending.into());
+        }
+        if !is_enabled {
+            return Err(Reason::EndpointDisabled.into());
+        }
+        queue::hasten_one(&self.store, key).await?;
+        Ok(Queued { delivery_id: delivery, event_id: caller.workspace.profile.show_event_id(entry.event_id()) })
     }
 
     async fn enqueue(

@@ -25,21 +25,22 @@ const KEYS: [(&str, &str); 4] = [
     ("metricsKey", "`CARTEIRO_METRICS_KEY`, which can only read `/metrics`."),
 ];
 
-pub fn routes(mut operations: Vec<Operation>, profiles: Profiles) -> Router<Shared> {
+pub fn routes(mut operations: Vec<Operation>, profiles: Profiles, prefix: &str) -> Router<Shared> {
     let mut itself = Operation::new("get", PATH, "Monitoring", "Read this document");
     itself.answers(200, "OK", Some(("application/json", json!({ "type": "object" }))));
     operations.push(itself);
-    let document = Arc::new(LazyLock::new(move || document(&operations, &profiles).map_err(Error::fault)));
+    let server = if prefix.is_empty() { "/" } else { prefix }.to_owned();
+    let document = Arc::new(LazyLock::new(move || document(&operations, &profiles, &server).map_err(Error::fault)));
     let show = move || {
         future::ready(match &**document {
             Ok(document) => Json(document).into_response(),
             Err(error) => ApiError::from(error.clone()).into_response(),
         })
     };
-    reference::routes().route(PATH, get(show))
+    reference::routes(prefix).route(PATH, get(show))
 }
 
-fn document(operations: &[Operation], profiles: &Profiles) -> anyhow::Result<Value> {
+fn document(operations: &[Operation], profiles: &Profiles, server: &str) -> anyhow::Result<Value> {
     let (mut paths, mut schemas, mut tags) = (json!({}), BTreeMap::new(), Vec::new());
     for operation in operations {
         paths[&operation.path][operation.method] = operation.to_json();
@@ -58,6 +59,7 @@ fn document(operations: &[Operation], profiles: &Profiles) -> anyhow::Result<Val
     Ok(json!({
         "openapi": "3.1.0",
         "info": { "title": "Carteiro", "version": env!("CARGO_PKG_VERSION"), "description": INTRODUCTION },
+        "servers": [{ "url": server }],
         "tags": tags,
         "paths": paths,
         "webhooks": webhooks::webhooks(profiles)?,

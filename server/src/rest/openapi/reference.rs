@@ -21,17 +21,20 @@ const ROOT: &str = "/docs/";
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub fn routes() -> Router<Shared> {
+pub fn routes(prefix: &str) -> Router<Shared> {
+    let (to_root, document) = (Redirect::permanent(&format!("{prefix}{ROOT}")), format!("{prefix}{PATH}"));
+    let files = get(move |uri| file(uri, document));
     Router::new()
-        .route("/docs", get(async || Redirect::permanent(ROOT)))
-        .route(ROOT, get(file))
-        .route("/docs/{file}", get(file))
+        .route("/docs", get(async || to_root))
+        .route(ROOT, files.clone())
+        .route("/docs/{file}", files)
         .layer(CompressionLayer::new())
 }
 
-async fn file(uri: Uri) -> ApiResult<impl IntoResponse> {
+async fn file(uri: Uri, document: String) -> ApiResult<impl IntoResponse> {
     // By default, the page would show the document to a validator on the internet.
-    let config = Config::from(PATH).validator_url("none").use_base_layout().filter(true).default_models_expand_depth(0);
+    let config =
+        Config::from(document).validator_url("none").use_base_layout().filter(true).default_models_expand_depth(0);
     let file = serve(uri.path().trim_start_matches(ROOT), config.into()).map_err(Error::fault)?;
     let file = file.ok_or_else(|| Reason::not_found("file"))?;
     let guards = [(CONTENT_SECURITY_POLICY, POLICY), (X_CONTENT_TYPE_OPTIONS, "nosniff")];

@@ -41,6 +41,11 @@ impl Api {
         api
     }
 
+    /// The value that it sends for the header `name`.
+    pub fn sends(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
     pub fn with_key(&self, key: &str) -> Self {
         self.with("Authorization", &format!("Bearer {key}"))
     }

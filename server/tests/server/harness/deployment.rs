@@ -49,6 +49,11 @@ impl Deployment {
         path
     }
 
+    /// Puts a file beside the file of profiles.
+    pub fn add_file(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.files.path().join(name), bytes).unwrap();
+    }
+
     /// Starts the real binary.
     pub fn run(&self, arguments: &[&str]) -> Process {
         Process::spawn(carteiro(arguments).envs(&self.variables).current_dir(self.files.path()))

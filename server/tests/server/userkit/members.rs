@@ -40,8 +40,8 @@ async fn the_event_says_whether_a_member_was_removed_or_left() {
     app.acting_as("leaving@example.com", Role::Admin).await.delete(&leaving).await.expect(204);
     let plain = app.signed_in(json!({ "email": "plain@example.com", "role": "member" })).await;
     assert_eq!(
-        plain.submit("/settings/members", "intent=leave").await.header("location"),
-        "/sign-in?lang=en&done=done-left"
+        plain.submit("/settings/members", "leave_workspace", "").await.header("location"),
+        format!("/sign-in?as={}&done=done-left&lang=en", plain.account())
     );
 
     assert_eq!(app.heard().await, ["member.removed"; 3]);

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::{
     Flaw,
     events::{EventDraft, catalog},
+    portal::{PortalDraft, ReadFile},
     values::{Count, HeaderPrefix, Period, Wait},
 };
 use crate::{
@@ -40,6 +41,7 @@ pub(super) struct Draft {
     needs_rollout: Option<bool>,
     environments: Option<Vec<Environment>>,
     events: Option<IndexMap<String, EventDraft>>,
+    portal: Option<PortalDraft>,
 }
 
 impl Draft {
@@ -47,7 +49,7 @@ impl Draft {
         self.extends.as_deref().map(str::trim)
     }
 
-    pub fn build(&self, name: &str, parent: Option<&Profile>) -> Result<Profile, Flaw> {
+    pub fn build(&self, name: &str, parent: Option<&Profile>, read_file: ReadFile<'_>) -> Result<Profile, Flaw> {
         macro_rules! optional {
             ($key:ident) => {
                 self.$key.clone().map(Into::into).or_else(|| Some(parent?.$key.clone())).unwrap_or_default()
@@ -67,6 +69,10 @@ impl Draft {
         let events = self.events.as_ref().map(catalog).transpose().map_err(|flaw| flaw.within("events"))?;
         // Whoever lists waits means those, and would not expect the last to go on because the parent's did.
         let inherits_repeat = waits.is_none() && parent.is_some_and(|parent| parent.repeat_last_wait);
+        let mut portal = parent.map(|parent| parent.portal.clone()).unwrap_or_default();
+        if let Some(own) = &self.portal {
+            portal = own.build(name, portal, read_file).map_err(|flaw| flaw.within("portal"))?;
+        }
         let profile = Profile {
             name: name.into(),
             header_prefix: required!(header_prefix),
@@ -86,6 +92,7 @@ impl Draft {
             needs_rollout: required!(needs_rollout),
             environments: required!(environments),
             events: required!(events, events),
+            portal,
         };
         check(&profile).map(|()| profile)
     }

@@ -26,6 +26,8 @@ pub(super) struct EventDraft {
     has_environment: Option<bool>,
     #[serde(default)]
     batched: bool,
+    #[serde(default)]
+    only_at_creation: bool,
 }
 
 pub(super) fn catalog(drafts: &IndexMap<String, EventDraft>) -> Result<IndexMap<String, EventType>, Flaw> {
@@ -68,6 +70,7 @@ impl EventDraft {
             aggregate: self.aggregate.clone(),
             batched: self.batched,
             has_environment: self.has_environment.unwrap_or(true),
+            only_at_creation: self.only_at_creation,
             example_aggregate_id: self.example_aggregate_id.clone(),
         })
     }

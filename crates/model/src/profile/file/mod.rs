@@ -2,12 +2,14 @@
 
 mod draft;
 mod events;
+mod portal;
 mod values;
 
 use std::{fmt, sync::Arc};
 
 use draft::Draft;
 use indexmap::IndexMap;
+use portal::ReadFile;
 use serde::Deserialize;
 use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
@@ -84,14 +86,15 @@ struct File {
 
 type ByName = IndexMap<String, Arc<Profile>>;
 
-pub(super) fn read(text: &str, known: &Profiles) -> Result<ByName, Mistake> {
+pub(super) fn read(text: &str, known: &Profiles, read_file: ReadFile<'_>) -> Result<ByName, Mistake> {
     let document = DeTable::parse(text).map_err(|error| Mistake {
         line: line_at(text, error.span().map_or(0, |span| span.start)),
         key: String::new(),
         advice: format!("this is not valid TOML: {}", error.message()),
     })?;
     let file = serde_path_to_error::deserialize(toml::de::Deserializer::from(document.clone())).map_err(unreadable);
-    let profiles = file.and_then(|File { profiles }| resolve(&profiles, known).map_err(|flaw| flaw.within("profiles")));
+    let profiles =
+        file.and_then(|File { profiles }| resolve(&profiles, known, read_file).map_err(|flaw| flaw.within("profiles")));
     profiles.map_err(|flaw| flaw.locate(text, &DeValue::Table(document.into_inner())))
 }
 
@@ -111,7 +114,7 @@ fn unreadable(error: serde_path_to_error::Error<toml::de::Error>) -> Flaw {
 }
 
 /// Builds each profile after the one that it extends, and returns them in the file's order.
-fn resolve(drafts: &IndexMap<String, Draft>, known: &Profiles) -> Result<ByName, Flaw> {
+fn resolve(drafts: &IndexMap<String, Draft>, known: &Profiles, read_file: ReadFile<'_>) -> Result<ByName, Flaw> {
     let mut built = ByName::new();
     for name in drafts.keys() {
         if check_key(name).is_err() {
@@ -123,7 +126,7 @@ fn resolve(drafts: &IndexMap<String, Draft>, known: &Profiles) -> Result<ByName,
         for name in lineage(name, drafts, known)?.into_iter().rev() {
             let draft = &drafts[name];
             let parent = draft.parent().and_then(|parent| built.get(parent).or(known.get(parent).ok()));
-            let profile = draft.build(name, parent.map(Arc::as_ref)).map_err(|flaw| flaw.within(name))?;
+            let profile = draft.build(name, parent.map(Arc::as_ref), read_file).map_err(|flaw| flaw.within(name))?;
             built.insert(name.into(), profile.into());
         }
     }

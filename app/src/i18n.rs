@@ -7,10 +7,15 @@ pub fn language() -> &'static Language {
     Language::of(use_context::<Locale>().unwrap_or_default())
 }
 
+/// Each language goes by its own name, so that a reader who is lost can find theirs.
+pub fn own_name(locale: Locale) -> String {
+    Language::of(locale).say("language-name", &[])
+}
+
 /// A message of `locales/`, with its values by name.
 macro_rules! t {
     ($id:expr $(, $name:ident = $value:expr)* $(,)?) => {
-        $crate::words::language().say(&$id, &[$((stringify!($name), $value.into())),*])
+        $crate::i18n::language().say(&$id, &[$((stringify!($name), $value.into())),*])
     };
 }
 

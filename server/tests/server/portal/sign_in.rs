@@ -54,7 +54,9 @@ async fn a_session_ends_on_signing_out_on_signing_in_again_and_with_its_membersh
     assert_eq!([replaced.status().await, other.status().await], [401, 200]);
     app.collection("members").delete_one(bson::doc! { "email": "admin@example.com" }).await.unwrap();
     app.set_role(WORKSPACE, "admin@example.com", Role::Admin).await;
-    assert_eq!(other.status().await, 401);
+    let removed = other.0.get("/settings/webhooks").await;
+    assert!(removed.status == 401 && removed.text.contains("You no longer have access"), "{}", removed.text);
+    assert!(!removed.text.contains("Sign in again"));
 }
 
 #[tokio::test]
@@ -137,6 +139,38 @@ async fn nobody_can_flood_a_member_with_links() {
             app.services.accounts.mail_sign_in_links(&owner, Default::default()).await.unwrap();
         }
         assert_eq!(mailpit.mails().await.len(), mailed);
+    }
+}
+
+#[tokio::test]
+async fn portal_links_and_mails_that_failed_do_not_count_against_that_limit() {
+    let (app, mut mailpit) = TestApp::start().await.with_mail().await;
+    let owner = carteiro_model::text::Email::parse(Some("owner@example.com")).unwrap();
+    let mail = || app.services.accounts.mail_sign_in_links(&owner, Default::default());
+    mailpit.go_down().await;
+    for _ in 0..3 {
+        app.portal_link(json!({ "email": "owner@example.com", "role": "owner" })).await;
+        mail().await.unwrap_err();
+    }
+    mailpit.come_back().await;
+    mail().await.unwrap();
+    assert_eq!(mailpit.mails().await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_mailed_link_leads_to_the_page_that_was_asked_for_if_that_is_one_of_settings() {
+    let (app, mailpit) = TestApp::start().await.with_mail().await;
+    for (index, (asked, page)) in [
+        ("/settings/api-keys%3Fpanel%3Dnew", "/settings/api-keys?panel=new"),
+        ("//example.com/settings/", "/settings/webhooks"),
+        ("/settings/../v1/webhooks", "/settings/webhooks"),
+        ("/settings/%0D%0Aa:b", "/settings/webhooks"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        app.browser().0.send("POST", &format!("/sign-in?page={asked}"), "email=owner@example.com").await;
+        app.browser().redeem_to(&mailpit.wait_for(index + 1).await[index].text, page).await;
     }
 }
 

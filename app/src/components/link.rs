@@ -1,0 +1,32 @@
+use leptos::prelude::*;
+
+use crate::{
+    address::Address,
+    i18n::t,
+    viewer::{href, use_viewer},
+};
+
+/// A link that looks like a button. While it is disabled it is a button, since a link cannot be that.
+#[component]
+pub fn LinkButton(
+    to: Address,
+    label: String,
+    #[prop(default = "button")] class: &'static str,
+    #[prop(optional)] disabled: bool,
+    /// The id of the element to bring into view there.
+    #[prop(optional)]
+    fragment: Option<&'static str>,
+) -> impl IntoView {
+    if disabled {
+        return view! { <button type="button" class=class disabled>{label}</button> }.into_any();
+    }
+    let href = href(&to) + &fragment.map(|id| format!("#{id}")).unwrap_or_default();
+    view! { <a class=class href=href data-noscroll>{label}</a> }.into_any()
+}
+
+/// The way back to the adopter's application, if it gave one.
+#[component]
+pub fn ReturnLink(#[prop(optional)] class: &'static str) -> impl IntoView {
+    let link = |url| view! { <a class=class href=url target="_top">{t!("return")}</a> };
+    use_viewer().return_url.clone().map(link).into_any()
+}

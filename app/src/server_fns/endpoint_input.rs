@@ -1,0 +1,162 @@
+//! Turns the form for an endpoint into the input of an operation, and finds all of its mistakes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use carteiro_model::{Endpoint, EndpointInput, Environment, Reason, Refusal, Secret, limits, text};
+use carteiro_net::readable_url;
+
+use super::rules::is_live_only;
+use crate::{
+    endpoint_fields::{EndpointFields, HeaderRow},
+    problem::Problem,
+    session::Session,
+};
+
+pub struct CheckedForm<'a> {
+    fields: &'a EndpointFields,
+    pub input: EndpointInput,
+    /// Those that an `EndpointInput` cannot express.
+    mistakes: Vec<Refusal>,
+}
+
+impl<'a> CheckedForm<'a> {
+    pub fn new(fields: &'a EndpointFields) -> Self {
+        let (mut headers, mut mistakes) = (BTreeMap::new(), Vec::new());
+        for (index, row) in fields.headers.iter().enumerate() {
+            let ([field, _], name) = (HeaderRow::fields(index), text::trim(&row.name).to_owned());
+            match (name.as_str(), unless_blank(row.value.as_ref())) {
+                ("", None) => {}
+                ("", Some(_)) => mistakes.push(Reason::Required.on(field)),
+                _ if headers.contains_key(&name) => mistakes.push(Reason::RepeatedHeader { name }.on(field)),
+                (_, value) => _ = headers.insert(name, value),
+            }
+        }
+        let input = EndpointInput {
+            name: Some(text::trim(&fields.name).into()),
+            url: Some(text::trim(&fields.url).into()),
+            events: Some(fields.events.clone()),
+            environment: fields.environment.clone(),
+            max_concurrency: whole_number(&fields.max_concurrency).or(Some(limits::DEFAULT_CONCURRENCY.into())),
+            rate_limit: Some(whole_number(&fields.rate_limit)),
+            headers: Some(headers),
+            secret: unless_blank(fields.secret.as_ref()),
+            ..EndpointInput::default()
+        };
+        Self { fields, input, mistakes }
+    }
+
+    /// Keeps only what differs from the form as it was `opened`, so that what others have changed since stays.
+    pub fn changes_since(self, opened: &EndpointFields, current: &Endpoint) -> Self {
+        let (new, old) = (self.input, CheckedForm::new(opened).input);
+        let url = new.url.filter(|url| Some(url) != old.url.as_ref());
+        let (mut headers, old_headers) = (new.headers.unwrap_or_default(), old.headers.unwrap_or_default());
+        // A new URL may cost the headers their values, which must be refused rather than done silently.
+        let sends_headers = headers != old_headers || (url.is_some() && !current.headers.is_empty());
+        // Headers are replaced as a whole, so others' removals and additions are made here too.
+        headers.retain(|name, value| {
+            value.is_some() || !old_headers.contains_key(name) || current.headers.contains_key(name)
+        });
+        for name in current.headers.keys().filter(|name| !old_headers.contains_key(*name)) {
+            if !headers.keys().any(|typed| typed.eq_ignore_ascii_case(name)) {
+                headers.insert(name.clone(), None);
+            }
+        }
+        let input = EndpointInput {
+            name: new.name.filter(|name| Some(name) != old.name.as_ref()),
+            url,
+            events: new.events.filter(|events| as_set(events) != as_set(&opened.events)),
+            max_concurrency: new.max_concurrency.filter(|slots| Some(*slots) != old.max_concurrency),
+            rate_limit: new.rate_limit.filter(|rate| Some(*rate) != old.rate_limit),
+            headers: sends_headers.then_some(headers),
+            ..EndpointInput::default()
+        };
+        Self { input, ..self }
+    }
+
+    /// Returns the input, unless it has mistakes as a change to `current` or else as a new endpoint.
+    pub async fn accept(
+        mut self,
+        Session { portal, caller, .. }: &Session,
+        current: Option<&Endpoint>,
+    ) -> Result<EndpointInput, Problem> {
+        let refusals = portal.webhooks.check_endpoint(caller, current.map(|endpoint| endpoint.id), &self.input).await?;
+        self.mistakes.extend(refusals.into_iter().map(|refusal| at_its_row(refusal, &self.fields.headers)));
+
+        let chosen = self.input.environment.as_deref().and_then(|name| name.parse().ok());
+        let is_for_tests = current.map(|endpoint| endpoint.environment).or(chosen) == Some(Environment::Test);
+        let is_new = |name: &&String| current.is_none_or(|endpoint| !endpoint.events.contains(name));
+        let never_sent = self
+            .input
+            .events
+            .iter()
+            .flatten()
+            .filter(is_new)
+            .filter(|name| is_for_tests && is_live_only(&caller.workspace.profile, name));
+        self.mistakes.extend(never_sent.map(|name| Reason::LiveOnly { name: name.clone() }.on("events")));
+        Problem::if_any(self.mistakes).map(|()| self.input)
+    }
+}
+
+/// The `changes` that could undo someone else's, given that the endpoint has been changed since the form was `opened`.
+pub fn clashes(changes: &EndpointInput, opened: &EndpointFields, current: &Endpoint) -> Vec<Refusal> {
+    let theirs = EndpointFields::from(current);
+    [
+        ("name", changes.name.is_some() && theirs.name != opened.name),
+        ("url", changes.url.is_some() && readable_url(&theirs.url) != opened.url),
+        ("events", changes.events.is_some() && as_set(&theirs.events) != as_set(&opened.events)),
+        ("maxConcurrency", changes.max_concurrency.is_some() && theirs.max_concurrency != opened.max_concurrency),
+        ("rateLimit", changes.rate_limit.is_some() && theirs.rate_limit != opened.rate_limit),
+        // Values cannot be compared, and one that was meant for the old URL must not go to a new one unseen.
+        ("headers", changes.headers.is_some()),
+    ]
+    .into_iter()
+    .filter(|(_, clashes)| *clashes)
+    .map(|(field, _)| Reason::StaleRevision.on(field))
+    .collect()
+}
+
+fn as_set(names: &[String]) -> BTreeSet<&String> {
+    names.iter().collect()
+}
+
+pub fn unless_blank(typed: Option<&Secret>) -> Option<Secret> {
+    text::given(typed.map(Secret::expose)).map(Secret::new)
+}
+
+/// Moves a refusal about one header to the name or the value in its row.
+fn at_its_row(refusal: Refusal, rows: &[HeaderRow]) -> Refusal {
+    let Some(name) = refusal.field.as_deref().and_then(|field| field.strip_prefix("headers.")) else { return refusal };
+    let Some(index) = rows.iter().position(|row| text::trim(&row.name) == name) else {
+        return refusal.reason.on("headers");
+    };
+    let is_about_name = text::name(Some(name)).is_err()
+        || matches!(
+            refusal.reason,
+            Reason::BadHeaderName { .. } | Reason::RepeatedHeader { .. } | Reason::ReservedHeader { .. }
+        );
+    let [name_field, value_field] = HeaderRow::fields(index);
+    refusal.reason.on(if is_about_name { name_field } else { value_field })
+}
+
+/// Its thousands may be set apart as any of our languages does it. What is not a number gives 0, which is out of range.
+fn whole_number(typed: &str) -> Option<i64> {
+    let groups: Vec<_> =
+        text::given(Some(typed))?.split(|it: char| it == ',' || it == '.' || it.is_whitespace()).collect();
+    let is_grouped = groups.len() == 1
+        || (groups[1..].iter().all(|group| group.len() == 3) && !typed.trim().starts_with(['0', ',', '.']));
+    Some(groups.concat().parse().ok().filter(|_| is_grouped).unwrap_or(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thousands_may_be_set_apart_but_a_fraction_is_no_whole_number() {
+        for typed in ["1500", " 1,500 ", "1.500", "1 500", "1\u{202f}500"] {
+            assert_eq!(whole_number(typed), Some(1_500), "{typed}");
+        }
+        assert_eq!(["1.5", "1,50", "0.500", ".500", "1,,500", "many"].map(whole_number), [Some(0); 6]);
+        assert_eq!(whole_number(" "), None);
+    }
+}

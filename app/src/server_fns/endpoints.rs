@@ -1,0 +1,79 @@
+//! Creates, changes and deletes endpoints.
+
+use carteiro_model::EndpointId;
+use leptos::prelude::*;
+
+#[cfg(feature = "ssr")]
+use {
+    super::endpoint_input::{CheckedForm, clashes},
+    crate::{
+        outcome::{SecretKind, ShownSecret},
+        problem::unreadable,
+        session::{Session, session},
+    },
+    carteiro_model::{EndpointInput, Reason},
+    carteiro_store::idempotency::IdempotencyKey,
+};
+
+use crate::{endpoint_fields::EndpointFields, outcome::Outcome, problem::Problem};
+
+#[server(endpoint = "create_endpoint")]
+pub async fn create_endpoint(endpoint: EndpointFields, key: String) -> Result<Outcome, Problem> {
+    let session = session()?;
+    let input = CheckedForm::new(&endpoint).accept(&session, None).await?;
+    let (Session { portal, caller, .. }, key) = (session, IdempotencyKey::parse(&key)?.without_replay());
+    let created = portal.webhooks.create_endpoint(&caller, &input, Some(&key)).await?;
+    let kind = SecretKind::Created { is_readable: caller.workspace.profile.secret_readable };
+    Ok(Outcome::EndpointCreated(created.endpoint.id, ShownSecret { value: created.secret, kind }))
+}
+
+/// Saves only the fields that differ from `opened`, which is the JSON of the form as it first was. `revision` is the
+/// latest that the page has shown. So once the page has reported a clash, sending the form again overrides it.
+#[server(endpoint = "update_endpoint")]
+pub async fn update_endpoint(
+    id: EndpointId,
+    endpoint: EndpointFields,
+    opened: String,
+    revision: i32,
+) -> Result<Outcome, Problem> {
+    let session = session()?;
+    let (webhooks, caller) = (&session.portal.webhooks, &session.caller);
+    let opened: EndpointFields = serde_json::from_str(&opened).map_err(|_| unreadable())?;
+    let current = webhooks.endpoint(caller, id).await?;
+    let form = CheckedForm::new(&endpoint).changes_since(&opened, &current);
+    let clashes = if current.revision == revision { Vec::new() } else { clashes(&form.input, &opened, &current) };
+    let input = match form.accept(&session, Some(&current)).await {
+        Ok(input) => Problem::if_any(clashes).map(|()| input)?,
+        Err(Problem::Refused(mistakes)) => return Err(Problem::Refused([clashes, mistakes].concat())),
+        Err(problem) => return Err(problem),
+    };
+    let input = EndpointInput { revision: Some(current.revision.into()), ..input };
+    match webhooks.update_endpoint(caller, id, &input).await.map_err(Problem::from) {
+        // The form has no field of that name to show it at.
+        Err(problem) if problem.reason() == Some(&Reason::StaleRevision) => Err(Reason::StaleRevision.into()),
+        saved => saved.map(|_| Outcome::EndpointSaved),
+    }
+}
+
+#[server(endpoint = "pause_endpoint")]
+pub async fn pause_endpoint(id: EndpointId) -> Result<Outcome, Problem> {
+    let Session { portal, caller, .. } = session()?;
+    portal.webhooks.update_endpoint(&caller, id, &EndpointInput { enabled: Some(false), ..Default::default() }).await?;
+    Ok(Outcome::EndpointPaused)
+}
+
+#[server(endpoint = "enable_endpoint")]
+pub async fn enable_endpoint(id: EndpointId) -> Result<Outcome, Problem> {
+    let Session { portal, caller, .. } = session()?;
+    // Enabling it forgets the failure.
+    let failure = portal.webhooks.health(&caller, &[id]).await?.remove(&id).and_then(|health| health.failure);
+    portal.webhooks.update_endpoint(&caller, id, &EndpointInput { enabled: Some(true), ..Default::default() }).await?;
+    Ok(Outcome::EndpointEnabled { failing_since: failure.map(|failure| failure.since) })
+}
+
+#[server(endpoint = "delete_endpoint")]
+pub async fn delete_endpoint(id: EndpointId) -> Result<Outcome, Problem> {
+    let Session { portal, caller, .. } = session()?;
+    portal.webhooks.delete_endpoint(&caller, id).await?;
+    Ok(Outcome::EndpointDeleted)
+}

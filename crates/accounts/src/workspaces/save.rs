@@ -1,0 +1,225 @@
+//! Creating and updating a workspace.
+
+use bson::doc;
+use carteiro_model::{
+    EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
+    profile::DEFAULT_PROFILE,
+    text::{self, Email},
+};
+use carteiro_store::{Outdated, Result, Transaction};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Plan, Workspace, WorkspaceRecord};
+use crate::{Accounts, Caller, Member, events::Change};
+
+/// A workspace's fields, as they are sent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WorkspaceInput {
+    #[schema(max_length = 200, example = "Acme")]
+    pub name: Option<String>,
+    /// Fixed at creation.
+    #[schema(example = "shortn")]
+    pub profile: Option<String>,
+    /// This person becomes an owner, beside any others. A workspace that only guests sign in to needs none.
+    #[schema(example = "owner@example.com")]
+    pub owner_email: Option<String>,
+    /// The language of mail to the owner, and to `notifyEmails`.
+    #[schema(value_type = Option<Locale>)]
+    pub owner_locale: Option<String>,
+    /// They are mailed, beside the owners, when an endpoint is switched off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_items = 20, example = json!(["on-call@example.com"]))]
+    pub notify_emails: Option<Vec<String>>,
+    pub webhooks_enabled: Option<bool>,
+    #[schema(minimum = 1)]
+    pub contact_limit: Option<i64>,
+    pub custom_domains: Option<bool>,
+    #[schema(minimum = 0)]
+    pub qr_quota: Option<i64>,
+    /// On creation only, and returned with their secrets.
+    // Not read here: whoever composes a workspace with its endpoints registers them.
+    pub endpoints: Option<Vec<EndpointInput>>,
+}
+
+impl Plan {
+    fn parse(input: &WorkspaceInput) -> Result<Self, Refusal> {
+        let contact_limit = input.contact_limit.map(|limit| text::number_up_to(limit, u32::MAX));
+        let qr_quota = input.qr_quota.map_or(Ok(limits::DEFAULT_QR_QUOTA), u32::try_from);
+        Ok(Self {
+            contact_limit: contact_limit.transpose().on("contactLimit")?,
+            custom_domains: input.custom_domains.unwrap_or(false),
+            qr_quota: qr_quota.map_err(|_| Reason::OutOfRange { min: 0, max: u32::MAX }).on("qrQuota")?,
+        })
+    }
+}
+
+impl WorkspaceInput {
+    fn parse_notify_emails(&self) -> Result<Vec<Email>, Refusal> {
+        let (given, mut emails) = (self.notify_emails.as_deref().unwrap_or_default(), Vec::new());
+        if given.len() > limits::NOTIFY_EMAILS {
+            return Err(Reason::TooMany { max: limits::NOTIFY_EMAILS }.on("notifyEmails"));
+        }
+        for (index, text) in given.iter().enumerate() {
+            let email = Email::parse(Some(text)).on(&format!("notifyEmails[{index}]"))?;
+            if !emails.contains(&email) {
+                emails.push(email);
+            }
+        }
+        Ok(emails)
+    }
+}
+
+/// A workspace as the operator has just saved it.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkspaceDetail {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub profile: String,
+    pub owner_email: Option<Email>,
+    pub owner_locale: Locale,
+    // An answer that an earlier release stored under an idempotency key has none.
+    #[serde(default)]
+    #[schema(required)]
+    pub notify_emails: Vec<Email>,
+    pub webhooks_enabled: bool,
+    #[serde(flatten)]
+    pub plan: Plan,
+    pub created_at: Timestamp,
+}
+
+pub struct SavedWorkspace {
+    pub workspace: WorkspaceDetail,
+    /// The one whom the input named, if it named one.
+    pub owner: Option<Member>,
+    /// The operator, acting in it.
+    pub caller: Caller,
+    pub is_new: bool,
+}
+
+/// The [`WorkspaceDetail`] of a workspace that was saved with an owner.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkspaceView {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub profile: String,
+    pub owner_email: Email,
+    pub owner_locale: Locale,
+    pub webhooks_enabled: bool,
+    #[serde(flatten)]
+    pub plan: Plan,
+    pub created_at: Timestamp,
+}
+
+/// A [`SavedWorkspace`] that has an owner.
+pub struct Provisioned {
+    pub workspace: WorkspaceView,
+    pub owner: Member,
+    /// The operator, acting in it.
+    pub caller: Caller,
+    pub is_new: bool,
+}
+
+impl Accounts {
+    /// Creates the workspace, and refuses an id that is taken. It has no endpoint to hear of that.
+    pub async fn create_workspace(&self, id: &WorkspaceId, input: &WorkspaceInput) -> Result<Provisioned> {
+        let create = |mut transaction: Transaction| async move {
+            if self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?.is_some() {
+                return Err(Reason::Taken.on("id").into());
+            }
+            self.write_workspace(&mut transaction, id, input).await
+        };
+        self.store.transact(create).await
+    }
+
+    /// As [`Accounts::save_workspace`], but the input must name an owner.
+    pub async fn write_workspace(
+        &self,
+        transaction: &mut Transaction,
+        id: &WorkspaceId,
+        input: &WorkspaceInput,
+    ) -> Result<Provisioned> {
+        let SavedWorkspace { workspace, owner, caller, is_new } = self.save_workspace(transaction, id, input).await?;
+        let owner = owner.ok_or(Reason::Required).on("ownerEmail")?;
+        let WorkspaceDetail { id, name, profile, owner_locale, webhooks_enabled, plan, created_at, .. } = workspace;
+        let owner_email = owner.email.clone();
+        let workspace =
+            WorkspaceView { id, name, profile, owner_email, owner_locale, webhooks_enabled, plan, created_at };
+        Ok(Provisioned { workspace, owner, caller, is_new })
+    }
+
+    /// Creates or updates the workspace. The named owner joins any that it has.
+    pub async fn save_workspace(
+        &self,
+        transaction: &mut Transaction,
+        id: &WorkspaceId,
+        input: &WorkspaceInput,
+    ) -> Result<SavedWorkspace> {
+        let name = text::name(input.name.as_deref()).on("name")?;
+        let named_profile =
+            input.profile.as_ref().map(|name| self.profiles.get(name.trim())).transpose().on("profile")?;
+        let owner_email = input.owner_email.as_deref().map(|it| Email::parse(Some(it))).transpose().on("ownerEmail")?;
+        let locale = input.owner_locale.as_deref().map(Locale::from_tag).transpose().on("ownerLocale")?;
+        let (plan, notify_emails) = (Plan::parse(input)?, input.parse_notify_emails()?);
+
+        let known = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
+        let is_new = known.is_none();
+        if is_new && transaction.is_retired(id).await? {
+            return Err(Reason::BeingDeleted.into());
+        }
+        if is_new {
+            transaction.creates(id);
+        }
+        // Its gate may be closing.
+        transaction.outdates(id, Outdated::Settings);
+        let (profile, created_at) = match (known, named_profile) {
+            (Some(known), Some(named)) if named.name != known.profile => {
+                return Err(Reason::ProfileFixed { current: known.profile }.on("profile").into());
+            }
+            (Some(known), _) => (known.profile, known.created_at),
+            (None, named) => (named.map_or(DEFAULT_PROFILE, |named| &named.name).into(), self.store.clock().now()),
+        };
+        let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
+        let notify_locale = locale.filter(|_| !notify_emails.is_empty());
+        let record = WorkspaceRecord {
+            id: id.clone(),
+            name,
+            profile,
+            webhooks_enabled,
+            plan,
+            notify_emails,
+            notify_locale,
+            created_at,
+        };
+        let records = self.workspace_records();
+        records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
+        let caller = Caller::operator(self.opened(&record).on("profile")?);
+        let owner = match &owner_email {
+            Some(email) => Some(self.write_member(transaction, &caller.workspace, email, Role::Owner, locale).await?),
+            None => None,
+        };
+
+        let WorkspaceRecord { id, name, profile, notify_emails, .. } = record;
+        let owner_locale = owner.as_ref().map_or(locale, |owner| owner.locale).unwrap_or_default();
+        let workspace = WorkspaceDetail {
+            id,
+            name,
+            profile,
+            owner_email,
+            owner_locale,
+            notify_emails,
+            webhooks_enabled,
+            plan,
+            created_at,
+        };
+        Ok(SavedWorkspace { workspace, owner, caller, is_new })
+    }
+
+    /// For the transaction that creates the workspace, once that has written the endpoints which are to hear of it.
+    pub async fn record_creation(&self, transaction: &mut Transaction, workspace: &Workspace) -> Result<()> {
+        self.record(transaction, workspace, Change::Created).await
+    }
+}

@@ -1,0 +1,137 @@
+// Sending again, and a page that keeps up with it.
+
+import { failingFor } from "./harness/history.ts";
+import { arrival, expect, test } from "./harness/index.ts";
+
+for (const javaScriptEnabled of [true, false]) {
+  test.describe(javaScriptEnabled ? "with JavaScript" : "without JavaScript", () => {
+    test.use({ javaScriptEnabled });
+
+    test("a slow double click redelivers one event", async ({ portal, page, workspace, receiver }) => {
+      const endpoint = await workspace.endpoint({ url: receiver.url() });
+      const events = await workspace.publishMany(20);
+      await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(20);
+      await portal.signIn();
+      await portal.open(endpoint);
+      await portal.control("redeliver", portal.rows.nth(12)).click();
+      // Wherever the second click lands, it finds nothing to press. The animation is held, so that this is no race.
+      await page.locator("#notice").waitFor();
+      await page.locator(".detail").waitFor();
+      const reachable = await page.evaluate(() => {
+        const buttons = [...document.querySelectorAll("tbody :is(.button, .toggle)")];
+        document.querySelector("#notice")?.setAttribute("id", "was-notice");
+        void document.body.offsetHeight;
+        document.querySelector("#was-notice")?.setAttribute("id", "notice");
+        for (const animation of document.getAnimations()) animation.currentTime = 300;
+        return [buttons.length > 20, buttons.filter((button) => getComputedStyle(button).pointerEvents !== "none").length];
+      });
+      expect(reachable).toEqual([true, 0]);
+      expect((await arrival(receiver, 21)).headers["webhook-id"]).toBe(events[7]);
+
+      await portal.open(endpoint);
+      const button = portal.control("redeliver", portal.rows.nth(12));
+      await button.hover();
+      for (const delay of [300, 0]) {
+        await page.mouse.down();
+        await page.mouse.up();
+        await new Promise((resolve) => setTimeout(resolve, delay));
+      }
+      await expect(portal.rows).toHaveCount(22);
+      expect(await workspace.log(endpoint)).toHaveLength(22);
+    });
+  });
+}
+
+test.describe("under a profile that retries for an hour", () => {
+  test.use({ profile: "acme" });
+
+  test("a pending delivery is retried rather than redelivered, and arrives once", async ({ portal, page, workspace, receiver }) => {
+    const endpoint = await workspace.endpoint({ url: receiver.url(), events: [] });
+    receiver.status = () => 503;
+    await workspace.publish("invoice.paid");
+    await expect.poll(() => workspace.log(endpoint)).toMatchObject([{ attempts: 2 }]);
+    await portal.signIn();
+    await portal.open(endpoint);
+    await expect(page.locator(".diagnosis")).toContainText("retried for about 61 min");
+    await expect(portal.control("redeliver")).toBeHidden();
+    receiver.status = () => 204;
+    await portal.control("retry-now").click();
+    await expect(portal.text("delivery-accepted")).toBeVisible();
+    expect(await workspace.log(endpoint)).toMatchObject([{ status: "succeeded", attempts: 3 }]);
+    await expect(portal.control("redeliver")).toBeVisible();
+  });
+});
+
+test("the recovery form starts where the failures did", async ({ portal, page, workspace, server, receiver }) => {
+  const endpoint = await workspace.endpoint({ url: receiver.url() });
+  await failingFor(server, endpoint, 48);
+  await portal.signIn();
+  await portal.open(endpoint);
+  await portal.control("recover").click();
+  const since = Date.parse(`${await page.getByLabel("Events since (UTC−3)").inputValue()}-03:00`);
+  expect(Math.round((Date.now() - since) / 3_600_000)).toBe(48);
+});
+
+test.describe("in a zone with daylight saving", () => {
+  test.use({ timezoneId: "Europe/Lisbon" });
+
+  test("a recovery's time has the offset of its own date", async ({ portal, page, workspace, receiver }) => {
+    const endpoint = await workspace.endpoint({ url: receiver.url() });
+    await portal.signIn();
+    for (const [typed, zone, meant] of [["2025-07-01T12:00", "UTC+1", "2025-07-01T11:00"], ["2025-01-01T12:00", "UTC", "2025-01-01T12:00"]] as const) {
+      await portal.open(endpoint, "?panel=recover");
+      await page.getByLabel("Events since").fill(typed);
+      await expect(page.getByLabel(`Events since (${zone})`)).toHaveValue(typed);
+      await portal.control("recover-confirm").click();
+      await page.waitForURL(/recovery=/);
+      const recovery = new URL(page.url()).searchParams.get("recovery");
+      expect(await workspace.call("GET", `/v1/webhooks/${endpoint.id}/recoveries/${recovery}`)).toMatchObject({ since: `${meant}:00.000Z` });
+    }
+  });
+});
+
+test("after a recovery the page follows its deliveries to their end, through a failed poll", async ({ portal, page, workspace, receiver, refusals }) => {
+  refusals.push("ERR_FAILED");
+  const endpoint = await workspace.endpoint({ url: receiver.url() });
+  receiver.status = () => 503;
+  await workspace.publishMany(3);
+  await arrival(receiver);
+  await workspace.change(endpoint, { enabled: false });
+  await expect.poll(() => workspace.log(endpoint, "status=cancelled")).toHaveLength(3);
+  const answer = Promise.withResolvers<number>();
+  receiver.status = () => answer.promise;
+  await portal.signIn();
+  await portal.open(endpoint);
+  await portal.control("enable").click();
+  await portal.control("recover-confirm").click();
+  await expect(page.getByText("Finished. 3 events were queued again.")).toBeVisible();
+  const badges = page.locator(".status .badge");
+  await expect(badges).toContainText(["Pending", "Pending", "Pending"]);
+
+  await page.route("**/api/show_endpoint", (route) => route.abort());
+  await expect(portal.text("outdated")).toBeVisible();
+  await expect(portal.rows).toHaveCount(6);
+  answer.resolve(204);
+  await page.unroute("**/api/show_endpoint");
+  await expect(badges).toHaveText([...Array(3).fill("Succeeded"), ...Array(3).fill("Cancelled")]);
+  await expect(portal.text("outdated")).toBeHidden();
+  await expect(page.locator(".legend")).toContainText("3 succeeded");
+});
+
+test("a test in flight says so, and the chart counts it as soon as the log does", async ({ portal, page, workspace, receiver }) => {
+  // Many endpoints with new attempts make the server put off writing its counts.
+  for (let busy = 0; busy < 45; busy += 1) await workspace.endpoint({ name: "Busy", url: receiver.url() });
+  const endpoint = await workspace.endpoint({ url: receiver.url("/slow"), events: ["link.deleted"] });
+  const answer = Promise.withResolvers<number>();
+  receiver.status = (path) => (path === "/slow" ? answer.promise : 204);
+  await portal.signIn();
+  await portal.open(endpoint);
+  await portal.control("send-test").click();
+  await arrival(receiver);
+  await expect(page.locator(".timeline")).toContainText("Being sent now");
+  await workspace.publishMany(3);
+  await arrival(receiver, 1 + 3 * 45);
+  answer.resolve(204);
+  await expect(portal.text("delivery-accepted")).toBeVisible();
+  expect(await page.locator(".figure strong").innerText()).toBe("100%");
+});

@@ -1,0 +1,168 @@
+//! Every server function checks the session, the role and the gates for itself.
+
+use carteiro_model::Role;
+use serde_json::{Value, json};
+
+use super::{KEYS, LIST, MEMBERS, encoded, id_of};
+use crate::harness::{Browser, TestApp, WORKSPACE, text};
+
+#[derive(Debug)]
+struct Form {
+    page: String,
+    function: &'static str,
+    fields: String,
+}
+
+/// In an order in which each one can succeed.
+async fn every_form(app: &TestApp) -> Vec<Form> {
+    let endpoint = app.api.endpoint(json!({ "events": ["member.removed"] })).await;
+    let delivery = text(&app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202)["deliveryId"]);
+    let key = text(&app.operator.list(&format!("/v1/admin/workspaces/{WORKSPACE}/api-keys")).await[0]["id"]);
+    let member = app.set_role(WORKSPACE, "member@example.com", Role::Member).await.id;
+    let invited = json!({ "email": "invited@example.com", "role": "member" });
+    let invitation = text(&app.api.post("/v1/organization/invitations", invited).await.expect(201)["id"]);
+    let (page, id) = (endpoint.replace("/v1", "/settings"), format!("id={}", id_of(&endpoint)));
+    let opened = encoded(&json!({ "name": "Orders" }));
+    [
+        (LIST, "create_endpoint", "endpoint[name]=New&endpoint[url]=https://hooks.test/".into()),
+        (&page, "update_endpoint", format!("{id}&endpoint[name]=New&opened={opened}&revision=0")),
+        (&page, "send_test", id.clone()),
+        (&page, "redeliver", format!("{id}&delivery={delivery}")),
+        (&page, "retry_delivery", format!("{id}&delivery={delivery}")),
+        (&page, "start_recovery", format!("{id}&since=2026-01-01T00:00&offset=0")),
+        (&page, "rotate_secret", id.clone()),
+        (&page, "pause_endpoint", id.clone()),
+        (&page, "enable_endpoint", id.clone()),
+        (&page, "reveal_secret", id.clone()),
+        (&page, "delete_endpoint", id.clone()),
+        (KEYS, "create_key", "scopes[]=webhooks:manage".into()),
+        (KEYS, "revoke_key", format!("id={key}")),
+        (MEMBERS, "invite_member", "email=new@example.com&role=member&locale=en".into()),
+        (MEMBERS, "revoke_invitation", format!("id={invitation}")),
+        (MEMBERS, "change_role", format!("id={member}&role=admin")),
+        (MEMBERS, "remove_member", format!("id={member}")),
+    ]
+    .map(|(page, function, fields)| Form { page: page.into(), function, fields })
+    .into()
+}
+
+/// Those that only an admin may call.
+fn every_read(forms: &[Form]) -> [(&'static str, Value); 4] {
+    let (list, one) = (json!({ "query": {} }), json!({ "id": id_of(&forms[1].page), "query": {} }));
+    [("list_endpoints", list.clone()), ("show_endpoint", one), ("show_catalog", json!({})), ("list_keys", list)]
+}
+
+async fn statuses(browser: &Browser, forms: &[Form]) -> Vec<u16> {
+    let mut statuses = Vec::new();
+    for form in forms {
+        statuses.push(browser.call(form.function, &form.fields).await.status);
+    }
+    statuses
+}
+
+#[tokio::test]
+async fn every_server_function_and_form_checks_the_session_and_the_role() {
+    let app = TestApp::with_profile("userkit").await;
+    let (forms, admin) = (every_form(&app).await, app.signed_in(json!({})).await);
+    app.set_role(WORKSPACE, "admin@example.com", Role::Member).await;
+    for (browser, status) in [(&admin, 403), (&app.browser(), 401)] {
+        for (function, arguments) in every_read(&forms) {
+            assert_eq!(browser.read(function, arguments).await.status, status, "{function}");
+        }
+        assert_eq!(statuses(browser, &forms).await, [status; 17]);
+        for form in &forms {
+            assert_eq!(browser.submit(&form.page, form.function, &form.fields).await.status, status, "{form:?}");
+        }
+    }
+    app.set_role(WORKSPACE, "admin@example.com", Role::Admin).await;
+    for (function, arguments) in every_read(&forms) {
+        assert!(!admin.read(function, arguments).await.expect(200).to_string().contains("whsec_"));
+    }
+    assert_eq!(statuses(&admin, &forms).await, [200; 17]);
+}
+
+#[tokio::test]
+async fn a_closed_gate_stops_every_form_that_provisions_or_sends() {
+    let app = TestApp::with_profile("userkit").await;
+    let forms = every_form(&app).await;
+    let app = app.restart_with("PLATFORM_WEBHOOKS_ENABLED", 0).await;
+    assert_eq!(statuses(&app.signed_in(json!({})).await, &forms).await, [&[403; 9][..], &[200; 8]].concat());
+}
+
+#[tokio::test]
+async fn a_session_reaches_no_other_workspace() {
+    let app = TestApp::with_profile("userkit").await;
+    let (forms, admin) = (every_form(&app).await, app.signed_in(json!({})).await);
+    app.other_workspace("other", "userkit").await;
+    let owner = json!({ "email": "owner@example.com", "role": "owner" });
+    let link = app.operator.post("/v1/admin/workspaces/other/portal-links", owner).await.expect(201);
+    let stranger = app.browser().redeem(&text(&link["url"])).await;
+    assert_eq!(stranger.0.get(&forms[1].page).await.status, 404);
+    for form in forms.iter().filter(|form| form.fields.starts_with("id=")) {
+        assert_eq!(stranger.call(form.function, &form.fields).await.status, 404, "{form:?}");
+        assert_eq!(stranger.call_as(&admin.account(), form.function, &form.fields).await.status, 401, "{form:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_guest_sees_only_webhooks_and_one_who_may_read_changes_nothing() {
+    let app = TestApp::with_profile("userkit").await;
+    let (forms, members) = (every_form(&app).await, app.count("members").await);
+    let reader = app.browser().redeem(&app.guest_link("read").await).await;
+    let writer = app.browser().redeem(&app.guest_link(" Write ").await).await;
+    for guest in [&reader, &writer] {
+        for (function, arguments) in every_read(&forms) {
+            assert_eq!(guest.read(function, arguments).await.status, if function == "list_keys" { 403 } else { 200 });
+        }
+        assert_eq!([guest.0.get(MEMBERS).await.status, guest.call("leave_workspace", "").await.status], [403; 2]);
+    }
+    for panel in ["", "edit", "rotate", "delete", "recover"] {
+        let page = reader.0.get(&format!("{}?panel={panel}", forms[1].page)).await.text;
+        let functions: Vec<_> =
+            page.split(r#"name="function" value=""#).skip(1).map(|rest| rest.split('"').next()).collect();
+        assert!(page.contains(">Support<") && functions == [Some("choose_language")], "{functions:?}");
+    }
+    assert_eq!(statuses(&reader, &forms).await, [403; 17]);
+    assert_eq!(statuses(&writer, &forms).await, [&[200; 11][..], &[403; 6]].concat());
+    assert_eq!(app.count("members").await, members);
+
+    reader.call("choose_language", "locale=es").await.expect(200);
+    assert!(reader.0.get(LIST).await.text.contains(r#"<html lang="es""#));
+    app.operator.delete(&format!("/v1/admin/workspaces/{WORKSPACE}")).await.expect(202);
+    assert_eq!(writer.status().await, 401);
+}
+
+#[tokio::test]
+async fn a_guest_link_checks_its_fields() {
+    let app = TestApp::start().await;
+    let valid = json!({ "email": null, "role": null, "guest": { "name": "Support" }, "access": "read" });
+    for (fields, field) in [
+        (json!({ "guest": { "name": " " } }), "guest.name"),
+        (json!({ "guest": { "name": "n".repeat(201) } }), "guest.name"),
+        (json!({ "access": null }), "access"),
+        (json!({ "access": "admin" }), "access"),
+        (json!({ "email": "a@example.com" }), "email"),
+        (json!({ "role": "owner" }), "role"),
+    ] {
+        app.try_portal_link(crate::harness::merged(valid.clone(), fields)).await.invalid(field);
+    }
+    app.try_portal_link(json!({ "access": "read" })).await.invalid("access");
+}
+
+#[tokio::test]
+async fn a_post_from_any_other_origin_is_refused() {
+    let app = TestApp::start().await;
+    let (link, admin) = (app.portal_link(json!({})).await, app.signed_in(json!({})).await);
+    let with_cookie = app.anonymous.with("Cookie", admin.0.sends("Cookie"));
+    let (lookalike, function) =
+        (format!("{}.example.com", app.anonymous.base), format!("/settings/as/{}/api/create_key", admin.account()));
+    let others = ["null", "https://example.com", "http://127.0.0.1:1", &lookalike]
+        .map(|origin| with_cookie.with("Origin", origin));
+    for api in others.into_iter().chain([with_cookie.clone()]) {
+        for path in [LIST, KEYS, MEMBERS, &function, "/sign-in", &link, "/invitations/any", "/sign-out"] {
+            let refused = Browser(api.clone()).submit(path, "create_key", "scopes[]=webhooks:read").await;
+            assert!(refused.status == 403 && refused.text.contains("another site"), "{path}");
+        }
+    }
+    assert_eq!((app.count("api_keys").await, with_cookie.get(LIST).await.status), (1, 200));
+}
