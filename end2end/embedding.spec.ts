@@ -32,12 +32,12 @@ test.afterEach(async () => {
 /** Starts Carteiro with the example's profile, and the example on a port that this lets frame it. */
 async function start(variables: Record<string, string> = {}, accent = "#0a7d5c"): Promise<{ server: Server; application: string }> {
   const PORT = (await freeAddress()).split(":")[1] ?? "";
-  const folder = test.info().outputPath("examples");
-  cpSync("examples", folder, { recursive: true });
-  writeFileSync(`${folder}/carteiro.toml`, readFileSync("examples/carteiro.toml", "utf8").replace("4001", PORT).replace("#0a7d5c", accent));
+  const folder = test.info().outputPath("embedding");
+  cpSync("examples/embedding", folder, { recursive: true });
+  writeFileSync(`${folder}/carteiro.toml`, readFileSync(`${folder}/carteiro.toml`, "utf8").replace("4001", PORT).replace("#0a7d5c", accent));
   const server = await Server.start({ CARTEIRO_CONFIG: `${folder}/carteiro.toml`, ...variables });
   cleanUps.push(() => server.stop());
-  const program = new Program("node", [`--env-file=${server.dataDir}/env`, "examples/embed.ts"], { PORT });
+  const program = new Program("node", [`--env-file=${server.dataDir}/env`, "examples/embedding/application.ts"], { PORT });
   cleanUps.push(() => program.stop());
   return { server, application: await program.says(/http:\S+/) };
 }

@@ -7,37 +7,28 @@ for (const javaScriptEnabled of [true, false]) {
   test.describe(javaScriptEnabled ? "with JavaScript" : "without JavaScript", () => {
     test.use({ javaScriptEnabled });
 
-    test("a slow double click redelivers one event", async ({ portal, page, workspace, receiver }) => {
+    test("the second click of a slow double click presses no other row's button", async ({ portal, page, context, workspace, receiver }) => {
       const endpoint = await workspace.endpoint({ url: receiver.url() });
       const events = await workspace.publishMany(20);
       await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(20);
       await portal.signIn();
       await portal.open(endpoint);
+      let posts = 0;
+      page.on("request", (request) => (posts += Number(request.postData()?.includes("delivery=") ?? false)));
+      // The guard is an animation, whose clock is stopped here and then moved to the second click.
+      const browser = await context.newCDPSession(page);
+      await browser.send("Animation.setPlaybackRate", { playbackRate: 0 });
+      const moveClock = (time: number) => page.evaluate((at) => document.getAnimations().forEach((it) => (it.currentTime = at)), time);
       await portal.control("redeliver", portal.rows.nth(12)).click();
-      // Wherever the second click lands, it finds nothing to press. The animation is held, so that this is no race.
-      await page.locator("#notice").waitFor();
-      await page.locator(".detail").waitFor();
-      const reachable = await page.evaluate(() => {
-        const buttons = [...document.querySelectorAll("tbody :is(.button, .toggle)")];
-        document.querySelector("#notice")?.setAttribute("id", "was-notice");
-        void document.body.offsetHeight;
-        document.querySelector("#was-notice")?.setAttribute("id", "notice");
-        for (const animation of document.getAnimations()) animation.currentTime = 300;
-        return [buttons.length > 20, buttons.filter((button) => getComputedStyle(button).pointerEvents !== "none").length];
-      });
-      expect(reachable).toEqual([true, 0]);
-      expect((await arrival(receiver, 21)).headers["webhook-id"]).toBe(events[7]);
+      await expect(portal.rows).toHaveCount(21);
+      await moveClock(300);
+      const other = portal.control("redeliver", portal.rows.nth(1));
+      await other.click({ force: true });
+      expect([(await arrival(receiver, 21)).headers["webhook-id"], posts]).toEqual([events[7], 1]);
 
-      await portal.open(endpoint);
-      const button = portal.control("redeliver", portal.rows.nth(12));
-      await button.hover();
-      for (const delay of [300, 0]) {
-        await page.mouse.down();
-        await page.mouse.up();
-        await new Promise((resolve) => setTimeout(resolve, delay));
-      }
-      await expect(portal.rows).toHaveCount(22);
-      expect(await workspace.log(endpoint)).toHaveLength(22);
+      await moveClock(1_000);
+      await other.click({ force: true });
+      expect((await arrival(receiver, 22)).headers["webhook-id"]).toBe(events[19]);
     });
   });
 }

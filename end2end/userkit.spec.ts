@@ -58,6 +58,6 @@ test("an endpoint is offered only the events that can reach it, under an environ
   await expect(page.locator(".facts").first()).toContainText("AmbienteTeste");
   await portal.control("edit").click();
   await expect(box("contact.identified")).toBeChecked();
-  await expect(page.getByText(/^member\./)).toHaveCount(0);
+  await expect(box("member.")).toHaveCount(0);
   expect(await workspace.endpoints()).toMatchObject([{ environment: "test", events: ["contact.identified"] }]);
 });

@@ -74,8 +74,9 @@ pub fn unreadable() -> Problem {
 impl FromServerFnError for Problem {
     type Encoder = JsonEncoding;
 
-    fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
-        if matches!(error, ServerFnErrorErr::Args(_)) { unreadable() } else { Self::Unreachable }
+    /// The server gets one of these for a request that it cannot read, and the browser for an answer.
+    fn from_server_fn_error(_: ServerFnErrorErr) -> Self {
+        if cfg!(feature = "ssr") { unreadable() } else { Self::Unreachable }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::focus::takes_focus;
 use crate::{i18n::language, problem::Problem, ui_state::use_ui};
 
 /// What refusals call the control with this `name`, as `events` for `endpoint[events][]`. It is also the control's id.
@@ -63,7 +64,7 @@ pub fn Input(
             autocomplete="off"
             autocapitalize="off"
             spellcheck="false"
-            autofocus=!mistakes.read_untracked().is_empty()
+            {..takes_focus(!mistakes.read_untracked().is_empty())}
             aria-label=label
             aria-invalid=move || (!mistakes.read().is_empty()).then_some("true")
             aria-describedby=notes
@@ -109,7 +110,7 @@ pub fn FieldGroup(
             class="field"
             class:invalid=move || !mistakes.read().is_empty()
             tabindex="-1"
-            autofocus=!mistakes.read_untracked().is_empty()
+            {..takes_focus(!mistakes.read_untracked().is_empty())}
             aria-describedby=format!("{field}-notes")
         >
             <legend>{label}</legend>

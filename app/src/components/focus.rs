@@ -1,8 +1,15 @@
 //! Moves the keyboard's focus, and the view with it.
 
-use leptos::prelude::*;
+use leptos::{attr::Attribute, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+
+use crate::viewer::use_viewer;
+
+/// Marks an element as the one to focus when it appears. A frame in another site may not use `autofocus`.
+pub fn takes_focus(is_wanted: bool) -> impl Attribute {
+    view! { <{..} autofocus=is_wanted && !use_viewer().is_framed data-focus=is_wanted /> }
+}
 
 /// Returns false if the page has nothing that matches.
 pub fn focus(selector: &str) -> bool {

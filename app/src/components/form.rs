@@ -6,7 +6,7 @@
 use leptos::{ev::SubmitEvent, form::form_data_from_event, prelude::*};
 use web_sys::UrlSearchParams;
 
-use super::link::LinkButton;
+use super::{focus::takes_focus, link::LinkButton};
 use crate::{
     address::{ACCOUNT, Address},
     i18n::t,
@@ -93,10 +93,10 @@ pub fn FormPanel(
     children: Children,
 ) -> impl IntoView {
     let ui = use_ui();
-    let takes_focus = ui.problem.read_untracked().is_none();
+    let is_refused = ui.problem.read_untracked().is_some();
     view! {
         <section class=if danger { "card panel danger" } else { "card panel" } aria-labelledby="panel-title">
-            <h2 id="panel-title" tabindex="-1" autofocus=takes_focus>{title}</h2>
+            <h2 id="panel-title" tabindex="-1" {..takes_focus(!is_refused)}>{title}</h2>
             <ChangeForm action class="stack" is_editable=true>
                 {children()}
                 <div class="actions">

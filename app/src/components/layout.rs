@@ -9,7 +9,7 @@ use web_sys::Element;
 
 use super::{
     brand::BrandMark,
-    focus::{after_render, focus},
+    focus::{after_render, focus, takes_focus},
     form::Hidden,
     link::ReturnLink,
     secret::SecretPanel,
@@ -119,7 +119,6 @@ fn Messages() -> impl IntoView {
             after_render(|| _ = focus("#problem, [aria-invalid], fieldset.invalid"));
         }
     });
-    // The browser's autofocus goes to the first that asks for it, so this one does not ask.
     let notice = move || {
         ui.notice
             .get()
@@ -128,7 +127,9 @@ fn Messages() -> impl IntoView {
     let problem = move || {
         let problem =
             ui.problem.get().filter(|problem| problem.refusals().iter().all(|refusal| refusal.field.is_none()))?;
-        Some(view! { <p id="problem" class="banner bad" role="alert" tabindex="-1" autofocus>{problem.sentence()}</p> })
+        Some(
+            view! { <p id="problem" class="banner bad" role="alert" tabindex="-1" {..takes_focus(true)}>{problem.sentence()}</p> },
+        )
     };
     view! {
         <div role="status" class="notices">{notice}</div>

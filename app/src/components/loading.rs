@@ -135,7 +135,7 @@ fn settle(ui: UiState, is_new_page: bool) {
     after_render(move || {
         let is_searching = focused().is_some_and(|it| it.closest("form[role=search]").is_ok_and(|form| form.is_some()));
         let fragment = location().hash().unwrap_or_default();
-        let has_moved = is_searching || [&fragment, "main [autofocus]", "#notice"].into_iter().any(focus);
+        let has_moved = is_searching || [&fragment, "main [data-focus]", "#notice"].into_iter().any(focus);
         if !has_moved && (is_new_page || focused().is_none()) {
             focus("main h1");
         }

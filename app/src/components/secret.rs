@@ -2,7 +2,7 @@ use leptos::{ev::MouseEvent, prelude::*};
 
 use super::{
     code::CopyButton,
-    focus::{after_render, focus},
+    focus::{after_render, focus, takes_focus},
 };
 use crate::{
     address::Address,
@@ -36,7 +36,7 @@ pub fn SecretPanel(secret: ShownSecret, then: Address) -> impl IntoView {
     };
     view! {
         <section class="card panel secret" aria-labelledby="secret-title">
-            <h2 id="secret-title" tabindex="-1" autofocus>{title}</h2>
+            <h2 id="secret-title" tabindex="-1" {..takes_focus(true)}>{title}</h2>
             <p>{advice}</p>
             <div class="secret-value">
                 <code id="secret-value">{value.clone()}</code>

@@ -43,7 +43,6 @@ impl Portal {
             .fold(Router::new(), add)
             .route("/", start)
             .route("/settings/as/{account}/api/{function}", post(settings::take_call))
-            .route("/settings/{*rest}", get(signed_out::not_found))
             .route("/sign-out", post(sign_in::sign_out))
             .route_layer(middleware::from_fn_with_state(self.clone(), guard::guard))
             .merge(brand::image_routes(self.accounts.profiles()))

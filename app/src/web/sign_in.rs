@@ -26,7 +26,7 @@ use crate::{
 const SUBMIT_ONCE: &str = "let sent = -Infinity; addEventListener('submit', (event) => \
                            event.timeStamp - sent > 5000 ? sent = event.timeStamp : event.preventDefault())";
 /// No mail scanner opens a link in a frame, so there nobody has to press the button.
-const SUBMIT_NOW: &str = "document.querySelector('main').hidden = true; document.forms[0].submit()";
+const SUBMIT_NOW: &str = "document.body.style.visibility = 'hidden'; document.forms[0].submit()";
 
 pub async fn ask_for_address(Extension(visit): Extension<Visit>) -> Response {
     visit.plain_page(StatusCode::OK, Script::None, || {

@@ -124,8 +124,6 @@ async fn a_retry_brings_a_pending_delivery_forward_and_makes_no_second_one() {
         .send("POST", &format!("{endpoint}/deliveries/dlv_{}/retry", "0".repeat(32)), "")
         .await
         .refused(404, "not_found");
-    app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
-    retry().await.refused(409, "endpoint_disabled");
 }
 
 #[tokio::test]

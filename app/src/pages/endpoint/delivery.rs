@@ -7,6 +7,7 @@ use super::context::{PageContext, use_page};
 use crate::{
     components::{
         code::{CodeBlock, indented},
+        focus::takes_focus,
         form::{ActionButton, Hidden},
         listing::{Badge, Cell, Fact},
         time::{Time, sentence_at},
@@ -39,7 +40,7 @@ pub fn DeliveryRow(
     view! {
         <tr class=if is_opened { "delivery opened" } else { "delivery" }>
             <th scope="row">
-                <a class="name toggle" href=href(&toggled) data-noscroll aria-expanded=is_opened.to_string() autofocus=is_opened>
+                <a class="name toggle" href=href(&toggled) data-noscroll aria-expanded=is_opened.to_string() {..takes_focus(is_opened)}>
                     {event_type}
                 </a>
                 <code class="aside">{event_id}</code>

@@ -9,6 +9,7 @@ use super::context::use_page;
 use crate::{
     components::{
         field::TextField,
+        focus::takes_focus,
         form::{FormPanel, Hidden},
         link::LinkButton,
         time::{offset, sentence_at},
@@ -62,7 +63,7 @@ pub fn RecoveryProgress(recovery: Option<Recovery>) -> impl IntoView {
     view! {
         <section class="card panel recovery" aria-labelledby="recovery-title">
             <div class="card-head">
-                <h2 id="recovery-title" tabindex="-1" autofocus=page.query.delivery.is_none()>
+                <h2 id="recovery-title" tabindex="-1" {..takes_focus(page.query.delivery.is_none())}>
                     {sentence_at("recovery-title", since)}
                 </h2>
                 <LinkButton to=page.closed() label=t!("close") class="button small" />

@@ -128,7 +128,7 @@ async fn a_guest_sees_only_webhooks_and_one_who_may_read_changes_nothing() {
 
     reader.call("choose_language", "locale=es").await.expect(200);
     assert!(reader.0.get(LIST).await.text.contains(r#"<html lang="es""#));
-    app.operator.delete(&format!("/v1/admin/workspaces/{WORKSPACE}")).await.expect(202);
+    app.operator.delete(&format!("/v1/admin/workspaces/{WORKSPACE}")).await.expect(204);
     assert_eq!(writer.status().await, 401);
 }
 

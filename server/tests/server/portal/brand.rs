@@ -14,7 +14,7 @@ async fn every_page_has_the_brand_of_its_profile() {
     let invited =
         app.api.post("/v1/organization/invitations", json!({ "email": "a@example.com", "role": "admin" })).await;
     let invitation = crate::harness::path_of(invited.expect(201)["url"].as_str().unwrap());
-    for path in [LIST, &link, &invitation, "/sign-in", "/settings/nothing"] {
+    for path in [LIST, &link, &invitation, "/sign-in", "/invitations/spent"] {
         for page in [admin.0.get(path).await.text, app.anonymous.get(path).await.text] {
             for part in [
                 " · A &amp; &lt;B&gt;</title>",
@@ -49,7 +49,7 @@ async fn every_mail_has_the_brand_of_its_profile() {
     app.deliver_after(Duration::from_hours(3 * 24)).await;
     for mail in mailpit.wait_for(3).await {
         assert!(mail.subject.starts_with("[A & <B>] ") && mail.text.trim_end().ends_with("A & <B>"), "{mail:?}");
-        assert!(mail.headers["From"].to_string().contains("A & <B>"), "{mail:?}");
+        assert_eq!(mail.headers["From"][0], "=?utf-8?b?QSAmIDxCPg==?= <webhooks@example.com>", "the name, in base64");
         for part in ["/assets/brand/own/logo", "background:#ffd400;color:#000000", ">Open</a>", "&lt;i&gt;Shop"] {
             assert!(mail.html.contains(part), "{} lacks {part}", mail.html);
         }

@@ -21,7 +21,7 @@ async fn every_link_has_the_prefix_and_every_route_answers_with_it_and_without()
         let admin = visitor.redeem_to(&path_of(&url), &format!("{prefix}{LIST}")).await;
 
         for sent in [prefix, ""] {
-            for path in ["/healthz", "/v1/webhooks", "/v1/openapi.json", "/docs/", "/assets/brand/own/logo"] {
+            for path in ["/healthz", "/v1/webhooks", "/openapi.json", "/docs/", "/assets/brand/own/logo"] {
                 assert_eq!(app.api.get(&format!("{sent}{path}")).await.status, 200, "{sent}{path}");
             }
             app.api.get(&format!("{sent}/v1/nothing")).await.refused(404, "not_found");
@@ -42,6 +42,6 @@ async fn every_link_has_the_prefix_and_every_route_answers_with_it_and_without()
             assert_eq!(app.anonymous.get(&format!("{sent}/")).await.header("location"), format!("{prefix}{LIST}"));
             assert_eq!(app.anonymous.get(&format!("{sent}/docs")).await.header("location"), format!("{prefix}/docs/"));
         }
-        assert_eq!(app.anonymous.get("/v1/openapi.json").await.expect(200)["servers"], json!([{ "url": prefix }]));
+        assert_eq!(app.anonymous.get("/openapi.json").await.expect(200)["servers"], json!([{ "url": prefix }]));
     }
 }

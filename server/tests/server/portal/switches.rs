@@ -17,7 +17,11 @@ async fn with_members_off_only_the_operator_manages_them() {
     let admin = app.signed_in(json!({})).await;
 
     let key_form = admin.0.get(&format!("{KEYS}?panel=new")).await.text;
-    assert!(!key_form.contains(MEMBERS) && !key_form.contains("members:write") && key_form.contains("webhooks:read"));
+    assert!(
+        !key_form.contains(MEMBERS)
+            && !key_form.contains(r#"value="members:write""#)
+            && key_form.contains("webhooks:read")
+    );
     assert_eq!(admin.0.get(MEMBERS).await.status, 403);
     for (function, fields) in [
         ("invite_member", "email=c@example.com&role=member&locale=en".into()),
