@@ -72,6 +72,9 @@ test.describe("in a zone with daylight saving", () => {
     for (const [typed, zone, meant] of [["2025-07-01T12:00", "UTC+1", "2025-07-01T11:00"], ["2025-01-01T12:00", "UTC", "2025-01-01T12:00"]] as const) {
       await portal.open(endpoint, "?panel=recover");
       await page.getByLabel("Events since").fill(typed);
+      await page.getByRole("combobox", { name: "Status" }).selectOption("failed");
+      await portal.control("filter").click();
+      await expect(portal.text("log-no-match-title")).toBeVisible();
       await expect(page.getByLabel(`Events since (${zone})`)).toHaveValue(typed);
       await portal.control("recover-confirm").click();
       await page.waitForURL(/recovery=/);
@@ -125,4 +128,5 @@ test("a test in flight says so, and the chart counts it as soon as the log does"
   answer.resolve(204);
   await expect(portal.text("delivery-accepted")).toBeVisible();
   expect(await page.locator(".figure strong").innerText()).toBe("100%");
+  await expect(portal.text("log-held")).toBeHidden();
 });

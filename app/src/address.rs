@@ -13,6 +13,11 @@ pub const ACCOUNT: &str = "as";
 /// The query parameter that carries a notice through a redirect.
 pub const NOTICE: &str = "done";
 
+/// The query parameter that gives a page with no session its brand.
+pub const PROFILE: &str = "profile";
+/// The path of a server function is this, an `AccountTag`, `/api/` and its name.
+pub const CALLS: &str = "/settings/as/";
+
 /// An item of the menu. It is also the path of its `<Route>`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Section {
@@ -105,7 +110,7 @@ impl Address {
 
     /// Without the parameters that are about the tab rather than the page.
     pub fn of_page(self) -> Self {
-        self.without(ACCOUNT).without(NOTICE)
+        self.without(ACCOUNT).without(NOTICE).without(PROFILE)
     }
 
     /// The section whose own page this is. An endpoint's page has none.

@@ -78,7 +78,7 @@ pub struct Log {
     /// The one that the query names, unless it is gone.
     pub opened: Option<DeliveryDetail>,
     pub read_at: Timestamp,
-    /// Whether newer deliveries may have been left out because of the query's `from`.
+    /// Whether newer deliveries were left out because of the query's `from`.
     pub hides_newer: bool,
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
 use crate::{
-    address::{Address, Section},
+    address::{Address, CALLS, Section},
     components::layout::Layout,
     outcome::Notice,
     page_codec::PageCodec,
@@ -70,5 +70,5 @@ pub fn App() -> impl IntoView {
 fn bind_tab(viewer: &Viewer, address: &Address) {
     let url = viewer.href(address) + &location().hash().unwrap_or_default();
     _ = window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&url)));
-    leptos::server_fn::client::set_server_url(format!("{}/settings/as/{}", viewer.prefix, viewer.account).leak());
+    leptos::server_fn::client::set_server_url(format!("{}{CALLS}{}", viewer.prefix, viewer.account).leak());
 }

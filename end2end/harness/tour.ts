@@ -136,9 +136,11 @@ async function people({ page, workspace: { server }, language: locale }: Portal,
   await portal.control("leave").click();
   await expect(portal.text("leave-warning")).toBeVisible();
   await look("leave");
+  const ownTab = page.url();
   await portal.control("leave-confirm").click();
   await expect(portal.text("left-title")).toBeVisible();
-  await page.goto(server.url + MEMBERS);
+  await page.goto(ownTab);
+  await expect(portal.text("no-access-title")).toBeVisible();
   await look("no-access");
 }
 
@@ -152,12 +154,14 @@ async function waysIn(portal: Portal, look: Look): Promise<void> {
   await page.goto(link);
   await look("link");
   await portal.control("link-continue").click();
+  await portal.ready();
+  const ownTab = page.url();
   await portal.control("sign-out").click();
   await shows("signed-out");
   await portal.field("field-email").fill("nobody@example.com");
   await portal.control("sign-in-mail").click();
   await shows("mailed");
-  for (const [title, url] of Object.entries({ spent: link, expired: LIST, "no-page": "/settings/nothing" })) {
+  for (const [title, url] of Object.entries({ spent: link, expired: ownTab, "no-page": "/settings/nothing" })) {
     await page.goto(new URL(url, link).href);
     await shows(title);
   }

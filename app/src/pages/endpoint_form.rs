@@ -1,6 +1,6 @@
 //! The forms that create an endpoint, and edit one.
 
-use carteiro_model::{Endpoint, Environment, Secret, limits};
+use carteiro_model::{Endpoint, Environment, Reason, Secret, limits};
 use leptos::{html::Details, prelude::*};
 
 use crate::{
@@ -41,16 +41,24 @@ pub fn EditEndpointForm(
 ) -> impl IntoView {
     let (fields, json) = match refused_input::<UpdateEndpoint>() {
         Some(refused) => (refused.endpoint, refused.opened),
-        None => {
-            (EndpointFields::from(&opened), serde_json::to_string(&EndpointFields::from(&opened)).unwrap_or_default())
-        }
+        None => (EndpointFields::from(&opened), serde_json::to_string(&opened).unwrap_or_default()),
+    };
+    let ui = use_ui();
+    let overrides = move || {
+        let problem = ui.problem.read();
+        let clashes =
+            problem.iter().flat_map(Problem::refusals).filter(|refusal| refusal.reason == Reason::StaleRevision);
+        clashes
+            .filter_map(|clash| clash.field.clone())
+            .map(|field| view! { <Hidden name="overrides[]" value=field /> })
+            .collect_view()
     };
     let (action, disabled) = (use_action::<UpdateEndpoint>(), !rules.is_open);
     view! {
         <FormPanel action title=t!("form-edit-title") verb=t!("form-save") back disabled>
-            <Hidden name="id" value=opened.id />
             <Hidden name="opened" value=json />
             <Hidden name="revision" value=revision />
+            {overrides}
             <Fields fields rules stored=opened />
         </FormPanel>
     }

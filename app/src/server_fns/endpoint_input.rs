@@ -97,21 +97,28 @@ impl<'a> CheckedForm<'a> {
     }
 }
 
-/// The `changes` that could undo someone else's, given that the endpoint has been changed since the form was `opened`.
-pub fn clashes(changes: &EndpointInput, opened: &EndpointFields, current: &Endpoint) -> Vec<Refusal> {
-    let theirs = EndpointFields::from(current);
+/// The fields in which `changes` could undo what someone else has done since the form was `opened`.
+pub fn clashing_fields(changes: &EndpointInput, opened: &Endpoint, current: &Endpoint) -> Vec<&'static str> {
+    let has_new_url = readable_url(&current.url) != readable_url(&opened.url);
+    // A header's value cannot be read, so any later revision may have changed it. And a value that was meant for the
+    // old URL must not go to a new one unseen.
+    let headers_clash = changes.headers.as_ref().is_some_and(|headers| {
+        let keeps =
+            |stored: &String| headers.iter().any(|(name, value)| name.eq_ignore_ascii_case(stored) && value.is_none());
+        let has_new_value = headers.values().any(Option::is_some);
+        (current.revision != opened.revision && !current.headers.keys().all(keeps)) || (has_new_url && has_new_value)
+    });
     [
-        ("name", changes.name.is_some() && theirs.name != opened.name),
-        ("url", changes.url.is_some() && readable_url(&theirs.url) != opened.url),
-        ("events", changes.events.is_some() && as_set(&theirs.events) != as_set(&opened.events)),
-        ("maxConcurrency", changes.max_concurrency.is_some() && theirs.max_concurrency != opened.max_concurrency),
-        ("rateLimit", changes.rate_limit.is_some() && theirs.rate_limit != opened.rate_limit),
-        // Values cannot be compared, and one that was meant for the old URL must not go to a new one unseen.
-        ("headers", changes.headers.is_some()),
+        ("name", changes.name.is_some() && current.name != opened.name),
+        ("url", changes.url.is_some() && has_new_url),
+        ("events", changes.events.is_some() && as_set(&current.events) != as_set(&opened.events)),
+        ("maxConcurrency", changes.max_concurrency.is_some() && current.max_concurrency != opened.max_concurrency),
+        ("rateLimit", changes.rate_limit.is_some() && current.rate_limit != opened.rate_limit),
+        ("headers", headers_clash),
     ]
     .into_iter()
     .filter(|(_, clashes)| *clashes)
-    .map(|(field, _)| Reason::StaleRevision.on(field))
+    .map(|(field, _)| field)
     .collect()
 }
 

@@ -5,13 +5,13 @@ use leptos::prelude::*;
 
 #[cfg(feature = "ssr")]
 use {
-    super::endpoint_input::{CheckedForm, clashes},
+    super::endpoint_input::{CheckedForm, clashing_fields},
     crate::{
         outcome::{SecretKind, ShownSecret},
         problem::unreadable,
         session::{Session, session},
     },
-    carteiro_model::{EndpointInput, Reason},
+    carteiro_model::{Endpoint, EndpointInput, Reason},
     carteiro_store::idempotency::IdempotencyKey,
 };
 
@@ -27,28 +27,34 @@ pub async fn create_endpoint(endpoint: EndpointFields, key: String) -> Result<Ou
     Ok(Outcome::EndpointCreated(created.endpoint.id, ShownSecret { value: created.secret, kind }))
 }
 
-/// Saves only the fields that differ from `opened`, which is the JSON of the form as it first was. `revision` is the
-/// latest that the page has shown. So once the page has reported a clash, sending the form again overrides it.
+/// Saves only the fields that differ from `opened`, which is the JSON of the endpoint as the form first showed it.
+///
+/// A field that someone else has changed too is refused, unless it is among the `overrides`: those whose clash the page
+/// has reported while it showed the current `revision`.
 #[server(endpoint = "update_endpoint")]
 pub async fn update_endpoint(
-    id: EndpointId,
     endpoint: EndpointFields,
     opened: String,
+    #[server(default)] overrides: Vec<String>,
     revision: i32,
 ) -> Result<Outcome, Problem> {
     let session = session()?;
     let (webhooks, caller) = (&session.portal.webhooks, &session.caller);
-    let opened: EndpointFields = serde_json::from_str(&opened).map_err(|_| unreadable())?;
-    let current = webhooks.endpoint(caller, id).await?;
-    let form = CheckedForm::new(&endpoint).changes_since(&opened, &current);
-    let clashes = if current.revision == revision { Vec::new() } else { clashes(&form.input, &opened, &current) };
+    let opened: Endpoint = serde_json::from_str(&opened).map_err(|_| unreadable())?;
+    let current = webhooks.endpoint(caller, opened.id).await?;
+    let form = CheckedForm::new(&endpoint).changes_since(&EndpointFields::from(&opened), &current);
+    let clashing = clashing_fields(&form.input, &opened, &current);
+    let is_overridden = |field: &&str| revision == current.revision && overrides.iter().any(|it| it == field);
+    // Any refusal repeats every clash, since the page overrides only those that it is showing.
+    let clashes = || clashing.iter().map(|field| Reason::StaleRevision.on(*field));
     let input = match form.accept(&session, Some(&current)).await {
-        Ok(input) => Problem::if_any(clashes).map(|()| input)?,
-        Err(Problem::Refused(mistakes)) => return Err(Problem::Refused([clashes, mistakes].concat())),
+        Ok(input) if clashing.iter().all(is_overridden) => input,
+        Ok(_) => return Err(Problem::Refused(clashes().collect())),
+        Err(Problem::Refused(mistakes)) => return Err(Problem::Refused(clashes().chain(mistakes).collect())),
         Err(problem) => return Err(problem),
     };
     let input = EndpointInput { revision: Some(current.revision.into()), ..input };
-    match webhooks.update_endpoint(caller, id, &input).await.map_err(Problem::from) {
+    match webhooks.update_endpoint(caller, opened.id, &input).await.map_err(Problem::from) {
         // The form has no field of that name to show it at.
         Err(problem) if problem.reason() == Some(&Reason::StaleRevision) => Err(Reason::StaleRevision.into()),
         saved => saved.map(|_| Outcome::EndpointSaved),

@@ -108,10 +108,13 @@ mod read {
                 (DeliveryFilter { status: query.status, ..filter }, page_request(query.cursor.as_deref())?);
             let held = PageRequest { before: request.before.or(query.from), ..request };
             let page = webhooks.deliveries(caller, id, &filter, held).await?;
-            Ok(rows(page, webhooks.deliveries_before(caller, id, &filter, request).await?))
+            Ok(rows(page, webhooks.deliveries_before(caller, id, &filter, held).await?))
         };
-        let hides_newer = query.from.is_some() && query.cursor.is_none();
-        Ok(Log { deliveries: within_list(deliveries.await)?, opened, read_at: portal.clock.now(), hides_newer })
+        let mut deliveries = within_list(deliveries.await)?;
+        // What comes before a first page is reached by Refresh, not by Previous.
+        let first_page = deliveries.as_mut().ok().filter(|_| query.cursor.is_none());
+        let hides_newer = first_page.and_then(|page| page.cursors.previous.take()).is_some();
+        Ok(Log { deliveries, opened, read_at: portal.clock.now(), hides_newer })
     }
 
     /// When each attempt that the page shows was made, and whether it succeeded.

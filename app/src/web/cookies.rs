@@ -51,16 +51,26 @@ impl SessionCookies {
         Self { is_https, latest, of_accounts }
     }
 
-    fn find(&self, is_wanted: impl Fn(&AccountTag) -> bool) -> Option<&Secret> {
-        self.of_accounts.iter().find(|cookie| is_wanted(&cookie.account)).map(|cookie| &cookie.token)
+    fn find(&self, account: Option<&AccountTag>) -> Option<&Secret> {
+        self.of_accounts.iter().find(|cookie| Some(&cookie.account) == account).map(|cookie| &cookie.token)
     }
 
-    /// The token that comes nearest to `account`: its own, or one of its workspace, or the latest. Whose it really is
-    /// must still be looked up.
-    pub fn nearest(&self, account: Option<&AccountTag>) -> Option<&Secret> {
-        let named = account
-            .and_then(|account| self.find(|it| it == account).or_else(|| self.find(|it| it.has_workspace_of(account))));
-        named.or(self.latest.as_ref())
+    /// The tokens that an address which names `account` may mean, best first: its own, or else those of its workspace
+    /// and the latest. Whose each one really is must still be looked up.
+    pub fn candidates(&self, account: Option<&AccountTag>) -> Vec<&Secret> {
+        if let Some(own) = self.find(account) {
+            return vec![own];
+        }
+        let near = self
+            .of_accounts
+            .iter()
+            .filter(|cookie| account.is_none_or(|named| named.has_workspace_of(&cookie.account)));
+        let mut tokens: Vec<_> = near.map(|cookie| &cookie.token).collect();
+        if let Some(latest) = self.latest.as_ref().filter(|latest| account.is_none() || !tokens.contains(latest)) {
+            tokens.retain(|token| *token != latest);
+            tokens.insert(if account.is_none() { 0 } else { tokens.len() }, latest);
+        }
+        tokens
     }
 
     /// The session that this browser loses by signing in to `account`, and which nobody could sign out of afterwards.
@@ -68,7 +78,7 @@ impl SessionCookies {
         let only_latest =
             self.latest.as_ref().filter(|latest| self.of_accounts.iter().all(|cookie| cookie.token != **latest));
         let oldest = self.of_accounts.get(MOST_ACCOUNTS - 1).map(|cookie| &cookie.token);
-        self.find(|it| Some(it) == account).or(only_latest).or(oldest)
+        self.find(account).or(only_latest).or(oldest)
     }
 
     /// The `Set-Cookie` values that add a session.

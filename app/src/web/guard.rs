@@ -18,7 +18,7 @@ use carteiro_model::{Reason, limits};
 use tokio::time::timeout;
 
 use super::{signed_out::reason_for, visit::Visit};
-use crate::{problem::Problem, session::Portal};
+use crate::{address::CALLS, problem::Problem, session::Portal};
 
 const DEADLINE: Duration = Duration::from_secs(9);
 
@@ -41,7 +41,7 @@ pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -
 }
 
 fn refuse(visit: &Visit, status: StatusCode) -> Response {
-    match visit.address.path.starts_with("/settings/as/") && status != StatusCode::FORBIDDEN {
+    match visit.address.path.starts_with(CALLS) && status != StatusCode::FORBIDDEN {
         true => (status, Json(Problem::from(reason_for(status)))).into_response(),
         false => visit.refusal(status),
     }

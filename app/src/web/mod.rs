@@ -20,7 +20,10 @@ use leptos_router::{MatchNestedRoutes, PathSegment};
 pub use visit::browser_locale;
 
 pub use crate::session::{AssetPaths, Portal};
-use crate::{address::Section, routes::PageRoutes};
+use crate::{
+    address::{CALLS, Section},
+    routes::PageRoutes,
+};
 
 impl Portal {
     pub fn routes(self) -> Router {
@@ -42,7 +45,7 @@ impl Portal {
             .into_iter()
             .fold(Router::new(), add)
             .route("/", start)
-            .route("/settings/as/{account}/api/{function}", post(settings::take_call))
+            .route(&format!("{CALLS}{{account}}/api/{{function}}"), post(settings::take_call))
             .route("/sign-out", post(sign_in::sign_out))
             .route_layer(middleware::from_fn_with_state(self.clone(), guard::guard))
             .merge(brand::image_routes(self.accounts.profiles()))

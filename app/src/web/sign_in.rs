@@ -32,7 +32,7 @@ pub async fn ask_for_address(Extension(visit): Extension<Visit>) -> Response {
     visit.plain_page(StatusCode::OK, Script::None, || {
         let (title, text) = match visit.address.parameters.get(NOTICE).map(String::as_str) {
             Some("mailed") => {
-                let again = view! { <a href=visit.href(visit.sign_in_address())>{t!("mailed-again")}</a> };
+                let again = view! { <a href=visit.sign_in_href(None)>{t!("mailed-again")}</a> };
                 return PlainPage { title: t!("mailed-title"), text: t!("mailed"), next_step: again.into_any() };
             }
             Some("done-left") => (t!("left-title"), t!("done-left")),
@@ -53,7 +53,7 @@ pub async fn mail_links(Extension(visit): Extension<Visit>, body: Bytes) -> Resp
             let page = visit.address.parameters.get("page").filter(|page| is_page_of_settings(page)).cloned();
             let request = SignInRequest { email, locale: visit.locale(), page, account: visit.account.clone() };
             visit.portal.accounts.request_sign_in_links(request).await;
-            return Redirect::to(&visit.href(visit.sign_in_address().with(NOTICE, "mailed"))).into_response();
+            return Redirect::to(&visit.sign_in_href(Some("mailed"))).into_response();
         }
     };
     let page = || PlainPage {
@@ -142,6 +142,6 @@ pub async fn sign_out(Extension(visit): Extension<Visit>) -> Response {
         Some(token) => visit.portal.accounts.end_session(token.expose()).await,
         None => Ok(()),
     };
-    let next = visit.href(visit.sign_in_address().with(NOTICE, "signed-out"));
+    let next = visit.sign_in_href(Some("signed-out"));
     visit.or_unavailable(ended.map(|()| Redirect::to(&next).into_response()))
 }

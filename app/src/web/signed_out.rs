@@ -11,7 +11,7 @@ use super::{
     visit::Visit,
 };
 use crate::{
-    address::{Address, Section},
+    address::{ACCOUNT, Address, NOTICE, PROFILE, Section},
     i18n::{language, own_name, t},
 };
 
@@ -74,31 +74,36 @@ impl Visit {
         self.portal.accounts.mailer().is_some() && self.portal_settings().iter().any(|settings| settings.mail_sign_in)
     }
 
-    /// The sign-in page, in this page's language and brand. It remembers the page of Settings that was asked for.
-    pub fn sign_in_address(&self) -> Address {
-        let mut address = Address::new("/sign-in", "").with("lang", self.locale());
-        let is_settings = self.address.path.starts_with("/settings/");
-        let page = is_settings.then(|| self.address.clone().of_page().without("lang").without("profile").to_string());
-        for (name, value) in [("page", page), ("profile", None)] {
-            address
-                .parameters
-                .extend(value.or(self.address.parameters.get(name).cloned()).map(|value| (name.into(), value)));
-        }
-        address
+    /// The sign-in page, in this page's language and brand. It remembers the page of Settings that was asked for, and
+    /// the account that this was for.
+    pub fn sign_in_href(&self, done: Option<&str>) -> String {
+        let here = self.address.path.starts_with("/settings/").then(|| self.address.clone().of_page().without("lang"));
+        let parameters = [
+            ("lang", Some(self.locale().to_string())),
+            ("page", here.map(|here| here.to_string()).or(self.address.parameters.get("page").cloned())),
+            (ACCOUNT, self.account.as_ref().map(ToString::to_string)),
+            (PROFILE, self.profile.as_ref().map(|profile| profile.name.clone())),
+            (NOTICE, done.map(str::to_owned)),
+        ];
+        let parameters = parameters.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
+        format!("{}{}", self.prefix(), Address { path: "/sign-in".into(), parameters })
     }
 
     /// Back through the application that sent them here, or by mail. `typed` is an address that was `refused`.
     pub fn ways_in(&self, typed: &str, refused: Option<Reason>) -> AnyView {
         let return_url = self.pass.as_ref().and_then(|pass| pass.return_url.clone());
         let back = return_url.map(|url| view! { <a class="button primary" href=url target="_top">{t!("return")}</a> });
-        // A mailed link opens outside any frame, and a guest has no address to mail it to.
-        let can_use_mail = !self.is_framed && self.pass.as_ref().is_none_or(|pass| !pass.is_for_guest);
-        let by_mail = match self.offers_mail() && can_use_mail {
-            _ if self.has_lost_access() && self.address.path != "/sign-in" => ().into_any(),
-            true => {
-                view! { <MailForm action=self.href(self.sign_in_address()) typed=typed.into() refused /> }.into_any()
+        // A mailed link is no use to a guest or a former member, and it opens outside any frame.
+        let is_member = self.pass.as_ref().is_none_or(|pass| !pass.is_for_guest) && !self.has_lost_access();
+        let by_mail = match self.offers_mail() && !self.is_framed {
+            true if is_member => {
+                view! { <MailForm action=self.sign_in_href(None) typed=typed.into() refused /> }.into_any()
             }
-            false => view! { <p>{t!("sign-in-no-mail")}</p> }.into_any(),
+            true => {
+                let anyone = Visit { account: None, ..self.clone() };
+                view! { <a href=anyone.sign_in_href(None)>{t!("mailed-again")}</a> }.into_any()
+            }
+            false => (!self.has_lost_access()).then(|| view! { <p>{t!("sign-in-no-mail")}</p> }).into_any(),
         };
         let link = |&locale: &Locale| {
             let href = format!("{}{}", self.prefix(), self.address.clone().with("lang", locale));

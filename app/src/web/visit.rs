@@ -12,9 +12,12 @@ use carteiro_store::{RequestScope, Result};
 
 use super::cookies::SessionCookies;
 use crate::{
-    address::{ACCOUNT, Address},
+    address::{ACCOUNT, Address, CALLS, PROFILE},
     session::{Portal, Session},
 };
+
+/// How many of a browser's sessions one request looks up, at most.
+const MOST_LOOKUPS: usize = 5;
 
 #[derive(Clone)]
 pub struct Visit {
@@ -32,8 +35,8 @@ pub struct Visit {
     /// The language of the pass or of the invitation.
     pub given_locale: Option<Locale>,
     pub is_framed: bool,
-    is_read_only: bool,
-    browser_locale: Option<Locale>,
+    pub is_read_only: bool,
+    pub browser_locale: Option<Locale>,
 }
 
 pub fn browser_locale(headers: &HeaderMap) -> Option<Locale> {
@@ -46,13 +49,13 @@ impl Visit {
     /// All that can be known without MongoDB.
     pub fn unrecognised(portal: Portal, Parts { method, uri, headers, .. }: &Parts) -> Self {
         let address = Address::new(uri.path(), uri.query().unwrap_or_default());
-        let of_function = uri.path().strip_prefix("/settings/as/").and_then(|rest| rest.split('/').next());
+        let of_function = uri.path().strip_prefix(CALLS).and_then(|rest| rest.split('/').next());
         let account = of_function.or(address.parameters.get(ACCOUNT).map(String::as_str)).and_then(AccountTag::parse);
         Self {
             cookies: SessionCookies::read(headers, portal.accounts.public_url().is_https()),
             profile: address
                 .parameters
-                .get("profile")
+                .get(PROFILE)
                 .and_then(|name| portal.accounts.profiles().get(name).ok().cloned()),
             token: None,
             pass: None,
@@ -68,16 +71,33 @@ impl Visit {
 
     /// Finds the session, and waits until its workspace may run one more request.
     pub async fn recognise(mut self, request: RequestScope) -> Result<Self> {
-        let Some(token) = self.cookies.nearest(self.account.as_ref()).cloned() else { return Ok(self) };
-        request.admit_token(token.expose()).await?;
-        let pass = self.portal.accounts.session_detail(token.expose()).await?;
+        // Whoever was signed in last must not decide how the next person can sign in.
+        if self.address.path == "/sign-in" && self.account.is_none() {
+            return Ok(self);
+        }
         // A link that a colleague shared may be opened as oneself. A change is made only as the one whom its page showed.
         let is_meant = |pass: &PassDetail| match &self.account {
             Some(named) if self.is_read_only => named.has_workspace_of(&pass.account),
             Some(named) => *named == pass.account,
             None => true,
         };
-        let Some(mut pass) = pass.filter(is_meant) else { return Ok(self) };
+        let mut candidates = self.cookies.candidates(self.account.as_ref());
+        candidates.truncate(if self.is_read_only { MOST_LOOKUPS } else { 1 });
+        if let Some(first) = candidates.first() {
+            request.admit_token(first.expose()).await?;
+        }
+        // The first that is still good, or else the first.
+        let mut found = None;
+        for token in candidates {
+            match self.portal.accounts.session_detail(token.expose()).await?.filter(is_meant) {
+                Some(pass) if pass.holder.is_ok() => {
+                    found = Some((token.clone(), pass));
+                    break;
+                }
+                ended => found = found.or(ended.map(|pass| (token.clone(), pass))),
+            }
+        }
+        let Some((token, mut pass)) = found else { return Ok(self) };
         if let Ok(holder) = &mut pass.holder {
             holder.caller.admit(request).await?;
         }

@@ -1,7 +1,7 @@
 //! A workspace, its first endpoints and the event of its creation span three crates, and commit as one.
 
-use carteiro_accounts::{Caller, WorkspaceDetail, WorkspaceInput};
-use carteiro_model::{CreatedEndpoint, EndpointInput, Reason, WorkspaceId};
+use carteiro_accounts::{Caller, WorkspaceDetail, WorkspaceInput, WorkspaceView};
+use carteiro_model::{CreatedEndpoint, EndpointInput, OnField, Reason, WorkspaceId, text::Email};
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
 use carteiro_webhooks::named_after_host;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,8 @@ use utoipa::ToSchema;
 use crate::services::Services;
 
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct Provision {
+#[schema(as = Provision)]
+pub struct ProvisionDetail {
     #[serde(flatten)]
     pub workspace: WorkspaceDetail,
     /// Only from the request that created them.
@@ -18,14 +19,35 @@ pub struct Provision {
     pub endpoints: Option<Vec<CreatedEndpoint>>,
 }
 
+/// The [`ProvisionDetail`] of a workspace that was saved with an owner.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Provision {
+    #[serde(flatten)]
+    pub workspace: WorkspaceView,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoints: Option<Vec<CreatedEndpoint>>,
+}
+
 impl Services {
-    /// Creates or updates the workspace, and returns whether it is new.
+    #[deprecated = "use `save_workspace`, which needs no owner"]
     pub async fn put_workspace(
         &self,
         id: &WorkspaceId,
         input: &WorkspaceInput,
         key: Option<&IdempotencyKey>,
     ) -> Result<(bool, Provision)> {
+        let owner = Email::parse(input.owner_email.as_deref()).on("ownerEmail")?;
+        let (is_new, ProvisionDetail { workspace, endpoints }) = self.save_workspace(id, input, key).await?;
+        Ok((is_new, Provision { workspace: workspace.with_owner(owner), endpoints }))
+    }
+
+    /// Creates or updates the workspace, and returns whether it is new.
+    pub async fn save_workspace(
+        &self,
+        id: &WorkspaceId,
+        input: &WorkspaceInput,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<(bool, ProvisionDetail)> {
         // The request is safe to repeat as it is. A key is only for getting the secrets of a lost answer.
         let key = key.filter(|_| input.endpoints.as_ref().is_some_and(|endpoints| !endpoints.is_empty()));
         let claim = key.map(|key| key.claim(Some(id), "put workspace", input)).transpose()?;
@@ -40,7 +62,7 @@ impl Services {
             } else {
                 self.check_registered(&mut transaction, caller, given).await?;
             }
-            let provision = Provision { workspace: written.workspace, endpoints };
+            let provision = ProvisionDetail { workspace: written.workspace, endpoints };
             Ok((written.is_new, provision))
         };
         self.store.transact_claimed(claim, put).await

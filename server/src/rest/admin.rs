@@ -6,7 +6,7 @@ use carteiro_model::{ApiKey, ApiKeyId, MemberId, Membership, Page, Role, Secret,
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use carteiro_api::provisioning::Provision;
+use carteiro_api::provisioning::ProvisionDetail;
 use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::{Created, Upserted},
@@ -57,8 +57,8 @@ async fn put(
     Id(id): Id<WorkspaceId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<WorkspaceInput>,
-) -> ApiResult<Upserted<Provision>> {
-    let (is_new, value) = services.put_workspace(&id, &input, key.as_ref()).await?;
+) -> ApiResult<Upserted<ProvisionDetail>> {
+    let (is_new, value) = services.save_workspace(&id, &input, key.as_ref()).await?;
     Ok(Upserted { is_new, value })
 }
 

@@ -4,6 +4,8 @@ use carteiro_language::zone_name;
 use carteiro_model::{Recovery, RecoveryStatus, Timestamp};
 use js_sys::Date;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlInputElement;
 
 use super::context::use_page;
 use crate::{
@@ -27,10 +29,14 @@ pub fn RecoveryForm(since: Timestamp, is_recording: bool) -> impl IntoView {
         refused_input::<StartRecovery>().map(|refused| (refused.since, refused.offset.into())).unzip();
     let typed_offset = RwSignal::new(typed_offset);
     // The offset is the one at the time that was typed, which may be on the other side of a daylight-saving change.
-    let on_input = move |event| {
-        let minutes = -Date::new(&event_target_value(&event).into()).get_timezone_offset();
+    let read_offset = move || {
+        let typed =
+            document().get_element_by_id("since").map(|field| field.unchecked_into::<HtmlInputElement>().value());
+        let minutes = -Date::new(&typed.unwrap_or_default().into()).get_timezone_offset();
         typed_offset.set(minutes.is_finite().then_some(minutes as i32));
     };
+    // The field keeps what was typed when the page is rendered again, but the signal is new.
+    Effect::new(move || _ = ui.unsaved.is_edited.get_value().then(read_offset));
     let minutes = move || typed_offset.get().unwrap_or_else(|| offset(ui, since));
     let label = Signal::derive(move || t!("field-since", zone = zone_name(minutes())));
     let local = move || since.shifted(offset(ui, since)).to_string().chars().take("2026-10-13T12:00".len()).collect();
@@ -42,7 +48,7 @@ pub fn RecoveryForm(since: Timestamp, is_recording: bool) -> impl IntoView {
             <p>{t!("recover-lead")}</p>
             <Hidden name="id" value=page.id />
             <input type="hidden" name="offset" value=minutes />
-            <div on:input=on_input>
+            <div on:input=move |_| read_offset()>
                 <TextField name="since" kind="datetime-local" label value hint required=true />
             </div>
         </FormPanel>

@@ -114,6 +114,13 @@ pub struct WorkspaceView {
     pub created_at: Timestamp,
 }
 
+impl WorkspaceDetail {
+    pub fn with_owner(self, owner_email: Email) -> WorkspaceView {
+        let Self { id, name, profile, owner_locale, webhooks_enabled, plan, created_at, .. } = self;
+        WorkspaceView { id, name, profile, owner_email, owner_locale, webhooks_enabled, plan, created_at }
+    }
+}
+
 /// A [`SavedWorkspace`] that has an owner.
 pub struct Provisioned {
     pub workspace: WorkspaceView,
@@ -144,10 +151,7 @@ impl Accounts {
     ) -> Result<Provisioned> {
         let SavedWorkspace { workspace, owner, caller, is_new } = self.save_workspace(transaction, id, input).await?;
         let owner = owner.ok_or(Reason::Required).on("ownerEmail")?;
-        let WorkspaceDetail { id, name, profile, owner_locale, webhooks_enabled, plan, created_at, .. } = workspace;
-        let owner_email = owner.email.clone();
-        let workspace =
-            WorkspaceView { id, name, profile, owner_email, owner_locale, webhooks_enabled, plan, created_at };
+        let workspace = workspace.with_owner(owner.email.clone());
         Ok(Provisioned { workspace, owner, caller, is_new })
     }
 

@@ -129,7 +129,8 @@ impl Notifier {
         recipient: NoticeRecipient,
     ) -> (Mail, Option<Branding>) {
         let language = Language::of(recipient.locale);
-        let page = format!("/settings/webhooks/{}?as={}", endpoint.id, AccountTag::of_workspace(&workspace.id));
+        let (account, profile) = (AccountTag::of_workspace(&workspace.id), &workspace.profile.name);
+        let page = format!("/settings/webhooks/{}?as={account}&profile={profile}", endpoint.id);
         let (error, remedy) = language.explain_failure(&notice.failure);
         let since = [("time", language.time(notice.failure.since, 0).into())];
         let values = [

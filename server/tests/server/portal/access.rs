@@ -22,10 +22,14 @@ async fn every_form(app: &TestApp) -> Vec<Form> {
     let invited = json!({ "email": "invited@example.com", "role": "member" });
     let invitation = text(&app.api.post("/v1/organization/invitations", invited).await.expect(201)["id"]);
     let (page, id) = (endpoint.replace("/v1", "/settings"), format!("id={}", id_of(&endpoint)));
-    let opened = encoded(&json!({ "name": "Orders" }));
+    let opened = encoded(&app.api.get(&endpoint).await.expect(200));
     [
         (LIST, "create_endpoint", "endpoint[name]=New&endpoint[url]=https://hooks.test/".into()),
-        (&page, "update_endpoint", format!("{id}&endpoint[name]=New&opened={opened}&revision=0")),
+        (
+            &page,
+            "update_endpoint",
+            format!("opened={opened}&endpoint[name]=New&endpoint[url]=https://hooks.test/orders&revision=0"),
+        ),
         (&page, "send_test", id.clone()),
         (&page, "redeliver", format!("{id}&delivery={delivery}")),
         (&page, "retry_delivery", format!("{id}&delivery={delivery}")),
@@ -98,7 +102,7 @@ async fn a_session_reaches_no_other_workspace() {
     let link = app.operator.post("/v1/admin/workspaces/other/portal-links", owner).await.expect(201);
     let stranger = app.browser().redeem(&text(&link["url"])).await;
     assert_eq!(stranger.0.get(&forms[1].page).await.status, 404);
-    for form in forms.iter().filter(|form| form.fields.starts_with("id=")) {
+    for form in forms.iter().filter(|form| form.fields.starts_with("id=") || form.fields.starts_with("opened=")) {
         assert_eq!(stranger.call(form.function, &form.fields).await.status, 404, "{form:?}");
         assert_eq!(stranger.call_as(&admin.account(), form.function, &form.fields).await.status, 401, "{form:?}");
     }

@@ -3,7 +3,7 @@
 use carteiro_model::Scope;
 use serde_json::{Value, json};
 
-use super::{KEYS, LIST, encoded, id_of};
+use super::{KEYS, LIST, encoded};
 use crate::harness::{Reply, TestApp, text};
 
 const VALID: &str = "endpoint[url]=https://hooks.test/&endpoint[events][]=link.created";
@@ -76,9 +76,8 @@ async fn an_edit_keeps_what_others_changed_and_says_when_it_clashes() {
     let app = TestApp::start().await;
     let endpoint = app.api.endpoint(json!({ "headers": { "X-Kept": "1", "X-Theirs": "2", "X-Mine": "3" } })).await;
     let admin = app.signed_in(json!({})).await;
-    let rows = ["X-Kept", "X-Theirs", "X-Mine"].map(|name| json!({ "name": name }));
-    let opened = encoded(&json!({ "name": "Orders", "url": "https://hooks.test/orders", "headers": rows }));
-    let save = async |name: &str, url: &str, rows: usize, revision: u8| {
+    let opened = encoded(&app.api.get(&endpoint).await.expect(200));
+    let save = async |name: &str, url: &str, rows: usize, more: &str| {
         let rows: String = ["X-Kept", "X-Theirs", "X-Mine"]
             .iter()
             .take(rows)
@@ -86,8 +85,7 @@ async fn an_edit_keeps_what_others_changed_and_says_when_it_clashes() {
             .map(|(row, name)| header(row, name, ""))
             .collect();
         let fields = format!(
-            "id={}&opened={opened}&revision={revision}&endpoint[name]={name}&endpoint[url]=https://{url}{rows}",
-            id_of(&endpoint)
+            "opened={opened}&endpoint[name]={name}&endpoint[url]=https://{url}&endpoint[events][]=link.created{rows}&{more}"
         );
         refusals(&admin.call("update_endpoint", &fields).await)
     };
@@ -100,15 +98,20 @@ async fn an_edit_keeps_what_others_changed_and_says_when_it_clashes() {
         json!({ "url": "https://hooks.test/new", "headers": { "X-Kept": null, "X-Mine": null, "X-Added": "4" } });
     app.api.patch(&endpoint, theirs).await.expect(200);
 
-    assert_eq!(save("Mine", "hooks.test/orders", 3, 0).await, [""; 0]);
+    assert_eq!(save("Mine", "hooks.test/orders", 3, "revision=0").await, [""; 0]);
+    let both = ["headers stale-revision", "url stale-revision"];
+    for unseen in
+        ["revision=0", "revision=2", "revision=2&overrides[]=url", "revision=1&overrides[]=url&overrides[]=headers"]
+    {
+        assert_eq!(save("Orders", "hooks.test/mine", 2, unseen).await, both, "{unseen}");
+    }
+    let token = format!("revision=2{}", header(3, "X-Token", "for-the-old-url"));
+    assert_eq!(save("Orders", "hooks.test/orders", 3, &token).await, ["headers stale-revision"]);
+    let seen = "revision=2&overrides[]=url&overrides[]=headers";
+    let without_values = ["header-0-value header-for-other-host", "headers header-for-other-host"];
+    assert_eq!(save("Orders", "other.test/", 2, seen).await, [without_values, both].concat());
     assert_eq!(stored().await, "Mine https://hooks.test/new X-Added,X-Kept,X-Mine");
-    assert_eq!(save("Orders", "hooks.test/mine", 2, 0).await, ["headers stale-revision", "url stale-revision"]);
-    assert_eq!(
-        save("Orders", "other.test/", 2, 2).await,
-        ["header-0-value header-for-other-host", "headers header-for-other-host"]
-    );
-    assert_eq!(stored().await, "Mine https://hooks.test/new X-Added,X-Kept,X-Mine");
-    assert_eq!(save("Orders", "hooks.test/mine", 2, 2).await, [""; 0]);
+    assert_eq!(save("Orders", "hooks.test/mine", 2, seen).await, [""; 0]);
     assert_eq!(stored().await, "Mine https://hooks.test/mine X-Added,X-Kept");
 }
 

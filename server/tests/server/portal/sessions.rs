@@ -69,3 +69,18 @@ async fn a_browser_keeps_its_twenty_newest_accounts() {
     assert_eq!((browser.cookies().len(), oldest.status().await), (21, 401));
     assert!(browser.0.sends("Cookie").len() < 2_500);
 }
+
+#[tokio::test]
+async fn a_session_that_has_ended_is_not_in_the_way_of_another() {
+    let (app, _mailpit) = TestApp::start().await.with_mail().await;
+    let admin = app.signed_in(json!({})).await;
+    app.clock.advance(Duration::from_secs(1));
+    let both = admin.redeem(&app.guest_link("read").await).await;
+    both.0.send("POST", &format!("/sign-out?as={}", both.account()), "").await;
+    for query in [String::new(), format!("as={}", &admin.account()[..8])] {
+        assert!(both.0.get(&format!("{LIST}?{query}")).await.text.contains("admin@example.com"), "{query}");
+    }
+    let own_tab = both.0.get(&format!("{LIST}?as={}", both.account())).await;
+    assert!(own_tab.status == 401 && !own_tab.text.contains("<form") && own_tab.text.contains("Use another address"));
+    assert!(both.0.get("/sign-in").await.text.contains("Email me a link"));
+}
