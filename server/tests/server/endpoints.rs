@@ -14,7 +14,7 @@ async fn an_endpoint_is_created_read_changed_and_deleted() {
     let expected = json!({
         "id": created["id"], "name": "Orders", "url": "https://hooks.test/orders", "events": ["link.created"],
         "enabled": true, "environment": "live", "disabledReason": null, "maxConcurrency": 32, "rateLimit": null,
-        "headers": {}, "createdAt": app.clock.now(), "updatedAt": app.clock.now(),
+        "headers": {}, "createdAt": app.clock.now(), "updatedAt": app.clock.now(), "revision": 0,
     });
     assert_eq!(created, merged(expected.clone(), json!({ "secret": created["secret"] })));
     let path = format!("/v1/webhooks/{}", text(&created["id"]));
@@ -27,12 +27,17 @@ async fn an_endpoint_is_created_read_changed_and_deleted() {
         "name": "Billing", "url": "https://hooks.test/billing", "events": ["link.deleted", "bio.published"],
         "enabled": false, "maxConcurrency": 4, "rateLimit": 10,
     });
-    let changed =
-        merged(merged(expected, change.clone()), json!({ "disabledReason": "paused", "updatedAt": app.clock.now() }));
+    let changed = merged(
+        merged(expected, change.clone()),
+        json!({ "disabledReason": "paused", "updatedAt": app.clock.now(), "revision": 1 }),
+    );
     assert_eq!(app.api.patch(&path, change).await.expect(200), changed);
     assert_eq!(app.api.get(&path).await.expect(200), changed);
     let resumed = app.api.patch(&path, json!({ "enabled": true, "rateLimit": null })).await.expect(200);
-    assert_eq!(resumed, merged(changed, json!({ "enabled": true, "disabledReason": null, "rateLimit": null })));
+    assert_eq!(
+        resumed,
+        merged(changed, json!({ "enabled": true, "disabledReason": null, "rateLimit": null, "revision": 2 }))
+    );
 
     app.api.delete(&path).await.expect(204);
     app.api.get(&path).await.refused(404, "not_found");

@@ -26,7 +26,7 @@ async fn an_endpoint_is_the_same_one_under_either_spelling() {
     let endpoint = json!({
         "id": id, "name": "hooks.test", "url": "https://hooks.test/in", "subscribed_events": ["contact.merged"],
         "enabled": true, "environment": "test", "disabled_reason": null, "max_concurrency": 32, "rate_limit": null,
-        "headers": {}, "created_at": now, "updated_at": now,
+        "headers": {}, "created_at": now, "updated_at": now, "revision": 0,
     });
     assert_eq!(created, merged(endpoint.clone(), json!({ "secret": text(&created["secret"]) })));
     assert_eq!(
@@ -36,7 +36,7 @@ async fn an_endpoint_is_the_same_one_under_either_spelling() {
 
     let change = json!({ "name": "CRM", "subscribed_events": [], "rate_limit": 5, "headers": { "events": "1" } });
     let changed = app.api.patch(&format!("{WEBHOOKS}/{id}"), change.clone()).await.expect(200);
-    assert_eq!(changed, merged(merged(endpoint, change), json!({ "headers": { "events": null } })));
+    assert_eq!(changed, merged(merged(endpoint, change), json!({ "headers": { "events": null }, "revision": 1 })));
     let other = app.api.get(&format!("/v1/webhooks/{id}")).await.expect(200);
     assert_eq!(json!([other["name"], other["events"], other["rateLimit"]]), json!(["CRM", [], 5]));
     app.api.delete(&format!("{WEBHOOKS}/{id}")).await.expect(204);
