@@ -26,6 +26,8 @@ async fn serve(stop: &CancellationToken) -> (SocketAddr, JoinHandle<()>) {
 async fn settle() {
     for _ in 0..50 {
         task::spawn_blocking(|| ()).await.unwrap();
+        // The task can have ended before it is awaited, and then the runtime has not looked at its sockets.
+        task::yield_now().await;
     }
 }
 
