@@ -130,3 +130,16 @@ test("a test in flight says so, and the chart counts it as soon as the log does"
   expect(await page.locator(".figure strong").innerText()).toBe("100%");
   await expect(portal.text("log-held")).toBeHidden();
 });
+
+test("an answer that comes after the reader has moved on is shown on its own page", async ({ portal, page, workspace, receiver }) => {
+  const endpoint = await workspace.endpoint({ url: receiver.url() });
+  await portal.signIn();
+  await portal.open(endpoint);
+  const held = Promise.withResolvers<() => Promise<void>>();
+  await page.route("**/api/send_test", (route) => held.resolve(() => route.continue()));
+  await portal.control("send-test").click();
+  await portal.control("keys-title").click();
+  await expect(portal.text("keys-none-title")).toBeVisible();
+  await (await held.promise)();
+  await expect(portal.text("delivery-accepted")).toBeVisible();
+});

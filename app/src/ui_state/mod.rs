@@ -46,6 +46,8 @@ pub struct UiState {
     /// A form's idempotency key is made of these two. The count stays the same while an answer may have been lost.
     key_prefix: StoredValue<String>,
     key_count: RwSignal<u32>,
+    /// The page that the last form was on. The reader may have left it by the time that the answer comes.
+    sent_from: StoredValue<Option<Address>>,
     /// Where the last form led, which is where its notice belongs.
     destination: StoredValue<Option<Address>>,
     viewer: StoredValue<Arc<Viewer>>,
@@ -85,6 +87,7 @@ impl UiState {
             unsaved,
             key_prefix: StoredValue::new(key_prefix),
             key_count: RwSignal::new(0),
+            sent_from: StoredValue::new(None),
             destination: StoredValue::new(None),
             viewer: StoredValue::new(viewer),
             navigate: Callback::new(move |(href, scroll): (String, bool)| {
@@ -139,6 +142,7 @@ impl UiState {
         let is_idle = self.progress.get_untracked() == Progress::Idle;
         if is_idle {
             self.progress.set(Progress::Sending);
+            self.sent_from.set_value(Some(self.address.get_untracked()));
             self.notice.set(None);
             self.problem.set(None);
         }
@@ -158,7 +162,7 @@ impl UiState {
     fn show_outcome(self, outcome: Outcome) {
         self.unsaved.discard();
         let changes_viewer = outcome.changes_viewer();
-        let next = outcome.next_page(&self.address.get_untracked());
+        let next = outcome.next_page(&self.sent_from.get_value().unwrap_or_else(|| self.address.get_untracked()));
         if changes_viewer {
             _ = window().location().assign(&self.viewer.read_value().href(&next.address_with_notice()));
             return;
