@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::focus::takes_focus;
-use crate::{i18n::language, problem::Problem, ui_state::use_ui};
+use crate::{i18n::language, ui_state::use_ui};
 
 /// What refusals call the control with this `name`, as `events` for `endpoint[events][]`. It is also the control's id.
 fn field_of(name: &str) -> &str {
@@ -14,9 +14,7 @@ fn field_of(name: &str) -> &str {
 pub fn use_mistakes(field: String) -> Signal<Vec<String>> {
     let (ui, language) = (use_ui(), language());
     Signal::derive(move || {
-        let problem = ui.problem.read();
-        let about_it =
-            problem.iter().flat_map(Problem::refusals).filter(|refusal| refusal.field.as_ref() == Some(&field));
+        let about_it = ui.refusals().into_iter().filter(|refusal| refusal.field.as_ref() == Some(&field));
         about_it.map(|refusal| language.reason(&refusal.reason)).collect()
     })
 }

@@ -3,6 +3,7 @@ use leptos::prelude::*;
 use crate::{
     address::Address,
     i18n::t,
+    ui_state::use_ui,
     viewer::{href, use_viewer},
 };
 
@@ -22,6 +23,16 @@ pub fn LinkButton(
     }
     let href = href(&to) + &fragment.map(|id| format!("#{id}")).unwrap_or_default();
     view! { <a class=class href=href data-noscroll>{label}</a> }.into_any()
+}
+
+/// Opens a form that makes a secret. One that is on show must be acknowledged first.
+#[component]
+pub fn AddButton(to: Address, label: String, #[prop(optional)] disabled: bool) -> impl IntoView {
+    let ui = use_ui();
+    move || {
+        let disabled = disabled || ui.unsaved.secret.read().is_some();
+        view! { <LinkButton to=to.clone() label=label.clone() class="button primary" disabled /> }
+    }
 }
 
 /// The way back to the adopter's application, if it gave one.

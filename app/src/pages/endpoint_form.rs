@@ -12,7 +12,6 @@ use crate::{
     endpoint_fields::{EndpointFields, HeaderRow},
     i18n::t,
     page_data::{EventChoice, Rules},
-    problem::Problem,
     server_fns::endpoints::{CreateEndpoint, UpdateEndpoint},
     ui_state::{refused_input, use_action, use_ui},
 };
@@ -45,11 +44,9 @@ pub fn EditEndpointForm(
     };
     let ui = use_ui();
     let overrides = move || {
-        let problem = ui.problem.read();
-        let clashes =
-            problem.iter().flat_map(Problem::refusals).filter(|refusal| refusal.reason == Reason::StaleRevision);
+        let clashes = ui.refusals().into_iter().filter(|refusal| refusal.reason == Reason::StaleRevision);
         clashes
-            .filter_map(|clash| clash.field.clone())
+            .filter_map(|clash| clash.field)
             .map(|field| view! { <Hidden name="overrides[]" value=field /> })
             .collect_view()
     };
@@ -159,13 +156,7 @@ fn Advanced(fields: EndpointFields, stored_headers: Option<Vec<String>>) -> impl
         || secret.is_some();
     // It opens to show a refusal, and never closes by itself.
     let is_inside = |field: &str| !["name", "url", "environment", "events"].contains(&field);
-    let is_refused = move || {
-        ui.problem
-            .read()
-            .iter()
-            .flat_map(Problem::refusals)
-            .any(|refusal| refusal.field.as_deref().is_some_and(is_inside))
-    };
+    let is_refused = move || ui.refusals().iter().any(|refusal| refusal.field.as_deref().is_some_and(is_inside));
     Effect::new(move || {
         if let Some(details) = details.get().filter(|_| is_refused()) {
             details.set_open(true);

@@ -12,7 +12,7 @@ use crate::{
     components::{
         form::SearchForm,
         heading::Heading,
-        link::LinkButton,
+        link::{AddButton, LinkButton},
         listing::{Badge, Cell, EmptyList, ListStart, Pager, RefusedQuery, Table},
         loading::load_page,
     },
@@ -20,7 +20,7 @@ use crate::{
     page_data::{EndpointList, EndpointRow, Rows},
     queries::{EndpointsQuery, Panel},
     server_fns::overview::list_endpoints,
-    ui_state::{use_query, use_ui},
+    ui_state::use_query,
     viewer::{href, use_viewer},
 };
 
@@ -33,15 +33,12 @@ pub fn EndpointsPage() -> impl IntoView {
 
 #[component]
 fn Content(query: EndpointsQuery, list: EndpointList) -> impl IntoView {
-    let (ui, may_change, EndpointList { endpoints, rules }) = (use_ui(), use_viewer().may_change, list);
+    let (may_change, EndpointList { endpoints, rules }) = (use_viewer().may_change, list);
     let (is_adding, is_open) = (may_change && query.panel == Some(Panel::New), rules.is_open);
     let with_panel = |panel| EndpointsQuery { panel, ..query.clone() }.address();
     let adding = with_panel(Some(Panel::New));
-    // A secret that is on show must be acknowledged before another endpoint is made.
-    let add = move || {
-        let disabled = !is_open || ui.unsaved.secret.read().is_some();
-        view! { <LinkButton to=adding.clone() label=t!("endpoint-add") class="button primary" disabled /> }
-    };
+    let add = (may_change && !is_adding)
+        .then(|| view! { <AddButton to=adding label=t!("endpoint-add") disabled=!is_open /> });
     let form = is_adding.then(|| view! { <NewEndpointForm rules back=with_panel(None) /> });
     let search = query.search.clone().unwrap_or_default();
     let unsearched = EndpointsQuery { panel: query.panel, ..EndpointsQuery::default() }.address();
@@ -50,7 +47,7 @@ fn Content(query: EndpointsQuery, list: EndpointList) -> impl IntoView {
         Err(refusal) => view! { <RefusedQuery refusal start=Section::Endpoints.address() /> }.into_any(),
     };
     view! {
-        <Heading title=t!("endpoints-title") lead=t!("endpoints-lead")>{(may_change && !is_adding).then_some(add)}</Heading>
+        <Heading title=t!("endpoints-title") lead=t!("endpoints-lead")>{add}</Heading>
         <Restrictions is_open />
         {form}
         <div class="card flush">

@@ -9,7 +9,7 @@ use crate::{
         field::{Choice, FieldGroup, TextField},
         form::{FormPanel, Hidden},
         heading::Heading,
-        link::LinkButton,
+        link::{AddButton, LinkButton},
         listing::{Badge, Cell, EmptyList, ListStart, Names, Pager, Table},
         loading::load_page,
         time::Time,
@@ -18,7 +18,7 @@ use crate::{
     page_data::{KeyList, Rows},
     queries::{KeysQuery, Panel},
     server_fns::keys::{CreateKey, RevokeKey, list_keys},
-    ui_state::{refused_input, use_action, use_query, use_ui},
+    ui_state::{refused_input, use_action, use_query},
 };
 
 const LIST: &str = "key-list";
@@ -30,13 +30,10 @@ pub fn KeysPage() -> impl IntoView {
 
 #[component]
 fn Content(query: KeysQuery, list: KeyList) -> impl IntoView {
-    let (ui, KeyList { keys: Rows { rows: keys, cursors }, scopes }) = (use_ui(), list);
+    let KeyList { keys: Rows { rows: keys, cursors }, scopes } = list;
     let (is_adding, back) = (query.panel == Some(Panel::New), query.list().address());
     let adding = KeysQuery { panel: Some(Panel::New), ..query.list() }.address();
-    let add = move || {
-        let disabled = ui.unsaved.secret.read().is_some();
-        view! { <LinkButton to=adding.clone() label=t!("key-add") class="button primary" disabled /> }
-    };
+    let add = (!is_adding).then(|| view! { <AddButton to=adding label=t!("key-add") /> });
     let panel = match keys.iter().find(|key| query.revoke == Some(key.id)) {
         Some(key) => view! { <RevokeForm api_key=key.clone() back /> }.into_any(),
         None => is_adding.then(|| view! { <CreateForm scopes back /> }).into_any(),
@@ -64,7 +61,7 @@ fn Content(query: KeysQuery, list: KeyList) -> impl IntoView {
             .into_any()
     };
     view! {
-        <Heading title=t!("keys-title") lead=t!("keys-lead")>{(!is_adding).then_some(add)}</Heading>
+        <Heading title=t!("keys-title") lead=t!("keys-lead")>{add}</Heading>
         {panel}
         <div class="card flush">
             <ListStart id=LIST title=t!("keys-list") />

@@ -8,6 +8,7 @@ use std::sync::Arc;
 #[cfg(feature = "ssr")]
 pub use actions::RefusedForm;
 pub use actions::{FormAction, refused_input, use_action};
+use carteiro_model::Refusal;
 use leptos::prelude::*;
 use leptos_router::{
     NavigateOptions,
@@ -112,6 +113,11 @@ impl UiState {
             self.problem.set(None);
             *self.key_count.write() += 1;
         }
+    }
+
+    /// Those of the last form, if it was refused.
+    pub fn refusals(self) -> Vec<Refusal> {
+        self.problem.read().iter().flat_map(Problem::refusals).cloned().collect()
     }
 
     pub fn form_key(self, function: &str) -> String {

@@ -10,7 +10,7 @@ use crate::{
     components::{
         form::{ActionButton, Hidden},
         heading::Heading,
-        link::LinkButton,
+        link::{AddButton, LinkButton},
         listing::{Badge, Cell, ListStart, Pager, Table},
         loading::load_page,
         time::Time,
@@ -19,7 +19,7 @@ use crate::{
     page_data::{Cursors, MemberList},
     queries::{MembersQuery, Panel, PeopleList},
     server_fns::members::{RevokeInvitation, list_members},
-    ui_state::{use_action, use_query, use_ui},
+    ui_state::{use_action, use_query},
 };
 
 #[component]
@@ -29,7 +29,7 @@ pub fn MembersPage() -> impl IntoView {
 
 #[component]
 fn Content(query: MembersQuery, list: MemberList) -> impl IntoView {
-    let (ui, MemberList { own, members, invitations }) = (use_ui(), list);
+    let MemberList { own, members, invitations } = list;
     let with_panel = |panel| query.with_panel(panel, None).address();
     let (back, inviting, leaving) = (with_panel(None), with_panel(Some(Panel::Invite)), with_panel(Some(Panel::Leave)));
     let may_invite = own.role.governs(Role::Member);
@@ -41,10 +41,8 @@ fn Content(query: MembersQuery, list: MemberList) -> impl IntoView {
         (Some(Panel::Leave), _) => view! { <LeaveForm back /> }.into_any(),
         _ => ().into_any(),
     };
-    let invite = (may_invite && query.panel != Some(Panel::Invite)).then_some(move || {
-        let disabled = ui.unsaved.secret.read().is_some();
-        view! { <LinkButton to=inviting.clone() label=t!("invite") class="button primary" disabled /> }
-    });
+    let invite = (may_invite && query.panel != Some(Panel::Invite))
+        .then(|| view! { <AddButton to=inviting label=t!("invite") /> });
     let member_row = |member| view! { <MemberRow member own=own.clone() query=query.clone() /> }.into_any();
     let invitation_row = |invitation| view! { <InvitationRow invitation own=own.role /> }.into_any();
     let has_invitations = !invitations.rows.is_empty() || invitations.cursors.previous.is_some();
