@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use bson::{Bson, doc};
 use carteiro_model::{
-    ApiKey, ApiKeyId, MemberId, OnField, Page, PageRequest, PreviousPage, Reason, Refusal, Refusals, Scope, Secret,
-    WorkspaceId,
+    Actor, ActorKind, ApiKey, ApiKeyId, AuditAction, MemberId, OnField, Page, PageRequest, PreviousPage, Reason,
+    Refusal, Refusals, Scope, Secret, WorkspaceId,
     text::{self, Email},
 };
 use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey, newest_first};
@@ -12,7 +12,7 @@ use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{API_KEYS, Accounts, Caller, Member, caller::CallerKind, token};
+use crate::{API_KEYS, Accounts, AuditRecord, Caller, Member, caller::CallerKind, token};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +27,12 @@ struct ApiKeyRecord {
     hash: Bson,
     hint: String,
     scopes: Vec<Scope>,
+}
+
+impl ApiKeyRecord {
+    fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("ck_…{}", self.hint))
+    }
 }
 
 /// A key's fields as someone sent them, still unchecked.
@@ -90,6 +96,17 @@ impl Accounts {
         input: &ApiKeyInput,
         idempotency: Option<&IdempotencyKey>,
     ) -> Result<NewApiKey> {
+        self.create_api_key_as(&creator.actor(), creator, input, idempotency).await
+    }
+
+    /// As [`Accounts::create_api_key`], when it is `actor` who asks for it.
+    pub async fn create_api_key_as(
+        &self,
+        actor: &Actor,
+        creator: &Member,
+        input: &ApiKeyInput,
+        idempotency: Option<&IdempotencyKey>,
+    ) -> Result<NewApiKey> {
         if !creator.role.manages_webhooks() {
             return Err(Reason::NotAnAdmin.into());
         }
@@ -109,8 +126,12 @@ impl Accounts {
             hint: key[key.len() - 4..].into(),
             scopes,
         };
+        let scopes: Vec<_> = record.scopes.iter().map(|scope| scope.as_str()).collect();
+        let entry = AuditRecord::new(&self.store, &creator.workspace_id, actor, AuditAction::KeyCreated, new.id);
+        let entry = &entry.named(&record.label()).with("scopes", scopes.join(", "));
         let create = |mut transaction: Transaction| async move {
             self.api_key_records().insert_one(record).session(transaction.session()).await?;
+            entry.write(&self.store, &mut transaction).await?;
             Ok(new.clone())
         };
         self.store.transact_claimed(claim, create).await
@@ -130,7 +151,8 @@ impl Accounts {
         };
         let creator = candidates.iter().filter(|member| member.role.manages_webhooks()).min_by_key(|member| member.id);
         let input = ApiKeyInput { name, scopes: scopes.unwrap_or_default() };
-        self.create_api_key(creator.ok_or(Reason::NotAnAdminsAddress).on("creatorEmail")?, &input, idempotency).await
+        let creator = creator.ok_or(Reason::NotAnAdminsAddress).on("creatorEmail")?;
+        self.create_api_key_as(&Actor::operator(), creator, &input, idempotency).await
     }
 
     pub async fn api_keys(&self, caller: &Caller, page: PageRequest<ApiKeyId>) -> Result<Page<ApiKey>> {
@@ -158,8 +180,17 @@ impl Accounts {
 
     pub async fn revoke_api_key(&self, caller: &Caller, id: ApiKeyId) -> Result<()> {
         caller.may_manage_keys()?;
-        let deleted = self.api_key_records().delete_one(caller.workspace.own(id)).await?;
-        if deleted.deleted_count == 0 { Err(Reason::not_found("key").into()) } else { Ok(()) }
+        let revoke = |mut transaction: Transaction| async move {
+            let records = self.api_key_records();
+            let revoked = records.find_one_and_delete(caller.workspace.own(id)).session(transaction.session()).await?;
+            let label = revoked.ok_or_else(|| Reason::not_found("key"))?.label();
+            caller
+                .did(&self.store, AuditAction::KeyRevoked, id)
+                .named(&label)
+                .write(&self.store, &mut transaction)
+                .await
+        };
+        self.store.transact(revoke).await
     }
 
     /// The future is boxed so that its code is compiled once, here, and not by each caller.
@@ -175,6 +206,7 @@ impl Accounts {
                 request: Default::default(),
                 member,
                 role,
+                actor: Actor::new(ActorKind::Key, &record.label()),
                 scopes: record.scopes,
                 kind: CallerKind::Key,
             })

@@ -1,4 +1,4 @@
-use carteiro_model::{GuestAccess, MemberId, Reason, Role, Scope, Source, WorkspaceId};
+use carteiro_model::{Actor, GuestAccess, MemberId, Reason, Role, Scope, Source, WorkspaceId};
 use carteiro_store::{RequestScope, Result};
 
 use crate::{Accounts, Workspace};
@@ -15,6 +15,7 @@ pub struct Caller {
     pub(crate) role: Option<Role>,
     pub(crate) scopes: Vec<Scope>,
     pub(crate) kind: CallerKind,
+    pub(crate) actor: Actor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +32,8 @@ pub(crate) enum CallerKind {
 impl Caller {
     pub(crate) fn operator(workspace: Workspace) -> Self {
         let (request, role) = (RequestScope::default(), Some(Role::Owner));
-        Self { workspace, request, member: None, role, scopes: Scope::ALL.into(), kind: CallerKind::Operator }
+        let (kind, actor) = (CallerKind::Operator, Actor::operator());
+        Self { workspace, request, member: None, role, scopes: Scope::ALL.into(), kind, actor }
     }
 
     /// Waits until the workspace may run one more request, and ties this caller's queries to `request`.

@@ -25,6 +25,7 @@ pub struct ListedWorkspace {
     #[serde(flatten)]
     plan: Plan,
     notify_emails: Vec<Email>,
+    retention_days: Option<u32>,
     created_at: Timestamp,
 }
 
@@ -38,8 +39,28 @@ fn not_found() -> Reason {
 impl Accounts {
     fn listed(&self, record: WorkspaceRecord) -> ListedWorkspace {
         let sending = self.opened(&record).is_ok_and(|workspace| workspace.is_open);
-        let WorkspaceRecord { id, name, profile, webhooks_enabled, plan, notify_emails, created_at, .. } = record;
-        ListedWorkspace { id, name, profile, webhooks_enabled, sending, plan, notify_emails, created_at }
+        let WorkspaceRecord {
+            id,
+            name,
+            profile,
+            webhooks_enabled,
+            plan,
+            notify_emails,
+            retention_days,
+            created_at,
+            ..
+        } = record;
+        ListedWorkspace {
+            id,
+            name,
+            profile,
+            webhooks_enabled,
+            sending,
+            plan,
+            notify_emails,
+            retention_days,
+            created_at,
+        }
     }
 
     pub async fn list_workspaces(&self, page: PageRequest<WorkspaceCursor>) -> Result<Page<ListedWorkspace>> {

@@ -1,10 +1,12 @@
-//! Workspaces, their members, invitations, sessions and API keys, and the gates that decide whether a workspace may send webhooks.
+//! Workspaces, their members, invitations, sessions and API keys, the audit log, and the gates that decide whether a
+//! workspace may send webhooks.
 //!
 //! A [`Caller`] is someone proven to belong to one workspace. Operations take one, so none can forget to ask whose
 //! data it is reading.
 
 mod account_tag;
 mod api_keys;
+mod audit;
 mod branded_mail;
 mod caller;
 mod directory;
@@ -23,6 +25,7 @@ mod workspaces;
 
 pub use account_tag::AccountTag;
 pub use api_keys::{ApiKeyInput, IssuedKeyInput, NewApiKey};
+pub use audit::AuditRecord;
 use bson::doc;
 pub use caller::Caller;
 use carteiro_model::profile::Profiles;
@@ -38,7 +41,9 @@ pub use notice_recipients::NoticeRecipient;
 pub use organization::Organization;
 pub use passes::{Bearer, Guest, Holder, PassDetail, PassEnded, Person, Presented};
 pub use sign_in::PortalLinkInput;
-pub use workspaces::{Plan, Provisioned, SavedWorkspace, Workspace, WorkspaceDetail, WorkspaceInput, WorkspaceView};
+pub use workspaces::{
+    Plan, Provisioned, RetentionChange, SavedWorkspace, Workspace, WorkspaceDetail, WorkspaceInput, WorkspaceView,
+};
 
 const MEMBERS: &str = "members";
 const INVITATIONS: &str = "invitations";
@@ -48,7 +53,9 @@ const SESSIONS: &str = "sessions";
 
 pub fn tables() -> Vec<Table> {
     vec![
-        Table::new(WORKSPACES).index(directory::by_age()),
+        Table::new(WORKSPACES)
+            .index(directory::by_age())
+            .partial(workspaces::by_retention(), workspaces::has_new_retention()),
         Table::new(MEMBERS)
             .of_workspaces()
             .unique(doc! { "workspaceId": 1, "email": 1 })
@@ -59,6 +66,7 @@ pub fn tables() -> Vec<Table> {
             .unique(doc! { "hash": 1 })
             .unique(doc! { "workspaceId": 1, "email": 1 })
             .expiring(),
+        audit::table(),
         members::ended::table(),
         invitations::ended::table(),
         Table::new(API_KEYS).of_workspaces().unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),

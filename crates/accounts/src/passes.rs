@@ -4,7 +4,9 @@
 use std::{sync::Arc, time::Duration};
 
 use bson::{Bson, doc};
-use carteiro_model::{GuestAccess, Locale, MemberId, Scope, Secret, Timestamp, WorkspaceId, profile::Profile};
+use carteiro_model::{
+    Actor, ActorKind, GuestAccess, Locale, MemberId, Scope, Secret, Timestamp, WorkspaceId, profile::Profile,
+};
 use carteiro_store::{Result, Table};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -109,12 +111,14 @@ impl Person {
     }
 
     fn caller_in(&self, workspace: Workspace) -> Caller {
-        let (kind, scopes) = match self {
-            Self::Member(_) => (CallerKind::Member, Scope::ALL.into()),
-            Self::Guest(guest) => (CallerKind::Guest(guest.access), Vec::new()),
+        let (kind, scopes, actor) = match self {
+            Self::Member(member) => (CallerKind::Member, Scope::ALL.into(), member.actor()),
+            Self::Guest(Guest { name, access }) => {
+                (CallerKind::Guest(*access), Vec::new(), Actor::new(ActorKind::Guest, name))
+            }
         };
         let (member, role) = self.member().map(|member| (member.id, member.role)).unzip();
-        Caller { workspace, request: Default::default(), member, role, scopes, kind }
+        Caller { workspace, request: Default::default(), member, role, scopes, kind, actor }
     }
 }
 

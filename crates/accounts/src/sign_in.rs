@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use carteiro_model::{
-    GuestAccess, Locale, OnField, Reason, Refusal, Role, Secret, WorkspaceId,
+    Actor, GuestAccess, Locale, OnField, Reason, Refusal, Role, Secret, WorkspaceId,
     text::{self, Email},
 };
 use carteiro_net::web_address;
@@ -109,7 +109,10 @@ impl Accounts {
         let create = |mut transaction: Transaction| async move {
             let mut pass = match invitee {
                 Invitee::Member(email, role) => {
-                    Pass::for_member(&self.write_member(&mut transaction, workspace, email, *role, locale).await?)
+                    let operator = &Actor::operator();
+                    Pass::for_member(
+                        &self.write_member(&mut transaction, operator, workspace, email, *role, locale).await?,
+                    )
                 }
                 Invitee::Guest(guest) => Pass::for_guest(&workspace.id, guest.clone()),
             };

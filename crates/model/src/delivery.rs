@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DeliveryId, EventId, OnField, Refusal, Timestamp, choice::choice, limits, text};
+use crate::{DeliveryId, EventId, OnField, Refusal, Search, TimeRange, Timestamp, choice::choice, text};
 
-/// How long a delivery stays in the log after it finishes.
+/// How long a delivery stays in the log after it finishes, unless its profile or its workspace says otherwise.
 pub const RETENTION: Duration = Duration::from_hours(30 * 24);
 
 choice! {
@@ -17,7 +17,19 @@ choice! {
 }
 
 choice! {
-    /// A closed set, so that nothing a receiver says is ever stored.
+    /// Why a delivery was made.
+    Trigger {
+        /// The event was published.
+        Automatic = "automatic",
+        Test = "test",
+        /// Someone asked for this one event.
+        Redelivery = "redelivery",
+        Recovery = "recovery",
+    }
+}
+
+choice! {
+    /// A closed set, so that it holds nothing that a receiver said.
     ErrorCode {
         HttpStatus = "http_status",
         Redirect = "redirect",
@@ -30,6 +42,7 @@ choice! {
         EndpointDisabled = "endpoint_disabled",
         Unsubscribed = "unsubscribed",
         RetryWindowExpired = "retry_window_expired",
+        Erased = "erased",
     }
 }
 
@@ -86,8 +99,46 @@ pub struct Delivery {
     pub created_at: Timestamp,
     pub last_attempt_at: Option<Timestamp>,
     pub next_attempt_at: Option<Timestamp>,
+    pub trigger: Trigger,
+    /// Whether a later delivery of its event to this endpoint has succeeded.
+    pub resolved: bool,
 }
 
+/// A delivery with all that the log keeps of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema), schema(as = DeliveryDetail))]
+pub struct LoggedDelivery {
+    #[serde(flatten)]
+    pub delivery: Delivery,
+    /// The text that was sent, unless it has been erased.
+    pub body: Option<String>,
+    /// Oldest first.
+    pub history: Vec<LoggedAttempt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema), schema(as = AttemptDetail))]
+pub struct LoggedAttempt {
+    #[serde(flatten)]
+    pub attempt: Attempt,
+    /// Only where the profile's `response_capture` keeps it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub response: Option<CapturedResponse>,
+}
+
+/// The start of what a receiver answered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct CapturedResponse {
+    /// At most 4 KiB, never decompressed. Bytes that are not UTF-8 are replaced with U+FFFD.
+    pub body: String,
+    pub content_type: Option<String>,
+    /// Whether the response went on, or did not end in time.
+    pub truncated: bool,
+}
+
+/// The part of a [`LoggedDelivery`] that knows nothing of responses or of erasure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct DeliveryDetail {
@@ -97,6 +148,13 @@ pub struct DeliveryDetail {
     pub body: String,
     /// Oldest first.
     pub history: Vec<Attempt>,
+}
+
+impl From<LoggedDelivery> for DeliveryDetail {
+    fn from(LoggedDelivery { delivery, body, history }: LoggedDelivery) -> Self {
+        let history = history.into_iter().map(|logged| logged.attempt).collect();
+        Self { delivery, body: body.unwrap_or_default(), history }
+    }
 }
 
 /// One request. It succeeded when it has no error code.
@@ -125,6 +183,10 @@ pub struct DeliveryFilter {
     pub status: Option<DeliveryStatus>,
     pub event_type: Option<String>,
     pub event_id: Option<EventId>,
+    pub search: Option<Search>,
+    /// When the delivery was made.
+    pub range: TimeRange,
+    pub resolved: Option<bool>,
 }
 
 impl DeliveryFilter {
@@ -132,11 +194,9 @@ impl DeliveryFilter {
     pub fn parse(status: Option<&str>, event_type: Option<&str>, event_id: Option<&str>) -> Result<Self, Refusal> {
         Ok(Self {
             status: text::given(status).map(str::parse).transpose().on("status")?,
-            event_type: text::given(event_type)
-                .map(|name| text::line(name, limits::NAME_LENGTH).map(str::to_owned))
-                .transpose()
-                .on("eventType")?,
+            event_type: text::optional_name(event_type).on("eventType")?,
             event_id: text::given(event_id).map(EventId::parse_shown).transpose().on("eventId")?,
+            ..Self::default()
         })
     }
 }

@@ -30,6 +30,11 @@ macro_rules! id {
                 Self((time.millis() as u128) << TIME_SHIFT)
             }
 
+            /// The next higher id, which is the cursor of a page that begins with this one.
+            pub fn successor(self) -> Self {
+                Self(self.0.saturating_add(1))
+            }
+
             pub fn created_at(self) -> Timestamp {
                 Timestamp::from_millis((self.0 >> TIME_SHIFT) as i64)
             }
@@ -134,6 +139,8 @@ id!(ReportId, "rep_");
 id!(ImportId, "imp_");
 id!(ApiKeyId, "key_");
 id!(RecoveryId, "rec_");
+id!(ErasureId, "era_");
+id!(AuditId, "aud_");
 id!(NoticeId, "ntc_");
 id!(
     /// One life of one worker process.
@@ -142,11 +149,6 @@ id!(
 );
 
 impl DeliveryId {
-    /// The cursor of a page that begins with this delivery.
-    pub fn successor(self) -> Self {
-        Self(self.0.saturating_add(1))
-    }
-
     /// The id of the delivery that fan-out makes. Deriving it lets a repeated fan-out collide with the first, and lets
     /// an event's deliveries be found without an index. Adding, unlike hashing, keeps them in the events' order.
     pub fn automatic(event: EventId, endpoint: EndpointId) -> Self {

@@ -4,9 +4,11 @@
 //! *attempt* is one request for it. A *workspace* owns endpoints, and its *profile* says how its webhooks look.
 
 mod access;
+mod audit;
 mod choice;
 mod delivery;
 mod endpoint;
+mod event;
 mod health;
 mod ids;
 pub mod limits;
@@ -18,24 +20,30 @@ mod refusal_code;
 mod risk;
 #[cfg(not(target_family = "wasm"))]
 mod schema;
+mod search;
 mod source;
 pub mod text;
 mod timestamp;
 
 pub use access::{ApiKey, GuestAccess, Invitation, Locale, Membership, Role, Scope};
+pub use audit::{Actor, ActorKind, AuditAction, AuditEntry};
 pub use delivery::{
-    Attempt, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail, Queued, RETENTION,
+    Attempt, CapturedResponse, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail,
+    LoggedAttempt, LoggedDelivery, Queued, RETENTION, Trigger,
 };
 pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
+pub use event::{EndpointDelivery, Erasure, ErasureStatus, Event, EventDetail, EventFilter, SkipReason, Skipped};
 pub use health::{Failure, Health, Hour};
 pub use ids::{
-    ApiKeyId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, EventId, ImportId, InvitationId,
-    LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, VisitId, WorkerId, WorkspaceId,
+    ApiKeyId, AuditId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, ErasureId, EventId,
+    ImportId, InvitationId, LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, VisitId,
+    WorkerId, WorkspaceId,
 };
 pub use page::{Page, PageRequest, PreviousPage, TimeCursor};
-pub use recovery::{Recovery, RecoveryStatus};
+pub use recovery::{Include, Recovery, RecoveryCount, RecoveryPlan, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal, Refusals};
 pub use refusal_code::RefusalCode;
 pub use risk::Risk;
+pub use search::{Search, TimeRange};
 pub use source::Source;
 pub use timestamp::Timestamp;

@@ -6,11 +6,17 @@ pub const BATCH_SIZE: usize = 8 * 1024 * 1024;
 pub const BATCH_EVENTS: usize = 1_000;
 pub const BODY_SIZE: usize = 64 * 1024;
 
+/// What is kept of one response, and of all the responses to one delivery.
+pub const RESPONSE_SIZE: usize = 4 * 1024;
+pub const RESPONSES_SIZE: usize = 32 * 1024;
+pub const RETENTION_DAYS: u32 = 365;
+
 pub const NAME_LENGTH: usize = 200;
 pub const URL_LENGTH: usize = 2_048;
 pub const SEARCH_LENGTH: usize = 200;
 pub const USER_AGENT_LENGTH: usize = 2_048;
 pub const IDEMPOTENCY_KEY_LENGTH: usize = 256;
+pub const SUBJECT_LENGTH: usize = 256;
 
 pub const ENDPOINTS: usize = 100;
 pub const CUSTOM_HEADERS: usize = 20;

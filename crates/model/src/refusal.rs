@@ -68,6 +68,10 @@ pub enum Reason {
     StaleRevision,
     #[error("The delivery is no longer pending; redeliver it instead")]
     NotPending,
+    #[error("The event has been erased, so it cannot be sent again")]
+    Erased,
+    #[error("This event cannot be sent to that endpoint, since it is of another environment or was made by Carteiro")]
+    NotForEndpoint,
     #[error("The link is in the trash; restore it first")]
     Trashed,
     #[error("The link is blocked")]
@@ -157,6 +161,8 @@ pub enum Reason {
     NotAWebAddress,
     #[error("must not be in the future")]
     InTheFuture,
+    #[error("must not be before `since`")]
+    BeforeSince,
     #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
     BadSecret,
     #[error("has {name:?}, which goes only to `live` endpoints")]
@@ -240,6 +246,8 @@ impl Reason {
             | Self::Stale
             | Self::StaleRevision
             | Self::NotPending
+            | Self::Erased
+            | Self::NotForEndpoint
             | Self::Trashed
             | Self::Blocked
             | Self::Hidden { .. }

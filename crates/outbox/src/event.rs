@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
 
+use crate::subject_of;
+
 /// An event's fields, as they are sent.
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -71,6 +73,10 @@ impl NewEvent {
             aggregate: aggregate.as_ref(),
             data,
         }
+    }
+
+    pub fn subject(&self) -> Option<String> {
+        subject_of(self.aggregate.as_ref().map(|aggregate| aggregate.id.as_str()), self.data.get())
     }
 
     /// The checks that need no profile.

@@ -1,12 +1,15 @@
 //! Where events wait between being committed and being fanned out.
 //!
 //! A mutation calls [`Outbox::record`] inside its own transaction, so the change and its events commit together.
-//! An event that would get no delivery is not stored. [`routing::route`] decides that, here and in the engine.
+//! An event that would get no delivery is not stored, unless its profile has `keep_unrouted`. [`routing::route`]
+//! decides who gets one, here and in the engine.
 
+mod erasure;
 mod event;
 mod receipts;
 pub mod routing;
 mod row;
+mod search_key;
 mod set_aside;
 mod subscribers;
 
@@ -16,11 +19,13 @@ use carteiro_model::{
     profile::{Profile, Profiles},
 };
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
+pub use erasure::{ErasureTarget, erase_waiting, is_waiting};
 pub use event::{EventInput, NewEvent};
 use mongodb::ClientSession;
 use receipts::waiting_in;
 pub use receipts::{RECEIPTS, Receipt, ReceiptRow, receipt_order};
 pub use row::{Entry, Row, row_id};
+pub use search_key::{SearchKey, subject_of};
 pub use set_aside::{Requeued, SetAsideId, SetAsideRow};
 pub use subscribers::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
 
@@ -62,7 +67,7 @@ impl Outbox {
         events.iter().try_for_each(|event| event.check(profile))?;
         let session = transaction.session();
         let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events.iter().copied())).await?;
-        let wanted = events.into_iter().filter(|event| subscribers.any_takes(event, profile));
+        let wanted = events.into_iter().filter(|event| subscribers.is_stored(event, profile));
         let rows: Vec<_> = wanted.map(|event| (self.store.clock().new_id(), event)).collect();
         let lower_bound = stamp_lower_bound(session);
         if let Some(wake) = self.insert(session, &rows, lower_bound).await? {

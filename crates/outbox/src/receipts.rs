@@ -5,7 +5,7 @@ use carteiro_model::{Environment, EventId, Timestamp, WorkspaceId};
 use carteiro_store::{Error, Result, Stamp, Table, insert_new};
 use serde::{Deserialize, Serialize};
 
-use crate::{NewEvent, Outbox, Subscribers, workspaces_of};
+use crate::{NewEvent, Outbox, SearchKey, Subscribers, workspaces_of};
 
 pub const RECEIPTS: &str = "receipts";
 
@@ -22,7 +22,7 @@ pub(crate) fn waiting_in(workspace: &WorkspaceId) -> bson::Document {
     doc! { "pile": { "$exists": true, "$gte": format!("{workspace} "), "$lt": format!("{workspace}!") } }
 }
 
-/// Only a receipt that has been batched has an `expiresAt`.
+/// Only a receipt that has been batched or erased has an `expiresAt`.
 pub(crate) fn table() -> Table {
     Table::new(RECEIPTS).of_workspaces().partial(receipt_order(), is_waiting()).expiring()
 }
@@ -46,12 +46,15 @@ pub struct ReceiptRow {
     pub event_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<Environment>,
-    /// Receipts with the same key share batches. It is removed, along with `entry`, once this one is in a batch.
+    /// Receipts with the same key share batches. It is removed, along with its text and keys, once this one is in a batch.
     #[serde(rename = "pile")]
     batch_key: String,
     entry_id: String,
     /// JSON text.
     pub entry: String,
+    /// Those of its subject and its idempotency keys, which its batch will be found by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub search_keys: Vec<SearchKey>,
     pub received_at: Timestamp,
     pub stamp: Stamp,
 }
@@ -59,18 +62,34 @@ pub struct ReceiptRow {
 impl ReceiptRow {
     /// Its entry has `id` and `timestamp`, and then the members of the event's `data` as they came.
     pub fn new(Receipt { id, entry_id, time, event }: Receipt, received_at: Timestamp, stamp: Stamp) -> Self {
+        let search_keys = event.subject().as_deref().map(SearchKey::subject).into_iter().collect();
         let NewEvent { workspace, event_type, data, environment, .. } = event;
         let members = data.get().strip_prefix('{').unwrap_or("}");
         let comma = if members.trim_start().starts_with('}') { "" } else { "," };
         let entry =
             format!(r#"{{"id":{},"timestamp":"{time}"{comma}{members}"#, serde_json::Value::from(entry_id.as_str()));
         let batch_key = format!("{workspace} {} {event_type}", environment.unwrap_or_default());
-        Self { id, workspace_id: workspace, event_type, environment, batch_key, entry_id, entry, received_at, stamp }
+        Self {
+            id,
+            workspace_id: workspace,
+            event_type,
+            environment,
+            batch_key,
+            entry_id,
+            entry,
+            search_keys,
+            received_at,
+            stamp,
+        }
+    }
+
+    pub fn all_search_keys(&self) -> impl Iterator<Item = SearchKey> {
+        self.search_keys.iter().copied().chain([SearchKey::entry(&self.entry_id)])
     }
 }
 
 impl Outbox {
-    /// Stores those that would get a delivery, and returns once a majority has them. It is safe to repeat.
+    /// Stores those that are to be kept, and returns once a majority has them. It is safe to repeat.
     ///
     /// If this process lacks the profile of one of their workspaces, it stores the others and then fails, so that the
     /// caller keeps them for a process that has it.
@@ -83,7 +102,7 @@ impl Outbox {
         receipts.retain(|Receipt { event, .. }| {
             let profile = profiles.get(&event.workspace).and_then(Option::as_ref);
             profile
-                .is_some_and(|profile| profile.is_batched(&event.event_type) && subscribers.any_takes(event, profile))
+                .is_some_and(|profile| profile.is_batched(&event.event_type) && subscribers.is_stored(event, profile))
         });
         let now = self.store.clock().now();
         let rows: Vec<_> = receipts.into_iter().map(|receipt| ReceiptRow::new(receipt, now, Stamp::ZERO)).collect();

@@ -9,10 +9,12 @@ use carteiro_store::Stamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{EventInput, NewEvent};
+use crate::{EventInput, NewEvent, SearchKey};
 
 /// Marks an `_id` as an event id that a publisher has already been told. Any other row gets its id at fan-out.
 const EVENT_ID: BinarySubtype = BinarySubtype::UserDefined(0x80);
+
+pub(crate) const ERASED: &str = "bodyErased";
 
 /// The `_id` of the row of a published event.
 pub fn row_id(id: EventId) -> Binary {
@@ -32,6 +34,8 @@ pub struct Row<'a> {
     environment: Option<Environment>,
     #[serde(skip_serializing_if = "Option::is_none")]
     aggregate: Option<&'a Aggregate>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    search_keys: &'a [SearchKey],
     stamp: Stamp,
 }
 
@@ -44,8 +48,14 @@ impl<'a> Row<'a> {
             data: event.data.get(),
             environment: event.environment,
             aggregate: event.aggregate.as_ref(),
+            search_keys: &[],
             stamp: Stamp::ZERO,
         }
+    }
+
+    /// Adds the keys that cannot be worked out from the event itself.
+    pub fn found_by(self, search_keys: &'a [SearchKey]) -> Self {
+        Self { search_keys, ..self }
     }
 }
 
@@ -54,16 +64,19 @@ pub struct Entry {
     pub id: Option<EventId>,
     pub stamp: Stamp,
     pub event: NewEvent,
+    /// Those that cannot be worked out from `event`.
+    pub search_keys: Vec<SearchKey>,
+    /// It was erased while it waited, and its `data` is now empty.
+    pub is_erased: bool,
 }
 
 impl Entry {
     pub fn read(row: &RawDocument) -> Result<Self, Refusal> {
-        let (id, stamp, event) = Self::parts(row)?;
+        let entry = Self::read_with_any_stamp(row)?;
         // A stamp that is still zero is older than every endpoint, so the event would go to nobody.
         let unfilled =
             || Reason::Malformed { detail: "expected Timestamp(0, 0), in a plain insert".into() }.on("stamp");
-        let stamp = stamp.filter(|stamp| stamp.0.time > 0).ok_or_else(unfilled)?;
-        Ok(Self { id, stamp, event })
+        Some(entry).filter(|entry| entry.stamp.0.time > 0).ok_or_else(unfilled)
     }
 
     /// A row that our own publisher wrote has been acknowledged, so it is still sent if its type or environment has
@@ -76,8 +89,9 @@ impl Entry {
         }
     }
 
-    pub(crate) fn parts(row: &RawDocument) -> Result<(Option<EventId>, Option<Stamp>, NewEvent), Refusal> {
-        let (mut id, mut stamp, mut input) = (None, None, EventInput::default());
+    pub(crate) fn read_with_any_stamp(row: &RawDocument) -> Result<Self, Refusal> {
+        let (mut id, mut stamp, mut input) = (None, Stamp::ZERO, EventInput::default());
+        let (mut search_keys, mut is_erased) = (Vec::new(), false);
         for member in row {
             let (name, value) = member.map_err(|error| Reason::Unreadable { detail: error.to_string() })?;
             let malformed = |detail: String| Reason::Malformed { detail }.on(name.as_str());
@@ -87,7 +101,13 @@ impl Entry {
                     id = binary.bytes.try_into().ok().map(EventId::from_bytes);
                 }
                 ("_id", _) | (_, RawBsonRef::Null) => {}
-                ("stamp", value) => stamp = value.as_timestamp().map(Stamp),
+                ("stamp", value) => stamp = value.as_timestamp().map_or(Stamp::ZERO, Stamp),
+                // Only Carteiro writes these two.
+                ("searchKeys", RawBsonRef::Array(keys)) => {
+                    let key = |key: RawBsonRef<'_>| key.as_binary()?.bytes.try_into().ok().map(SearchKey);
+                    search_keys = keys.into_iter().flatten().filter_map(key).collect();
+                }
+                (ERASED, RawBsonRef::Boolean(flag)) => is_erased = flag,
                 ("workspaceId", _) => input.workspace_id = Some(text()?),
                 ("type", _) => input.event_type = Some(text()?),
                 ("environment", _) => input.environment = Some(text()?),
@@ -102,6 +122,6 @@ impl Entry {
                 (other, _) => return Err(Reason::UnknownField.on(other)),
             }
         }
-        Ok((id, stamp, NewEvent::parse(input)?))
+        Ok(Self { id, stamp, event: NewEvent::parse(input)?, search_keys, is_erased })
     }
 }

@@ -134,7 +134,8 @@ impl Outbox {
             let records = records(&self.store);
             let record = records.find_one_and_delete(doc! { "_id": id }).session(transaction.session()).await?;
             let Record { row, reason, .. } = record.ok_or_else(not_found)?;
-            let (own_id, _, event) = Entry::parts(&row.ok_or(Reason::Malformed { detail: reason })?)?;
+            let Entry { id: own_id, event, .. } =
+                Entry::read_with_any_stamp(&row.ok_or(Reason::Malformed { detail: reason })?)?;
             let profile =
                 self.profiles_of(std::slice::from_ref(&event.workspace)).await?.remove(&event.workspace).flatten();
             let profile = profile.ok_or_else(|| Reason::not_found("workspace")).on("workspaceId")?;

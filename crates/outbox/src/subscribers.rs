@@ -37,7 +37,7 @@ pub struct Subscriber {
 }
 
 impl Subscriber {
-    fn rules(&self) -> Rules<'_> {
+    pub fn rules(&self) -> Rules<'_> {
         Rules {
             enabled: self.enabled,
             events: &self.events,
@@ -101,6 +101,10 @@ impl Subscribers {
         Ok(Self(by_workspace))
     }
 
+    pub fn in_workspace(&self, workspace: &WorkspaceId) -> &[Subscriber] {
+        self.0.get(workspace).map_or(&[], Vec::as_slice)
+    }
+
     /// The endpoints that get a delivery of `event`, to be sent or already cancelled.
     pub fn recipients<'a>(
         &'a self,
@@ -110,14 +114,14 @@ impl Subscribers {
     ) -> impl Iterator<Item = (&'a Subscriber, Route)> {
         let environment = Some(event.environment.unwrap_or_default());
         let routed = Event { event_type: &event.event_type, environment, stage };
-        let subscribers = self.0.get(&event.workspace).into_iter().flatten();
-        subscribers
+        self.in_workspace(&event.workspace)
+            .iter()
             .map(move |subscriber| (subscriber, route(routed, subscriber.rules(), profile)))
             .filter(|(_, route)| !matches!(route, Route::Skip(_)))
     }
 
-    pub(crate) fn any_takes(&self, event: &NewEvent, profile: &Profile) -> bool {
-        self.recipients(event, Stage::Publishing, profile).next().is_some()
+    pub(crate) fn is_stored(&self, event: &NewEvent, profile: &Profile) -> bool {
+        profile.keep_unrouted || self.recipients(event, Stage::Publishing, profile).next().is_some()
     }
 
     #[deprecated = "use `Subscribers::recipients`"]

@@ -69,7 +69,7 @@ impl Error {
     }
 
     /// MongoDB's number for the error, or for the first of several.
-    pub(crate) fn code(&self) -> Option<i32> {
+    pub fn code(&self) -> Option<i32> {
         let Self::Storage(error) = self else { return None };
         match &*error.kind {
             ErrorKind::Command(error) => Some(error.code),

@@ -30,6 +30,10 @@ impl IdempotencyKey {
         text::required(Some(text), limits::IDEMPOTENCY_KEY_LENGTH).map(|key| Self { text: key.into(), replays: true })
     }
 
+    pub fn expose(&self) -> &str {
+        &self.text
+    }
+
     /// For a form, whose answer may be shown only once: a repeat is refused, and the answer is not stored.
     pub fn without_replay(self) -> Self {
         Self { replays: false, ..self }

@@ -2,7 +2,7 @@ use std::{fmt::Write, net::SocketAddr, path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use carteiro_accounts::{ApiKeyInput, Member, WorkspaceInput};
-use carteiro_model::{Reason, Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
+use carteiro_model::{Actor, Reason, Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
 use carteiro_net::loopback::Identity;
 use carteiro_store::{
     Clock, Error,
@@ -183,7 +183,7 @@ impl Local {
             return Ok(key.into());
         }
         let input = ApiKeyInput { name: Some("carteiro local".into()), ..ApiKeyInput::with_scopes(Scope::ALL) };
-        let key = accounts.create_api_key(owner, &input, None).await?.key;
+        let key = accounts.create_api_key_as(&Actor::operator(), owner, &input, None).await?.key;
         self.dir.save(&name, key.expose())?;
         Ok(key.expose().into())
     }

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use carteiro_accounts::{ApiKeyInput, WorkspaceInput};
-use carteiro_model::{Scope, WorkspaceId};
+use carteiro_model::{Actor, Scope, WorkspaceId};
 use carteiro_store::Error;
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -41,7 +41,8 @@ impl Workspace {
         let id = id.map_or_else(|| format!("ws_{}", hex::encode(rand::random::<[u8; 10]>())).parse(), Ok)?;
         let input = WorkspaceInput { name: Some(name), profile, owner_email: Some(owner), ..WorkspaceInput::default() };
         let created = accounts.create_workspace(&id, &input).await.map_err(name_the_flag)?;
-        let key = accounts.create_api_key(&created.owner, &ApiKeyInput::with_scopes(Scope::ALL), None).await?.key;
+        let input = ApiKeyInput::with_scopes(Scope::ALL);
+        let key = accounts.create_api_key_as(&Actor::operator(), &created.owner, &input, None).await?.key;
         let link = accounts.sign_in_link(&created.owner).await?;
         if json {
             println!("{}", json!({ "workspaceId": id, "apiKey": key, "signInUrl": link }));

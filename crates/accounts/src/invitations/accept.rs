@@ -1,5 +1,5 @@
 use bson::{Document, doc};
-use carteiro_model::{Invitation, Locale, Role, Secret};
+use carteiro_model::{Actor, ActorKind, Invitation, Locale, Role, Secret};
 use carteiro_store::{Result, Transaction};
 
 use super::Status;
@@ -52,8 +52,10 @@ impl Accounts {
             }
             let workspace = self.workspace_in(&mut transaction, &record.workspace_id).await?;
             workspace.may_have_invitations()?;
-            let member =
-                self.write_member(&mut transaction, &workspace, &record.email, record.role, record.locale).await?;
+            let invitee = &Actor::new(ActorKind::Member, record.email.as_str());
+            let member = self
+                .write_member(&mut transaction, invitee, &workspace, &record.email, record.role, record.locale)
+                .await?;
             self.note_ending(&mut transaction, &record, Status::Accepted, Some(member.id)).await?;
             let mut pass = Pass::for_member(&member);
             pass.locale = record.locale;

@@ -3,7 +3,7 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_language::Language;
 use carteiro_model::{
-    Invitation, Locale, NoticeId, OnField, Reason, Role, Secret, limits,
+    AuditAction, Invitation, Locale, NoticeId, OnField, Reason, Role, Secret, limits,
     text::{self, Email},
 };
 use carteiro_net::Mail;
@@ -107,6 +107,8 @@ impl Accounts {
         };
         records.insert_one(&record).session(transaction.session()).await?;
         self.note_expiry(transaction, &record).await?;
+        let entry = caller.did(&self.store, AuditAction::InvitationCreated, record.id);
+        entry.named(email.as_str()).with("role", role).write(&self.store, transaction).await?;
         if renewed.is_none() {
             self.record(transaction, workspace, Change::Invited(record.id)).await?;
         }

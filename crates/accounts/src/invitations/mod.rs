@@ -7,8 +7,8 @@ mod invite;
 pub use accept::{Offer, OfferDetail};
 use bson::{Bson, Document, doc};
 use carteiro_model::{
-    Invitation, InvitationId, Locale, MemberId, Page, PageRequest, PreviousPage, Reason, Role, Timestamp, WorkspaceId,
-    text::Email,
+    AuditAction, Invitation, InvitationId, Locale, MemberId, Page, PageRequest, PreviousPage, Reason, Role, Timestamp,
+    WorkspaceId, text::Email,
 };
 use carteiro_store::{Result, Transaction};
 pub use ended::InvitationDetail;
@@ -97,6 +97,8 @@ impl Accounts {
             let revoked = self.invitation_records().find_one_and_delete(ours).session(transaction.session()).await?;
             let revoked = revoked.ok_or_else(not_found)?;
             self.check_governs(&mut transaction, caller, revoked.role).await?;
+            let entry = caller.did(&self.store, AuditAction::InvitationRevoked, id).named(revoked.email.as_str());
+            entry.write(&self.store, &mut transaction).await?;
             self.note_ending(&mut transaction, &revoked, Status::Revoked, None).await
         };
         self.store.transact(revoke).await

@@ -1,7 +1,7 @@
 //! What a workspace's own people can do about its members.
 
 use bson::doc;
-use carteiro_model::{MemberId, Membership, OnField, Page, PageRequest, PreviousPage, Reason, Role};
+use carteiro_model::{AuditAction, MemberId, Membership, OnField, Page, PageRequest, PreviousPage, Reason, Role};
 use carteiro_store::{Result, Transaction};
 
 use super::{LOCK, Member, ended::Status, not_found};
@@ -34,7 +34,9 @@ impl Accounts {
         let change = |mut transaction: Transaction| async move {
             let member = self.locked_member(&mut transaction, caller, id).await?;
             self.check_governs(&mut transaction, caller, role.max(member.role)).await?;
-            let changed = self.write_member(&mut transaction, &caller.workspace, &member.email, role, None).await?;
+            let changed = self
+                .write_member(&mut transaction, &caller.actor, &caller.workspace, &member.email, role, None)
+                .await?;
             Ok(changed.view())
         };
         self.store.transact(change).await
@@ -51,6 +53,8 @@ impl Accounts {
             }
             self.give_up_role(&mut transaction, &member, None).await?;
             let status = if by_themselves { Status::Left } else { Status::Removed };
+            let entry = caller.did(&self.store, AuditAction::MemberRemoved, id).named(member.email.as_str());
+            entry.write(&self.store, &mut transaction).await?;
             self.end_membership(&mut transaction, member, status).await?;
             self.record(&mut transaction, &caller.workspace, Change::Removed { member: id, by_themselves }).await?;
             Ok(())

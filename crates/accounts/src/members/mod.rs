@@ -5,13 +5,15 @@ mod locale;
 mod manage;
 
 use bson::{Document, doc};
-use carteiro_model::{Locale, MemberId, Membership, Reason, Role, WorkspaceId, text::Email};
+use carteiro_model::{
+    Actor, ActorKind, AuditAction, Locale, MemberId, Membership, Reason, Role, WorkspaceId, text::Email,
+};
 use carteiro_store::{Result, Transaction, all, to_bson};
 pub use ended::MembershipDetail;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
-use crate::{Accounts, MEMBERS, Workspace, events::Change, invitations::ended::Status};
+use crate::{Accounts, AuditRecord, MEMBERS, Workspace, events::Change, invitations::ended::Status};
 
 /// Without it, two owners who step down at once would each see the other as remaining.
 pub(crate) const LOCK: &str = "members";
@@ -35,6 +37,10 @@ impl Member {
     #[deprecated = "use `Accounts::mail_locale`, which also knows the language of their browser"]
     pub fn mail_locale(&self) -> Locale {
         self.stated_locale().unwrap_or_default()
+    }
+
+    pub(crate) fn actor(&self) -> Actor {
+        Actor::new(ActorKind::Member, self.email.as_str())
     }
 
     pub fn view(self) -> Membership {
@@ -81,7 +87,7 @@ impl Accounts {
     ) -> Result<Member> {
         let workspace = &self.workspace(workspace).await?;
         let set = |mut transaction: Transaction| async move {
-            self.write_member(&mut transaction, workspace, email, role, locale).await
+            self.write_member(&mut transaction, &Actor::operator(), workspace, email, role, locale).await
         };
         self.store.transact(set).await
     }
@@ -89,6 +95,7 @@ impl Accounts {
     pub(crate) async fn write_member(
         &self,
         transaction: &mut Transaction,
+        actor: &Actor,
         workspace: &Workspace,
         email: &Email,
         role: Role,
@@ -96,11 +103,18 @@ impl Accounts {
     ) -> Result<Member> {
         transaction.lock(&workspace.id, LOCK).await?;
         let (members, same_person) = (self.members(), person(&workspace.id, email));
+        let entry = |action, id: MemberId| {
+            AuditRecord::new(&self.store, &workspace.id, actor, action, id).named(email.as_str()).with("role", role)
+        };
         let member = match members.find_one(same_person.clone()).session(transaction.session()).await? {
             Some(known) => {
                 if role != known.role {
                     self.give_up_role(transaction, &known, Some(role)).await?;
                     self.record(transaction, workspace, Change::RoleChanged(known.id)).await?;
+                    entry(AuditAction::MemberUpdated, known.id)
+                        .changing(["role"])
+                        .write(&self.store, transaction)
+                        .await?;
                 }
                 Member { role, locale: locale.or(known.locale), ..known }
             }
@@ -108,6 +122,7 @@ impl Accounts {
                 let (id, workspace_id) = (self.store.clock().new_id(), workspace.id.clone());
                 // An invitation that stayed would let them back in after a removal.
                 self.end_invitations(transaction, same_person.clone(), Status::Replaced, Some(id)).await?;
+                entry(AuditAction::MemberAdded, id).write(&self.store, transaction).await?;
                 Member { id, workspace_id, email: email.clone(), role, locale, chosen_locale: None }
             }
         };

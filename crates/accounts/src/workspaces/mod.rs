@@ -1,12 +1,15 @@
+mod retention;
 mod save;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use bson::{Bson, Document, doc};
-use carteiro_model::{Locale, Reason, Timestamp, WorkspaceId, profile::Profile, text::Email};
+use carteiro_model::{AuditId, Locale, Reason, Timestamp, WorkspaceId, profile::Profile, text::Email};
 use carteiro_outbox::WORKSPACES;
-use carteiro_store::{Result, Transaction, all};
+use carteiro_store::{Outdated, Result, Store, Transaction, Unpropagated, all};
 use mongodb::Collection;
+pub use retention::RetentionChange;
+pub(crate) use retention::{by_retention, has_new_retention};
 pub use save::{Provisioned, SavedWorkspace, WorkspaceDetail, WorkspaceInput, WorkspaceView};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -27,6 +30,16 @@ pub(crate) struct WorkspaceRecord {
     /// The language in which those are mailed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notify_locale: Option<Locale>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention_days: Option<u32>,
+    /// The retention by which its finished deliveries expire, in milliseconds. `None` stands for the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applied_retention: Option<i64>,
+    /// The latest change to `retention_days`, until that has been applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention_change: Option<AuditId>,
+    #[serde(default)]
+    pub cancellations: i64,
     pub created_at: Timestamp,
 }
 
@@ -38,9 +51,22 @@ pub struct Workspace {
     /// Whether every gate lets it send webhooks.
     pub is_open: bool,
     pub plan: Plan,
+    /// How long its finished deliveries and its events are kept.
+    pub retention: Duration,
+    /// It rises when bodies are erased or deliveries are cancelled behind a worker's back. Whoever sees it rise drops
+    /// what they have cached or read ahead.
+    pub cancellations: i64,
 }
 
 impl Workspace {
+    /// Returns once no worker will start a request from what it had read before.
+    pub async fn note_cancellations(store: &Store, workspace: &WorkspaceId) -> Result<()> {
+        let records = store.collection::<WorkspaceRecord>(WORKSPACES);
+        records.update_one(doc! { "_id": workspace }, doc! { "$inc": { "cancellations": 1_i64 } }).await?;
+        Unpropagated::new((), Outdated::Settings).propagated().await;
+        Ok(())
+    }
+
     /// Matches the row with this id, unless it is another workspace's.
     pub fn own(&self, id: impl Into<Bson>) -> Document {
         doc! { "_id": id.into(), "workspaceId": &self.id }
@@ -93,6 +119,8 @@ impl Accounts {
             name: record.name.clone(),
             is_open: self.gates.admit(&record.id, &profile, record.webhooks_enabled),
             plan: record.plan,
+            retention: record.retention_days.map_or(profile.retention, |days| Duration::from_hours(24) * days),
+            cancellations: record.cancellations,
             profile,
         })
     }

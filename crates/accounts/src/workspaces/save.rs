@@ -2,7 +2,7 @@
 
 use bson::doc;
 use carteiro_model::{
-    EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
+    Actor, AuditAction, EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
     profile::DEFAULT_PROFILE,
     text::{self, Email},
 };
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Plan, Workspace, WorkspaceRecord};
-use crate::{Accounts, Caller, Member, events::Change};
+use crate::{Accounts, AuditRecord, Caller, Member, events::Change};
 
 /// A workspace's fields, as they are sent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -33,6 +33,10 @@ pub struct WorkspaceInput {
     #[schema(max_items = 20, example = json!(["on-call@example.com"]))]
     pub notify_emails: Option<Vec<String>>,
     pub webhooks_enabled: Option<bool>,
+    /// How long finished deliveries and events are kept. Without it, the profile's `retention` applies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 365)]
+    pub retention_days: Option<i64>,
     #[schema(minimum = 1)]
     pub contact_limit: Option<i64>,
     pub custom_domains: Option<bool>,
@@ -85,6 +89,7 @@ pub struct WorkspaceDetail {
     #[schema(required)]
     pub notify_emails: Vec<Email>,
     pub webhooks_enabled: bool,
+    pub retention_days: Option<u32>,
     #[serde(flatten)]
     pub plan: Plan,
     pub created_at: Timestamp,
@@ -168,6 +173,8 @@ impl Accounts {
         let owner_email = input.owner_email.as_deref().map(|it| Email::parse(Some(it))).transpose().on("ownerEmail")?;
         let locale = input.owner_locale.as_deref().map(Locale::from_tag).transpose().on("ownerLocale")?;
         let (plan, notify_emails) = (Plan::parse(input)?, input.parse_notify_emails()?);
+        let retention_days = input.retention_days.map(|days| text::number_up_to(days, limits::RETENTION_DAYS));
+        let retention_days = retention_days.transpose().on("retentionDays")?;
 
         let known = self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?;
         let is_new = known.is_none();
@@ -179,15 +186,23 @@ impl Accounts {
         }
         // Its gate may be closing.
         transaction.outdates(id, Outdated::Settings);
-        let (profile, created_at) = match (known, named_profile) {
+        let (profile, created_at) = match (&known, named_profile) {
             (Some(known), Some(named)) if named.name != known.profile => {
-                return Err(Reason::ProfileFixed { current: known.profile }.on("profile").into());
+                return Err(Reason::ProfileFixed { current: known.profile.clone() }.on("profile").into());
             }
-            (Some(known), _) => (known.profile, known.created_at),
+            (Some(known), _) => (known.profile.clone(), known.created_at),
             (None, named) => (named.map_or(DEFAULT_PROFILE, |named| &named.name).into(), self.store.clock().now()),
         };
         let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
         let notify_locale = locale.filter(|_| !notify_emails.is_empty());
+        let (operator, known) = (&Actor::operator(), known.as_ref());
+        let mut retention_change = known.and_then(|known| known.retention_change);
+        if retention_days != known.and_then(|known| known.retention_days) {
+            let entry = AuditRecord::new(&self.store, id, operator, AuditAction::RetentionChanged, id);
+            let entry = entry.named(&name).changing(["retentionDays"]).with_any("retentionDays", retention_days);
+            entry.write(&self.store, transaction).await?;
+            retention_change = Some(entry.id);
+        }
         let record = WorkspaceRecord {
             id: id.clone(),
             name,
@@ -196,13 +211,19 @@ impl Accounts {
             plan,
             notify_emails,
             notify_locale,
+            retention_days,
+            applied_retention: known.and_then(|known| known.applied_retention),
+            retention_change,
+            cancellations: known.map_or(0, |known| known.cancellations),
             created_at,
         };
         let records = self.workspace_records();
         records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
         let caller = Caller::operator(self.opened(&record).on("profile")?);
         let owner = match &owner_email {
-            Some(email) => Some(self.write_member(transaction, &caller.workspace, email, Role::Owner, locale).await?),
+            Some(email) => {
+                Some(self.write_member(transaction, operator, &caller.workspace, email, Role::Owner, locale).await?)
+            }
             None => None,
         };
 
@@ -216,6 +237,7 @@ impl Accounts {
             owner_locale,
             notify_emails,
             webhooks_enabled,
+            retention_days,
             plan,
             created_at,
         };

@@ -13,6 +13,9 @@ pub const TEST_EVENT: &str = "webhook.test";
 /// Stored when an endpoint is switched off, and sent to nobody.
 pub const SWITCHED_OFF_EVENT: &str = "webhook.endpoint_disabled";
 
+/// The types that Carteiro itself makes. No endpoint can subscribe to them.
+pub const OWN_EVENTS: [&str; 2] = [TEST_EVENT, SWITCHED_OFF_EVENT];
+
 #[derive(Clone, Debug)]
 pub struct EventType {
     pub(super) descriptions: BTreeMap<Locale, String>,

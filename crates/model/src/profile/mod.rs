@@ -9,7 +9,7 @@ mod retry;
 
 use std::{io, path::Path, sync::Arc, time::Duration};
 
-pub use catalog::{CatalogEntry, EventType, SWITCHED_OFF_EVENT, TEST_EVENT};
+pub use catalog::{CatalogEntry, EventType, OWN_EVENTS, SWITCHED_OFF_EVENT, TEST_EVENT};
 pub use colour::Colour;
 pub use envelope::{Aggregate, BodyPart, EventFacts, EventIdStyle};
 pub use file::Mistake;
@@ -46,6 +46,11 @@ pub struct Profile {
     pub disable_on_gone: bool,
     /// Whether an endpoint that is off gets a cancelled delivery of each event, for a recovery to find.
     pub record_while_disabled: bool,
+    /// Whether an event that no endpoint takes is still stored.
+    pub keep_unrouted: bool,
+    pub response_capture: ResponseCapture,
+    /// How long finished deliveries and events are kept, unless a workspace has its own time.
+    pub retention: Duration,
     pub read_scope: Scope,
     pub write_scope: Scope,
     /// Whether a workspace needs its own flag, or a place in the rollout cohort.
@@ -61,6 +66,23 @@ pub enum EmptySubscription {
     Refused,
     /// Every type, present and future, except batched ones.
     Everything,
+}
+
+/// Which attempts keep the start of their response.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResponseCapture {
+    #[default]
+    None,
+    /// Those that fail, and tests.
+    Failures,
+    All,
+}
+
+impl ResponseCapture {
+    pub fn keeps(self, has_failed: bool, is_test: bool) -> bool {
+        self == Self::All || (self == Self::Failures && (has_failed || is_test))
+    }
 }
 
 impl Profile {

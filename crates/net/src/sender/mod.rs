@@ -1,5 +1,6 @@
 //! One HTTPS request, and what became of it.
 
+mod capture;
 mod classify;
 mod connector;
 
@@ -11,14 +12,14 @@ use std::{
 };
 
 use bytes::Bytes;
-use carteiro_model::{ErrorCode, ErrorDetail, Timestamp};
+use carteiro_model::{CapturedResponse, ErrorCode, ErrorDetail, Timestamp};
 use classify::classify;
 use connector::{Connector, was_stale};
 use http::{
     HeaderMap, HeaderValue, Method, Request, Response, StatusCode,
     header::{ACCEPT, RETRY_AFTER, USER_AGENT},
 };
-use http_body_util::{BodyExt, Full};
+use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper_util::{
     client::legacy::Client,
@@ -30,8 +31,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::{AddressGuard, EndpointUrl, resolver::GuardedResolver, tls};
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("Carteiro/", env!("CARGO_PKG_VERSION")));
-/// A response is read only so that its connection can be used again, which is not worth more than this.
-const DRAIN_BYTES: usize = 16 * 1024;
+/// How long a response's body is waited for, once its status has come.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
 const IDLE_PER_HOST: usize = 4_096;
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
@@ -165,13 +165,21 @@ impl Sender {
         repeat: impl Future<Output = Option<(HeaderMap, Bytes)>>,
         deadline: Duration,
     ) -> Result<Outcome, LocalFault> {
+        Ok(self.post_and_capture(url, request, repeat, deadline, |_| false).await?.0)
+    }
+
+    /// As [`Sender::post_or_repeat`], and also returns the start of the response if `is_wanted` says so.
+    pub async fn post_and_capture(
+        &self,
+        url: &EndpointUrl,
+        request: (HeaderMap, Bytes),
+        repeat: impl Future<Output = Option<(HeaderMap, Bytes)>>,
+        deadline: Duration,
+        is_wanted: impl FnOnce(&Outcome) -> bool,
+    ) -> Result<(Outcome, Option<CapturedResponse>), LocalFault> {
         let started = Instant::now();
-        let failed = |(code, detail)| Outcome {
-            status: None,
-            error: Some(code),
-            detail,
-            duration: started.elapsed(),
-            retry_after: None,
+        let failed = |(code, detail)| {
+            (Outcome { status: None, error: Some(code), detail, duration: started.elapsed(), retry_after: None }, None)
         };
         // The resolver never sees a literal address, and the guard may have changed since this one was registered.
         if url.is_blocked(&self.guard) {
@@ -189,13 +197,14 @@ impl Sender {
             Err(_) => return Ok(failed((ErrorCode::Timeout, None))),
         };
         let (status, duration, retry_after) = (response.status(), started.elapsed(), RetryAfter::of(&response));
-        let _ = timeout_at(started + deadline.min(duration + DRAIN_TIME), drain(response.into_body())).await;
         let error = match status.as_u16() {
             200..300 => None,
             300..400 => Some(ErrorCode::Redirect),
             _ => Some(ErrorCode::HttpStatus),
         };
-        Ok(Outcome { status: Some(status), error, detail: None, duration, retry_after })
+        let outcome = Outcome { status: Some(status), error, detail: None, duration, retry_after };
+        let until = started + deadline.min(duration + DRAIN_TIME);
+        Ok((outcome, capture::drain(response, until, is_wanted(&outcome)).await))
     }
 }
 
@@ -205,13 +214,4 @@ fn post(url: &EndpointUrl, (mut headers, body): (HeaderMap, Bytes)) -> Request<F
     let mut request = Request::new(Full::new(body));
     (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) = (Method::POST, url.uri.clone(), headers);
     request
-}
-
-async fn drain(mut body: Incoming) {
-    let mut read = 0;
-    while read < DRAIN_BYTES
-        && let Some(Ok(frame)) = body.frame().await
-    {
-        read += frame.data_ref().map_or(0, Bytes::len);
-    }
 }

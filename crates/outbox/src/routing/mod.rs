@@ -1,7 +1,8 @@
 //! Whether an endpoint gets an event. [`route`] is the only place where that is decided, and it does no I/O.
 //!
 //! `Subscribers::recipients` asks it when an event is published, and again if the event had to wait in the outbox. An
-//! endpoint worker asks once more just before each request. Tests and redeliveries ask it too.
+//! endpoint worker asks once more just before each request. Tests, redeliveries and recoveries ask it too, and so
+//! does [`why_skipped`], which the event log shows.
 //!
 //! For example, an event waits in the outbox, and its endpoint is paused before fan-out reaches it. The endpoint was on
 //! when the event was acknowledged, so it is owed a delivery, but nothing may be sent to it now. The answer is
@@ -10,6 +11,7 @@
 #[cfg(test)]
 mod tests;
 
+pub use carteiro_model::SkipReason as Reason;
 use carteiro_model::{Environment, profile::Profile};
 use carteiro_store::Stamp;
 use serde::Deserialize;
@@ -29,12 +31,12 @@ pub struct Event<'a> {
 /// Where the event is now. An event that has waited is also compared with the endpoint's earlier rules.
 #[derive(Clone, Copy, Debug)]
 pub enum Stage {
-    /// It is being published now.
+    /// It is being published now, or a recovery asks whether the endpoint would get it if it were.
     Publishing,
     /// It has waited in the outbox since its stamp. A batch has the stamps of its first and last events, and for any
     /// other event the two are the same.
     Waiting { first: Stamp, last: Stamp },
-    /// Someone asks for it to be sent to this endpoint: a test, a redelivery or a recovery.
+    /// Someone asks for it to be sent to this endpoint: a test or a redelivery.
     Requested,
     /// It has a delivery in the queue, which was made when the endpoint had this `epoch`.
     Queued { epoch: i32, was_requested: bool },
@@ -52,7 +54,7 @@ pub struct Rules<'a> {
     pub created_at: Stamp,
     /// When it was last enabled.
     pub enabled_at: Stamp,
-    /// Oldest first. Only [`Stage::Waiting`] needs them.
+    /// Oldest first. Only [`Stage::Waiting`] and [`why_skipped`] need them.
     pub former: &'a [FormerRules],
 }
 
@@ -71,14 +73,6 @@ pub enum Route {
     Cancel(Reason),
     /// The endpoint gets no delivery.
     Skip(Reason),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
-    CreatedLater,
-    OtherEnvironment,
-    NotSubscribed,
-    EndpointDisabled,
 }
 
 pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route {
@@ -118,6 +112,29 @@ pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route 
     } else {
         Route::Skip(if is_subscribed { Reason::EndpointDisabled } else { Reason::NotSubscribed })
     }
+}
+
+/// Why an event from `stamp` got no delivery to the endpoint. It asks [`route`] again, with the rules of that time.
+pub fn why_skipped(event: Event<'_>, stamp: Stamp, endpoint: Rules<'_>, profile: &Profile) -> Reason {
+    if stamp <= endpoint.created_at {
+        return Reason::CreatedLater;
+    }
+    let former = endpoint.former.iter().map(|it| Rules { enabled: it.enabled, events: &it.events, ..endpoint });
+    let ended_before = endpoint.former.iter().take_while(|rules| rules.until < stamp).count();
+    // A publisher may have cached the rules just before a change, so the earlier ones are asked too, latest first.
+    let up_to_then: Vec<_> = former.chain([endpoint]).take(ended_before + 1).collect();
+    let reason = up_to_then.into_iter().rev().find_map(|rules| match route(event, rules, profile) {
+        Route::Deliver => None,
+        Route::Skip(reason) | Route::Cancel(reason) => Some(reason),
+    });
+    // No rules that are kept explain it, so it is the likeliest change that they do not show.
+    reason.unwrap_or(if stamp.0.time <= endpoint.created_at.0.time + 1 {
+        Reason::CreatedLater
+    } else if stamp <= endpoint.enabled_at {
+        Reason::EndpointDisabled
+    } else {
+        Reason::NotSubscribed
+    })
 }
 
 /// Whether the endpoint's former rules would have given it the event at some time between `first` and `last`.

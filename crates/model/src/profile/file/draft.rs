@@ -9,11 +9,11 @@ use super::{
     Flaw,
     events::{EventDraft, catalog},
     portal::{PortalDraft, ReadFile},
-    values::{Count, HeaderPrefix, Period, Wait},
+    values::{Count, HeaderPrefix, Period, Retention, Wait},
 };
 use crate::{
-    Environment, Scope,
-    profile::{BodyPart, EmptySubscription, EventIdStyle, Profile},
+    Environment, RETENTION, Scope,
+    profile::{BodyPart, EmptySubscription, EventIdStyle, Profile, ResponseCapture},
 };
 
 /// Each attempt is kept in its delivery's row, so there must be a bound on them.
@@ -36,6 +36,9 @@ pub(super) struct Draft {
     disable_after_exhausted: Option<Count>,
     disable_on_gone: Option<bool>,
     record_while_disabled: Option<bool>,
+    keep_unrouted: Option<bool>,
+    response_capture: Option<ResponseCapture>,
+    retention: Option<Retention>,
     read_scope: Option<Scope>,
     write_scope: Option<Scope>,
     needs_rollout: Option<bool>,
@@ -87,6 +90,9 @@ impl Draft {
             disable_after_exhausted: optional!(disable_after_exhausted),
             disable_on_gone: optional!(disable_on_gone),
             record_while_disabled: optional!(record_while_disabled),
+            keep_unrouted: optional!(keep_unrouted),
+            response_capture: optional!(response_capture),
+            retention: self.retention.map(|own| own.0).or(parent.map(|parent| parent.retention)).unwrap_or(RETENTION),
             read_scope: required!(read_scope),
             write_scope: required!(write_scope),
             needs_rollout: required!(needs_rollout),

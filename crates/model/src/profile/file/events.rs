@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use super::Flaw;
 use crate::{
     Locale, limits,
-    profile::{EventType, SWITCHED_OFF_EVENT, TEST_EVENT},
+    profile::{EventType, OWN_EVENTS},
 };
 
 #[derive(Deserialize)]
@@ -36,7 +36,7 @@ pub(super) fn catalog(drafts: &IndexMap<String, EventDraft>) -> Result<IndexMap<
         if !is_plain || !(1..=limits::NAME_LENGTH).contains(&name.len()) {
             return Err(Flaw::at(name, "name a type with up to 200 letters, digits and `._-:/`, as in invoice.paid"));
         }
-        if [TEST_EVENT, SWITCHED_OFF_EVENT].contains(&name.as_str()) {
+        if OWN_EVENTS.contains(&name.as_str()) {
             return Err(Flaw::at(name, "Carteiro itself uses this type; choose another name"));
         }
         Ok((name.clone(), draft.build().map_err(|flaw| flaw.within(name))?))

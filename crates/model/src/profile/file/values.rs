@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Value;
 
-use crate::{profile::Profile, text::check_key};
+use crate::{limits, profile::Profile, text::check_key};
 
 const LONGEST_PERIOD: Duration = Duration::from_hours(365 * 24);
 /// An endpoint's record lists the events that it counts.
@@ -54,6 +54,20 @@ impl TryFrom<Value> for Period {
 impl From<Period> for Option<Duration> {
     fn from(period: Period) -> Self {
         period.0
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Retention(pub Duration);
+
+impl TryFrom<Value> for Retention {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let (day, most) = (Duration::from_hours(24), limits::RETENTION_DAYS);
+        let retention = duration(&value, day * most).ok().filter(|retention| *retention >= day);
+        retention.map(Self).ok_or_else(|| format!(r#"{value} is not from 1 to {most} days; write one such as "7d""#))
     }
 }
 
