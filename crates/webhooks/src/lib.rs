@@ -14,6 +14,7 @@ mod deliveries;
 mod destination;
 mod dispatch;
 mod endpoints;
+mod erasure;
 mod events;
 mod fanout;
 mod log;
@@ -25,6 +26,7 @@ mod periodic;
 mod publish;
 mod queue;
 mod replay;
+mod search;
 mod timing;
 mod worker;
 
@@ -36,6 +38,7 @@ use carteiro_net::AddressGuard;
 use carteiro_store::{Outdated, Pool, Result, Store, Table, Unpropagated};
 pub use destination::signing;
 pub use endpoints::{Reencrypted, named_after_host};
+pub use erasure::Erase;
 pub use maintenance::{PurgeProgress, purge_endpoints};
 pub use metrics::{Metrics, register_backlog};
 pub use operator::{FailingEndpoint, Trace};
@@ -60,6 +63,7 @@ pub fn tables() -> Vec<Table> {
         deliveries::table(),
         dispatch::uptime::table(),
         endpoints::table(),
+        erasure::table(),
         fanout::table(),
         log::health::table(),
         notices::table(),

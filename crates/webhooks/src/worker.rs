@@ -5,13 +5,15 @@ use std::{sync::Arc, time::Duration};
 use carteiro_accounts::Accounts;
 use carteiro_model::WorkerId;
 use carteiro_net::Sender;
-use carteiro_store::{Error, Pool, Result, Supervisor, TaskDied, wakeups::Wake};
-use futures_util::future::join_all;
+use carteiro_store::{Error, Pool, Result, Store, Supervisor, TaskDied, wakeups::Wake};
+use futures_util::future::{BoxFuture, join_all};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
     Metrics, Timing, Webhooks,
     dispatch::Dispatcher,
+    endpoints::audit,
+    erasure,
     fanout::FanOut,
     maintenance,
     notices::Notifier,
@@ -34,8 +36,8 @@ struct Running {
     supervisor: Supervisor,
     fan_out: Arc<FanOut>,
     dispatcher: Arc<Dispatcher>,
-    retention: Arc<Periodic>,
-    notices: Arc<Periodic>,
+    /// The loops that no event passes through.
+    occasional: Vec<Arc<Periodic>>,
     first_error: FirstError,
     /// These end by themselves after a stop.
     loops: Vec<AbortOnDropHandle<()>>,
@@ -80,23 +82,45 @@ impl Worker {
 
         let fan_out = Arc::new(FanOut::new(self, id, &first_error));
         let (dispatcher, services) = Dispatcher::new(self, id, &first_error);
-        let retention = Arc::new(Periodic::new("removing old events", &first_error));
-        let notices = Arc::new(Periodic::new("mailing notices", &first_error));
-        let notifier = Notifier { store: store.clone(), accounts: self.accounts.clone() };
-
-        let occasional = [
-            task("removing old events", retention.clone(), stop, async move |retention, stop| {
-                let remove = || maintenance::remove_old_events(&store, &stop);
-                retention.repeat(REMOVE_OLD_EVENTS_EVERY, &stop, remove).await;
-            }),
-            task("mailing notices", notices.clone(), stop, async move |notices, stop| {
-                notices.repeat(timing.sweep * 5, &stop, || notifier.run_once(&stop)).await;
-            }),
-        ];
-        let loops = delivery_loops(&fan_out, &dispatcher, stop).into_iter().chain(occasional).map(spawn).collect();
-        let _services = services.into_iter().map(spawn).collect();
-        Running { supervisor, fan_out, dispatcher, retention, notices, first_error, loops, _services }
+        let (mut occasional, mut loops) = (Vec::new(), Vec::from(delivery_loops(&fan_out, &dispatcher, stop)));
+        for (name, pause, pass) in occasional_work(timing) {
+            let periodic = Arc::new(Periodic::new(name, &first_error));
+            let state = (periodic.clone(), store.clone(), self.accounts.clone());
+            loops.push(task(name, state, stop, async move |(periodic, store, accounts), stop| {
+                periodic.repeat(pause, &stop, || pass(&store, &accounts, &stop)).await;
+            }));
+            occasional.push(periodic);
+        }
+        let (loops, _services) = (loops.into_iter().map(spawn).collect(), services.into_iter().map(spawn).collect());
+        Running { supervisor, fan_out, dispatcher, occasional, first_error, loops, _services }
     }
+}
+
+type Pass = for<'a> fn(&'a Store, &'a Accounts, &'a CancellationToken) -> BoxFuture<'a, Result<()>>;
+
+/// The loops that no event passes through: the name of each, its pause, and one pass of its work.
+#[inline]
+fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 5] {
+    let often = timing.sweep * 5;
+    [
+        ("finishing erasures", often, |store, accounts, stop| {
+            Box::pin(erasure::resume_abandoned(store, accounts, stop))
+        }),
+        ("moving entries to the audit log", often, |store, _, _| Box::pin(audit::move_to_log(store, None))),
+        ("applying changes of retention", often, |store, accounts, stop| {
+            Box::pin(async move {
+                maintenance::apply_retention_changes(store, accounts, accounts.retention_changes().await?, stop).await
+            })
+        }),
+        ("removing old events", REMOVE_OLD_EVENTS_EVERY, |store, accounts, stop| {
+            Box::pin(async move {
+                let changes = accounts.retention_changes_by_profile().await?;
+                maintenance::apply_retention_changes(store, accounts, changes, stop).await?;
+                maintenance::remove_old_events(store, accounts, stop).await
+            })
+        }),
+        ("mailing notices", often, |store, accounts, stop| Box::pin(Notifier { store, accounts }.run_once(stop))),
+    ]
 }
 
 /// The loops that events pass through.
@@ -145,8 +169,9 @@ impl Running {
                 break;
             }
         }
-        self.retention.run_now().await;
-        self.notices.run_now().await;
+        for periodic in &self.occasional {
+            periodic.run_now().await;
+        }
         self.first_error.check()
     }
 

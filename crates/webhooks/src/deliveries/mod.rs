@@ -4,13 +4,19 @@
 //! They are in different collections, so a success costs an insert and a delete. Both are much cheaper than an update.
 
 mod key;
+mod request;
+mod responses;
+
+use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, Timestamp};
+use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, Timestamp, Trigger};
 use carteiro_outbox::routing::Reason;
 use carteiro_store::{Store, Table};
 pub(crate) use key::{DeliveryKey, KeyOnly};
 use mongodb::Collection;
+pub(crate) use request::{Request, request_order};
+pub(crate) use responses::Responses;
 use serde::{Deserialize, Serialize};
 
 const FINISHED: &str = "deliveries";
@@ -20,12 +26,14 @@ pub(crate) const AHEAD_OF_BACKLOG: Timestamp = Timestamp::EPOCH;
 
 /// The partial indexes leave out automatic deliveries that succeed, which is nearly all of them.
 pub(crate) fn table() -> Table {
-    with_manual_index(Table::new(FINISHED).expiring().partial(unsuccessful_order(), unsuccessful()))
+    with_manual_indexes(Table::new(FINISHED).expiring().partial(unsuccessful_order(), unsuccessful()))
+        .migration(request::MIGRATION)
 }
 
-/// An automatic delivery's key is derived from its event's id. Only the others need an index to be found by event.
-pub(crate) fn with_manual_index(table: Table) -> Table {
-    table.partial(manual_order(), doc! { "manual": true })
+/// An automatic delivery's id is derived from its event's. Only the others need indexes to get from one to the other.
+pub(crate) fn with_manual_indexes(table: Table) -> Table {
+    let manual = doc! { "manual": true };
+    table.partial(manual_order(), manual.clone()).partial(request_order(), manual)
 }
 
 pub(crate) fn manual_order() -> Document {
@@ -61,7 +69,11 @@ pub(crate) struct QueuedDelivery {
     /// Whether someone asked for it: a test, a redelivery or a recovery.
     #[serde(default, skip_serializing_if = "is_false")]
     pub manual: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
     pub history: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Responses::is_empty")]
+    pub responses: Responses,
     /// The endpoint's [service time](crate::endpoints::EndpointRecord::service_time) at the first attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window_start: Option<Timestamp>,
@@ -80,11 +92,18 @@ pub(crate) struct FinishedDelivery {
     pub event_type: String,
     #[serde(default, skip_serializing_if = "is_false")]
     pub manual: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
     pub status: DeliveryStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_code: Option<ErrorCode>,
     pub history: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Responses::is_empty")]
+    pub responses: Responses,
     pub expires_at: Timestamp,
+    /// The retention by which `expires_at` was set, unless that was the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention_ms: Option<i64>,
 }
 
 fn is_false(flag: &bool) -> bool {
@@ -100,6 +119,9 @@ pub(crate) struct Ending {
 
 impl Ending {
     pub const SUCCEEDED: Self = Self { status: DeliveryStatus::Succeeded, error_code: None };
+    pub const ERASED: Self = Self { status: DeliveryStatus::Cancelled, error_code: Some(ErrorCode::Erased) };
+    /// Its recovery was cancelled. Nothing went wrong, so it has no error code.
+    pub const WITHDRAWN: Self = Self { status: DeliveryStatus::Cancelled, error_code: None };
 
     pub fn failed(error_code: Option<ErrorCode>) -> Self {
         Self { status: DeliveryStatus::Failed, error_code }
@@ -117,8 +139,35 @@ impl QueuedDelivery {
         self.history.last().and_then(|attempt| attempt.error_code)
     }
 
-    pub fn finish(self, Ending { status, error_code }: Ending, now: Timestamp) -> FinishedDelivery {
-        let Self { key, event_id, event_type, manual, history, .. } = self;
-        FinishedDelivery { key, event_id, event_type, manual, status, error_code, history, expires_at: now + RETENTION }
+    pub fn trigger(&self) -> Trigger {
+        request::trigger(self.manual, self.request, &self.event_type)
     }
+
+    pub fn finish(self, ending: Ending, now: Timestamp, retention: Duration) -> FinishedDelivery {
+        let Self { key, event_id, event_type, manual, request, history, responses, .. } = self;
+        FinishedDelivery {
+            key,
+            event_id,
+            event_type,
+            manual,
+            request,
+            status: ending.status,
+            error_code: ending.error_code,
+            history,
+            responses: if ending == Ending::ERASED { Responses::default() } else { responses },
+            expires_at: now + retention,
+            retention_ms: (retention != RETENTION).then_some(retention.as_millis() as i64),
+        }
+    }
+}
+
+impl FinishedDelivery {
+    pub fn trigger(&self) -> Trigger {
+        request::trigger(self.manual, self.request, &self.event_type)
+    }
+}
+
+/// In a pipeline or a projection: when a [`FinishedDelivery`] finished.
+pub(crate) fn finished_at() -> Document {
+    doc! { "$subtract": ["$expiresAt", { "$ifNull": ["$retentionMs", RETENTION.as_millis() as i64] }] }
 }

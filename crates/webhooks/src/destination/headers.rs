@@ -67,7 +67,11 @@ impl Headers {
         })
     }
 
-    pub fn of(&self, message: &Message, body: &[u8], signed_at: Timestamp) -> Result<HeaderMap> {
+    pub fn is_signature(&self, name: &HeaderName) -> bool {
+        name == self.signature || name == "webhook-signature"
+    }
+
+    pub fn of(&self, message: &Message<'_>, body: &[u8], signed_at: Timestamp) -> Result<HeaderMap> {
         let value = |text: String| HeaderValue::try_from(text).map_err(Error::fault);
         let (event_id, seconds) = (self.profile.show_event_id(message.event), signed_at.seconds());
         let standard_signature = self.signer.standard(&event_id, seconds, body);

@@ -1,15 +1,20 @@
 //! A [`Destination`] is where an endpoint's messages go. It adds the headers, signs the body and makes the request.
 //! Everything that the engine knows of HTTP is in this module.
 
+mod curl;
 mod headers;
 pub mod signing;
 
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use carteiro_model::{Attempt, DeliveryId, EndpointId, ErrorCode, EventId, Failure, profile::Profile};
-use carteiro_net::{EndpointUrl, Sender};
+use carteiro_model::{
+    Attempt, CapturedResponse, DeliveryId, EndpointId, ErrorCode, EventId, Failure, WorkspaceId,
+    profile::{Profile, TEST_EVENT},
+};
+use carteiro_net::{EndpointUrl, Outcome, Sender};
 use carteiro_store::{Clock, Error, Result};
+pub(crate) use curl::curl_command;
 use headers::Headers;
 pub(crate) use headers::{CustomHeaders, check_custom_headers};
 use http::StatusCode;
@@ -17,6 +22,7 @@ use signing::Signer;
 
 /// An endpoint's settings, with its secrets decrypted.
 pub(crate) struct Settings<'a> {
+    pub workspace: WorkspaceId,
     pub endpoint: EndpointId,
     pub url: &'a str,
     pub signer: Signer,
@@ -26,7 +32,9 @@ pub(crate) struct Settings<'a> {
 }
 
 pub(crate) struct Destination {
+    workspace: WorkspaceId,
     endpoint: EndpointId,
+    profile: Arc<Profile>,
     url: EndpointUrl,
     headers: Headers,
     timeout: Duration,
@@ -34,10 +42,11 @@ pub(crate) struct Destination {
     clock: Clock,
 }
 
-/// What goes in the headers of one attempt.
-pub(crate) struct Message {
+/// What goes in the headers of one attempt, and in its log line.
+pub(crate) struct Message<'a> {
     pub delivery: DeliveryId,
     pub event: EventId,
+    pub event_type: &'a str,
     /// Counted from 1.
     pub attempt_number: usize,
     pub sequence: Option<i64>,
@@ -45,15 +54,17 @@ pub(crate) struct Message {
 
 pub(crate) struct Sent {
     pub attempt: Attempt,
+    pub response: Option<CapturedResponse>,
     /// How long the receiver asked us to wait before trying again, or zero.
     pub retry_after: Duration,
 }
 
 impl Destination {
     pub fn new(settings: Settings<'_>, sender: Sender, clock: Clock) -> Result<Self> {
-        let Settings { endpoint, url, signer, headers, profile, timeout } = settings;
+        let Settings { workspace, endpoint, url, signer, headers, profile, timeout } = settings;
         let url = EndpointUrl::parse(url).map_err(Error::fault)?;
-        Ok(Self { endpoint, url, headers: Headers::new(profile, signer, headers)?, timeout, sender, clock })
+        let headers = Headers::new(profile.clone(), signer, headers)?;
+        Ok(Self { workspace, endpoint, profile, url, headers, timeout, sender, clock })
     }
 
     /// A 2xx is a success. Any other answer, or none, is an `Ok` whose attempt has an `error_code`. An `Err` means that
@@ -63,7 +74,7 @@ impl Destination {
     /// because the receiver closed a kept-alive connection.
     pub async fn send(
         &self,
-        message: Message,
+        message: Message<'_>,
         body: Bytes,
         body_again: impl Future<Output = Option<Bytes>>,
     ) -> Result<Sent> {
@@ -72,28 +83,34 @@ impl Destination {
         let with_headers =
             |body: Bytes| self.headers.of(&message, &body, self.clock.uncorrected_now()).map(|headers| (headers, body));
         let repeat = async { with_headers(body_again.await?).ok() };
-        let response = self.sender.post_or_repeat(&self.url, with_headers(body)?, repeat, self.timeout).await;
-        let response = response.map_err(Error::fault)?;
+        let is_kept = |outcome: &Outcome| {
+            self.profile.response_capture.keeps(outcome.error.is_some(), message.event_type == TEST_EVENT)
+        };
+        let posted = self.sender.post_and_capture(&self.url, with_headers(body)?, repeat, self.timeout, is_kept).await;
+        let (outcome, response) = posted.map_err(Error::fault)?;
         let attempt = Attempt {
             at,
-            http_status: response.status.map(|status| status.as_u16()),
-            error_code: response.error,
-            error_detail: response.detail,
-            duration_ms: response.duration.as_millis() as u32,
+            http_status: outcome.status.map(|status| status.as_u16()),
+            error_code: outcome.error,
+            error_detail: outcome.detail,
+            duration_ms: outcome.duration.as_millis() as u32,
         };
-        self.log(message.delivery, message.attempt_number, &attempt);
-        let retry_after = response.retry_after.map(|asked| asked.wait(self.clock.uncorrected_now()));
-        Ok(Sent { attempt, retry_after: retry_after.unwrap_or_default() })
+        self.log(&message, &attempt);
+        let retry_after = outcome.retry_after.map(|asked| asked.wait(self.clock.uncorrected_now()));
+        Ok(Sent { attempt, response, retry_after: retry_after.unwrap_or_default() })
     }
 
     /// A success is logged only at the debug level, since there can be tens of thousands a second.
-    fn log(&self, delivery: DeliveryId, number: usize, attempt: &Attempt) {
+    fn log(&self, message: &Message<'_>, attempt: &Attempt) {
         macro_rules! line {
             ($level:ident, $outcome:expr) => {
                 tracing::$level!(
-                    delivery.id = %delivery,
+                    delivery.id = %message.delivery,
                     endpoint.id = %self.endpoint,
-                    attempt = number,
+                    workspace.id = %self.workspace,
+                    event.id = %self.profile.show_event_id(message.event),
+                    event.r#type = message.event_type,
+                    attempt = message.attempt_number,
                     outcome = $outcome,
                     detail = attempt.error_detail.map(|detail| detail.as_str()),
                     http_status = attempt.http_status,

@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use carteiro_model::{Timestamp, profile::Profile};
+use carteiro_accounts::Workspace;
+use carteiro_model::Timestamp;
 use carteiro_store::Result;
 
 use super::{
@@ -40,7 +41,7 @@ impl AsRef<[u8]> for Budgeted {
 pub(super) struct AttemptContext {
     dispatcher: Arc<Dispatcher>,
     destination: Destination,
-    profile: Arc<Profile>,
+    workspace: Workspace,
     failures: Arc<FailureState>,
     lease: Lease,
     owner: Owner,
@@ -54,19 +55,20 @@ impl AttemptContext {
         failures: Arc<FailureState>,
         lease: Lease,
     ) -> Result<Arc<Self>> {
-        let (store, endpoint, profile) = (&dispatcher.store, &snapshot.endpoint, snapshot.workspace.profile.clone());
+        let (store, endpoint, workspace) = (&dispatcher.store, &snapshot.endpoint, snapshot.workspace.clone());
         // The vault has the key with which the endpoint's secrets are encrypted.
         let settings = Settings {
+            workspace: workspace.id.clone(),
             endpoint: endpoint.id,
             url: &endpoint.url,
             signer: endpoint.signer(store.vault(), store.clock().now())?,
             headers: endpoint.decrypt_headers(store.vault())?,
-            profile: profile.clone(),
+            profile: workspace.profile.clone(),
             timeout: dispatcher.timing.request_deadline,
         };
         let destination = Destination::new(settings, dispatcher.sender.clone(), store.clock().clone())?;
         let (owner, service_time) = (snapshot.owner, snapshot.service_time());
-        Ok(Arc::new(Self { dispatcher, destination, profile, failures, lease, owner, service_time }))
+        Ok(Arc::new(Self { dispatcher, destination, workspace, failures, lease, owner, service_time }))
     }
 
     /// `None` if there is no memory for it, or it cannot be read. The attempt has then failed, and is retried as usual.
@@ -74,19 +76,23 @@ impl AttemptContext {
         let budget = self.dispatcher.budgets.basic(self.failures.is_serious());
         let memory = budget.bytes.try_take(self.owner, delivery.size as usize)?;
         // Boxed, or every attempt would carry the size of this rare query.
-        let mut bodies = Box::pin(self.dispatcher.handoff.bodies.of(vec![delivery.event_id])).await.ok()?;
-        Some(Bytes::from_owner(Budgeted(bodies.remove(&delivery.event_id)?.bytes, memory)))
+        let mut bodies =
+            Box::pin(self.dispatcher.handoff.bodies.of(vec![delivery.event_id], &self.workspace)).await.ok()?;
+        let body = bodies.remove(&delivery.event_id).filter(|body| !body.is_erased)?;
+        Some(Bytes::from_owner(Budgeted(body.bytes, memory)))
     }
 
     /// Returns whether the endpoint accepted it. An error is a failure of ours, and leaves the delivery as it was.
     ///
     /// The endpoint worker holds the socket of its first request, and each further one comes with its own.
     pub async fn run(self: Arc<Self>, ready: Ready, _socket: Option<Permit>) -> Result<bool> {
-        let Ready { taken, body: Body { bytes, sequence }, memory } = ready;
+        let Ready { taken, body: Body { bytes, sequence, .. }, memory } = ready;
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
-        let message = Message { delivery: delivery.key.delivery, event: delivery.event_id, attempt_number, sequence };
+        let (event, event_type) = (delivery.event_id, delivery.event_type.as_str());
+        let message = Message { delivery: delivery.key.delivery, event, event_type, attempt_number, sequence };
         let body = Bytes::from_owner(Budgeted(bytes, memory));
-        let Sent { attempt, retry_after } = self.destination.send(message, body, self.body_again(delivery)).await?;
+        let Sent { attempt, response, retry_after } =
+            self.destination.send(message, body, self.body_again(delivery)).await?;
         self.failures.note(&attempt, self.service_time);
 
         let succeeded = attempt.error_code.is_none();
@@ -99,7 +105,7 @@ impl AttemptContext {
             let duration =
                 Duration::from_millis(attempt.duration_ms.into()).min(self.dispatcher.timing.request_deadline);
             let elapsed = self.service_time.since(window_start) + duration;
-            let wait = self.profile.next_wait(attempt_number, elapsed, retry_after, rand::random());
+            let wait = self.workspace.profile.next_wait(attempt_number, elapsed, retry_after, rand::random());
             Change::Retry {
                 attempt: Some(attempt),
                 // One that has run out of attempts is due at once, to be moved to the log as failed.
@@ -108,7 +114,8 @@ impl AttemptContext {
                 exhausted: wait.is_none(),
             }
         };
-        self.dispatcher.recorder.record(Outcome { taken, change, lease: self.lease }, self.failures.clone());
+        let outcome = Outcome { taken, change, response, lease: self.lease, retention: self.workspace.retention };
+        self.dispatcher.recorder.record(outcome, self.failures.clone());
         Ok(succeeded)
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use carteiro_accounts::{Accounts, Workspace};
-use carteiro_model::{DisabledReason, EndpointId, ErrorCode, Timestamp, profile::Profile};
+use carteiro_model::{DisabledReason, EndpointId, ErrorCode, Timestamp, Trigger, profile::Profile};
 use carteiro_outbox::routing::{Event, Route, Stage, route};
 use carteiro_store::{Batcher, CACHE_LIFETIME, Clock, Result};
 use tokio::time::Instant;
@@ -56,7 +56,8 @@ impl EndpointSnapshot {
         if delivery.exhausted {
             return Verdict::Close(Ending::failed(delivery.last_error()));
         }
-        let stage = Stage::Queued { epoch: delivery.epoch, was_requested: delivery.manual };
+        let was_requested = matches!(delivery.trigger(), Trigger::Test | Trigger::Redelivery);
+        let stage = Stage::Queued { epoch: delivery.epoch, was_requested };
         let event = Event { event_type: &delivery.event_type, environment: None, stage };
         let has_expired = |start| self.service_time().since(start) > Profile::RETRY_WINDOW;
         let ending = match route(event, self.endpoint.rules(), &self.workspace.profile) {

@@ -2,7 +2,7 @@
 
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
-use carteiro_model::{Endpoint, EndpointId, EndpointInput, OnField, Reason, Refusals, Timestamp};
+use carteiro_model::{AuditAction, Endpoint, EndpointId, EndpointInput, OnField, Reason, Refusals, Timestamp};
 use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
 
 use super::{Cleanup, EndpointRecord, fields::first_refusal, former_rules, not_found, one_owned_by, write_change};
@@ -26,7 +26,10 @@ impl Webhooks {
             };
             let mut unchanged = one_owned_by(caller, id);
             unchanged.insert("revision", before.revision);
-            if let Some(change) = write_change(&self.store, unchanged, update).await? {
+            let entry = caller.did(&self.store, AuditAction::EndpointUpdated, id).named(&after.name);
+            let entry = entry.changing(changed_fields(&before, &after));
+            let entry = entry.with_any("enabled", (before.enabled != after.enabled).then_some(after.enabled));
+            if let Some(change) = write_change(&self.store, unchanged, update, (id, entry)).await? {
                 self.wake_after(change, id).await;
                 return Ok(after.view());
             }
@@ -59,10 +62,11 @@ impl Webhooks {
     /// Removes its secrets at once. A worker then removes its deliveries in pages.
     pub async fn delete_endpoint(&self, caller: &Caller, id: EndpointId) -> Result<()> {
         caller.may_delete_webhooks()?;
-        let update = doc! {
-            "$set": { "chore": Cleanup::Purge, "enabled": false, "secret": null, "previousSecret": null, "headers": null },
-        };
-        let change = write_change(&self.store, one_owned_by(caller, id), vec![update]).await?;
+        let name = self.owned_endpoint(caller, id).await?.name;
+        let entry = caller.did(&self.store, AuditAction::EndpointDeleted, id).named(&name);
+        let set =
+            doc! { "chore": Cleanup::Purge, "enabled": false, "secret": null, "previousSecret": null, "headers": null };
+        let change = write_change(&self.store, one_owned_by(caller, id), set, (id, entry)).await?;
         self.wake_after(change.ok_or_else(not_found)?, id).await;
         Ok(())
     }
@@ -74,9 +78,23 @@ impl Webhooks {
     }
 }
 
-/// An update pipeline that writes only what differs, since a worker keeps its lease in the same document. `None` when
+/// By the names that they have in a request.
+fn changed_fields(before: &EndpointRecord, after: &EndpointRecord) -> impl Iterator<Item = &'static str> {
+    let fields = [
+        ("name", before.name != after.name),
+        ("url", before.url != after.url),
+        ("events", before.events != after.events),
+        ("enabled", before.enabled != after.enabled),
+        ("maxConcurrency", before.max_concurrency != after.max_concurrency),
+        ("rateLimit", before.rate_limit != after.rate_limit),
+        ("headers", before.headers != after.headers),
+    ];
+    fields.into_iter().filter_map(|(name, has_changed)| has_changed.then_some(name))
+}
+
+/// A `$set` stage that writes only what differs, since a worker keeps its lease in the same document. `None` when
 /// nothing does.
-fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -> Result<Option<Vec<Document>>> {
+fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -> Result<Option<Document>> {
     let stored = to_bson(before)?;
     let changed = to_bson(after)?.into_iter().filter(|(name, value)| stored.get(name) != Some(value));
     // In a pipeline, a name such as "$secret" would be read as a field.
@@ -94,5 +112,5 @@ fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -
         (false, true) => set.extend(doc! { "stamp": former_rules::NOW }),
         _ => {}
     }
-    Ok(Some(vec![doc! { "$set": set }]))
+    Ok(Some(set))
 }

@@ -1,5 +1,5 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{CreatedEndpoint, EndpointId, EndpointInput, Reason, Refusals, Secret, limits, text};
+use carteiro_model::{AuditAction, CreatedEndpoint, EndpointId, EndpointInput, Reason, Refusals, Secret, limits, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
@@ -49,6 +49,8 @@ impl Webhooks {
             return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
         }
         records.insert_one(&record).session(transaction.session()).await?;
+        let entry = caller.did(&self.store, AuditAction::EndpointCreated, record.id).named(&record.name);
+        entry.write(&self.store, transaction).await?;
         transaction.outdates(&caller.workspace.id, Outdated::Subscribers);
         Ok(CreatedEndpoint { endpoint: record.view(), secret })
     }

@@ -3,6 +3,7 @@
 //! Once an endpoint exists, no transaction writes its document. One that a crash left open would lock it for a minute,
 //! and would block the write that renews all of a worker's leases.
 
+pub(crate) mod audit;
 mod change;
 mod create;
 mod failing;
@@ -15,7 +16,7 @@ mod search;
 mod secret;
 
 use bson::{Document, doc};
-use carteiro_accounts::Caller;
+use carteiro_accounts::{AuditRecord, Caller};
 use carteiro_model::{EndpointId, Reason};
 use carteiro_outbox::ENDPOINTS;
 use carteiro_store::{Outdated, Result, Store, Table, Unpropagated};
@@ -35,6 +36,7 @@ pub(crate) fn table() -> Table {
         .partial(doc! { "failing.openSince": 1 }, is_failing())
         .partial(doc! { "_id": 1, "enabled": 1 }, has_failure())
         .partial(doc! { "notices.id": 1 }, has_notice())
+        .partial(audit::by_entry(), audit::has_entries())
         .migration(former_rules::MIGRATION)
 }
 
@@ -47,9 +49,21 @@ pub(crate) fn records(store: &Store) -> Collection<EndpointRecord> {
 }
 
 /// The write behind every change that an endpoint's owner makes. `None` if no endpoint matched `filter`.
-async fn write_change(store: &Store, filter: Document, pipeline: Vec<Document>) -> Result<Option<Unpropagated<()>>> {
-    let matched = records(store).update_one(filter, pipeline).await?.matched_count;
-    Ok((matched == 1).then(|| Unpropagated::new((), Outdated::Settings)))
+async fn write_change(
+    store: &Store,
+    filter: Document,
+    mut set: Document,
+    (id, entry): (EndpointId, AuditRecord),
+) -> Result<Option<Unpropagated<()>>> {
+    set.extend(audit::append(&entry)?);
+    if records(store).update_one(filter, vec![doc! { "$set": set }]).await?.matched_count == 0 {
+        return Ok(None);
+    }
+    // The change has been made, so its request must not fail now.
+    if let Err(error) = audit::move_to_log(store, Some(id)).await {
+        tracing::warn!(endpoint.id = %id, %error, "an entry of the audit log is left for a worker to move");
+    }
+    Ok(Some(Unpropagated::new((), Outdated::Settings)))
 }
 
 fn not_found() -> Reason {

@@ -1,6 +1,6 @@
 use bson::doc;
 use carteiro_accounts::Caller;
-use carteiro_model::{EndpointId, OnField, Reason, Secret};
+use carteiro_model::{AuditAction, EndpointId, OnField, Reason, Secret};
 use carteiro_store::{Outdated, Result, Unpropagated, idempotency::IdempotencyKey};
 
 use super::{not_found, one_owned_by, write_change};
@@ -51,7 +51,8 @@ impl Webhooks {
             Some((_, current)) if current == secret => {}
             Some((overlap, _)) => set.extend(doc! { "previousSecret": "$secret", "overlapEnds": now + overlap }),
         }
-        match write_change(&self.store, filter, vec![doc! { "$set": set }]).await? {
+        let entry = caller.did(&self.store, AuditAction::SecretRotated, id).named(&endpoint.name).changing(["secret"]);
+        match write_change(&self.store, filter, set, (id, entry)).await? {
             Some(change) => change.propagated().await,
             // The first request has applied it, perhaps only a moment ago.
             None if is_replay => Unpropagated::new((), Outdated::Settings).propagated().await,

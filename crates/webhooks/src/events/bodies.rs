@@ -1,59 +1,90 @@
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use bson::doc;
 use bytes::Bytes;
+use carteiro_accounts::Workspace;
 use carteiro_model::EventId;
 use carteiro_store::{Result, Store, all};
 use quick_cache::{Weighter, sync::Cache};
+use tokio::time::sleep;
 
 use super::{EventRow, rows};
 
 const CACHE_BYTES: u64 = 8 * 1024 * 1024;
 const TYPICAL_BODY: u64 = 1024;
+/// No body stays in memory for longer, so that one which has been erased or has expired is soon in no process.
+const CACHED_FOR: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(crate) struct Body {
     pub bytes: Bytes,
     pub sequence: Option<i64>,
+    pub is_erased: bool,
 }
+
+/// An event, and its workspace's [`cancellations`](Workspace::cancellations) from before its body was read or written.
+/// An erasure raises that count, so nothing that was cached before it is found again.
+type Key = (EventId, i64);
 
 #[derive(Clone)]
 struct BySize;
 
-impl Weighter<EventId, Body> for BySize {
-    fn weight(&self, _: &EventId, body: &Body) -> u64 {
+impl Weighter<Key, Body> for BySize {
+    fn weight(&self, _: &Key, body: &Body) -> u64 {
         body.bytes.len() as u64 + 128
     }
 }
 
-/// A cache of recent bodies. They never change, so a process that wrote an event need not read it back to send it.
+/// A cache of recent bodies, so that a process that wrote an event need not read it back to send it.
 pub(crate) struct Bodies {
     store: Store,
-    cache: Cache<EventId, Body, BySize>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    cache: Cache<Key, Body, BySize>,
+    will_be_cleared: AtomicBool,
 }
 
 impl Bodies {
     pub fn new(store: Store) -> Self {
-        Self { store, cache: Cache::with_weighter((CACHE_BYTES / TYPICAL_BODY) as usize, CACHE_BYTES, BySize) }
+        let cache = Cache::with_weighter((CACHE_BYTES / TYPICAL_BODY) as usize, CACHE_BYTES, BySize);
+        Self { store, shared: Arc::new(Shared { cache, will_be_cleared: false.into() }) }
     }
 
-    pub fn cache(&self, event: EventRow) -> Body {
-        let body = Body { bytes: event.body.into(), sequence: event.sequence };
-        self.cache.insert(event.id, body.clone());
+    pub fn cache(&self, event: EventRow, cancellations: i64) -> Body {
+        let body = Body { bytes: event.body.into(), sequence: event.sequence, is_erased: event.erased };
+        self.shared.cache.insert((event.id, cancellations), body.clone());
+        if !self.shared.will_be_cleared.swap(true, Ordering::SeqCst) {
+            let shared = self.shared.clone();
+            self.store.supervisor().spawn("clearing cached bodies", async move {
+                sleep(CACHED_FOR).await;
+                shared.will_be_cleared.store(false, Ordering::SeqCst);
+                shared.cache.clear();
+            });
+        }
         body
     }
 
-    pub async fn of(&self, events: Vec<EventId>) -> Result<HashMap<EventId, Body>> {
+    /// `events` must all be of `workspace`.
+    pub async fn of(&self, events: Vec<EventId>, workspace: &Workspace) -> Result<HashMap<EventId, Body>> {
         let (mut found, mut missing) = (HashMap::new(), Vec::new());
         for id in events {
-            match self.cache.get(&id) {
+            match self.shared.cache.get(&(id, workspace.cancellations)) {
                 Some(body) => drop(found.insert(id, body)),
                 None => missing.push(id),
             }
         }
         if !missing.is_empty() {
             let stored = all(rows(&self.store).find(doc! { "_id": { "$in": missing } }).batch_size(10_000)).await?;
-            found.extend(stored.into_iter().map(|event| (event.id, self.cache(event))));
+            found.extend(stored.into_iter().map(|event| (event.id, self.cache(event, workspace.cancellations))));
         }
         Ok(found)
     }

@@ -1,14 +1,19 @@
-//! Events that have their deliveries. A body is written once, as bytes, and every attempt sends those bytes.
+//! Events that have been routed. A body is written once, as bytes, and every attempt sends those bytes. Only an erasure
+//! changes it.
 
 mod bodies;
+mod upgrade;
+
+use std::time::Duration;
 
 pub(crate) use bodies::{Bodies, Body};
-use bson::doc;
+use bson::{Document, doc};
 use carteiro_model::{
-    EndpointId, EventId, WorkspaceId,
+    EndpointId, Environment, Event, EventId, Timestamp, WorkspaceId,
     profile::{EventFacts, Profile},
 };
-use carteiro_store::{Error, Result, Store, Table};
+use carteiro_outbox::{SearchKey, subject_of};
+use carteiro_store::{Error, Result, Stamp, Store, Table};
 use mongodb::{
     Collection,
     options::{ReturnDocument, WriteConcern},
@@ -17,9 +22,31 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) const EVENTS: &str = "events";
 const COUNTERS: &str = "counters";
+/// Far longer than it takes to write a redelivery once its event has been marked.
+const KEPT_AFTER_REQUEST: Duration = Duration::from_hours(1);
 
 pub(crate) fn tables() -> [Table; 2] {
-    [Table::new(EVENTS).of_workspaces(), Table::new(COUNTERS)]
+    let events = Table::new(EVENTS).of_workspaces().index(workspace_order());
+    let events = events.partial(search_key_order(), doc! { "searchKeys": { "$exists": true } });
+    [events.migration(upgrade::MIGRATION), Table::new(COUNTERS)]
+}
+
+pub(crate) fn workspace_order() -> Document {
+    doc! { "workspaceId": 1, "_id": 1 }
+}
+
+/// The key comes first, so that the operator can search without naming a workspace.
+pub(crate) fn search_key_order() -> Document {
+    doc! { "searchKeys": 1, "workspaceId": 1, "_id": 1 }
+}
+
+/// The update that keeps an old event from being removed while a new delivery of it is being written.
+pub(crate) fn mark_requested(now: Timestamp) -> Document {
+    doc! { "$set": { "requestedAt": now } }
+}
+
+pub(crate) fn not_just_requested(now: Timestamp) -> Document {
+    doc! { "requestedAt": { "$not": { "$gt": now - KEPT_AFTER_REQUEST } } }
 }
 
 pub(crate) fn rows(store: &Store) -> Collection<EventRow> {
@@ -38,20 +65,56 @@ pub(crate) struct EventRow {
     pub sequence: Option<i64>,
     /// The endpoints that got an automatic delivery of it.
     pub endpoints: Vec<EndpointId>,
-    #[serde(with = "serde_bytes")]
+    #[serde(default)]
+    pub environment: Environment,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub search_keys: Vec<SearchKey>,
+    /// When it was acknowledged, for comparing it with changes to endpoints and with erasures. Format 1 had none.
+    pub stamp: Option<Stamp>,
+    /// Its body is empty and its subject is gone. It keeps its search keys.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub erased: bool,
+    /// A query that has no use for it leaves it out.
+    #[serde(default, with = "serde_bytes")]
     pub body: Vec<u8>,
 }
 
 impl EventRow {
+    /// MongoDB fills in its stamp.
     pub fn new(profile: &Profile, facts: EventFacts<'_>) -> Self {
+        let subject = subject_of(facts.aggregate.map(|aggregate| aggregate.id.as_str()), facts.data.get());
         Self {
             id: facts.id,
             workspace_id: facts.workspace.clone(),
             event_type: facts.event_type.into(),
             sequence: facts.sequence,
             endpoints: Vec::new(),
+            environment: facts.environment.unwrap_or_default(),
+            search_keys: subject.as_deref().map(SearchKey::subject).into_iter().collect(),
+            subject,
+            stamp: Some(Stamp::ZERO),
+            erased: false,
             body: profile.render_body(facts),
         }
+    }
+
+    /// Adds the keys that cannot be worked out from the event itself.
+    pub fn found_by(mut self, search_keys: &[SearchKey]) -> Self {
+        self.search_keys.extend(search_keys);
+        self
+    }
+
+    pub fn view(self, profile: &Profile) -> Event {
+        let Self { id, workspace_id, event_type, environment, subject, erased, .. } = self;
+        let created_at = id.created_at();
+        Event { id: profile.show_event_id(id), workspace_id, event_type, created_at, environment, subject, erased }
+    }
+
+    /// Takes the body out of it. `None` if that has been erased.
+    pub fn take_text(&mut self) -> Result<Option<String>> {
+        (!self.erased).then(|| String::from_utf8(std::mem::take(&mut self.body))).transpose().map_err(Error::fault)
     }
 }
 

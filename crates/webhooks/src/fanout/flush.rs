@@ -1,10 +1,10 @@
 //! A flush turns due receipts into batches. They are marked as batched in the transaction that creates their event.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use bson::doc;
 use carteiro_accounts::Workspace;
-use carteiro_model::{RETENTION, WorkspaceId};
+use carteiro_model::WorkspaceId;
 use carteiro_outbox::{Entry, NewEvent, RECEIPTS, ReceiptRow, Subscribers, receipt_order};
 use carteiro_store::{Error, Result, begin};
 use futures_util::TryStreamExt;
@@ -53,6 +53,7 @@ impl FanOut {
         let (receipts, now) = (self.store.collection::<ReceiptRow>(RECEIPTS), self.store.clock().now());
         let (mut events, mut consuming) = (Vec::new(), Vec::new());
         for (pending, batches) in shares {
+            let workspace = &workspaces[&pending.workspace];
             let oldest = receipts
                 .find(doc! { "pile": &pending.key })
                 .hint(Hint::Keys(receipt_order()))
@@ -64,20 +65,19 @@ impl FanOut {
                 let entry = self.entry_of(batch)?;
                 // The rows stay, so that a receipt which is recorded again is known to be a repeat.
                 let done = doc! {
-                    "$unset": { "pile": "", "entry": "" },
-                    "$set": { "batchId": entry.id, "expiresAt": now + RETENTION },
+                    "$unset": { "pile": "", "entry": "", "searchKeys": "" },
+                    "$set": { "batchId": entry.id, "expiresAt": now + workspace.retention },
                 };
                 let these = doc! { "_id": { "$in": batch.iter().map(|receipt| receipt.id).collect::<Vec<_>>() } };
                 let consume = UpdateManyModel::builder().namespace(receipts.namespace()).filter(these);
                 consuming.push(consume.update(done).build().into());
-                let (last, profile) = (batch[batch.len() - 1].stamp, &workspaces[&pending.workspace].profile);
-                events.push(RoutedEvent::new(entry, last, profile, &subscribers));
+                events.push(RoutedEvent::new(entry, batch[batch.len() - 1].stamp, workspace, &subscribers));
             }
         }
         if consuming.is_empty() {
             return Ok(Written::default());
         }
-        events.retain(|batch| !batch.recipients.is_empty());
+        events.retain(RoutedEvent::is_stored);
         self.write_events(session, &events, consuming).await
     }
 
@@ -92,6 +92,8 @@ impl FanOut {
             environment: first.environment,
             aggregate: None,
         };
-        Ok(Entry { id: Some(self.store.clock().new_id()), stamp: first.stamp, event })
+        let search_keys: BTreeSet<_> = batch.iter().flat_map(ReceiptRow::all_search_keys).collect();
+        let (id, search_keys) = (Some(self.store.clock().new_id()), search_keys.into_iter().collect());
+        Ok(Entry { id, stamp: first.stamp, event, search_keys, is_erased: false })
     }
 }

@@ -110,10 +110,9 @@ impl FanOut {
             taken += 1;
             page.served.extend(row.get_str("workspaceId").ok().map(str::to_owned));
             match check_and_route(row, workspaces, &subscribers, &repeats) {
-                Ok(event) if event.recipients.is_empty() => {}
-                Ok(event) if event.profile.is_batched(&event.entry.event.event_type) => {
-                    writes.push(self.receipt(event)?)
-                }
+                Ok(event) if !event.is_stored() => {}
+                Ok(event) if event.is_batched() && event.entry.is_erased => {}
+                Ok(event) if event.is_batched() => writes.push(self.receipt(event)?),
                 Ok(event) => {
                     owed += event.recipients.len();
                     routed.push(event);
@@ -132,12 +131,12 @@ impl FanOut {
     }
 
     fn receipt(&self, routed: RoutedEvent<'_>) -> Result<WriteModel> {
-        let ((id, time), Entry { event, stamp, .. }) = (routed.id_and_time(self.store.clock()), routed.entry);
-        let receipt = Receipt { id, entry_id: routed.profile.show_event_id(id), time, event };
-        insertion(
-            &self.store.collection(RECEIPTS),
-            &ReceiptRow::new(receipt, time.min(self.store.clock().now()), stamp),
-        )
+        let ((id, time), Entry { event, stamp, search_keys, .. }) =
+            (routed.id_and_time(self.store.clock()), routed.entry);
+        let receipt = Receipt { id, entry_id: routed.workspace.profile.show_event_id(id), time, event };
+        let mut row = ReceiptRow::new(receipt, time.min(self.store.clock().now()), stamp);
+        row.search_keys.extend(search_keys);
+        insertion(&self.store.collection(RECEIPTS), &row)
     }
 
     /// The oldest rows of `workspaces`, and whether there may be more.
@@ -191,8 +190,8 @@ fn check_and_route<'a>(
         return Err(Reason::Taken.on("_id"));
     }
     let workspace = workspaces.get(&entry.event.workspace);
-    let profile = &workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?.profile;
-    entry.check(profile)?;
+    let workspace = workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
+    entry.check(&workspace.profile)?;
     let stamp = entry.stamp;
-    Ok(RoutedEvent::new(entry, stamp, profile, subscribers))
+    Ok(RoutedEvent::new(entry, stamp, workspace, subscribers))
 }

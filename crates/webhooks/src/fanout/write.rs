@@ -1,6 +1,7 @@
 //! What pages and batches have in common: routing an event that has waited, and writing it in the leader's transaction.
 
-use carteiro_model::{EventId, Timestamp, profile::Profile};
+use carteiro_accounts::Workspace;
+use carteiro_model::{EventId, Timestamp};
 use carteiro_outbox::{Entry, Subscribers, routing::Stage};
 use carteiro_store::{Clock, Result, Stamp, commit};
 use mongodb::{
@@ -17,16 +18,24 @@ use crate::{
 /// A valid event, and who is to get it.
 pub(super) struct RoutedEvent<'a> {
     pub entry: Entry,
-    pub profile: &'a Profile,
+    pub workspace: &'a Workspace,
     pub recipients: Vec<Recipient>,
 }
 
 impl<'a> RoutedEvent<'a> {
     /// `last` is the stamp of a batch's last receipt. For any other event, it is the entry's own.
-    pub fn new(entry: Entry, last: Stamp, profile: &'a Profile, subscribers: &Subscribers) -> Self {
+    pub fn new(entry: Entry, last: Stamp, workspace: &'a Workspace, subscribers: &Subscribers) -> Self {
         let stage = Stage::Waiting { first: entry.stamp, last };
-        let recipients = subscribers.recipients(&entry.event, stage, profile).map(Recipient::from).collect();
-        Self { entry, profile, recipients }
+        let recipients = subscribers.recipients(&entry.event, stage, &workspace.profile).map(Recipient::from).collect();
+        Self { entry, workspace, recipients }
+    }
+
+    pub fn is_batched(&self) -> bool {
+        self.workspace.profile.is_batched(&self.entry.event.event_type)
+    }
+
+    pub fn is_stored(&self) -> bool {
+        self.workspace.profile.keep_unrouted || !self.recipients.is_empty()
     }
 
     /// A row that another program wrote has no id yet, and only its stamp to tell its time.
@@ -57,16 +66,22 @@ impl FanOut {
         events: &[RoutedEvent<'_>],
         also: Vec<WriteModel>,
     ) -> Result<Written> {
-        let sequenced = events.iter().filter(|event| event.profile.is_sequenced()).count() as i64;
+        let sequenced = events.iter().filter(|event| event.workspace.profile.is_sequenced()).count() as i64;
         // The transaction is open on the primary already, and its commit waits until a majority has this write too.
         let take = events::take_sequences(&self.store, sequenced, WriteConcern::nodes(1));
         let mut sequences = if sequenced > 0 { take.await? } else { 0 }..;
         let mut writes = DeliveryWrites::new(&self.store);
         for event in events {
-            let (RoutedEvent { entry, profile, recipients }, (id, time)) =
+            let (RoutedEvent { entry, workspace, recipients }, (id, time)) =
                 (event, event.id_and_time(self.store.clock()));
+            let profile = &workspace.profile;
             let facts = entry.event.facts(id, time, if profile.is_sequenced() { sequences.next() } else { None });
-            writes.add_event(EventRow::new(profile, facts), recipients);
+            let mut row = EventRow::new(profile, facts).found_by(&entry.search_keys);
+            (row.stamp, row.erased) = (Some(entry.stamp), entry.is_erased);
+            if row.erased {
+                row.body.clear();
+            }
+            writes.add_event(row, recipients, workspace);
         }
         writes.write(session, also).await
     }

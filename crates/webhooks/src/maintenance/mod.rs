@@ -1,8 +1,10 @@
-//! Removes what is no longer needed: deleted endpoints, and the bodies of old events.
+//! Removes what is no longer needed: deleted endpoints, and whatever is past its retention.
 
 mod purge;
 mod retention;
+mod retention_change;
 
 pub(crate) use purge::purge_page;
 pub use purge::{PurgeProgress, purge_endpoints};
 pub(crate) use retention::remove_old_events;
+pub(crate) use retention_change::apply_retention_changes;

@@ -6,7 +6,7 @@ use carteiro_store::{Purge, Result, Store, all};
 
 use crate::{
     Timing,
-    endpoints::records,
+    endpoints::{audit, records},
     log::health,
     queue::{self, Lease, LeaseHolder, Leases},
     replay,
@@ -19,6 +19,7 @@ pub(crate) async fn purge_page(store: &Store, lease: &Lease) -> Result<bool> {
     }
     health::remove_all(store, lease.endpoint()).await?;
     replay::remove_recoveries(store, lease.endpoint()).await?;
+    audit::move_to_log(store, Some(lease.endpoint())).await?;
     records(store).delete_one(doc! { "_id": lease.endpoint() }).await?;
     Ok(false)
 }

@@ -14,7 +14,7 @@ use carteiro_model::{
     profile::{Aggregate, EventFacts, SWITCHED_OFF_EVENT},
 };
 use carteiro_net::{Branding, Mail, MailError, readable_url};
-use carteiro_store::{Error, Result, Store, Table, to_bson};
+use carteiro_store::{Error, Result, Store, Table, insert_new, to_bson};
 use futures_util::TryStreamExt;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -57,18 +57,18 @@ struct MailRow {
     expires_at: Timestamp,
 }
 
-pub(crate) struct Notifier {
-    pub store: Store,
-    pub accounts: Accounts,
+pub(crate) struct Notifier<'a> {
+    pub store: &'a Store,
+    pub accounts: &'a Accounts,
 }
 
-impl Notifier {
+impl Notifier<'_> {
     fn mails(&self) -> Collection<MailRow> {
         self.store.collection(MAILS)
     }
 
-    pub async fn run_once(&self, stop: &CancellationToken) -> Result<()> {
-        let endpoints = records(&self.store).clone_with_type::<SwitchedOff>();
+    pub async fn run_once(self, stop: &CancellationToken) -> Result<()> {
+        let endpoints = records(self.store).clone_with_type::<SwitchedOff>();
         let mut switched_off = endpoints.find(has_notice()).batch_size(PAGE).await?;
         while !stop.is_cancelled()
             && let Some(endpoint) = switched_off.try_next().await?
@@ -98,7 +98,7 @@ impl Notifier {
                 self.mails().update_one(same_mail, doc! { "$setOnInsert": to_bson(&row)? }).upsert(true).await?;
             }
             let done = doc! { "$pull": { "notices": { "id": notice.id } } };
-            records(&self.store).update_one(doc! { "_id": endpoint.id }, done).await?;
+            records(self.store).update_one(doc! { "_id": endpoint.id }, done).await?;
         }
         Ok(())
     }
@@ -116,9 +116,7 @@ impl Notifier {
             aggregate: Some(&Aggregate::new("webhook_endpoint", endpoint)),
             data: &to_raw_value(&json!({ "reason": notice.reason })).map_err(Error::fault)?,
         };
-        let row = EventRow::new(&workspace.profile, facts);
-        events::rows(&self.store).replace_one(doc! { "_id": id }, row).upsert(true).await?;
-        Ok(())
+        insert_new(&events::rows(self.store), &[EventRow::new(&workspace.profile, facts)]).await
     }
 
     fn compose(

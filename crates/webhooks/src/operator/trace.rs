@@ -1,25 +1,14 @@
 //! Where one event is. The collections are read in the order that it moves through them, so it is never missed.
 
-use std::collections::BTreeMap;
-
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
-use carteiro_model::{Delivery, EndpointId, EventId, Reason, WorkspaceId};
+use carteiro_model::{EndpointDelivery, EndpointId, EventId, Reason, WorkspaceId};
 use carteiro_outbox::{OUTBOX, RECEIPTS, row_id};
-use carteiro_store::{Result, all};
+use carteiro_store::Result;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    Webhooks,
-    deliveries::{DeliveryKey, finished},
-    events::EVENTS,
-    log::LogEntry,
-    queue::lookup::OfEvents,
-};
-
-/// For each of the queue and the log. Only an event that is redelivered again and again can have more.
-const MOST_DELIVERIES: i64 = 1_000;
+use crate::{Webhooks, events::EVENTS};
 
 #[derive(Clone, Copy, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +19,8 @@ enum Stage {
     /// It is an entry of `batchId`, and the deliveries are that batch's.
     Batched,
     FannedOut,
+    /// It was erased while it awaited its batch.
+    Erased,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -41,15 +32,7 @@ pub struct Trace {
     event_type: String,
     stage: Stage,
     batch_id: Option<String>,
-    deliveries: Vec<TracedDelivery>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct TracedDelivery {
-    endpoint_id: EndpointId,
-    #[serde(flatten)]
-    delivery: Delivery,
+    deliveries: Vec<EndpointDelivery>,
 }
 
 /// A row of the outbox, a receipt or an event.
@@ -62,10 +45,12 @@ struct StoredEvent {
     batch_id: Option<EventId>,
     #[serde(default)]
     endpoints: Vec<EndpointId>,
+    #[serde(default)]
+    erased: bool,
 }
 
 fn not_found() -> Reason {
-    Reason::not_found("event; one that no enabled endpoint subscribed to is not stored")
+    Reason::not_found("event; one that no enabled endpoint subscribed to is stored only with keep_unrouted")
 }
 
 impl Webhooks {
@@ -73,7 +58,11 @@ impl Webhooks {
         let (stage, stored) = if let Some(row) = self.find_event(OUTBOX, row_id(id)).await? {
             (Stage::Waiting, row)
         } else if let Some(receipt) = self.find_event(RECEIPTS, id).await? {
-            (if receipt.batch_id.is_some() { Stage::Batched } else { Stage::AwaitingBatch }, receipt)
+            match receipt.batch_id {
+                Some(_) => (Stage::Batched, receipt),
+                None if receipt.erased => (Stage::Erased, receipt),
+                None => (Stage::AwaitingBatch, receipt),
+            }
         } else {
             (Stage::FannedOut, self.find_event(EVENTS, id).await?.ok_or_else(not_found)?)
         };
@@ -82,34 +71,17 @@ impl Webhooks {
             Some(batch) => (batch, self.find_event(EVENTS, batch).await?.map_or(Vec::new(), |batch| batch.endpoints)),
             None => (id, stored.endpoints),
         };
-        let traced = |(key, entry): (DeliveryKey, LogEntry)| TracedDelivery {
-            endpoint_id: key.endpoint,
-            delivery: entry.view(&profile).0,
-        };
         Ok(Trace {
             id: profile.show_event_id(id),
             workspace_id: stored.workspace_id,
             event_type: stored.event_type,
             stage,
             batch_id: stored.batch_id.map(|batch| profile.show_event_id(batch)),
-            deliveries: self.deliveries_of(sent, endpoints).await?.into_iter().map(traced).collect(),
+            deliveries: self.deliveries_of(sent, &endpoints, &profile).await?,
         })
     }
 
     async fn find_event(&self, collection: &str, id: impl Into<Bson>) -> Result<Option<StoredEvent>> {
         Ok(self.store.collection(collection).find_one(doc! { "_id": id.into() }).await?)
-    }
-
-    async fn deliveries_of(
-        &self,
-        event: EventId,
-        endpoints: Vec<EndpointId>,
-    ) -> Result<BTreeMap<DeliveryKey, LogEntry>> {
-        let mut deliveries = OfEvents::default();
-        deliveries.add(event, &endpoints);
-        let queued = deliveries.queued(&self.store, MOST_DELIVERIES).await?;
-        let finished = all(finished(&self.store).find(deliveries.query()).limit(MOST_DELIVERIES)).await?;
-        let queued = queued.into_iter().map(|delivery| (delivery.key, delivery.into()));
-        Ok(queued.chain(finished.into_iter().map(|delivery| (delivery.key, delivery.into()))).collect())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use carteiro_model::{EventId, Reason, Refusal};
-use carteiro_outbox::{NewEvent, workspaces_of};
+use carteiro_outbox::{NewEvent, SearchKey, workspaces_of};
 use carteiro_store::Result;
 
 use super::{
@@ -23,6 +23,7 @@ pub(super) struct Checked {
     pub id: EventId,
     /// The id as the workspace's profile shows it.
     pub shown_id: String,
+    pub search_keys: Vec<SearchKey>,
     pub cached: Arc<CachedWorkspace>,
 }
 
@@ -52,13 +53,15 @@ impl Writer {
     }
 
     fn check_events(&self, cache: &WorkspaceCache, publication: &Publication) -> Result<Vec<Checked>, Refusal> {
-        let check = |event: &NewEvent| {
+        let check = |index: usize, event: &NewEvent| {
             let cached = cache.get(&event.workspace).ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
             event.check(&cached.workspace.profile)?;
             let id = self.store.clock().new_id();
-            Ok(Checked { id, shown_id: cached.workspace.profile.show_event_id(id), cached: cached.clone() })
+            let (shown_id, search_keys) =
+                (cached.workspace.profile.show_event_id(id), publication.search_keys[index].clone());
+            Ok(Checked { id, shown_id, search_keys, cached: cached.clone() })
         };
         let events = publication.events.iter().enumerate();
-        events.map(|(index, event)| check(event).map_err(|refusal| publication.at(index, refusal))).collect()
+        events.map(|(index, event)| check(index, event).map_err(|refusal| publication.at(index, refusal))).collect()
     }
 }

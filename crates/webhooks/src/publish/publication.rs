@@ -1,5 +1,5 @@
 use carteiro_model::{OnField, Reason, Refusal, limits};
-use carteiro_outbox::{EventInput, NewEvent, workspaces_of};
+use carteiro_outbox::{EventInput, NewEvent, SearchKey, workspaces_of};
 use carteiro_store::{
     Result,
     idempotency::{Claim, IdempotencyKey},
@@ -10,6 +10,8 @@ pub struct Publication {
     pub(super) events: Vec<NewEvent>,
     /// For each event, the claim of its own `idempotencyKey`.
     pub(super) event_claims: Vec<Option<Claim>>,
+    /// For each event, what finds it by its own key or by the request's.
+    pub(super) search_keys: Vec<Vec<SearchKey>>,
     /// The claim of the request's `Idempotency-Key`.
     pub(super) claim: Option<Claim>,
     /// Whether a refusal names its event by index.
@@ -34,13 +36,16 @@ impl Publication {
     }
 
     fn new(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>, is_batch: bool) -> Result<Self> {
-        let mut this = Self { events: Vec::new(), event_claims: Vec::new(), claim: None, is_batch };
+        let mut this =
+            Self { events: Vec::new(), event_claims: Vec::new(), search_keys: Vec::new(), claim: None, is_batch };
         let mut event_keys = Vec::new();
         for (index, mut input) in inputs.into_iter().enumerate() {
             let typed_key = input.idempotency_key.take();
             let event_key = typed_key.as_deref().map(IdempotencyKey::parse).transpose().on("idempotencyKey");
             let event_key = event_key.map_err(|refusal| this.at(index, refusal))?;
             let event = NewEvent::parse(input).map_err(|refusal| this.at(index, refusal))?;
+            this.search_keys
+                .push(event_key.iter().chain(key).map(|key| SearchKey::idempotency(key.expose())).collect());
             this.event_claims
                 .push(event_key.map(|key| key.claim(Some(&event.workspace), "event", &event)).transpose()?);
             this.events.push(event);

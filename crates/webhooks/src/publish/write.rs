@@ -68,7 +68,7 @@ impl Writer {
         Ok(())
     }
 
-    /// One round trip. Each event comes with its new id and its cached workspace. One with no recipient is not stored.
+    /// One round trip. Each event comes with its new id and its cached workspace.
     pub(super) async fn write(
         &self,
         session: &mut ClientSession,
@@ -78,12 +78,15 @@ impl Writer {
         let (mut writes, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
         let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
         let mut wide_events = 0;
-        for &(Checked { id, cached, .. }, event) in events {
+        for &(Checked { id, cached, search_keys, .. }, event) in events {
             let profile = &cached.workspace.profile;
             // This calls `route` for each of the workspace's endpoints, and leaves out those that it skips.
             let recipients = cached.subscribers.recipients(event, Stage::Publishing, profile);
             let recipients: Vec<_> = recipients.map(Recipient::from).collect();
-            let Some(extra) = recipients.len().checked_sub(1) else { continue };
+            if recipients.is_empty() && !profile.keep_unrouted {
+                continue;
+            }
+            let extra = recipients.len().saturating_sub(1);
             wide_events += usize::from(recipients.len() > WIDE);
             // It must wait for its gate to open, for its `sequence`, for its batch, or for a write with more room.
             let must_wait = !cached.workspace.is_open
@@ -92,7 +95,7 @@ impl Writer {
                 || extra > extra_deliveries
                 || (recipients.len() > WIDE && wide_events > WIDE_EVENTS);
             if must_wait {
-                outbox_rows.push(insertion(&outbox, &Row::new(*id, event))?);
+                outbox_rows.push(insertion(&outbox, &Row::new(*id, event).found_by(search_keys))?);
                 in_outbox.insert(event.workspace.clone());
                 // The cache noted MongoDB's latest stamp when it read the workspace, and this row's will be later.
                 read_outbox_from = read_outbox_from.into_iter().chain([cached.lower_bound]).min();
@@ -101,7 +104,7 @@ impl Writer {
                 let sequence = None;
                 // This renders the body in the profile's format, from the event's id, type, time and data.
                 let row = EventRow::new(profile, event.facts(*id, id.created_at(), sequence));
-                writes.add_event(row, &recipients);
+                writes.add_event(row.found_by(search_keys), &recipients, &cached.workspace);
             }
         }
         Ok(Published { deliveries: writes.write(session, outbox_rows).await?, in_outbox, read_outbox_from })

@@ -1,11 +1,13 @@
 //! Changes to an endpoint's deliveries that need no worker to read them first.
 
+use std::time::Duration;
+
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, Timestamp};
-use carteiro_store::{Result, Store, all, wakeups::Wake};
+use carteiro_model::{DeliveryId, EndpointId, Timestamp};
+use carteiro_store::{RequestScope, Result, Store, all, insert_new, wakeups::Wake};
 
 use super::{Lease, LeaseError, packing, queue_then_log, single_rows};
-use crate::deliveries::DeliveryKey;
+use crate::deliveries::{DeliveryKey, Ending, QueuedDelivery, finished};
 
 const HASTENED_AT_ONCE: u64 = 2_000;
 const REMOVED_AT_ONCE: i64 = 1_000;
@@ -22,12 +24,13 @@ pub(crate) enum Hastened {
     Blocked(Overdue),
 }
 
-/// Makes a page of the retries from `from` up to `before` due now. A retry whose window began before `expired_before`
-/// is overdue. Untried deliveries are due already, so packed rows need no change.
+/// Makes a page of the retries from `from` up to `before` that match `wanted` due now. A retry whose window began before
+/// `expired_before` is overdue. Untried deliveries are due already, so packed rows need no change.
 pub(crate) async fn hasten_page(
     store: &Store,
     lease: &Lease,
     (from, before): (DeliveryId, DeliveryId),
+    mut wanted: Document,
     expired_before: Timestamp,
 ) -> Result<Hastened, LeaseError> {
     let ([queue, _], now) = (queue_then_log(store), store.clock().now());
@@ -41,8 +44,36 @@ pub(crate) async fn hasten_page(
         return Ok(Hastened::Blocked(Overdue { filter }));
     }
     lease.confirm(store).await?;
-    let hastened = queue.update_many(doc! { "_id": page, "dueAt": { "$gt": now } }, doc! { "$set": { "dueAt": now } });
+    wanted.extend(doc! { "_id": page, "dueAt": { "$gt": now } });
+    let hastened = queue.update_many(wanted, doc! { "$set": { "dueAt": now } });
     Ok(Hastened::Page { count: hastened.await?.modified_count, next })
+}
+
+/// How many deliveries all the pages of [`hasten_page`] would make due.
+pub(crate) async fn count_waiting(
+    store: &Store,
+    request: &RequestScope,
+    endpoint: EndpointId,
+    mut wanted: Document,
+) -> Result<u64> {
+    wanted.extend(doc! { "endpointId": endpoint, "dueAt": { "$gt": store.clock().now() } });
+    request.count(single_rows(store).count_documents(wanted)).await
+}
+
+/// Moves deliveries to the log. This needs no lease, since an outcome never replaces a row of the log, unless it is a
+/// success. The holder of the lease may have read them ahead, so follow it with `Workspace::note_cancellations`.
+pub(crate) async fn cancel(
+    store: &Store,
+    deliveries: Vec<QueuedDelivery>,
+    ending: Ending,
+    retention: Duration,
+) -> Result<()> {
+    let (keys, now) = (Vec::from_iter(deliveries.iter().map(|delivery| delivery.key)), store.clock().now());
+    let cancelled: Vec<_> = deliveries.into_iter().map(|delivery| delivery.finish(ending, now, retention)).collect();
+    insert_new(&finished(store), &cancelled).await?;
+    // One that was packed has left its row by being in the log.
+    single_rows(store).delete_many(doc! { "_id": { "$in": keys } }).await?;
+    Ok(())
 }
 
 /// Makes one retry due now, if it is not due already. This needs no lease: a delivery that is not due is not in flight,

@@ -1,9 +1,11 @@
-//! Where deliveries are made. Publishing, fan-out, batches, tests, redeliveries and recoveries all call
-//! [`DeliveryWrites::add`].
+//! Where deliveries are made. Publishing, fan-out and batches call [`DeliveryWrites::add_event`]. Tests, redeliveries
+//! and recoveries call [`DeliveryWrites::add_request`].
 //!
 //! The types fix the order of the steps: add deliveries, write them once, and then tell the workers.
 
-use carteiro_model::{EndpointId, EventId, Timestamp};
+use bson::{Document, doc};
+use carteiro_accounts::Workspace;
+use carteiro_model::{DeliveryId, EndpointId, EventId, RecoveryId, Timestamp, Trigger};
 use carteiro_outbox::{Subscriber, routing::Route};
 use carteiro_store::{Result, Store, Transaction, insertion, wakeups::Wake};
 use mongodb::{ClientSession, options::WriteModel};
@@ -15,20 +17,10 @@ use super::{
     rows,
 };
 use crate::{
-    deliveries::{self, AHEAD_OF_BACKLOG, DeliveryKey, Ending, FinishedDelivery, QueuedDelivery},
+    deliveries::{self, AHEAD_OF_BACKLOG, DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, Request, Responses},
+    endpoints::EndpointRecord,
     events::{self, EventRow},
 };
-
-/// Why a delivery is made.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Trigger {
-    /// The event was published.
-    Automatic,
-    /// A person is waiting for it: a test or a redelivery.
-    Manual,
-    /// A recovery found that the event never arrived.
-    Recovery,
-}
 
 /// What a delivery needs to know of its event.
 #[derive(Deserialize)]
@@ -38,6 +30,13 @@ pub(crate) struct EventSummary {
     #[serde(rename = "type")]
     pub event_type: String,
     pub size: u32,
+}
+
+impl EventSummary {
+    /// The projection that reads one from an event's row.
+    pub fn fields() -> Document {
+        doc! { "type": 1, "size": { "$binarySize": "$body" } }
+    }
 }
 
 impl From<&EventRow> for EventSummary {
@@ -65,7 +64,8 @@ impl From<(&Subscriber, Route)> for Recipient {
 pub(crate) struct DeliveryWrites {
     store: Store,
     now: Timestamp,
-    events: Vec<EventRow>,
+    /// Each with its workspace's count of cancellations, which its body is cached under.
+    events: Vec<(EventRow, i64)>,
     queued: Vec<QueuedDelivery>,
     cancelled: Vec<FinishedDelivery>,
 }
@@ -74,7 +74,7 @@ pub(crate) struct DeliveryWrites {
 #[derive(Default)]
 #[must_use = "without `announce`, the deliveries wait for the next sweep"]
 pub(crate) struct Written {
-    events: Vec<EventRow>,
+    events: Vec<(EventRow, i64)>,
     rows: Vec<QueueRow>,
 }
 
@@ -85,45 +85,58 @@ impl DeliveryWrites {
     }
 
     /// Stores a new event's body, and gives each of `recipients` its automatic delivery.
-    pub fn add_event(&mut self, mut event: EventRow, recipients: &[Recipient]) {
+    pub fn add_event(&mut self, mut event: EventRow, recipients: &[Recipient], workspace: &Workspace) {
         let summary = EventSummary::from(&event);
-        for &recipient in recipients {
-            self.add(&summary, recipient, Trigger::Automatic);
-            event.endpoints.push(recipient.endpoint);
+        for &Recipient { endpoint, epoch, route } in recipients {
+            let delivery = self.delivery(DeliveryKey::automatic(event.id, endpoint), &summary, epoch, None);
+            let ending = match route {
+                Route::Skip(_) => continue,
+                _ if event.erased => Some(Ending::ERASED),
+                Route::Cancel(reason) => Some(Ending::cancelled(reason)),
+                Route::Deliver => None,
+            };
+            match ending {
+                Some(ending) => self.cancelled.push(delivery.finish(ending, self.now, workspace.retention)),
+                None => self.queued.push(delivery),
+            }
+            event.endpoints.push(endpoint);
         }
-        self.events.push(event);
+        self.events.push((event, workspace.cancellations));
     }
 
-    /// Makes one delivery, and returns its key. It makes none if routing said to skip the endpoint.
-    pub fn add(&mut self, event: &EventSummary, recipient: Recipient, trigger: Trigger) -> Option<DeliveryKey> {
-        let Recipient { endpoint, epoch, route } = recipient;
-        let key = match trigger {
-            Trigger::Automatic => DeliveryKey::automatic(event.id, endpoint),
-            Trigger::Manual | Trigger::Recovery => DeliveryKey { endpoint, delivery: self.store.clock().new_id() },
-        };
-        let delivery = QueuedDelivery {
+    /// Makes a delivery that someone asked for, of an event that is stored and that routing gives the endpoint.
+    pub fn add_request(
+        &mut self,
+        event: &EventSummary,
+        endpoint: &EndpointRecord,
+        trigger: Trigger,
+        recovery: Option<RecoveryId>,
+    ) -> DeliveryId {
+        let id = self.store.clock().new_id();
+        let (key, request) = (DeliveryKey { endpoint: endpoint.id, delivery: id }, Request { id, trigger, recovery });
+        self.queued.push(self.delivery(key, event, endpoint.epoch, Some(request)));
+        id
+    }
+
+    fn delivery(&self, key: DeliveryKey, event: &EventSummary, epoch: i32, request: Option<Request>) -> QueuedDelivery {
+        let is_awaited = request.is_some_and(|request| request.trigger != Trigger::Recovery);
+        QueuedDelivery {
             key,
-            endpoint_id: endpoint,
-            // A person is waiting for a manual one, so it gets the earliest due time that there is.
-            due_at: if trigger == Trigger::Manual { AHEAD_OF_BACKLOG } else { self.now },
+            endpoint_id: key.endpoint,
+            // A person is waiting for a test or a redelivery, so it gets the earliest due time that there is.
+            due_at: if is_awaited { AHEAD_OF_BACKLOG } else { self.now },
             event_id: event.id,
             event_type: event.event_type.clone(),
             epoch,
             size: event.size,
-            // This stored field means that someone asked for it, so it is set for a recovery too. Routing calls it
-            // `was_requested`.
-            manual: trigger != Trigger::Automatic,
+            manual: request.is_some(),
+            request,
             // It has had no attempts, so its retry window has not started and its retries are not used up.
             history: Vec::new(),
+            responses: Responses::default(),
             window_start: None,
             exhausted: false,
-        };
-        match route {
-            Route::Deliver => self.queued.push(delivery),
-            Route::Cancel(reason) => self.cancelled.push(delivery.finish(Ending::cancelled(reason), self.now)),
-            Route::Skip(_) => return None,
         }
-        Some(key)
     }
 
     /// Writes everything, and then `also`, in one round trip.
@@ -134,7 +147,7 @@ impl DeliveryWrites {
         new_rows.sort_by_key(QueueRow::key);
         let (bodies, queue, log) = (events::rows(&store), rows(&store), deliveries::finished(&store));
         // Bodies go first, so that a write which fails midway leaves no delivery without its body.
-        let writes = events.iter().map(|event| insertion(&bodies, event));
+        let writes = events.iter().map(|(event, _)| insertion(&bodies, event));
         let writes = writes.chain(new_rows.iter().map(|row| insertion(&queue, row)));
         let writes = writes.chain(cancelled.iter().map(|delivery| insertion(&log, delivery)));
         let writes = writes.chain(also.into_iter().map(Ok)).collect::<Result<Vec<_>>>()?;

@@ -38,8 +38,8 @@ impl Handoff {
         inbox.take_due(self.store.clock().now())
     }
 
-    pub(super) fn pass(&self, events: Vec<EventRow>, rows: Vec<QueueRow>) {
-        events.into_iter().for_each(|event| drop(self.bodies.cache(event)));
+    pub(super) fn pass(&self, events: Vec<(EventRow, i64)>, rows: Vec<QueueRow>) {
+        events.into_iter().for_each(|(event, cancellations)| drop(self.bodies.cache(event, cancellations)));
         let Some(due_from) = rows.iter().map(QueueRow::due_at).min() else { return };
         let mut by_endpoint: BTreeMap<EndpointId, Vec<QueueRow>> = BTreeMap::new();
         rows.into_iter().for_each(|row| by_endpoint.entry(row.endpoint()).or_default().push(row));

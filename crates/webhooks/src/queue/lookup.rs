@@ -3,25 +3,20 @@
 //! A delivery that one of these returns may have finished since. A caller that also reads the log does so afterwards,
 //! and prefers what it finds there.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    ops::Range,
-};
+use std::collections::{BTreeSet, HashMap};
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, EventId, Timestamp};
-use carteiro_store::{RequestScope, Result, Store, all};
+use carteiro_model::{DeliveryStatus, EndpointId, EventId, RecoveryId, Timestamp};
+use carteiro_store::{Result, Store, all};
 use mongodb::options::Hint;
 use serde::Deserialize;
 
 use super::{
     due_order,
-    packing::{self, PackedRow, packed_rows},
-    queue_then_log, rows, single_rows,
+    packing::{self, PackedRow},
+    queue_then_log, recovery_order, rows, single_rows,
 };
-use crate::deliveries::{AHEAD_OF_BACKLOG, DeliveryKey, QueuedDelivery, manual_order};
-
-const CHECKED_AT_ONCE: usize = 1_000;
+use crate::deliveries::{AHEAD_OF_BACKLOG, DeliveryKey, QueuedDelivery, Request, finished_at};
 
 /// When each endpoint's first delivery is due, at the cost of one index seek for each endpoint.
 pub(crate) async fn earliest_due(store: &Store) -> Result<HashMap<EndpointId, Timestamp>> {
@@ -60,136 +55,11 @@ pub(crate) async fn find(store: &Store, key: DeliveryKey) -> Result<Option<Queue
     Ok(single_rows(store).find_one(doc! { "_id": key }).await?.or(packed))
 }
 
-/// The end of a part of the log from which a read starts.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Order {
-    NewestFirst,
-    OldestFirst,
-}
-
-impl Order {
-    pub fn by_key(self) -> Document {
-        doc! { "_id": if self == Self::NewestFirst { -1 } else { 1 } }
-    }
-
-    /// Puts `rows`, which are oldest first, in this order.
-    pub fn arrange<Row>(self, rows: &mut [Row]) {
-        if self == Self::NewestFirst {
-            rows.reverse();
-        }
-    }
-}
-
-/// A part of one endpoint's log, as a filter that serves for the queue and for the finished deliveries.
-pub(crate) struct Selection<'a> {
-    endpoint: EndpointId,
-    ids: Range<DeliveryId>,
-    filter: &'a DeliveryFilter,
-    order: Order,
-    /// Set when the filter names an event.
-    keys: Option<Vec<DeliveryKey>>,
-}
-
-impl<'a> Selection<'a> {
-    pub async fn new(
-        store: &Store,
-        endpoint: EndpointId,
-        ids: Range<DeliveryId>,
-        filter: &'a DeliveryFilter,
-        order: Order,
-    ) -> Result<Self> {
-        let mut this = Self { endpoint, ids, filter, order, keys: None };
-        if let Some(event) = filter.event_id {
-            let mut keys = vec![DeliveryKey::automatic(event, endpoint)];
-            for rows in queue_then_log(store) {
-                let manual = rows.find(doc! { "eventId": event, "manual": true, "_id": this.key_range() });
-                let found = all(manual.hint(Hint::Keys(manual_order())).projection(doc! { "_id": 1 })).await?;
-                keys.extend(found.into_iter().map(|row| row.key));
-            }
-            this.keys = Some(keys);
-        }
-        Ok(this)
-    }
-
-    fn key_range(&self) -> Document {
-        DeliveryKey::range(self.endpoint, self.ids.start, self.ids.end)
-    }
-
-    fn of_type(&self) -> Document {
-        self.filter.event_type.as_ref().map_or_else(Document::new, |name| doc! { "type": name })
-    }
-
-    /// It leaves out the status.
-    pub fn query(&self) -> Document {
-        let (mut query, mut keys) = (self.of_type(), self.key_range());
-        keys.extend(self.keys.as_ref().map(|of_event| ("$in".to_owned(), of_event.into())));
-        query.insert("_id", keys);
-        query
-    }
-
-    /// At least the first `limit` of its deliveries that are queued, in no order. A later one replaces an earlier one
-    /// with the same key.
-    pub async fn queued(&self, store: &Store, request: &RequestScope, limit: i64) -> Result<Vec<QueuedDelivery>> {
-        let mut found = self.packed(store, request, limit).await?;
-        let queue = single_rows(store);
-        let single = queue.find(self.query()).hint(Hint::Keys(doc! { "_id": 1 })).sort(self.order.by_key());
-        found.extend(request.all(single.limit(limit)).await?);
-        Ok(found)
-    }
-
-    async fn packed(&self, store: &Store, request: &RequestScope, limit: i64) -> Result<Vec<QueuedDelivery>> {
-        let (endpoint, Range { start, end }) = (self.endpoint, self.ids.clone());
-        let mut found;
-        if let Some(event) = self.filter.event_id {
-            found = packing::that_may_hold(store, DeliveryKey::automatic(event, endpoint), self.of_type()).await?;
-        } else {
-            let (queue, mut in_range) = (packed_rows(store), self.of_type());
-            in_range.insert("_id", packing::key_range(endpoint, start, end));
-            let first = queue.find(in_range).hint(Hint::Keys(doc! { "_id": 1 })).sort(self.order.by_key());
-            found = request.all(first.limit(limit)).await?;
-            // A row is sorted by its newest delivery, so one that comes after all of these can still hold older ones.
-            let was_cut_short = self.order == Order::OldestFirst && found.len() as i64 == limit;
-            let beyond = found.last().filter(|_| was_cut_short).map_or(end, |last| last.key.delivery.successor());
-            if beyond != DeliveryId::MAX {
-                let key = DeliveryKey { endpoint, delivery: beyond };
-                found.extend(packing::that_may_hold(store, key, self.of_type()).await?);
-            }
-        }
-        let is_selected = |delivery: &QueuedDelivery| {
-            self.ids.contains(&delivery.key.delivery) && self.filter.event_id.is_none_or(|id| id == delivery.event_id)
-        };
-        let mut candidates: Vec<_> = found.iter().flat_map(PackedRow::deliveries).filter(is_selected).collect();
-        candidates.sort_by_key(|delivery| delivery.key);
-        self.order.arrange(&mut candidates);
-        let mut owed = Vec::new();
-        for part in candidates.chunks(CHECKED_AT_ONCE) {
-            owed.extend(packing::still_packed(store, part.into()).await?);
-            if owed.len() as i64 >= limit {
-                break;
-            }
-        }
-        Ok(owed)
-    }
-}
-
-/// The last delivery that a scan of `ids` reaches if it looks at `most` rows of the queue and as many of the log. `None`
-/// if it reaches them all.
-pub(crate) async fn scan_limit(
-    store: &Store,
-    request: &RequestScope,
-    endpoint: EndpointId,
-    (ids, order): (Range<DeliveryId>, Order),
-    most: u64,
-) -> Result<Option<DeliveryId>> {
-    let mut reached = Vec::new();
-    for rows in queue_then_log(store) {
-        let in_range = rows.find(doc! { "_id": DeliveryKey::range(endpoint, ids.start, ids.end) });
-        let last = in_range.sort(order.by_key()).projection(doc! { "_id": 1 }).skip(most).limit(1);
-        reached.extend(request.all(last).await?.pop().map(|row| row.key.delivery));
-    }
-    reached.sort();
-    order.arrange(&mut reached);
-    Ok(reached.first().copied())
+/// The deliveries of a recovery that are still queued, oldest first.
+pub(crate) async fn of_recovery(store: &Store, recovery: RecoveryId, limit: i64) -> Result<Vec<QueuedDelivery>> {
+    let queue = single_rows(store);
+    let theirs = queue.find(doc! { "request.recovery": recovery }).hint(Hint::Keys(recovery_order()));
+    all(theirs.sort(doc! { "_id": 1 }).limit(limit)).await
 }
 
 /// The deliveries of some events: their automatic ones to the given endpoints, and every manual one.
@@ -208,6 +78,10 @@ pub(crate) struct Status {
     pub event_id: EventId,
     /// `None` while it is queued.
     pub status: Option<DeliveryStatus>,
+    pub finished_at: Option<Timestamp>,
+    /// That of its latest attempt.
+    pub http_status: Option<u16>,
+    pub request: Option<Request>,
 }
 
 impl OfEvents {
@@ -236,10 +110,24 @@ impl OfEvents {
 
     /// All of them, queued or finished. One that finishes during the call can be there twice.
     pub async fn statuses(&self, store: &Store) -> Result<Vec<Status>> {
-        let queued = |QueuedDelivery { key, event_id, .. }| Status { key, event_id, status: None };
+        let queued = |QueuedDelivery { key, event_id, .. }| Status {
+            key,
+            event_id,
+            status: None,
+            finished_at: None,
+            http_status: None,
+            request: None,
+        };
+        let fields = doc! {
+            "eventId": 1,
+            "status": 1,
+            "finishedAt": finished_at(),
+            "httpStatus": { "$last": "$history.httpStatus" },
+            "request": 1,
+        };
         let mut found: Vec<_> = self.packed(store).await?.into_iter().map(queued).collect();
         for rows in queue_then_log(store).map(|rows| rows.clone_with_type::<Status>()) {
-            found.extend(all(rows.find(self.query()).projection(doc! { "eventId": 1, "status": 1 })).await?);
+            found.extend(all(rows.find(self.query()).projection(fields.clone()).batch_size(10_000)).await?);
         }
         Ok(found)
     }

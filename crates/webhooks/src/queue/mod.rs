@@ -1,10 +1,11 @@
 //! The deliveries that are still owed. No other module reads or writes the `queue` collection.
 //!
-//! - Anyone can add deliveries, through [`DeliveryWrites`], and make a retry due sooner, with [`hasten_one`].
+//! - Anyone can add deliveries, through [`DeliveryWrites`], make a retry due sooner, with [`hasten_one`], and
+//!   [`cancel`] deliveries.
 //! - Only the worker that holds an endpoint's [`Lease`] otherwise changes or removes that endpoint's deliveries, so
 //!   every such function takes the lease. It reads them with a [`Reader`], and stores what became of them with
 //!   [`OutcomeWrites`].
-//! - Anyone can look, through the functions of [`lookup`].
+//! - Anyone can look, through the functions of [`lookup`] or a [`Selection`].
 //!
 //! Under load, many deliveries share one row (see `packing.rs`). That never shows outside this module.
 
@@ -19,12 +20,13 @@ pub(crate) mod lookup;
 mod outcomes;
 mod packing;
 mod reader;
+mod selection;
 
 use bson::{Document, doc};
-pub(crate) use bulk::{Hastened, Overdue, hasten_one, hasten_page, remove_page};
+pub(crate) use bulk::{Hastened, Overdue, cancel, count_waiting, hasten_one, hasten_page, remove_page};
 use carteiro_store::{Store, Table};
 pub(crate) use due::DueReads;
-pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Trigger, Written};
+pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Written};
 pub(crate) use handoff::Handoff;
 pub(crate) use in_flight::Taken;
 pub(crate) use inbox::Inbox;
@@ -32,15 +34,19 @@ pub(crate) use lease::{Lease, LeaseError, LeaseHolder, LeasedEndpoint, Leases};
 use mongodb::Collection;
 pub(crate) use outcomes::{Change, Outcome, OutcomeWrites};
 pub(crate) use reader::{Demand, Reader};
+pub(crate) use selection::Selection;
 
 use crate::deliveries::{self, KeyOnly};
 
 const QUEUE: &str = "queue";
 
 pub(crate) fn table() -> Table {
-    deliveries::with_manual_index(
-        Table::new(QUEUE).index(due_order()).partial(packing::event_order(), packing::is_packed()),
-    )
+    let table = Table::new(QUEUE).index(due_order()).partial(packing::event_order(), packing::is_packed());
+    deliveries::with_manual_indexes(table).partial(recovery_order(), doc! { "request.recovery": { "$exists": true } })
+}
+
+fn recovery_order() -> Document {
+    doc! { "request.recovery": 1, "_id": 1 }
 }
 
 fn due_order() -> Document {
@@ -58,6 +64,6 @@ fn single_rows(store: &Store) -> Collection<deliveries::QueuedDelivery> {
 
 /// The queue and then the log. A delivery enters the log before it leaves the queue, so reading them in this order
 /// never misses one.
-fn queue_then_log(store: &Store) -> [Collection<KeyOnly>; 2] {
+pub(crate) fn queue_then_log(store: &Store) -> [Collection<KeyOnly>; 2] {
     [store.collection(QUEUE), deliveries::finished(store).clone_with_type()]
 }

@@ -11,12 +11,12 @@ use std::{
 };
 
 use bson::doc;
-use carteiro_model::{Attempt, DeliveryStatus, EndpointId, Timestamp};
+use carteiro_model::{Attempt, CapturedResponse, DeliveryStatus, EndpointId, ErrorCode, Timestamp};
 use carteiro_store::{Result, Store, all, insertion, to_bson};
 use mongodb::options::{DeleteManyModel, ReplaceOneModel, UpdateOneModel, WriteModel};
 
 use super::{Lease, Taken, in_flight::OpenPackedRow, lease::still_held, single_rows};
-use crate::deliveries::{DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, finished};
+use crate::deliveries::{DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, Responses, finished};
 
 pub(crate) enum Change {
     Succeeded(Attempt),
@@ -34,8 +34,11 @@ pub(crate) enum Change {
 pub(crate) struct Outcome {
     pub taken: Taken,
     pub change: Change,
+    /// What its attempt was answered, if that is kept.
+    pub response: Option<CapturedResponse>,
     /// The lease under which the delivery was sent or closed.
     pub lease: Lease,
+    pub retention: Duration,
 }
 
 impl Outcome {
@@ -45,6 +48,14 @@ impl Outcome {
             Change::Retry { attempt, .. } => attempt.as_ref(),
             Change::Closed(_) => None,
         }
+    }
+
+    /// Adds its attempt, if it had one, to what a delivery has had so far.
+    fn add_to(&self, history: &mut Vec<Attempt>, responses: &mut Responses) {
+        if let Some(response) = &self.response {
+            responses.add(history.len(), response.clone());
+        }
+        history.extend(self.attempt());
     }
 
     /// Whether it can be written without looking at what is stored. A retry out of a packed row cannot: it adds a row
@@ -135,7 +146,7 @@ impl OutcomeWrites {
     ) -> Result<()> {
         let mut writes = Writes::default();
         let (queue, log, now) = (single_rows(store), finished(store), store.clock().now());
-        for Outcome { taken, change, lease } in &self.outcomes {
+        for outcome @ Outcome { taken, change, lease, retention, .. } in &self.outcomes {
             let (read, key) = (&taken.delivery, taken.delivery.key);
             let in_queue = stored.and_then(|stored| stored.queued.get(&key));
             let in_log = stored.and_then(|stored| stored.finished.get(&key));
@@ -145,22 +156,25 @@ impl OutcomeWrites {
 
             match (change, in_log) {
                 // A success always counts, whatever has become of the delivery or the lease.
-                (Change::Succeeded(attempt), None) => {
-                    let mut delivery = queued.unwrap_or(read).clone().finish(Ending::SUCCEEDED, now);
-                    delivery.history.push(*attempt);
+                (Change::Succeeded(_), None) => {
+                    let mut delivery = queued.unwrap_or(read).clone().finish(Ending::SUCCEEDED, now, *retention);
+                    outcome.add_to(&mut delivery.history, &mut delivery.responses);
                     writes.inserts.push(insertion(&log, &delivery)?);
                 }
-                (Change::Succeeded(attempt), Some(logged)) if logged.status != DeliveryStatus::Succeeded => {
+                (Change::Succeeded(_), Some(logged)) if logged.status != DeliveryStatus::Succeeded => {
                     let status = DeliveryStatus::Succeeded;
                     let mut delivery = FinishedDelivery { status, error_code: None, ..logged.clone() };
-                    delivery.history.push(*attempt);
+                    outcome.add_to(&mut delivery.history, &mut delivery.responses);
+                    if logged.error_code == Some(ErrorCode::Erased) {
+                        delivery.responses = Responses::default();
+                    }
                     let replace = ReplaceOneModel::builder().namespace(log.namespace()).filter(doc! { "_id": key });
                     writes.updates.push(replace.replacement(to_bson(&delivery)?).build().into());
                 }
                 (_, Some(_)) => {}
-                (&Change::Retry { attempt, due_at, window_start, exhausted }, None) => {
-                    let history = read.history.iter().copied().chain(attempt).collect();
-                    let retry = QueuedDelivery { history, due_at, window_start, exhausted, ..read.clone() };
+                (&Change::Retry { due_at, window_start, exhausted, .. }, None) => {
+                    let mut retry = QueuedDelivery { due_at, window_start, exhausted, ..read.clone() };
+                    outcome.add_to(&mut retry.history, &mut retry.responses);
                     match packed_in {
                         Some(_) if is_leased => writes.updates.push(insertion(&queue, &retry)?),
                         Some(packed_row) => packed_row.keep(),
@@ -178,7 +192,7 @@ impl OutcomeWrites {
                         packed_in.inspect(|packed_row| packed_row.keep());
                         continue;
                     };
-                    writes.inserts.push(insertion(&log, &queued.clone().finish(*ending, now))?);
+                    writes.inserts.push(insertion(&log, &queued.clone().finish(*ending, now, *retention))?);
                 }
             }
             if packed_in.is_none() {

@@ -14,7 +14,7 @@ use mongodb::{Collection, options::Hint};
 use serde::{Deserialize, Serialize};
 
 use super::{Lease, LeaseError, QUEUE, queue_then_log, single_rows};
-use crate::deliveries::{DeliveryKey, QueuedDelivery};
+use crate::deliveries::{DeliveryKey, QueuedDelivery, Responses};
 
 /// Fewer would not repay the reads that tell which of them are still owed.
 const FEWEST: usize = 8;
@@ -119,7 +119,9 @@ impl PackedRow {
             epoch: self.epoch,
             size: self.size,
             manual: false,
+            request: None,
             history: Vec::new(),
+            responses: Responses::default(),
             window_start: None,
             exhausted: false,
         })

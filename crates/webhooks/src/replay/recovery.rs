@@ -1,108 +1,29 @@
-//! A recovery sends again what an endpoint has missed since some time. Asking for one stores a row. The holder of the
-//! endpoint's lease then does the work in pages, and keeps its place in that row.
+//! A recovery sends an endpoint the events of a window of time again. These are the requests that start, count, read and
+//! cancel one.
 
-use std::collections::HashSet;
+use std::time::Duration;
 
-use bson::{Document, doc};
-use carteiro_accounts::Caller;
+use bson::doc;
+use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{
-    DeliveryId, EndpointId, RETENTION, Reason, Recovery, RecoveryId, RecoveryStatus, Timestamp, WorkspaceId, limits,
+    AuditAction, EndpointId, OnField, RETENTION, Reason, Recovery, RecoveryCount, RecoveryId, RecoveryPlan,
+    RecoveryStatus, TimeRange, Timestamp, limits,
 };
-use carteiro_store::{Result, Stamp, Store, Table, Transaction, all, idempotency::IdempotencyKey};
-use mongodb::Collection;
-use serde::{Deserialize, Serialize};
+use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey};
+use tokio::time::Instant;
 
-use crate::Webhooks;
+use super::{
+    recovery_page::withdraw_page,
+    recovery_row::{EarlierEvents, RecoveryRow, is_running, rows},
+};
+use crate::{Webhooks, endpoints::EndpointRecord, queue};
 
-const RECOVERIES: &str = "recoveries";
-
-pub(crate) fn table() -> Table {
-    Table::new(RECOVERIES)
-        .expiring()
-        .index(doc! { "endpointId": 1 })
-        .partial(doc! { "status": 1, "endpointId": 1, "_id": 1 }, is_running())
-}
-
-pub(super) fn is_running() -> Document {
-    doc! { "status": RecoveryStatus::Running }
-}
-
-pub(super) fn rows(store: &Store) -> Collection<RecoveryRow> {
-    store.collection(RECOVERIES)
-}
-
-/// The endpoints that have a recovery to work on. It first ends the waits for fan-out that are over.
-pub(crate) async fn endpoints_recovering(store: &Store) -> Result<HashSet<EndpointId>> {
-    let mut endpoints = HashSet::new();
-    for recovery in all(rows(store).find(is_running())).await? {
-        if let Some(events) = &recovery.waits_for {
-            if events.are_waiting(store).await? {
-                continue;
-            }
-            let still_waiting = doc! { "_id": recovery.id, "waitsFor": { "$ne": null } };
-            let start = doc! { "$set": { "waitsFor": null, "startedAt": store.clock().now() } };
-            rows(store).update_one(still_waiting, start).await?;
-        }
-        endpoints.insert(recovery.endpoint_id);
-    }
-    Ok(endpoints)
-}
-
-pub(crate) async fn remove_recoveries(store: &Store, endpoint: EndpointId) -> Result<()> {
-    rows(store).delete_many(doc! { "endpointId": endpoint }).await?;
-    Ok(())
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct RecoveryRow {
-    #[serde(rename = "_id")]
-    pub id: RecoveryId,
-    pub endpoint_id: EndpointId,
-    /// The endpoint's epoch when this was asked for.
-    pub epoch: i32,
-    pub since: Timestamp,
-    pub status: RecoveryStatus,
-    pub waits_for: Option<EarlierEvents>,
-    /// Set only if it had to wait.
-    pub started_at: Option<Timestamp>,
-    /// The next delivery to look at: a pending one while there is no `total`, and then a failed or cancelled one.
-    pub next: DeliveryId,
-    pub total: Option<u64>,
-    pub examined: u64,
-    pub redelivered: u64,
-    pub hastened: u64,
-    /// Set when it ends.
-    pub expires_at: Option<Timestamp>,
-}
-
-/// The events from before the endpoint was last enabled. Those that fan-out has yet to reach will get cancelled
-/// deliveries, and a recovery that started before then would miss them.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct EarlierEvents {
-    workspace: WorkspaceId,
-    until: Stamp,
-}
-
-impl EarlierEvents {
-    async fn are_waiting(&self, store: &Store) -> Result<bool> {
-        carteiro_outbox::is_any_waiting(store, &self.workspace, self.until).await
-    }
-}
-
-impl RecoveryRow {
-    fn view(self) -> Recovery {
-        let Self { id, since, status, total, examined, redelivered, hastened, .. } = self;
-        Recovery { id, since, status, total, examined, redelivered, hastened, created_at: id.created_at() }
-    }
-
-    pub fn end(&mut self, status: RecoveryStatus, now: Timestamp) {
-        (self.status, self.expires_at) = (status, Some(now + RETENTION));
-    }
-}
+const COUNTED_FOR: Duration = Duration::from_secs(5);
+/// After this, a worker cancels the rest of a cancelled recovery's deliveries.
+const WITHDRAWN_FOR: Duration = Duration::from_secs(2);
 
 impl Webhooks {
+    /// Recovers all that has failed since `since`.
     pub async fn recover(
         &self,
         caller: &Caller,
@@ -110,29 +31,30 @@ impl Webhooks {
         since: Timestamp,
         key: Option<&IdempotencyKey>,
     ) -> Result<RecoveryId> {
+        self.start_recovery(caller, endpoint, &RecoveryPlan { since, ..RecoveryPlan::default() }, key).await
+    }
+
+    pub async fn start_recovery(
+        &self,
+        caller: &Caller,
+        endpoint: EndpointId,
+        plan: &RecoveryPlan,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<RecoveryId> {
         caller.may_change_webhooks()?;
-        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "recover", &(endpoint, since))).transpose()?;
+        // A request that names only `since` has the fingerprint that it had in format 1.
+        let is_plain = *plan == RecoveryPlan { since: plan.since, ..RecoveryPlan::default() };
+        let claim = key.map(|key| match is_plain {
+            true => key.claim(Some(&caller.workspace.id), "recover", &(endpoint, plan.since)),
+            false => key.claim(Some(&caller.workspace.id), "recover", &(endpoint, plan)),
+        });
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
-        if since > self.store.clock().now() {
-            return Err(Reason::InTheFuture.on("since").into());
-        }
-        let earlier = EarlierEvents { workspace: endpoint.workspace_id.clone(), until: endpoint.enabled_at };
-        let waits_for = earlier.are_waiting(&self.store).await?.then_some(earlier);
-        let row = &RecoveryRow {
-            id: self.store.clock().new_id(),
-            endpoint_id: endpoint.id,
-            epoch: endpoint.epoch,
-            since,
-            status: RecoveryStatus::Running,
-            waits_for,
-            started_at: None,
-            next: DeliveryId::first_at(since),
-            total: None,
-            examined: 0,
-            redelivered: 0,
-            hastened: 0,
-            expires_at: None,
-        };
+        let row = self.planned(caller, endpoint, plan)?;
+        let row = &RecoveryRow { waits_for: EarlierEvents::of(&self.store, endpoint).await?, ..row };
+        let entry = caller.did(&self.store, AuditAction::RecoveryStarted, endpoint.id).named(&endpoint.name);
+        let entry = entry.with("recoveryId", row.id).with("since", row.since).with_any("until", row.until);
+        let types = Some(row.event_types.join(", ")).filter(|types| !types.is_empty());
+        let entry = &entry.with("include", row.include).with_any("eventTypes", types);
         let ask = |mut transaction: Transaction| async move {
             if !endpoint.enabled {
                 return Err(Reason::EndpointDisabled.into());
@@ -144,15 +66,107 @@ impl Webhooks {
                 return Err(Reason::TooManyRecoveries { max: limits::RECOVERIES }.into());
             }
             recoveries.insert_one(row).session(transaction.session()).await?;
-            Ok(row.id)
+            entry.write(&self.store, &mut transaction).await.map(|()| row.id)
         };
-        self.store.transact_claimed(claim, ask).await
+        self.store.transact_claimed(claim.transpose()?, ask).await
+    }
+
+    /// It goes through the pages that the recovery would, and writes nothing.
+    pub async fn count_recovery(
+        &self,
+        caller: &Caller,
+        endpoint: EndpointId,
+        plan: &RecoveryPlan,
+    ) -> Result<RecoveryCount> {
+        let (store, profile, started) = (&self.store, &caller.workspace.profile, Instant::now());
+        let (endpoint, mut recovery) = self.unstarted(caller, endpoint, plan).await?;
+        let mut count =
+            queue::count_waiting(store, &caller.request, endpoint.id, recovery.wanted(&endpoint, profile)).await?;
+        while recovery.status == RecoveryStatus::Running && started.elapsed() < COUNTED_FOR {
+            let candidates = recovery.next_candidates(store, &endpoint).await?;
+            count += recovery.sendable(store, &endpoint, profile, candidates).await?.len() as u64;
+        }
+        Ok(RecoveryCount { count, exact: recovery.status != RecoveryStatus::Running })
+    }
+
+    /// Refuses what starting it would, and does nothing.
+    pub async fn check_recovery(&self, caller: &Caller, endpoint: EndpointId, plan: &RecoveryPlan) -> Result<()> {
+        self.unstarted(caller, endpoint, plan).await.map(drop)
+    }
+
+    async fn unstarted(
+        &self,
+        caller: &Caller,
+        endpoint: EndpointId,
+        plan: &RecoveryPlan,
+    ) -> Result<(EndpointRecord, RecoveryRow)> {
+        caller.may_change_webhooks()?;
+        let endpoint = self.owned_endpoint(caller, endpoint).await?;
+        let recovery = self.planned(caller, &endpoint, plan)?;
+        if endpoint.enabled { Ok((endpoint, recovery)) } else { Err(Reason::EndpointDisabled.into()) }
+    }
+
+    fn planned(&self, caller: &Caller, endpoint: &EndpointRecord, plan: &RecoveryPlan) -> Result<RecoveryRow> {
+        let mut plan = plan.clone();
+        TimeRange::new(Some(plan.since), plan.until)?;
+        if plan.since > self.store.clock().now() {
+            return Err(Reason::InTheFuture.on("since").into());
+        }
+        if !plan.event_types.is_empty() {
+            let types = caller.workspace.profile.subscription(&plan.event_types, Some(&endpoint.events));
+            plan.event_types = types.on("eventTypes")?;
+        }
+        Ok(RecoveryRow::new(self.store.clock().new_id(), endpoint, plan))
     }
 
     pub async fn recovery(&self, caller: &Caller, endpoint: EndpointId, id: RecoveryId) -> Result<Recovery> {
         caller.may_read_webhooks()?;
         self.owned_endpoint(caller, endpoint).await?;
+        self.read_recovery(endpoint, id).await
+    }
+
+    async fn read_recovery(&self, endpoint: EndpointId, id: RecoveryId) -> Result<Recovery> {
         let found = rows(&self.store).find_one(doc! { "_id": id, "endpointId": endpoint }).await?;
-        Ok(found.ok_or_else(|| Reason::not_found("recovery"))?.view())
+        found.ok_or_else(|| Reason::not_found("recovery"))?.view(&self.store).await
+    }
+
+    /// The latest of the endpoint's recent recoveries that can still be cancelled.
+    pub async fn active_recovery(&self, caller: &Caller, endpoint: EndpointId) -> Result<Option<Recovery>> {
+        caller.may_read_webhooks()?;
+        self.owned_endpoint(caller, endpoint).await?;
+        let recoveries = rows(&self.store);
+        let recent = recoveries.find(doc! { "endpointId": endpoint }).sort(doc! { "_id": -1 });
+        for row in all(recent.limit(limits::RECOVERIES as i64)).await? {
+            let recovery = row.view(&self.store).await?;
+            if recovery.is_active() {
+                return Ok(Some(recovery));
+            }
+        }
+        Ok(None)
+    }
+
+    /// It also cancels the deliveries that the recovery made and that are still pending. One that has nothing left to
+    /// do stays as it is.
+    pub async fn cancel_recovery(&self, caller: &Caller, endpoint: EndpointId, id: RecoveryId) -> Result<()> {
+        caller.may_delete_webhooks()?;
+        let (store, name) = (&self.store, self.owned_endpoint(caller, endpoint).await?.name);
+        if !self.read_recovery(endpoint, id).await?.is_active() {
+            return Ok(());
+        }
+        let entry = &caller.did(store, AuditAction::RecoveryCancelled, endpoint).named(&name).with("recoveryId", id);
+        let cancel = |mut transaction: Transaction| async move {
+            let (status, expires_at) = (RecoveryStatus::Cancelled, store.clock().now() + RETENTION);
+            let set = doc! { "status": status, "withdrawing": true, "waitsFor": null, "expiresAt": expires_at };
+            let recoveries = rows(store);
+            let update = recoveries.update_one(doc! { "_id": id, "status": { "$ne": status } }, doc! { "$set": set });
+            if update.session(transaction.session()).await?.modified_count == 1 {
+                entry.write(store, &mut transaction).await?;
+            }
+            Ok(())
+        };
+        store.transact(cancel).await?;
+        let started = Instant::now();
+        while withdraw_page(store, id, &caller.workspace).await? && started.elapsed() < WITHDRAWN_FOR {}
+        Workspace::note_cancellations(store, &caller.workspace.id).await
     }
 }

@@ -1,14 +1,15 @@
 //! What the holder of a lease does besides sending: disabling the endpoint, cancelling, purging and recovering.
 
 use bson::{Document, doc};
-use carteiro_model::{DisabledReason, Failure, Timestamp};
+use carteiro_accounts::AuditRecord;
+use carteiro_model::{Actor, AuditAction, DisabledReason, Failure, Timestamp};
 use carteiro_outbox::OUTBOX;
 use carteiro_store::{Result, to_bson};
 
 use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
 use crate::{
     dispatch::holds,
-    endpoints::{Cleanup, Notice, former_rules, records},
+    endpoints::{Cleanup, Notice, audit, former_rules, records},
     maintenance,
     queue::{LeaseError, lookup},
     replay::{self, Step},
@@ -46,6 +47,15 @@ impl EndpointWorker {
             "notices": { "$concatArrays": [{ "$ifNull": ["$notices", []] }, { "$literal": [notice] }] },
         };
         set.extend(former_rules::remember());
+        let endpoint = &self.snapshot.endpoint;
+        let entry = AuditRecord::new(
+            store,
+            &endpoint.workspace_id,
+            &Actor::system(),
+            AuditAction::EndpointDisabled,
+            endpoint.id,
+        );
+        set.extend(audit::append(&entry.named(&endpoint.name).changing(["enabled"]).with("reason", reason))?);
         let still_on = self.failures.still_current(&self.lease);
         if records(store).update_one(still_on, vec![doc! { "$set": set }]).await?.modified_count == 1 {
             tracing::warn!(endpoint.id = %self.lease.endpoint(), %reason, "endpoint switched off");
@@ -94,10 +104,16 @@ impl EndpointWorker {
         let (dispatcher, snapshot) = (&self.dispatcher, &self.snapshot);
         let turn = dispatcher.recovery_pages.acquire(snapshot.workspace.id.clone());
         let Some(page) = self.stop.run_until_cancelled(turn).await else { return Ok(()) };
-        let (started, profile) = (dispatcher.store.clock().now(), &snapshot.workspace.profile);
-        match replay::advance(&dispatcher.store, &self.lease, &snapshot.endpoint, profile, snapshot.service_time())
+        let (store, started) = (&dispatcher.store, dispatcher.store.clock().now());
+        match replay::advance(store, &self.lease, &snapshot.endpoint, &snapshot.workspace, snapshot.service_time())
             .await?
         {
+            Step::Withdrew => {
+                drop(page);
+                self.put_back_ready();
+                // Nothing is sent between its pages, since the next delivery may be one that it has yet to cancel.
+                self.recent.recovery_went_last = false;
+            }
             Step::Advanced(redeliveries) => {
                 redeliveries.announce(&dispatcher.handoff);
                 self.queue.read_again_from(started);

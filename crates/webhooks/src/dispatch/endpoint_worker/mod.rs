@@ -144,7 +144,13 @@ impl EndpointWorker {
 
     async fn work(&mut self) -> Result<Exit, LeaseError> {
         let (started, mut last_busy, mut previous) = (Instant::now(), Instant::now(), None);
+        let mut cancellations = self.snapshot.workspace.cancellations;
         loop {
+            // An erasure, or the cancelling of a recovery, may have ended deliveries that were read ahead.
+            if cancellations != self.snapshot.workspace.cancellations {
+                cancellations = self.snapshot.workspace.cancellations;
+                self.put_back_ready();
+            }
             while let Some(ended) = self.sending.try_join_next() {
                 self.attempt_ended(ended)?;
             }

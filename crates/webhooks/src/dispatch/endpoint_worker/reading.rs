@@ -7,7 +7,7 @@ use carteiro_store::Result;
 
 use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
 use crate::{
-    deliveries::AHEAD_OF_BACKLOG,
+    deliveries::{AHEAD_OF_BACKLOG, Ending},
     dispatch::{attempt::Ready, capacity::Permit, snapshot::Verdict},
     queue::{Change, Demand, LeaseError, Outcome, Taken},
 };
@@ -80,7 +80,10 @@ impl EndpointWorker {
     }
 
     fn record(&self, taken: Taken, change: Change) {
-        self.dispatcher.recorder.record(Outcome { taken, change, lease: self.lease }, self.failures.clone());
+        let (lease, retention) = (self.lease, self.snapshot.workspace.retention);
+        self.dispatcher
+            .recorder
+            .record(Outcome { taken, change, response: None, lease, retention }, self.failures.clone());
     }
 
     /// Keeps one of `due`, or finds a better one. Probes alternate between the oldest delivery, so that it gets through
@@ -140,9 +143,10 @@ impl EndpointWorker {
 
     async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: Permit) -> Result<()> {
         let events = taken.iter().map(|taken| taken.delivery.event_id).collect();
-        let bodies = self.dispatcher.handoff.bodies.of(events).await?;
+        let bodies = self.dispatcher.handoff.bodies.of(events, &self.snapshot.workspace).await?;
         for taken in taken {
             match bodies.get(&taken.delivery.event_id).cloned() {
+                Some(body) if body.is_erased => self.record(taken, Change::Closed(Ending::ERASED)),
                 Some(body) => {
                     self.ready.push_back(Ready { memory: memory.split(taken.delivery.size as usize), taken, body })
                 }

@@ -1,0 +1,46 @@
+//! A delivery's request as a command for a POSIX shell. It has none of the endpoint's custom headers.
+
+use std::sync::Arc;
+
+use carteiro_model::{Timestamp, profile::Profile};
+use carteiro_store::{Error, Result};
+
+use super::{
+    CustomHeaders, Message,
+    headers::Headers,
+    signing::{Signer, generate_secret},
+};
+
+/// Linux refuses to start a program with an argument of over 128 KiB.
+const LONGEST_ARGUMENT: usize = 100_000;
+
+/// With no `signer`, it has no signatures.
+pub(crate) fn curl_command(
+    url: &str,
+    profile: Arc<Profile>,
+    signer: Option<Signer>,
+    (message, body): (&Message<'_>, &str),
+    now: Timestamp,
+) -> Result<String> {
+    let is_signed = signer.is_some();
+    let signer = signer.map_or_else(|| Signer::new(&generate_secret()), Ok).map_err(Error::fault)?;
+    let headers = Headers::new(profile, signer, CustomHeaders::new())?;
+    // Without `--globoff`, curl reads brackets in a URL as a range.
+    let mut lines = vec![format!("curl --include --globoff {}", quoted(url))];
+    for (name, value) in &headers.of(message, body.as_bytes(), now)? {
+        if is_signed || !headers.is_signature(name) {
+            lines.push(format!("--header {}", quoted(&format!("{name}: {}", value.to_str().map_err(Error::fault)?))));
+        }
+    }
+    if body.len() > LONGEST_ARGUMENT {
+        lines[0] = format!("printf %s {} | {}", quoted(body), lines[0]);
+        lines.push("--data-binary @-".into());
+    } else {
+        lines.push(format!("--data-binary {}", quoted(body)));
+    }
+    Ok(lines.join(" \\\n  "))
+}
+
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

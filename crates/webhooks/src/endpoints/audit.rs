@@ -1,0 +1,42 @@
+//! How a change to an endpoint gets into the audit log.
+//!
+//! No transaction may write an endpoint. So the write that makes the change also adds its entry to the endpoint's own
+//! document, and the entry is moved from there: by the request, or else by any worker.
+
+use bson::{Document, doc};
+use carteiro_accounts::AuditRecord;
+use carteiro_model::EndpointId;
+use carteiro_store::{Result, Store, all, to_bson};
+use serde::Deserialize;
+
+use super::records;
+
+pub(super) fn by_entry() -> Document {
+    doc! { "audit._id": 1 }
+}
+
+pub(super) fn has_entries() -> Document {
+    doc! { "audit._id": { "$exists": true } }
+}
+
+/// What to add to the `$set` stage of the change.
+pub(crate) fn append(entry: &AuditRecord) -> Result<Document> {
+    Ok(doc! { "audit": { "$concatArrays": [{ "$ifNull": ["$audit", []] }, { "$literal": [to_bson(entry)?] }] } })
+}
+
+/// Moves the entries of one endpoint, or else of all.
+pub(crate) async fn move_to_log(store: &Store, endpoint: Option<EndpointId>) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Row {
+        _id: EndpointId,
+        audit: Vec<AuditRecord>,
+    }
+    let (rows, mut filter) = (records(store).clone_with_type::<Row>(), has_entries());
+    filter.extend(endpoint.map(|id| ("_id".to_owned(), id.into())));
+    for Row { _id, audit } in all(rows.find(filter).projection(doc! { "audit": 1 })).await? {
+        AuditRecord::write_all(store, &audit).await?;
+        let moved = Vec::from_iter(audit.iter().map(|entry| entry.id));
+        rows.update_one(doc! { "_id": _id }, doc! { "$pull": { "audit": { "_id": { "$in": moved } } } }).await?;
+    }
+    Ok(())
+}

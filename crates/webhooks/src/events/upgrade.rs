@@ -1,0 +1,96 @@
+//! Gives the events of format 1 their environments, subjects and search keys.
+//!
+//! It reads each body by its shape, since the profile that wrote it may have changed since, or may not be loaded.
+
+use std::collections::{BTreeMap, HashSet};
+
+use bson::{Document, doc};
+use carteiro_model::{EndpointId, Environment, EventId, profile::Aggregate};
+use carteiro_outbox::{ENDPOINTS, SearchKey, subject_of};
+use carteiro_store::{Error, Migration, Result, Store, all};
+use mongodb::options::UpdateOneModel;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{EventRow, rows};
+
+const PAGE: i64 = 2_000;
+const REPORT_EVERY_PAGES: usize = 50;
+const INDEX_NOT_FOUND: i32 = 27;
+
+pub(super) const MIGRATION: Migration =
+    Migration { number: 5, description: "making stored events searchable", run: |store| Box::pin(run(store)) };
+
+async fn run(store: Store) -> Result<()> {
+    #[derive(Deserialize)]
+    struct IdOnly {
+        _id: EndpointId,
+    }
+    let endpoints = store.collection::<IdOnly>(ENDPOINTS);
+    let for_tests =
+        all(endpoints.find(doc! { "environment": Environment::Test }).projection(doc! { "_id": 1 })).await?;
+    let for_tests: HashSet<_> = for_tests.into_iter().map(|endpoint| endpoint._id).collect();
+
+    let (events, mut after) = (rows(&store), EventId::MIN);
+    for pages in 1.. {
+        // A negative limit asks for a single batch, which MongoDB caps at 16 MiB.
+        let page = events.find(doc! { "_id": { "$gt": after }, "environment": null }).sort(doc! { "_id": 1 });
+        let page = all(page.limit(-PAGE).batch_size(PAGE as u32)).await?;
+        let Some(last) = page.last() else { break };
+        after = last.id;
+        let updates = page.iter().map(|event| {
+            let unchanged = doc! { "_id": event.id, "environment": null };
+            let update = UpdateOneModel::builder().namespace(events.namespace()).filter(unchanged);
+            update.update(doc! { "$set": new_fields(event, &for_tests) }).build()
+        });
+        store.client().bulk_write(updates.collect::<Vec<_>>()).await?;
+        if pages % REPORT_EVERY_PAGES == 0 {
+            tracing::info!(up_to = %after.created_at(), "still making stored events searchable");
+        }
+    }
+    // The index by workspace and id does all that this one did.
+    match events.drop_index("workspaceId_1").await.map_err(Error::from) {
+        Err(error) if error.code() == Some(INDEX_NOT_FOUND) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Batch {
+    count: usize,
+    events: Vec<BatchEntry>,
+}
+
+#[derive(Deserialize)]
+struct BatchEntry {
+    id: String,
+}
+
+fn new_fields(event: &EventRow, test_endpoints: &HashSet<EndpointId>) -> Document {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_slice(&event.body).unwrap_or_default();
+    // Only the aggregate and the data are objects. The data is the one that does not look like an aggregate.
+    let mut objects: Vec<_> = members.iter().filter(|(_, value)| value.get().starts_with('{')).collect();
+    let as_aggregate = |value: &RawValue| serde_json::from_str::<Aggregate>(value.get()).ok();
+    objects.sort_by_key(|(name, value)| (as_aggregate(value).is_none(), *name == "data"));
+    let aggregate = objects.first().and_then(|(_, value)| as_aggregate(value));
+    let data = objects.last().map_or("", |(_, value)| value.get());
+
+    let subject = subject_of(aggregate.as_ref().map(|aggregate| aggregate.id.as_str()), data);
+    let batch = serde_json::from_str(data).ok().filter(|batch: &Batch| batch.count == batch.events.len());
+    let entries = batch.iter().flat_map(|batch| &batch.events).map(|entry| SearchKey::entry(&entry.id));
+    let keys: Vec<_> = subject.as_deref().map(SearchKey::subject).into_iter().chain(entries).collect();
+
+    // Its endpoints may have been deleted, so a body that names the environment counts too.
+    let test = Environment::Test.as_str();
+    let may_be_named = event.workspace_id.as_str() != test && event.event_type != test;
+    let is_test = event.endpoints.iter().any(|endpoint| test_endpoints.contains(endpoint))
+        || (may_be_named && members.values().any(|value| value.get().trim_matches('"') == test));
+
+    let mut fields = doc! { "environment": if is_test { Environment::Test } else { Environment::Live } };
+    fields.extend(subject.map(|subject| ("subject".to_owned(), subject.into())));
+    if !keys.is_empty() {
+        fields.insert("searchKeys", keys);
+    }
+    fields
+}

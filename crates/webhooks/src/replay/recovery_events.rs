@@ -1,0 +1,152 @@
+//! Which events a recovery sends. A dry run asks the same questions, so it counts what would be sent.
+
+use std::{collections::HashMap, ops::Range, time::Duration};
+
+use bson::{Document, doc};
+use carteiro_model::{
+    DeliveryStatus, Environment, EventId, Include, RecoveryStatus,
+    profile::{OWN_EVENTS, Profile},
+};
+use carteiro_outbox::routing::{Event, Route, Stage, route};
+use carteiro_store::{Result, Store, all};
+use mongodb::options::Hint;
+use serde::Deserialize;
+
+use super::recovery_row::RecoveryRow;
+use crate::{
+    deliveries::{DeliveryKey, finished, unsuccessful, unsuccessful_order},
+    endpoints::EndpointRecord,
+    events::{self, workspace_order},
+    queue::{
+        EventSummary,
+        lookup::{OfEvents, Status},
+    },
+};
+
+const PAGE: usize = 500;
+
+impl RecoveryRow {
+    fn window(&self) -> Range<EventId> {
+        let last = self.until.map_or(self.start(), |until| until.min(self.start()));
+        EventId::first_at(self.since)..EventId::first_at(last + Duration::from_millis(1))
+    }
+
+    /// Whether the type is one that was asked for, and that the endpoint would get if it were published now.
+    fn takes(&self, event_type: &str, endpoint: &EndpointRecord, profile: &Profile) -> bool {
+        let event = Event { event_type, environment: None, stage: Stage::Publishing };
+        !OWN_EVENTS.contains(&event_type)
+            && (self.event_types.is_empty() || self.event_types.iter().any(|name| name == event_type))
+            && route(event, endpoint.rules(), profile) == Route::Deliver
+    }
+
+    /// Matches the pending deliveries that it makes due.
+    pub fn wanted(&self, endpoint: &EndpointRecord, profile: &Profile) -> Document {
+        let known = profile.events.keys().chain(&endpoint.events).map(String::as_str);
+        let types: Vec<_> = known.filter(|name| self.takes(name, endpoint, profile)).collect();
+        doc! { "type": { "$in": types }, "eventId": { "$gte": self.window().start, "$lt": self.window().end } }
+    }
+
+    fn remaining_unsuccessful(&self) -> Document {
+        let mut filter = unsuccessful();
+        filter.insert("_id", DeliveryKey::range(self.endpoint_id, self.next, self.end_of_range()));
+        filter
+    }
+
+    fn remaining_events(&self, endpoint: &EndpointRecord) -> Document {
+        let Range { start, end } = self.window();
+        doc! { "workspaceId": &endpoint.workspace_id, "_id": { "$gte": self.next_event.unwrap_or(start), "$lt": end } }
+    }
+
+    /// How many rows its pages will look at.
+    pub async fn count_rows(&self, store: &Store, endpoint: &EndpointRecord) -> Result<u64> {
+        let (log, events) = (finished(store), events::rows(store));
+        let count = match self.include {
+            Include::Failed => {
+                log.count_documents(self.remaining_unsuccessful()).hint(Hint::Keys(unsuccessful_order()))
+            }
+            Include::All => events.count_documents(self.remaining_events(endpoint)).hint(Hint::Keys(workspace_order())),
+        };
+        Ok(count.await?)
+    }
+
+    /// Looks at its next page of rows, and returns the events whose deliveries so far call for another.
+    pub async fn next_candidates(&mut self, store: &Store, endpoint: &EndpointRecord) -> Result<Vec<EventId>> {
+        let (rows, candidates) = match self.include {
+            Include::Failed => self.next_missed(store).await?,
+            Include::All => self.next_stored(store, endpoint).await?,
+        };
+        self.examined += rows as u64;
+        if rows < PAGE {
+            self.total = Some(self.examined);
+            self.end(RecoveryStatus::Completed, store.clock().now());
+        }
+        Ok(candidates)
+    }
+
+    /// The events of a page of unsuccessful deliveries that never arrived.
+    async fn next_missed(&mut self, store: &Store) -> Result<(usize, Vec<EventId>)> {
+        let (log, now) = (finished(store), store.clock().now());
+        let page = log.find(self.remaining_unsuccessful()).hint(Hint::Keys(unsuccessful_order()));
+        let mut page = all(page.sort(doc! { "_id": 1 }).projection(doc! { "responses": 0 }).limit(PAGE as i64)).await?;
+        let rows = page.len();
+        self.next = page.last().map_or(self.next, |last| last.key.delivery.successor());
+        page.retain(|delivery| delivery.expires_at > now && self.window().contains(&delivery.event_id));
+
+        // An event can have several unsuccessful deliveries. Acting only on the latest redelivers it once.
+        let deliveries = self.deliveries_of(store, page.iter().map(|delivery| delivery.event_id).collect()).await?;
+        let is_missed = |it: &Status| matches!(it.status, Some(DeliveryStatus::Failed | DeliveryStatus::Cancelled));
+        page.retain(|own| {
+            deliveries.get(&own.event_id).is_some_and(|all| all.iter().all(|it| is_missed(it) && it.key <= own.key))
+        });
+        Ok((rows, page.into_iter().map(|delivery| delivery.event_id).collect()))
+    }
+
+    /// A page of the window's events, without those that are on their way or have arrived since it started.
+    async fn next_stored(&mut self, store: &Store, endpoint: &EndpointRecord) -> Result<(usize, Vec<EventId>)> {
+        #[derive(Deserialize)]
+        struct Row {
+            _id: EventId,
+            #[serde(default)]
+            environment: Environment,
+        }
+        let events = events::rows(store).clone_with_type::<Row>();
+        let page = events.find(self.remaining_events(endpoint)).hint(Hint::Keys(workspace_order()));
+        let page = all(page.sort(doc! { "_id": 1 }).projection(doc! { "environment": 1 }).limit(PAGE as i64)).await?;
+        self.next_event = page.last().map(|last| last._id.successor()).or(self.next_event);
+        let mut ids: Vec<_> =
+            page.iter().filter(|it| it.environment == endpoint.environment).map(|it| it._id).collect();
+
+        let deliveries = self.deliveries_of(store, ids.clone()).await?;
+        let is_enough = |it: &Status| {
+            it.status.is_none()
+                || it.request.is_some_and(|request| request.recovery == Some(self.id))
+                || (it.status == Some(DeliveryStatus::Succeeded) && it.finished_at > Some(self.start()))
+        };
+        ids.retain(|id| deliveries.get(id).is_none_or(|all| !all.iter().any(is_enough)));
+        Ok((page.len(), ids))
+    }
+
+    async fn deliveries_of(&self, store: &Store, events: Vec<EventId>) -> Result<HashMap<EventId, Vec<Status>>> {
+        let (mut deliveries, mut by_event) = (OfEvents::default(), HashMap::<_, Vec<_>>::new());
+        events.into_iter().for_each(|event| deliveries.add(event, &[self.endpoint_id]));
+        for delivery in deliveries.statuses(store).await?.into_iter().filter(|it| it.key.endpoint == self.endpoint_id) {
+            by_event.entry(delivery.event_id).or_default().push(delivery);
+        }
+        Ok(by_event)
+    }
+
+    /// Those of `candidates` that are still stored, have not been erased, and are of a type that it takes.
+    pub async fn sendable(
+        &self,
+        store: &Store,
+        endpoint: &EndpointRecord,
+        profile: &Profile,
+        candidates: Vec<EventId>,
+    ) -> Result<Vec<EventSummary>> {
+        let events = events::rows(store).clone_with_type::<EventSummary>();
+        let stored = events.find(doc! { "_id": { "$in": candidates }, "erased": { "$ne": true } });
+        let mut stored = all(stored.projection(EventSummary::fields()).sort(doc! { "_id": 1 })).await?;
+        stored.retain(|event| self.takes(&event.event_type, endpoint, profile));
+        Ok(stored)
+    }
+}
