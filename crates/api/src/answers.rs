@@ -20,6 +20,12 @@ pub struct Upserted<T> {
     pub value: T,
 }
 
+/// For a request that may ask only what it would do.
+pub enum AcceptedOrDryRun<T, Estimate> {
+    Accepted(T),
+    DryRun(Estimate),
+}
+
 pub struct Svg(pub String);
 
 pub struct OpenMetrics(pub String);
@@ -39,6 +45,15 @@ impl<T: Serialize> IntoResponse for Accepted<T> {
 impl<T: Serialize> IntoResponse for Upserted<T> {
     fn into_response(self) -> Response {
         (if self.is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(self.value)).into_response()
+    }
+}
+
+impl<T: Serialize, Estimate: Serialize> IntoResponse for AcceptedOrDryRun<T, Estimate> {
+    fn into_response(self) -> Response {
+        match self {
+            Self::Accepted(value) => Accepted(value).into_response(),
+            Self::DryRun(estimate) => Json(estimate).into_response(),
+        }
     }
 }
 

@@ -172,6 +172,7 @@ path_ids! {
     DeliveryId = "delivery",
     DomainId = "domain",
     EndpointId = "endpoint",
+    ErasureId = "erasure",
     ImportId = "import",
     InvitationId = "invitation",
     LinkId = "link",
@@ -195,6 +196,21 @@ impl PathId for carteiro_model::EventId {
     fn read(text: &str) -> Option<Self> {
         Self::parse_shown(text).ok()
     }
+}
+
+/// The id of an event, or that of an entry of a batch, which can be any text.
+pub struct EventOrEntry(pub String);
+
+impl FromStr for EventOrEntry {
+    type Err = std::convert::Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(Self(text.into()))
+    }
+}
+
+impl PathId for EventOrEntry {
+    const NAME: &str = "event";
 }
 
 impl PathId for carteiro_outbox::SetAsideId {

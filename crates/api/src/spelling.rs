@@ -19,15 +19,18 @@ use serde_json::{Value, value::RawValue};
 use crate::ApiResult;
 
 /// `nextCursor` is not here, since every list has the same envelope.
-const NAMES: [(&str, &str); 16] = [
+const NAMES: [(&str, &str); 19] = [
+    ("contentType", "content_type"),
     ("createdAt", "created_at"),
     ("deliveryId", "delivery_id"),
     ("disabledReason", "disabled_reason"),
+    ("dryRun", "dry_run"),
     ("durationMs", "duration_ms"),
     ("errorCode", "error_code"),
     ("errorDetail", "error_detail"),
     ("eventId", "event_id"),
     ("eventType", "event_type"),
+    ("eventTypes", "event_types"),
     ("events", "subscribed_events"),
     ("httpStatus", "http_status"),
     ("lastAttemptAt", "last_attempt_at"),

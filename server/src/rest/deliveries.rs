@@ -1,6 +1,7 @@
 use axum::{Json, extract::State};
 use carteiro_model::{
-    Delivery, DeliveryDetail, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, Page, PageRequest, Queued, text,
+    Delivery, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, LoggedDelivery, OnField, Page, PageRequest,
+    Queued, Search, TimeRange, Timestamp, text,
 };
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -21,6 +22,12 @@ pub struct LogQuery {
     status: Option<String>,
     event_type: Option<String>,
     event_id: Option<String>,
+    search: Option<String>,
+    #[schema(value_type = Option<Timestamp>)]
+    since: Option<String>,
+    #[schema(value_type = Option<Timestamp>)]
+    until: Option<String>,
+    resolved: Option<String>,
 }
 
 pub async fn list(
@@ -30,8 +37,15 @@ pub async fn list(
     Query(query): Query<LogQuery>,
 ) -> ApiResult<Json<Page<Delivery>>> {
     let page = PageRequest::parse(query.cursor.as_deref(), query.limit.as_deref())?;
-    let filter =
-        DeliveryFilter::parse(query.status.as_deref(), query.event_type.as_deref(), query.event_id.as_deref())?;
+    let filter = DeliveryFilter {
+        search: Search::parse(query.search.as_deref())?,
+        range: TimeRange::parse(query.since.as_deref(), query.until.as_deref())?,
+        resolved: text::given(query.resolved.as_deref())
+            .map(|flag| text::flag(Some(flag)))
+            .transpose()
+            .on("resolved")?,
+        ..DeliveryFilter::parse(query.status.as_deref(), query.event_type.as_deref(), query.event_id.as_deref())?
+    };
     Ok(Json(services.webhooks.deliveries(&caller, endpoint, &filter, page).await?))
 }
 
@@ -51,8 +65,8 @@ pub async fn read(
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,
     Id(delivery): Id<DeliveryId>,
-) -> ApiResult<Json<DeliveryDetail>> {
-    Ok(Json(services.webhooks.delivery(&caller, endpoint, delivery).await?))
+) -> ApiResult<Json<LoggedDelivery>> {
+    Ok(Json(services.webhooks.logged_delivery(&caller, endpoint, delivery).await?))
 }
 
 pub async fn send_test(

@@ -6,6 +6,7 @@ mod admin;
 mod contacts;
 mod deliveries;
 mod endpoints;
+mod event_log;
 mod health;
 mod links;
 mod members;
@@ -33,7 +34,11 @@ use crate::portal;
 
 /// Everything that the API role serves.
 pub fn router(services: Shared) -> Router {
-    let mut managed = admin::routes().merge(on_call::routes()).merge(webhooks::routes()).merge(members::routes());
+    let mut managed = admin::routes()
+        .merge(on_call::routes())
+        .merge(webhooks::routes())
+        .merge(event_log::routes())
+        .merge(members::routes());
     if services.settings.sources.contains(&Source::Contacts) {
         managed = managed.merge(contacts::routes());
     }

@@ -45,8 +45,9 @@ fn common(routes: Routes, root: &str) -> Routes {
         .get(&one("/secret"), endpoints::read_secret, "Read the secret again, where the profile allows that")
         .post(&one("/secret/rotate"), endpoints::rotate_secret, "Replace the secret, with a new one or your own")
         .post(&one("/test"), deliveries::send_test, "Send a `webhook.test`")
-        .get(&one("/deliveries/{delivery}"), deliveries::read, "Read a delivery's body and attempts")
-        .post(&one("/recover"), recoveries::recover, "Send again all that failed since a time")
+        .get(&one("/deliveries/{delivery}"), deliveries::read, "Read a delivery's body, attempts and responses")
+        .post(&one("/recover"), recoveries::recover, "Send again the events of a window of time, or count them")
         .needs(&["since"])
         .get(&one("/recoveries/{recovery}"), recoveries::read, "Read a recovery's progress")
+        .delete(&one("/recoveries/{recovery}"), recoveries::cancel, "Cancel a recovery, and its pending deliveries")
 }

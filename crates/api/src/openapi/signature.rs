@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::Operation;
 use crate::{
     ApiResult,
-    answers::{Accepted, Created, OPEN_METRICS, OpenMetrics, SVG, Svg, Upserted},
+    answers::{Accepted, AcceptedOrDryRun, Created, OPEN_METRICS, OpenMetrics, SVG, Svg, Upserted},
     auth::{InWorkspace, MayMeasure, MayPublish, Operator, WORKSPACE_HEADER},
     client::ClientAddress,
     input::{IDEMPOTENCY_HEADER, Id, Idempotency, JsonBody, Paging, PagingFields, Query},
@@ -109,6 +109,10 @@ described! {
     [T: ToSchema] Upserted<T> => |it| {
         it.answers_json::<T>(200, "Updated");
         it.answers_json::<T>(201, "Created");
+    },
+    [T: ToSchema, Estimate: ToSchema] AcceptedOrDryRun<T, Estimate> => |it| {
+        it.answers_json::<Estimate>(200, "With `dryRun`: what it would do");
+        Accepted::<T>::describe(it);
     },
     [] NoContent => |it| it.answers(204, "Done", None),
     [] Svg => |it| it.answers(200, "An image", Some((SVG, json!({ "type": "string" })))),
