@@ -22,29 +22,36 @@ pub const CALLS: &str = "/settings/as/";
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Section {
     Endpoints,
+    Events,
     Catalog,
     ApiKeys,
     Members,
+    Activity,
 }
 
 impl Section {
-    pub const ALL: [Self; 4] = [Self::Endpoints, Self::Catalog, Self::ApiKeys, Self::Members];
+    pub const ALL: [Self; 6] =
+        [Self::Endpoints, Self::Events, Self::Catalog, Self::ApiKeys, Self::Members, Self::Activity];
 
     pub fn path(self) -> &'static str {
         match self {
             Self::Endpoints => "/settings/webhooks",
+            Self::Events => "/settings/events",
             Self::Catalog => "/settings/webhooks/events",
             Self::ApiKeys => "/settings/api-keys",
             Self::Members => "/settings/members",
+            Self::Activity => "/settings/activity",
         }
     }
 
     pub fn title(self) -> String {
         match self {
             Self::Endpoints => t!("endpoints-title"),
+            Self::Events => t!("events-title"),
             Self::Catalog => t!("catalog-title"),
             Self::ApiKeys => t!("keys-title"),
             Self::Members => t!("members-title"),
+            Self::Activity => t!("activity-title"),
         }
     }
 

@@ -10,6 +10,8 @@ mod i18n;
 
 mod address;
 
+mod typed_time;
+
 mod queries;
 
 mod viewer;

@@ -1,6 +1,6 @@
 //! What a change came to, and what the reader is shown next.
 
-use carteiro_model::{DeliveryId, EndpointId, Locale, RecoveryId, Secret, Timestamp};
+use carteiro_model::{DeliveryId, EndpointId, Locale, RecoveryId, RecoveryPlan, Secret, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -23,7 +23,12 @@ pub enum Outcome {
     TestQueued(DeliveryId),
     RedeliveryQueued(DeliveryId),
     RetryQueued(DeliveryId),
+    RecoveryPlanned(RecoveryPlan),
     RecoveryStarted(RecoveryId),
+    RecoveryCancelled(RecoveryId),
+    EventQueued,
+    /// With how many events it erased, unless it is still running.
+    Erased(Option<u64>),
     KeyCreated(ShownSecret),
     KeyRevoked,
     Invited(ShownSecret),
@@ -86,6 +91,12 @@ impl Outcome {
             Self::RedeliveryQueued(delivery) => watch(query.log(), delivery, Notice::RedeliveryQueued),
             Self::RetryQueued(delivery) => watch(query.log(), delivery, Notice::RetryQueued),
             Self::RecoveryStarted(id) => plain(endpoint(EndpointQuery { recovery: Some(id), ..query.start() })),
+            Self::RecoveryPlanned(plan) => plain(endpoint(query.with_plan(Panel::Confirm, plan))),
+            Self::RecoveryCancelled(id) => plain(endpoint(EndpointQuery { recovery: Some(id), ..query.log() })),
+            Self::EventQueued => done(here.clone().without("panel"), Notice::EventQueued),
+            Self::Erased(None) => done(here.clone().without("panel"), Notice::Erasing),
+            Self::Erased(Some(0)) => done(here.clone().without("panel"), Notice::NothingErased),
+            Self::Erased(Some(_)) => done(here.clone().without("panel"), Notice::Erased),
             Self::KeyCreated(secret) => show(Section::ApiKeys.address(), secret),
             Self::KeyRevoked => done(here.query::<KeysQuery>().list().address(), Notice::KeyRevoked),
             Self::Invited(link) => show(Section::Members.address(), link),
@@ -115,6 +126,14 @@ pub enum Notice {
     RedeliveryQueued,
     #[serde(rename = "done-retry")]
     RetryQueued,
+    #[serde(rename = "done-event-queued")]
+    EventQueued,
+    #[serde(rename = "done-erasing")]
+    Erasing,
+    #[serde(rename = "done-erased")]
+    Erased,
+    #[serde(rename = "done-nothing-erased")]
+    NothingErased,
     #[serde(rename = "done-key-revoked")]
     KeyRevoked,
     #[serde(rename = "done-invitation-revoked")]

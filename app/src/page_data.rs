@@ -1,8 +1,8 @@
 //! What each page is loaded with. All of it is written into the page, so none of it may be a secret.
 
 use carteiro_model::{
-    ApiKey, Delivery, DeliveryDetail, Endpoint, Environment, Failure, Health, Invitation, Membership, PreviousPage,
-    Recovery, Refusal, Scope, Timestamp,
+    ApiKey, Delivery, Endpoint, Environment, Event, EventDetail, Failure, Health, Invitation, LoggedDelivery,
+    Membership, PreviousPage, Recovery, RecoveryCount, Refusal, Scope, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,8 @@ pub struct Rules {
     pub none_means_all: bool,
     pub secret_readable: bool,
     pub record_while_disabled: bool,
+    pub keep_unrouted: bool,
+    pub retention_days: u64,
     /// These two are as people read them, such as `24 h`.
     pub rotation_overlap: Option<String>,
     pub retried_for: Option<String>,
@@ -66,17 +68,31 @@ pub struct EndpointDetail {
     pub health: Health,
     pub rules: Rules,
     pub log: Log,
-    /// The one that the query names, unless it is gone.
+    /// The one that the query names, unless it is gone. If the query names none, it is one that can be cancelled.
     pub recovery: Option<Recovery>,
-    /// Where the recovery form starts, if that is open.
-    pub missed_since: Option<Timestamp>,
+    pub planning: Option<Planning>,
+}
+
+/// What the open step of planning a recovery needs.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Planning {
+    /// Where the form starts, unless the query has a plan.
+    MissedSince(Timestamp),
+    Counted(Result<RecoveryCount, Refusal>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OpenedDelivery {
+    pub logged: LoggedDelivery,
+    /// It has no secret, and none of the endpoint's custom headers.
+    pub curl: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Log {
     pub deliveries: Result<Rows<Delivery>, Refusal>,
     /// The one that the query names, unless it is gone.
-    pub opened: Option<DeliveryDetail>,
+    pub opened: Option<OpenedDelivery>,
     pub read_at: Timestamp,
     /// Whether newer deliveries were left out because of the query's `from`.
     pub hides_newer: bool,
@@ -86,6 +102,21 @@ impl Log {
     pub fn rows(&self) -> &[Delivery] {
         self.deliveries.as_ref().map_or(&[], |deliveries| &deliveries.rows)
     }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct EventLog {
+    pub rules: Rules,
+    pub shown: ShownEvents,
+    pub read_at: Timestamp,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum ShownEvents {
+    List(Result<Rows<Event>, Refusal>),
+    /// The one that the query names, and all the workspace's endpoints.
+    One(EventDetail, Vec<Endpoint>),
+    Gone,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,9 +1,14 @@
 //! The query parameters of each page.
 
-use carteiro_model::{ApiKeyId, DeliveryId, DeliveryStatus, EndpointId, MemberId, RecoveryId, Timestamp};
+use carteiro_model::{
+    ApiKeyId, DeliveryId, DeliveryStatus, EndpointId, Include, MemberId, RecoveryId, RecoveryPlan, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::address::{Address, Section};
+use crate::{
+    address::{Address, Section},
+    typed_time::TypedTime,
+};
 
 /// A form that is open above the rest of a page.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,12 +17,29 @@ pub enum Panel {
     New,
     Edit,
     Recover,
+    /// Says how many events a recovery would send, and offers to start it.
+    Confirm,
+    Erase,
     Rotate,
     Delete,
     Invite,
     Role,
     Remove,
     Leave,
+}
+
+/// What both logs are filtered by.
+pub struct LogFilter {
+    pub search: Option<String>,
+    pub event_type: Option<String>,
+    pub start: TypedTime,
+    pub end: TypedTime,
+}
+
+impl LogFilter {
+    pub fn is_set(&self) -> bool {
+        [&self.search, &self.event_type, &self.start.text, &self.end.text].into_iter().any(Option::is_some)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,11 +64,17 @@ impl EndpointsQuery {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EndpointQuery {
-    /// These three filter the log. `event` is an id as it was typed, so that a wrong one can be pointed out.
+    /// Everything before `cursor` filters the log.
     pub status: Option<DeliveryStatus>,
+    pub resolved: Option<bool>,
     #[serde(rename = "type")]
     pub event_type: Option<String>,
-    pub event: Option<String>,
+    #[serde(alias = "event")]
+    pub search: Option<String>,
+    pub start: Option<String>,
+    pub start_offset: Option<String>,
+    pub end: Option<String>,
+    pub end_offset: Option<String>,
     pub cursor: Option<String>,
     /// The first page of the log shows only deliveries before this one, so that new ones do not move its rows.
     pub from: Option<DeliveryId>,
@@ -54,8 +82,12 @@ pub struct EndpointQuery {
     pub delivery: Option<DeliveryId>,
     pub recovery: Option<RecoveryId>,
     pub panel: Option<Panel>,
-    /// The recovery form starts no later than this.
+    /// These four are the recovery that is being planned. With no `include`, its form starts no later than `since`.
     pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// With commas between them.
+    pub types: Option<String>,
+    pub include: Option<Include>,
     /// The `search` and the `cursor` of the list that the reader came from.
     pub list_search: Option<String>,
     pub list_cursor: Option<String>,
@@ -77,16 +109,85 @@ impl EndpointQuery {
 
     /// The same page of the log under the same filters, with nothing open.
     pub fn log(&self) -> Self {
-        Self { from: None, delivery: None, recovery: None, panel: None, since: None, ..self.clone() }
+        let unplanned = Self { since: None, until: None, types: None, include: None, ..self.clone() };
+        Self { from: None, delivery: None, recovery: None, panel: None, ..unplanned }
     }
 
     pub fn with_panel(&self, panel: Panel) -> Self {
         Self { panel: Some(panel), ..self.log() }
     }
 
-    pub fn is_filtered(&self) -> bool {
-        self.status.is_some() || self.event_type.is_some() || self.event.is_some()
+    pub fn filter(&self) -> LogFilter {
+        let (start, end) =
+            (TypedTime::new(&self.start, &self.start_offset), TypedTime::new(&self.end, &self.end_offset));
+        LogFilter { search: self.search.clone(), event_type: self.event_type.clone(), start, end }
     }
+
+    pub fn is_filtered(&self) -> bool {
+        self.status.is_some() || self.resolved.is_some() || self.filter().is_set()
+    }
+
+    pub fn plan(&self) -> Option<RecoveryPlan> {
+        let event_types = self.types.iter().flat_map(|types| types.split(',')).map(str::to_owned).collect();
+        Some(RecoveryPlan { since: self.since?, until: self.until, event_types, include: self.include? })
+    }
+
+    pub fn with_plan(&self, panel: Panel, RecoveryPlan { since, until, event_types, include }: RecoveryPlan) -> Self {
+        Self {
+            since: Some(since),
+            until,
+            types: Some(event_types.join(",")),
+            include: Some(include),
+            ..self.with_panel(panel)
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EventsQuery {
+    #[serde(rename = "type")]
+    pub event_type: Option<String>,
+    pub search: Option<String>,
+    pub start: Option<String>,
+    pub start_offset: Option<String>,
+    pub end: Option<String>,
+    pub end_offset: Option<String>,
+    pub cursor: Option<String>,
+    /// The event that is shown in the list's place.
+    pub event: Option<String>,
+    pub panel: Option<Panel>,
+}
+
+impl EventsQuery {
+    pub fn address(&self) -> Address {
+        Address::from_query(Section::Events.path(), self)
+    }
+
+    /// An event's page, for a link from outside the list.
+    pub fn of_event(id: &str) -> Address {
+        Section::Events.address().with("event", id)
+    }
+
+    pub fn with_panel(&self, panel: Option<Panel>) -> Address {
+        Self { panel, ..self.clone() }.address()
+    }
+
+    /// The same place in the list, with nothing open.
+    pub fn list(&self) -> Address {
+        Self { event: None, panel: None, ..self.clone() }.address()
+    }
+
+    pub fn filter(&self) -> LogFilter {
+        let (start, end) =
+            (TypedTime::new(&self.start, &self.start_offset), TypedTime::new(&self.end, &self.end_offset));
+        LogFilter { search: self.search.clone(), event_type: self.event_type.clone(), start, end }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ActivityQuery {
+    pub cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

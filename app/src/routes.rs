@@ -15,7 +15,7 @@ use crate::{
     components::layout::Layout,
     outcome::Notice,
     page_codec::PageCodec,
-    pages::{CatalogPage, EndpointPage, EndpointsPage, KeysPage, MembersPage},
+    pages::{ActivityPage, CatalogPage, EndpointPage, EndpointsPage, EventsPage, KeysPage, MembersPage},
     ui_state::{UiState, Unsaved},
     viewer::Viewer,
 };
@@ -26,6 +26,8 @@ pub fn PageRoutes() -> impl MatchNestedRoutes + Clone + Send + 'static {
         <Route path=Section::Endpoints view=EndpointsPage />
         <Route path=Section::Catalog view=CatalogPage />
         <Route path=(Section::Endpoints, ParamSegment("id")) view=EndpointPage />
+        <Route path=Section::Events view=EventsPage />
+        <Route path=Section::Activity view=ActivityPage />
         <Route path=Section::ApiKeys view=KeysPage />
         <Route path=Section::Members view=MembersPage />
     }

@@ -49,6 +49,8 @@ error-unsubscribed = The endpoint no longer receives this type of event.
 remedy-unsubscribed = Redeliver it if you still want it.
 error-retry_window_expired = No attempt succeeded within 24 hours of the first.
 remedy-retry_window_expired = Fix the problem that its attempts show, then redeliver it.
+error-erased = The event was erased before this was delivered.
+remedy-erased = It can no longer be sent. Activity shows who erased it.
 
 ## The same, where the exact cause is known
 
@@ -108,6 +110,8 @@ reason-read-only = You can see these settings, but not change them.
 reason-turned-off = This is not managed here. Look for it in the app that you came from.
 reason-stale-revision = Someone else changed this endpoint while you were editing, so nothing was saved. The rest of the page shows it as it is now. Save again to use what you entered here.
 reason-not-pending = That delivery has ended in the meantime, so it was not tried again.
+reason-erased = That event has been erased, so it cannot be sent.
+reason-not-for-endpoint = That event cannot be sent to this endpoint.
 reason-too-many-endpoints = A workspace can have at most { $max } endpoints. Delete one first.
 reason-unavailable = The service is busy or unavailable. Try again in a moment.
 reason-too-many-requests = This workspace is making too many requests at once. Try again in a moment.
@@ -121,10 +125,10 @@ reason-too-many = Give at most { $max }.
 reason-out-of-range = Enter a whole number from { $min } to { $max }.
 reason-not-one-of = Choose one of the options that are offered.
 reason-control-character = Remove the tabs, line breaks or other invisible characters.
-reason-bad-id = That is not an event ID. Paste the whole “id” of a delivery’s body.
 reason-bad-cursor = This link does not lead to a page of the list.
 reason-bad-time = Enter a date and a time.
 reason-in-the-future = Choose a time in the past.
+reason-before-since = Choose an end that is not before the start.
 reason-bad-email = Enter an email address, such as name@example.com.
 reason-bad-url = Enter a URL, such as https://example.com/webhooks.
 reason-url-not-https = The URL must start with https://.

@@ -195,7 +195,11 @@ chart-end = Now
 ## The delivery log
 
 log-title = Delivery log
-log-read-at = The last 30 days, as of { $time }
+log-read-at =
+    { $days ->
+        [one] The last day, as of { $time }
+       *[other] The last { $days } days, as of { $time }
+    }
 log-held = Newer deliveries are hidden, so that these rows stay in place. Refresh to see them.
 log-opened = Opened delivery
 refresh = Refresh
@@ -206,6 +210,11 @@ filter = Filter
 filter-any-status = Any status
 filter-type = Event type
 filter-any-type = Any event type
+filter-start = From ({ $zone })
+filter-end = To ({ $zone })
+filter-unresolved = Hide resolved
+log-search = Any ID, subject or text
+log-search-events = Search all events
 event-id = Event ID
 column-event = Event
 column-status = Status
@@ -215,6 +224,10 @@ status-pending = Pending
 status-succeeded = Succeeded
 status-failed = Failed
 status-cancelled = Cancelled
+trigger-test = Test
+trigger-redelivery = Redelivery
+trigger-recovery = Recovery
+delivery-resolved = Resolved
 result-http_status = Not accepted
 result-redirect = Redirect
 result-timeout = Timed out
@@ -226,15 +239,23 @@ result-bad_response = Invalid answer
 result-endpoint_disabled = Endpoint not enabled
 result-unsubscribed = Type not chosen
 result-retry_window_expired = Retries ended
+result-erased = Event erased
 log-none-title = No deliveries yet
 log-none = Send a test to see a delivery from start to finish.
 log-no-match-title = No delivery matches
-log-no-match = Nothing in the last 30 days fits these filters.
+log-no-match =
+    { $days ->
+        [one] Nothing in the last day fits these filters.
+       *[other] Nothing in the last { $days } days fits these filters.
+    }
 log-no-match-yet = Only part of this long log has been searched so far.
 log-search-further = Search further back
 log-show-all = Show all deliveries
 log-delivery-gone = That delivery is no longer in the log.
 delivery-accepted = The endpoint accepted this delivery.
+delivery-resolved-by-later = A later delivery of this event succeeded, so nothing is owed.
+delivery-withdrawn = Its recovery was cancelled before this was delivered.
+delivery-event = See this event at every endpoint
 delivery-body = Request body
 delivery-id = Delivery ID
 attempts-title =
@@ -249,20 +270,51 @@ attempt-next = Next attempt: { $time }
 attempt-due = Being sent now, or as soon as those ahead of it have gone.
 attempt-held = Held until webhooks are available again.
 milliseconds = { $count } ms
+response-title = Response
+response-empty = The response had no body.
+response-untyped = No content type
+response-truncated = Only its start was kept.
+curl-title = Send it yourself
+curl-copy = Copy as curl
+curl-signed = It was signed when this page loaded, and most servers accept that for five minutes. Add any custom headers yourself.
+curl-unsigned = It has no signatures and no custom headers.
 
 ## Recovery
 
 recover = Recover missed events
 recover-title = Send again what this endpoint missed?
-recover-lead = Each event whose deliveries all failed or were cancelled is sent once more, and pending deliveries are tried now.
+recover-lead = Each event whose deliveries all failed or were cancelled is sent once more, and pending deliveries are tried now. Tests are left out, and so are types that this endpoint no longer receives.
 field-since = Events since ({ $zone })
 field-since-hint = Only events in the log can be recovered. Those that happened while the endpoint was paused or switched off are not in it.
 field-since-recording = This takes in the events that happened while the endpoint was paused or switched off.
+field-since-unrouted = Events that happened while the endpoint was paused or switched off are sent only if you tick the box below.
+field-until = Until ({ $zone })
+field-until-hint = Leave the end blank to go on until now.
+recover-all = Also those that succeeded
+recover-all-hint = For when your server has lost its data. It also sends the stored events that this endpoint was never sent.
+recover-types = Only some types
+recover-types-hint = Choose none to send every type that this endpoint receives.
+recover-count = Count the events
+recover-counted =
+    { $count ->
+        [0] There is nothing to send
+        [one] This will send { $count } event
+       *[other] This will send { $count } events
+    }
+recover-counted-partly = There are too many to count them all. This will send at least { $count }
+recover-change = Change
+plan-since = From
+plan-until = Until
+plan-sends = Sends
+include-failed = Only the events that did not arrive
+include-all = Every event, also those that succeeded
 recover-confirm = Start recovery
 recovery-title = Recovery of events since { $time }
 recovery-running = In progress.
+recovery-sending = Still sending.
 recovery-completed = Finished.
-recovery-cancelled = Stopped, because the endpoint was paused or switched off.
+recovery-cancelled = Stopped. It was cancelled, or the endpoint was paused or switched off.
+recovery-cancel = Cancel recovery
 recovery-redelivered =
     { $count ->
         [0] No event was queued again.
@@ -367,3 +419,98 @@ invitation-title = Join { $workspace }
 invitation-lead = You will be signed in as { $email }, with the role { $role }.
 invitation-accept = Accept invitation
 invitation-spent = The invitation has been accepted, withdrawn or replaced, or its 7 days have passed. If you are not a member yet, ask for a new one.
+
+## The event log
+
+events-title = Events
+events-lead =
+    { $days ->
+        [one] Find an event of the last day, and see what became of it at each endpoint.
+       *[other] Find an event of the last { $days } days, and see what became of it at each endpoint.
+    }
+events-list = Event log
+events-none-title = No events yet
+events-none = They appear here as they happen.
+events-unrouted = An event that no endpoint was to get is not kept.
+events-no-match-title = No event matches
+events-show-all = Show all events
+events-search-further = Search further back
+events-back = Back to the events
+column-subject = Subject
+column-outcome = What happened
+event-gone-title = This event is not in the log
+event-gone = It may be too old, or belong to another workspace.
+event-no-endpoints-title = It was sent to no endpoint
+event-no-endpoints = None of this workspace’s present endpoints was to get it.
+event-skipped = Not sent
+skipped-created_later = The endpoint was added after this event.
+skipped-other_environment = The endpoint is for the other environment.
+skipped-not_subscribed = The endpoint was not subscribed to this type.
+skipped-endpoint_disabled = The endpoint was paused or switched off.
+skipped-changed = The endpoint has been changed since then.
+event-send = Send to this endpoint
+done-event-queued = The event was queued. Its outcome is shown below.
+
+## Erasure
+
+erase = Erase
+erase-subject = Erase a subject
+erase-subject-title = Erase every event about a subject?
+erase-subject-hint = The ID that the list shows as Subject, such as a customer’s. It must match exactly.
+erase-event-title = Erase this event?
+erase-what = What to erase
+erase-only-this = Only this event
+erase-all-about = Every event about { $subject }
+erase-warning = Bodies and captured responses are removed, and pending deliveries are cancelled. The rows stay in the logs. This cannot be undone.
+erase-batch = This event is a batch, and all its entries are erased.
+erase-confirm = Erase for good
+done-erased = The erasure is complete.
+done-erasing = The erasure has started, and goes on in the background.
+done-nothing-erased = No event was erased: none matches, or those that do had been erased already.
+event-erased = Erased
+event-erased-body = This event’s body has been erased, and so have the responses to it.
+
+## Activity
+
+activity-title = Activity
+activity-lead = Who changed what in this workspace, over the last year.
+activity-list = Changes
+activity-none-title = No activity yet
+activity-none = Changes, redeliveries and erasures are listed here.
+activity-fields = Changed: { $fields }
+activity-since = Events since { $time }
+activity-until = Until { $time }
+column-change = Change
+column-actor = By
+column-when = When
+actor-member = Member
+actor-guest = Signed in from the app
+actor-key = API key
+actor-operator = The service’s operator
+actor-system = Automatic
+action-endpoint-created = Created the endpoint “{ $name }”
+action-endpoint-updated = Edited the endpoint “{ $name }”
+action-endpoint-paused = Paused the endpoint “{ $name }”
+action-endpoint-enabled = Enabled the endpoint “{ $name }”
+action-endpoint-disabled = Switched off the endpoint “{ $name }” for failing
+action-endpoint-deleted = Deleted the endpoint “{ $name }”
+action-secret-rotated = Rotated the secret of “{ $name }”
+action-delivery-retried = Retried a delivery to “{ $name }”
+action-event-redelivered = Sent an event to “{ $name }”
+action-recovery-started = Started a recovery for “{ $name }”
+action-recovery-cancelled = Cancelled a recovery for “{ $name }”
+action-event-erased = Erased an event
+action-subject-erased = Erased the events about a subject
+action-retention-set =
+    { $days ->
+        [one] Set the retention to { $days } day
+       *[other] Set the retention to { $days } days
+    }
+action-retention-changed = Reset the retention to its default
+action-key-created = Created the API key “{ $name }”
+action-key-revoked = Revoked the API key “{ $name }”
+action-member-added = Added { $name }, with the role { $role }
+action-member-updated = Gave { $name } the role { $role }
+action-member-removed = Removed { $name }
+action-invitation-created = Invited { $name }, with the role { $role }
+action-invitation-revoked = Revoked the invitation of { $name }

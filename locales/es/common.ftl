@@ -51,6 +51,8 @@ error-unsubscribed = El endpoint ya no recibe este tipo de evento.
 remedy-unsubscribed = Reenvíalo si todavía lo necesitas.
 error-retry_window_expired = Ningún intento tuvo éxito en las 24 horas siguientes al primero.
 remedy-retry_window_expired = Corrige el problema que señalan los intentos y reenvía la entrega.
+error-erased = El evento se borró antes de esta entrega.
+remedy-erased = Ya no se puede enviar. En Actividad puedes ver quién lo borró.
 
 ## The same, where the exact cause is known
 
@@ -110,6 +112,8 @@ reason-read-only = Puedes ver esta configuración, pero no cambiarla.
 reason-turned-off = Esto no se gestiona aquí. Búscalo en la aplicación de la que vienes.
 reason-stale-revision = Otra persona cambió este endpoint mientras lo editabas, así que no se guardó nada. El resto de la página lo muestra como está ahora. Guarda de nuevo para usar lo que escribiste aquí.
 reason-not-pending = Esa entrega terminó mientras tanto, así que no se reintentó.
+reason-erased = Ese evento se borró, así que no se puede enviar.
+reason-not-for-endpoint = Ese evento no se puede enviar a este endpoint.
 reason-too-many-endpoints = Un espacio de trabajo puede tener { $max } endpoints como máximo. Elimina uno antes.
 reason-unavailable = El servicio está ocupado o no disponible. Inténtalo de nuevo en un momento.
 reason-too-many-requests = Este espacio de trabajo está haciendo demasiadas solicitudes a la vez. Inténtalo de nuevo en un momento.
@@ -123,10 +127,10 @@ reason-too-many = Indica { $max } como máximo.
 reason-out-of-range = Escribe un número entero entre { $min } y { $max }.
 reason-not-one-of = Elige una de las opciones disponibles.
 reason-control-character = Quita las tabulaciones, los saltos de línea y otros caracteres invisibles.
-reason-bad-id = Eso no es un ID de evento. Pega el «id» completo del cuerpo de una entrega.
 reason-bad-cursor = Este enlace no lleva a una página de la lista.
 reason-bad-time = Escribe una fecha y una hora.
 reason-in-the-future = Elige un momento del pasado.
+reason-before-since = Elige un final que no sea anterior al inicio.
 reason-bad-email = Escribe una dirección de correo, como nombre@example.com.
 reason-bad-url = Escribe una URL, como https://example.com/webhooks.
 reason-url-not-https = La URL debe empezar por https://.

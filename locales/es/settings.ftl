@@ -197,7 +197,11 @@ chart-end = Ahora
 ## The delivery log
 
 log-title = Registro de entregas
-log-read-at = Últimos 30 días, al { $time }
+log-read-at =
+    { $days ->
+        [one] Último día, al { $time }
+       *[other] Últimos { $days } días, al { $time }
+    }
 log-held = Las entregas más recientes se ocultan para que estas filas no se muevan. Actualiza para verlas.
 log-opened = Entrega abierta
 refresh = Actualizar
@@ -208,6 +212,11 @@ filter = Filtrar
 filter-any-status = Cualquier estado
 filter-type = Tipo de evento
 filter-any-type = Cualquier tipo
+filter-start = Desde ({ $zone })
+filter-end = Hasta ({ $zone })
+filter-unresolved = Ocultar resueltas
+log-search = Cualquier ID, sujeto o texto
+log-search-events = Buscar en todos los eventos
 event-id = ID del evento
 column-event = Evento
 column-status = Estado
@@ -217,6 +226,10 @@ status-pending = Pendiente
 status-succeeded = Entregada
 status-failed = Fallida
 status-cancelled = Cancelada
+trigger-test = Prueba
+trigger-redelivery = Reenvío
+trigger-recovery = Recuperación
+delivery-resolved = Resuelta
 result-http_status = No aceptada
 result-redirect = Redirección
 result-timeout = Tiempo agotado
@@ -228,15 +241,23 @@ result-bad_response = Respuesta no válida
 result-endpoint_disabled = Endpoint inactivo
 result-unsubscribed = Tipo desmarcado
 result-retry_window_expired = Reintentos agotados
+result-erased = Evento borrado
 log-none-title = Aún no hay entregas
 log-none = Envía una prueba para ver una entrega de principio a fin.
 log-no-match-title = Ninguna entrega coincide
-log-no-match = Nada de los últimos 30 días coincide con estos filtros.
+log-no-match =
+    { $days ->
+        [one] Nada del último día coincide con estos filtros.
+       *[other] Nada de los últimos { $days } días coincide con estos filtros.
+    }
 log-no-match-yet = Hasta ahora solo se ha buscado en una parte de este largo registro.
 log-search-further = Buscar más atrás
 log-show-all = Mostrar todas las entregas
 log-delivery-gone = Esa entrega ya no está en el registro.
 delivery-accepted = El endpoint aceptó esta entrega.
+delivery-resolved-by-later = Una entrega posterior de este evento tuvo éxito, así que no falta nada.
+delivery-withdrawn = Su recuperación se canceló antes de esta entrega.
+delivery-event = Ver este evento en todos los endpoints
 delivery-body = Cuerpo de la solicitud
 delivery-id = ID de la entrega
 attempts-title =
@@ -251,20 +272,51 @@ attempt-next = Próximo intento: { $time }
 attempt-due = Se está enviando ahora, o en cuanto salgan las que van delante.
 attempt-held = Retenida hasta que los webhooks vuelvan a estar disponibles.
 milliseconds = { $count } ms
+response-title = Respuesta
+response-empty = La respuesta no tenía cuerpo.
+response-untyped = Sin tipo de contenido
+response-truncated = Solo se guardó el principio.
+curl-title = Envíala por tu cuenta
+curl-copy = Copiar como curl
+curl-signed = El comando se firmó al cargar esta página, y la mayoría de los servidores lo acepta durante cinco minutos. Añade los encabezados personalizados, si los hay.
+curl-unsigned = El comando no lleva firmas ni encabezados personalizados.
 
 ## Recovery
 
 recover = Recuperar eventos perdidos
 recover-title = ¿Reenviar lo que este endpoint no recibió?
-recover-lead = Cada evento cuyas entregas fallaron o se cancelaron se envía una vez más, y las entregas pendientes se intentan ahora.
+recover-lead = Cada evento cuyas entregas fallaron o se cancelaron se envía una vez más, y las entregas pendientes se intentan ahora. Se omiten las pruebas y los tipos que este endpoint ya no recibe.
 field-since = Eventos desde ({ $zone })
 field-since-hint = Solo se pueden recuperar los eventos del registro. Los que ocurrieron con el endpoint inactivo no están en él.
 field-since-recording = Incluye los eventos que ocurrieron con el endpoint inactivo.
+field-since-unrouted = Los eventos que ocurrieron con el endpoint inactivo solo se envían si marcas la casilla de abajo.
+field-until = Hasta ({ $zone })
+field-until-hint = Deja el final en blanco para llegar hasta ahora.
+recover-all = También los que se entregaron
+recover-all-hint = Para cuando tu servidor ha perdido datos. También envía los eventos guardados que nunca se enviaron a este endpoint.
+recover-types = Solo algunos tipos
+recover-types-hint = No marques ninguno para enviar todos los tipos que recibe este endpoint.
+recover-count = Contar los eventos
+recover-counted =
+    { $count ->
+        [0] No hay nada que enviar
+        [one] Se enviará { $count } evento
+       *[other] Se enviarán { $count } eventos
+    }
+recover-counted-partly = Son demasiados para contarlos todos. Se enviarán al menos { $count }
+recover-change = Cambiar
+plan-since = Desde
+plan-until = Hasta
+plan-sends = Envía
+include-failed = Solo los eventos que no llegaron
+include-all = Todos los eventos, incluidos los ya entregados
 recover-confirm = Iniciar recuperación
 recovery-title = Recuperación de eventos desde el { $time }
 recovery-running = En curso.
+recovery-sending = Aún se está enviando.
 recovery-completed = Terminada.
-recovery-cancelled = Detenida, porque el endpoint se pausó o se desactivó.
+recovery-cancelled = Detenida. Se canceló, o el endpoint se pausó o se desactivó.
+recovery-cancel = Cancelar recuperación
 recovery-redelivered =
     { $count ->
         [0] Ningún evento volvió a la cola.
@@ -369,3 +421,98 @@ invitation-title = Unirse a { $workspace }
 invitation-lead = Iniciarás sesión como { $email }, con el rol de { $role }.
 invitation-accept = Aceptar invitación
 invitation-spent = La invitación ya se aceptó, se revocó o se sustituyó, o han pasado sus 7 días. Si aún no eres miembro, pide una nueva.
+
+## The event log
+
+events-title = Eventos
+events-lead =
+    { $days ->
+        [one] Busca un evento del último día y mira qué pasó con él en cada endpoint.
+       *[other] Busca un evento de los últimos { $days } días y mira qué pasó con él en cada endpoint.
+    }
+events-list = Registro de eventos
+events-none-title = Aún no hay eventos
+events-none = Aparecen aquí a medida que ocurren.
+events-unrouted = Un evento que ningún endpoint iba a recibir no se guarda.
+events-no-match-title = Ningún evento coincide
+events-show-all = Mostrar todos los eventos
+events-search-further = Buscar más atrás
+events-back = Volver a los eventos
+column-subject = Sujeto
+column-outcome = Qué pasó
+event-gone-title = Este evento no está en el registro
+event-gone = Puede que sea demasiado antiguo o que pertenezca a otro espacio de trabajo.
+event-no-endpoints-title = No se envió a ningún endpoint
+event-no-endpoints = Ninguno de los endpoints actuales de este espacio de trabajo debía recibirlo.
+event-skipped = No enviado
+skipped-created_later = El endpoint se creó después de este evento.
+skipped-other_environment = El endpoint es del otro entorno.
+skipped-not_subscribed = El endpoint no recibía este tipo de evento.
+skipped-endpoint_disabled = El endpoint estaba en pausa o desactivado.
+skipped-changed = El endpoint ha cambiado desde entonces.
+event-send = Enviar a este endpoint
+done-event-queued = El evento está en la cola. Su resultado aparece abajo.
+
+## Erasure
+
+erase = Borrar
+erase-subject = Borrar un sujeto
+erase-subject-title = ¿Borrar todos los eventos de un sujeto?
+erase-subject-hint = El ID que la lista muestra como Sujeto, como el de un cliente. Debe coincidir exactamente.
+erase-event-title = ¿Borrar este evento?
+erase-what = Qué borrar
+erase-only-this = Solo este evento
+erase-all-about = Todos los eventos sobre { $subject }
+erase-warning = Se eliminan los cuerpos y las respuestas guardadas, y se cancelan las entregas pendientes. Las filas siguen en los registros. No se puede deshacer.
+erase-batch = Este evento es un lote, y se borran todos sus elementos.
+erase-confirm = Borrar definitivamente
+done-erased = Los datos se borraron.
+done-erasing = Los datos se están borrando en segundo plano.
+done-nothing-erased = No se borró ningún evento: ninguno coincide, o los que coinciden ya estaban borrados.
+event-erased = Borrado
+event-erased-body = El cuerpo de este evento se borró, al igual que sus respuestas.
+
+## Activity
+
+activity-title = Actividad
+activity-lead = Quién cambió qué en este espacio de trabajo durante el último año.
+activity-list = Cambios
+activity-none-title = Aún no hay actividad
+activity-none = Aquí aparecen los cambios, los reenvíos y los borrados.
+activity-fields = Cambió: { $fields }
+activity-since = Eventos desde el { $time }
+activity-until = Hasta el { $time }
+column-change = Cambio
+column-actor = Por
+column-when = Cuándo
+actor-member = Miembro
+actor-guest = Entró desde la aplicación
+actor-key = Clave de API
+actor-operator = El operador del servicio
+actor-system = Automático
+action-endpoint-created = Creó el endpoint «{ $name }»
+action-endpoint-updated = Editó el endpoint «{ $name }»
+action-endpoint-paused = Pausó el endpoint «{ $name }»
+action-endpoint-enabled = Activó el endpoint «{ $name }»
+action-endpoint-disabled = Desactivó el endpoint «{ $name }» por sus fallos
+action-endpoint-deleted = Eliminó el endpoint «{ $name }»
+action-secret-rotated = Rotó el secreto de «{ $name }»
+action-delivery-retried = Reintentó una entrega a «{ $name }»
+action-event-redelivered = Envió un evento a «{ $name }»
+action-recovery-started = Inició una recuperación para «{ $name }»
+action-recovery-cancelled = Canceló una recuperación para «{ $name }»
+action-event-erased = Borró un evento
+action-subject-erased = Borró los eventos de un sujeto
+action-retention-set =
+    { $days ->
+        [one] Fijó la retención en { $days } día
+       *[other] Fijó la retención en { $days } días
+    }
+action-retention-changed = Restableció la retención predeterminada
+action-key-created = Creó la clave de API «{ $name }»
+action-key-revoked = Revocó la clave de API «{ $name }»
+action-member-added = Añadió a { $name }, con el rol { $role }
+action-member-updated = Dio a { $name } el rol { $role }
+action-member-removed = Quitó a { $name }
+action-invitation-created = Invitó a { $name }, con el rol { $role }
+action-invitation-revoked = Revocó la invitación de { $name }

@@ -51,6 +51,8 @@ error-unsubscribed = O endpoint não recebe mais este tipo de evento.
 remedy-unsubscribed = Reenvie-o se ainda precisar dele.
 error-retry_window_expired = Nenhuma tentativa teve sucesso nas 24 horas após a primeira.
 remedy-retry_window_expired = Corrija o problema apontado pelas tentativas e reenvie.
+error-erased = O evento foi apagado antes desta entrega.
+remedy-erased = Ele não pode mais ser enviado. Veja em Atividade quem o apagou.
 
 ## The same, where the exact cause is known
 
@@ -110,6 +112,8 @@ reason-read-only = Você pode ver estas configurações, mas não alterá-las.
 reason-turned-off = Isto não é gerenciado aqui. Procure no aplicativo de onde você veio.
 reason-stale-revision = Outra pessoa alterou este endpoint enquanto você editava, então nada foi salvo. O restante da página mostra como ele está agora. Salve de novo para usar o que você informou aqui.
 reason-not-pending = Essa entrega terminou nesse meio-tempo, então não foi tentada de novo.
+reason-erased = Esse evento foi apagado, então não pode ser enviado.
+reason-not-for-endpoint = Esse evento não pode ser enviado para este endpoint.
 reason-too-many-endpoints = Um workspace pode ter no máximo { $max } endpoints. Exclua um antes.
 reason-unavailable = O serviço está ocupado ou indisponível. Tente de novo em instantes.
 reason-too-many-requests = Este workspace está fazendo requisições demais ao mesmo tempo. Tente de novo em instantes.
@@ -123,10 +127,10 @@ reason-too-many = Informe no máximo { $max }.
 reason-out-of-range = Informe um número inteiro de { $min } a { $max }.
 reason-not-one-of = Escolha uma das opções oferecidas.
 reason-control-character = Remova tabulações, quebras de linha e outros caracteres invisíveis.
-reason-bad-id = Isso não é um ID de evento. Cole o “id” completo do corpo de uma entrega.
 reason-bad-cursor = Este link não leva a uma página da lista.
 reason-bad-time = Informe uma data e um horário.
 reason-in-the-future = Escolha um horário no passado.
+reason-before-since = Escolha um fim que não seja anterior ao início.
 reason-bad-email = Informe um endereço de e-mail, como nome@example.com.
 reason-bad-url = Informe uma URL, como https://example.com/webhooks.
 reason-url-not-https = A URL precisa começar com https://.

@@ -197,7 +197,11 @@ chart-end = Agora
 ## The delivery log
 
 log-title = Histórico de entregas
-log-read-at = Últimos 30 dias. Atualizado em { $time }
+log-read-at =
+    { $days ->
+        [one] Último dia. Atualizado em { $time }
+       *[other] Últimos { $days } dias. Atualizado em { $time }
+    }
 log-held = As entregas mais recentes ficam ocultas, para que estas linhas não se movam. Atualize para vê-las.
 log-opened = Entrega aberta
 refresh = Atualizar
@@ -208,6 +212,11 @@ filter = Filtrar
 filter-any-status = Todos os status
 filter-type = Tipo de evento
 filter-any-type = Todos os tipos
+filter-start = De ({ $zone })
+filter-end = Até ({ $zone })
+filter-unresolved = Ocultar resolvidas
+log-search = Qualquer ID, assunto ou texto
+log-search-events = Buscar em todos os eventos
 event-id = ID do evento
 column-event = Evento
 column-status = Status
@@ -217,6 +226,10 @@ status-pending = Pendente
 status-succeeded = Entregue
 status-failed = Falhou
 status-cancelled = Cancelada
+trigger-test = Teste
+trigger-redelivery = Reenvio
+trigger-recovery = Recuperação
+delivery-resolved = Resolvida
 result-http_status = Não aceita
 result-redirect = Redirecionamento
 result-timeout = Tempo esgotado
@@ -228,15 +241,23 @@ result-bad_response = Resposta inválida
 result-endpoint_disabled = Endpoint inativo
 result-unsubscribed = Tipo desmarcado
 result-retry_window_expired = Tentativas encerradas
+result-erased = Evento apagado
 log-none-title = Nenhuma entrega ainda
 log-none = Envie um teste para ver uma entrega do começo ao fim.
 log-no-match-title = Nenhuma entrega encontrada
-log-no-match = Nada nos últimos 30 dias corresponde a estes filtros.
+log-no-match =
+    { $days ->
+        [one] Nada no último dia corresponde a estes filtros.
+       *[other] Nada nos últimos { $days } dias corresponde a estes filtros.
+    }
 log-no-match-yet = Só uma parte deste longo histórico foi pesquisada até agora.
 log-search-further = Buscar mais antigas
 log-show-all = Mostrar todas as entregas
 log-delivery-gone = Essa entrega não está mais no histórico.
 delivery-accepted = O endpoint aceitou esta entrega.
+delivery-resolved-by-later = Uma entrega posterior deste evento deu certo, então não falta nada.
+delivery-withdrawn = A recuperação foi cancelada antes desta entrega.
+delivery-event = Ver este evento em todos os endpoints
 delivery-body = Corpo da requisição
 delivery-id = ID da entrega
 attempts-title =
@@ -251,20 +272,51 @@ attempt-next = Próxima tentativa: { $time }
 attempt-due = Em envio agora, ou assim que saírem as que estão à frente.
 attempt-held = Retida até os webhooks voltarem a ficar disponíveis.
 milliseconds = { $count } ms
+response-title = Resposta
+response-empty = A resposta não tinha corpo.
+response-untyped = Sem tipo de conteúdo
+response-truncated = Só o começo foi guardado.
+curl-title = Envie você mesmo
+curl-copy = Copiar como curl
+curl-signed = O comando foi assinado quando esta página carregou, e a maioria dos servidores aceita isso por cinco minutos. Acrescente os cabeçalhos personalizados, se houver.
+curl-unsigned = O comando não tem assinaturas nem cabeçalhos personalizados.
 
 ## Recovery
 
 recover = Recuperar eventos perdidos
 recover-title = Reenviar o que este endpoint perdeu?
-recover-lead = Cada evento cujas entregas falharam ou foram canceladas é enviado mais uma vez, e as entregas pendentes são tentadas agora.
+recover-lead = Cada evento cujas entregas falharam ou foram canceladas é enviado mais uma vez, e as entregas pendentes são tentadas agora. Ficam de fora os testes e os tipos que este endpoint não recebe mais.
 field-since = Eventos desde ({ $zone })
 field-since-hint = Só é possível recuperar eventos que estão no histórico. Os que ocorreram com o endpoint inativo não estão nele.
 field-since-recording = Inclui os eventos que ocorreram com o endpoint inativo.
+field-since-unrouted = Os eventos que ocorreram com o endpoint inativo só são enviados se você marcar a opção abaixo.
+field-until = Até ({ $zone })
+field-until-hint = Deixe o fim em branco para ir até agora.
+recover-all = Também os que foram entregues
+recover-all-hint = Para quando o seu servidor perdeu dados. Também envia os eventos guardados que nunca foram enviados a este endpoint.
+recover-types = Só alguns tipos
+recover-types-hint = Não marque nenhum para enviar todos os tipos que este endpoint recebe.
+recover-count = Contar os eventos
+recover-counted =
+    { $count ->
+        [0] Não há nada para enviar
+        [one] Será enviado { $count } evento
+       *[other] Serão enviados { $count } eventos
+    }
+recover-counted-partly = São muitos para contar todos. Serão enviados pelo menos { $count }
+recover-change = Alterar
+plan-since = De
+plan-until = Até
+plan-sends = Envia
+include-failed = Só os eventos que não chegaram
+include-all = Todos os eventos, inclusive os já entregues
 recover-confirm = Iniciar recuperação
 recovery-title = Recuperação dos eventos desde { $time }
 recovery-running = Em andamento.
+recovery-sending = Ainda enviando.
 recovery-completed = Concluída.
-recovery-cancelled = Interrompida, porque o endpoint foi pausado ou desativado.
+recovery-cancelled = Interrompida. Ela foi cancelada, ou o endpoint foi pausado ou desativado.
+recovery-cancel = Cancelar recuperação
 recovery-redelivered =
     { $count ->
         [0] Nenhum evento voltou para a fila.
@@ -369,3 +421,98 @@ invitation-title = Participar de { $workspace }
 invitation-lead = Você vai entrar como { $email }, com o papel de { $role }.
 invitation-accept = Aceitar convite
 invitation-spent = O convite já foi aceito, revogado ou substituído, ou seus 7 dias passaram. Se você ainda não é membro, peça um novo.
+
+## The event log
+
+events-title = Eventos
+events-lead =
+    { $days ->
+        [one] Encontre um evento do último dia e veja o que aconteceu com ele em cada endpoint.
+       *[other] Encontre um evento dos últimos { $days } dias e veja o que aconteceu com ele em cada endpoint.
+    }
+events-list = Histórico de eventos
+events-none-title = Nenhum evento ainda
+events-none = Eles aparecem aqui à medida que acontecem.
+events-unrouted = Um evento que nenhum endpoint receberia não é guardado.
+events-no-match-title = Nenhum evento encontrado
+events-show-all = Mostrar todos os eventos
+events-search-further = Buscar mais antigos
+events-back = Voltar aos eventos
+column-subject = Assunto
+column-outcome = O que aconteceu
+event-gone-title = Este evento não está no histórico
+event-gone = Ele pode ser antigo demais ou pertencer a outro workspace.
+event-no-endpoints-title = Ele não foi enviado a nenhum endpoint
+event-no-endpoints = Nenhum dos endpoints atuais deste workspace deveria recebê-lo.
+event-skipped = Não enviado
+skipped-created_later = O endpoint foi criado depois deste evento.
+skipped-other_environment = O endpoint é do outro ambiente.
+skipped-not_subscribed = O endpoint não recebia este tipo de evento.
+skipped-endpoint_disabled = O endpoint estava pausado ou desativado.
+skipped-changed = O endpoint foi alterado desde então.
+event-send = Enviar a este endpoint
+done-event-queued = O evento entrou na fila. O resultado aparece abaixo.
+
+## Erasure
+
+erase = Apagar
+erase-subject = Apagar um assunto
+erase-subject-title = Apagar todos os eventos de um assunto?
+erase-subject-hint = O ID que a lista mostra como Assunto, como o de um cliente. Ele precisa ser exato.
+erase-event-title = Apagar este evento?
+erase-what = O que apagar
+erase-only-this = Só este evento
+erase-all-about = Todos os eventos sobre { $subject }
+erase-warning = Os corpos e as respostas guardadas são removidos, e as entregas pendentes são canceladas. As linhas continuam nos históricos. Não é possível desfazer.
+erase-batch = Este evento é um lote, e todos os seus itens são apagados.
+erase-confirm = Apagar definitivamente
+done-erased = Os dados foram apagados.
+done-erasing = Os dados estão sendo apagados em segundo plano.
+done-nothing-erased = Nenhum evento foi apagado: nenhum corresponde, ou os que correspondem já tinham sido apagados.
+event-erased = Apagado
+event-erased-body = O corpo deste evento foi apagado, assim como as respostas a ele.
+
+## Activity
+
+activity-title = Atividade
+activity-lead = Quem alterou o quê neste workspace no último ano.
+activity-list = Alterações
+activity-none-title = Nenhuma atividade ainda
+activity-none = As alterações, os reenvios e os dados apagados aparecem aqui.
+activity-fields = Alterado: { $fields }
+activity-since = Eventos desde { $time }
+activity-until = Até { $time }
+column-change = Alteração
+column-actor = Por
+column-when = Quando
+actor-member = Membro
+actor-guest = Entrou pelo aplicativo
+actor-key = Chave de API
+actor-operator = O operador do serviço
+actor-system = Automático
+action-endpoint-created = Criou o endpoint “{ $name }”
+action-endpoint-updated = Editou o endpoint “{ $name }”
+action-endpoint-paused = Pausou o endpoint “{ $name }”
+action-endpoint-enabled = Ativou o endpoint “{ $name }”
+action-endpoint-disabled = Desativou o endpoint “{ $name }” por falhas
+action-endpoint-deleted = Excluiu o endpoint “{ $name }”
+action-secret-rotated = Trocou o segredo de “{ $name }”
+action-delivery-retried = Antecipou uma entrega para “{ $name }”
+action-event-redelivered = Enviou um evento para “{ $name }”
+action-recovery-started = Iniciou uma recuperação para “{ $name }”
+action-recovery-cancelled = Cancelou uma recuperação para “{ $name }”
+action-event-erased = Apagou um evento
+action-subject-erased = Apagou os eventos de um assunto
+action-retention-set =
+    { $days ->
+        [one] Definiu a retenção em { $days } dia
+       *[other] Definiu a retenção em { $days } dias
+    }
+action-retention-changed = Restaurou a retenção padrão
+action-key-created = Criou a chave de API “{ $name }”
+action-key-revoked = Revogou a chave de API “{ $name }”
+action-member-added = Adicionou { $name }, com o papel { $role }
+action-member-updated = Deu a { $name } o papel { $role }
+action-member-removed = Removeu { $name }
+action-invitation-created = Convidou { $name }, com o papel { $role }
+action-invitation-revoked = Revogou o convite de { $name }

@@ -56,6 +56,7 @@ pub fn CopyButton(
     text: String,
     /// The element that shows the text, which is selected if it cannot be copied.
     shown_in: String,
+    #[prop(optional_no_strip)] label: Option<String>,
 ) -> impl IntoView {
     let (ui, was_copied) = (use_ui(), RwSignal::new(None));
     let on_click = move |_| {
@@ -69,7 +70,7 @@ pub fn CopyButton(
         });
     };
     let label = move || match was_copied.get() {
-        None => t!("copy"),
+        None => label.clone().unwrap_or_else(|| t!("copy")),
         Some(true) => t!("copied"),
         Some(false) => t!("copy-failed"),
     };
@@ -88,12 +89,13 @@ pub fn CodeBlock(
     shown: String,
     /// What copying gives, which may be laid out differently from what is shown.
     exact: String,
+    #[prop(optional)] copy_label: Option<String>,
 ) -> impl IntoView {
     view! {
         <div class="code">
             <div class="code-head">
                 <span>{caption.clone()}</span>
-                <CopyButton text=exact shown_in=id.clone() />
+                <CopyButton text=exact shown_in=id.clone() label=copy_label />
             </div>
             <pre id=id tabindex="0" role="group" aria-label=caption><code>{shown}</code></pre>
         </div>

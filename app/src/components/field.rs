@@ -142,3 +142,18 @@ pub fn Choice(
     }
     .into_any()
 }
+
+/// A filter. Each option is its value and its text, and `any` is the text of the one that filters nothing.
+#[component]
+pub fn Select(
+    name: &'static str,
+    label: String,
+    any: String,
+    options: Vec<(String, String)>,
+    chosen: Option<String>,
+) -> impl IntoView {
+    let chosen = chosen.unwrap_or_default();
+    let option = |(value, text): (String, String)| view! { <option selected=value == chosen value=value.clone()>{text}</option> };
+    let options = [(String::new(), any)].into_iter().chain(options).map(option).collect_view();
+    view! { <select name=name aria-label=label>{options}</select> }.into_any()
+}

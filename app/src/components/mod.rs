@@ -12,3 +12,4 @@ pub mod listing;
 pub mod loading;
 pub mod secret;
 pub mod time;
+pub mod time_field;

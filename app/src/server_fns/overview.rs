@@ -31,28 +31,22 @@ mod read {
     use std::time::Duration;
 
     use carteiro_model::{
-        Delivery, DeliveryFilter, DeliveryStatus, Endpoint, EndpointId, Page, PageRequest, Reason, Timestamp,
+        Delivery, DeliveryFilter, DeliveryStatus, Endpoint, EndpointId, EventFilter, Page, PageRequest, Reason,
+        Timestamp,
     };
     use carteiro_net::readable_url;
-    use carteiro_store::Result;
+    use carteiro_store::{Error, Result};
 
     use super::{EndpointDetail, EndpointQuery, EndpointsQuery, rules, within_list};
     use crate::{
-        page_data::{EndpointRow, Log, Rows},
+        page_data::{EndpointRow, Log, OpenedDelivery, Planning, Rows},
         queries::Panel,
-        server_fns::lists::{page_request, rows},
+        server_fns::lists::{checked, page_request, rows, unless_gone},
         session::Session,
     };
 
     fn readable(endpoint: Endpoint) -> Endpoint {
         Endpoint { url: readable_url(&endpoint.url), ..endpoint }
-    }
-
-    fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
-        match read {
-            Err(error) if error.is_not_found() => Ok(None),
-            read => read.map(Some),
-        }
     }
 
     pub async fn endpoints(
@@ -80,32 +74,42 @@ mod read {
         // The page stops polling once these have ended. They are read first, so that the rest is no older than they are.
         let recovery = match query.recovery {
             Some(recovery) => unless_gone(webhooks.recovery(caller, id, recovery).await)?,
-            None => None,
+            None => webhooks.active_recovery(caller, id).await?,
         };
         let log = log(session, id, query).await?;
         let mut health =
             webhooks.health(caller, &[id]).await?.remove(&id).ok_or_else(|| Reason::not_found("endpoint"))?;
         health.include(&attempts_in(&log));
-        let mut missed_since = None;
-        if query.panel == Some(Panel::Recover) {
-            let (yesterday, failing) = (log.read_at - Duration::from_hours(24), health.failure.map(|it| it.since));
-            let oldest = webhooks.oldest_undelivered(caller, id).await?;
-            missed_since = [Some(yesterday), failing, oldest, query.since].into_iter().flatten().min();
-        }
+        let planning = match (query.panel, query.plan()) {
+            (Some(Panel::Confirm), Some(plan)) => match webhooks.count_recovery(caller, id, &plan).await {
+                Err(Error::Refused(refusal)) => Some(Planning::Counted(Err(refusal))),
+                counted => Some(Planning::Counted(Ok(counted?))),
+            },
+            (Some(Panel::Recover), _) => {
+                let (yesterday, failing) = (log.read_at - Duration::from_hours(24), health.failure.map(|it| it.since));
+                let oldest = webhooks.oldest_undelivered(caller, id).await?;
+                [Some(yesterday), failing, oldest, query.since].into_iter().flatten().min().map(Planning::MissedSince)
+            }
+            _ => None,
+        };
         let endpoint = readable(webhooks.endpoint(caller, id).await?);
-        Ok(EndpointDetail { endpoint, health, rules, log, recovery, missed_since })
+        Ok(EndpointDetail { endpoint, health, rules, log, recovery, planning })
     }
 
     async fn log(Session { portal, caller, .. }: &Session, id: EndpointId, query: &EndpointQuery) -> Result<Log> {
         let webhooks = &portal.webhooks;
+        let open = async |delivery| {
+            let logged = webhooks.logged_delivery(caller, id, delivery).await?;
+            Ok(OpenedDelivery { logged, curl: webhooks.curl_command(caller, id, delivery).await? })
+        };
         let opened = match query.delivery {
-            Some(delivery) => unless_gone(webhooks.delivery(caller, id, delivery).await)?,
+            Some(delivery) => unless_gone(open(delivery).await)?,
             None => None,
         };
         let deliveries = async {
-            let filter = DeliveryFilter::parse(None, query.event_type.as_deref(), query.event.as_deref())?;
-            let (filter, request) =
-                (DeliveryFilter { status: query.status, ..filter }, page_request(query.cursor.as_deref())?);
+            let (EventFilter { search, event_type, range }, status) = (checked(query.filter())?, query.status);
+            let filter = DeliveryFilter { status, event_type, event_id: None, search, range, resolved: query.resolved };
+            let request = page_request(query.cursor.as_deref())?;
             let held = PageRequest { before: request.before.or(query.from), ..request };
             let page = webhooks.deliveries(caller, id, &filter, held).await?;
             Ok(rows(page, webhooks.deliveries_before(caller, id, &filter, held).await?))
@@ -119,9 +123,9 @@ mod read {
 
     /// When each attempt that the page shows was made, and whether it succeeded.
     fn attempts_in(log: &Log) -> Vec<(Timestamp, bool)> {
-        let is_closed = |row: &&Delivery| log.opened.as_ref().is_none_or(|opened| opened.delivery.id != row.id);
+        let is_closed = |row: &&Delivery| log.opened.as_ref().is_none_or(|opened| opened.logged.delivery.id != row.id);
         let latest = |row: &Delivery| Some((row.last_attempt_at?, row.status == DeliveryStatus::Succeeded));
-        let history = log.opened.iter().flat_map(|opened| &opened.history);
+        let history = log.opened.iter().flat_map(|opened| &opened.logged.history).map(|logged| logged.attempt);
         let history = history.map(|attempt| (attempt.at, attempt.error_code.is_none()));
         log.rows().iter().filter(is_closed).filter_map(latest).chain(history).collect()
     }

@@ -23,6 +23,8 @@ pub fn rules(Session { portal, caller, locale, .. }: &Session) -> Result<Rules> 
         none_means_all: profile.empty_subscription == EmptySubscription::Everything,
         secret_readable: profile.secret_readable,
         record_while_disabled: profile.record_while_disabled,
+        keep_unrouted: profile.keep_unrouted,
+        retention_days: caller.workspace.retention.as_secs() / (24 * 3600),
         rotation_overlap: profile.rotation_overlap.map(in_symbols),
         retried_for: Some(profile.retried_for()).filter(|span| !span.is_zero()).map(|span| in_symbols(rounded(span))),
     })

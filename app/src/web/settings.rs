@@ -24,7 +24,9 @@ use crate::{
 
 pub fn sections_of(caller: &Caller) -> Vec<Section> {
     let may_open = |section: &Section| match section {
-        Section::Endpoints | Section::Catalog => caller.may_read_webhooks().is_ok(),
+        Section::Endpoints | Section::Events | Section::Catalog | Section::Activity => {
+            caller.may_read_webhooks().is_ok()
+        }
         Section::ApiKeys => caller.may_manage_keys().is_ok(),
         Section::Members => caller.may_see_members().is_ok(),
     };

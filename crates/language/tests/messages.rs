@@ -8,7 +8,8 @@ use std::{
 
 use carteiro_language::{Language, sources};
 use carteiro_model::{
-    DeliveryStatus, DisabledReason, Environment, ErrorCode, ErrorDetail, Locale, Reason, RecoveryStatus, Role, Scope,
+    ActorKind, AuditAction, DeliveryStatus, DisabledReason, Environment, ErrorCode, ErrorDetail, Include, Locale,
+    Reason, RecoveryStatus, Role, Scope, SkipReason, Trigger,
 };
 use fluent_syntax::{ast::Entry, parser, serializer};
 
@@ -65,6 +66,12 @@ fn the_messages_are_those_that_the_code_asks_for() {
     needed.extend(Scope::ALL.iter().map(|scope| format!("scope-{}", scope.as_str().replace(':', "-"))));
     needed.extend(Role::ALL.iter().flat_map(|role| [format!("role-{role}"), format!("role-{role}-may")]));
     needed.extend(DisabledReason::ALL[1..].iter().map(|reason| format!("off-{reason}")));
+
+    needed.extend(Trigger::ALL[1..].iter().map(|trigger| format!("trigger-{trigger}")));
+    needed.extend(Include::ALL.iter().map(|include| format!("include-{include}")));
+    needed.extend(SkipReason::ALL.iter().map(|reason| format!("skipped-{reason}")));
+    needed.extend(ActorKind::ALL.iter().map(|kind| format!("actor-{kind}")));
+    needed.extend(AuditAction::ALL.iter().map(|action| format!("action-{}", action.as_str().replace('.', "-"))));
 
     let known = messages(Locale::English);
     assert_eq!(needed.iter().filter(|id| !known.contains_key(*id)).collect::<Vec<_>>(), [""; 0], "missing");

@@ -3,13 +3,15 @@
 mod chart;
 mod context;
 mod delivery;
+mod delivery_detail;
 mod diagnosis;
 mod log;
 mod polling;
-mod recovery;
+mod recovery_plan;
+mod recovery_progress;
 mod summary;
 
-use carteiro_model::{Endpoint, EndpointId, Reason, Timestamp};
+use carteiro_model::{Endpoint, EndpointId, Reason};
 use leptos::prelude::*;
 use leptos_router::{hooks::use_params, params::Params};
 
@@ -18,7 +20,8 @@ use self::{
     context::{PageContext, use_page},
     diagnosis::Diagnosis,
     log::DeliveryLog,
-    recovery::{RecoveryForm, RecoveryProgress},
+    recovery_plan::{RecoveryConfirmation, RecoveryForm},
+    recovery_progress::RecoveryProgress,
     summary::Summary,
 };
 use super::{
@@ -32,7 +35,7 @@ use crate::{
         loading::{load_page, reload_after},
     },
     i18n::t,
-    page_data::{EndpointDetail, Rules},
+    page_data::{EndpointDetail, Planning, Rules},
     queries::{EndpointQuery, Panel},
     server_fns::{
         deliveries::SendTest,
@@ -78,12 +81,13 @@ pub fn EndpointPage() -> impl IntoView {
 /// `opened` is the endpoint as it was when the form that edits it was opened.
 #[component]
 fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> impl IntoView {
-    let EndpointDetail { endpoint, health, rules, log, recovery, missed_since } = detail;
-    let (list, has_recovery, failure) = (query.list().address(), query.recovery.is_some(), health.failure);
+    let EndpointDetail { endpoint, health, rules, log, recovery, planning } = detail;
+    let (list, has_recovery, failure) =
+        (query.list().address(), query.recovery.is_some() || recovery.is_some(), health.failure);
     let (may_change, is_open) = (use_viewer().may_change, rules.is_open);
     provide_context(PageContext { id: endpoint.id, query, may_change, is_open, can_send: is_open && endpoint.enabled });
     let panel =
-        may_change.then(|| view! { <OpenPanel endpoint=endpoint.clone() opened rules=rules.clone() missed_since /> });
+        may_change.then(|| view! { <OpenPanel endpoint=endpoint.clone() opened rules=rules.clone() planning /> });
     view! {
         <a class="back" href=href(&list)>{t!("endpoints-all")}</a>
         <div class="heading">
@@ -104,7 +108,7 @@ fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> im
             <Chart health />
             <Summary endpoint rules=rules.clone() />
         </div>
-        <DeliveryLog log events=rules.events />
+        <DeliveryLog log rules />
     }
 }
 
@@ -131,14 +135,18 @@ fn Actions(is_enabled: bool) -> impl IntoView {
 }
 
 #[component]
-fn OpenPanel(endpoint: Endpoint, opened: Endpoint, rules: Rules, missed_since: Option<Timestamp>) -> impl IntoView {
+fn OpenPanel(endpoint: Endpoint, opened: Endpoint, rules: Rules, planning: Option<Planning>) -> impl IntoView {
     let page = use_page();
     let (id, back) = (page.id, page.closed());
     match page.query.panel {
         Some(Panel::Edit) => view! { <EditEndpointForm opened revision=endpoint.revision rules back /> }.into_any(),
-        Some(Panel::Recover) => missed_since
-            .map(|since| view! { <RecoveryForm since is_recording=rules.record_while_disabled /> })
-            .into_any(),
+        Some(Panel::Recover | Panel::Confirm) => match (planning, page.query.plan()) {
+            (Some(Planning::MissedSince(since)), _) => {
+                view! { <RecoveryForm since subscribed=endpoint.events rules /> }.into_any()
+            }
+            (Some(Planning::Counted(count)), Some(plan)) => view! { <RecoveryConfirmation plan count /> }.into_any(),
+            _ => ().into_any(),
+        },
         Some(Panel::Rotate) => {
             let overlap = rules.rotation_overlap.map(|overlap| t!("rotate-overlap", overlap = overlap));
             let (action, disabled) = (use_action::<RotateSecret>(), !rules.is_open);
