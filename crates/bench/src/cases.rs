@@ -24,6 +24,8 @@ pub enum Case {
     Baseline,
     One,
     Ten,
+    OneLogged,
+    TenLogged,
     Sequenced,
     Batched,
     Workspaces,
@@ -43,6 +45,8 @@ impl Case {
             Self::Baseline => "MongoDB alone, as a baseline",
             Self::One => "One endpoint",
             Self::Ten => "Ten endpoints an event",
+            Self::OneLogged => "One endpoint, with all of the event log",
+            Self::TenLogged => "Ten endpoints, with all of the event log",
             Self::Sequenced => "One endpoint, with `sequence`",
             Self::Batched => "100 events a request",
             Self::Workspaces => "1,000 workspaces",
@@ -68,6 +72,8 @@ impl Case {
             Self::Baseline => return baseline::run(storage).await,
             Self::One | Self::FullLog => (plain, 1),
             Self::Ten => (Load::of(EVENTS / 4), 10),
+            Self::OneLogged => (Load { has_subjects: true, ..plain }, 1),
+            Self::TenLogged => (Load { has_subjects: true, ..Load::of(EVENTS / 4) }, 10),
             Self::Sequenced => (Load { event_type: "contact.identified", ..plain }, 1),
             Self::Batched | Self::Backlog => (Load { per_request: 100, ..Load::of(EVENTS * 2) }, 1),
             Self::Workspaces => (Load { workspaces: 1_000, ..plain }, 1),
@@ -104,15 +110,13 @@ impl Case {
             return Server::start(storage, role, sources).await.map(Some);
         }
         let types = [load.event_type];
-        let endpoints: Vec<_> = (0..endpoints).map(|number| (receiver.url(number), &types[..])).collect();
-        server
-            .provision(
-                load.prefix,
-                load.workspaces,
-                if self == Self::Sequenced { "userkit" } else { "shortn" },
-                &endpoints,
-            )
-            .await?;
+        let (profile, url): (_, fn(&Receiver, usize) -> String) = match self {
+            Self::OneLogged | Self::TenLogged => ("logged", Receiver::url_with_response),
+            Self::Sequenced => ("userkit", Receiver::url),
+            _ => ("shortn", Receiver::url),
+        };
+        let endpoints: Vec<_> = (0..endpoints).map(|number| (url(receiver, number), &types[..])).collect();
+        server.provision(load.prefix, load.workspaces, profile, &endpoints).await?;
         receiver.ledger.start(load.events);
         if self != Self::Backlog {
             return Ok(Some(server));

@@ -23,6 +23,8 @@ pub struct Load {
     /// What comes before each workspace's number.
     pub prefix: &'static str,
     pub padding: usize,
+    /// Whether each event has a `data.id` of its own.
+    pub has_subjects: bool,
     pub per_request: usize,
     /// Events a second, on a schedule that latency is counted from. Without it, each publisher sends as soon as it can.
     pub rate: Option<u32>,
@@ -36,6 +38,7 @@ impl Load {
             workspaces: 1,
             prefix: "w",
             padding: PADDING,
+            has_subjects: false,
             per_request: 1,
             rate: None,
         }
@@ -45,8 +48,9 @@ impl Load {
         let (started, padding, event_type) = (Instant::now(), "x".repeat(self.padding), self.event_type);
         let event = |number: usize| {
             let (prefix, workspace) = (self.prefix, number % self.workspaces);
+            let id = if self.has_subjects { format!(r#""id":"in_{number}","#) } else { String::new() };
             format!(
-                r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{{"n":{number},"pad":"{padding}"}}}}"#
+                r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{{"n":{number},{id}"pad":"{padding}"}}}}"#
             )
         };
         share_out(server, self.events / self.per_request, async |connection, request| {

@@ -10,6 +10,7 @@ mod load;
 mod neighbours;
 mod receiver;
 mod report;
+mod searches;
 mod server;
 mod storage;
 mod usage;
@@ -45,13 +46,20 @@ struct Options {
 enum AnyCase {
     Speed(Case),
     Beside(Neighbour),
+    Searches,
 }
 
 impl ValueEnum for AnyCase {
     fn value_variants<'a>() -> &'a [Self] {
         static ALL: LazyLock<Vec<AnyCase>> = LazyLock::new(|| {
             let neighbours = Neighbour::value_variants().iter().copied().map(AnyCase::Beside);
-            Case::value_variants().iter().copied().map(AnyCase::Speed).chain(neighbours).collect()
+            Case::value_variants()
+                .iter()
+                .copied()
+                .map(AnyCase::Speed)
+                .chain(neighbours)
+                .chain([AnyCase::Searches])
+                .collect()
         });
         &ALL
     }
@@ -60,6 +68,7 @@ impl ValueEnum for AnyCase {
         match self {
             Self::Speed(case) => case.to_possible_value(),
             Self::Beside(neighbour) => neighbour.to_possible_value(),
+            Self::Searches => Some(PossibleValue::new("searches")),
         }
     }
 }
@@ -72,17 +81,19 @@ async fn main() -> ExitCode {
 }
 
 async fn measure(Options { cases, runs, binary, data_dir }: Options) -> Result<()> {
-    let (mut speeds, mut neighbours) = (Vec::new(), Vec::new());
+    let (mut speeds, mut neighbours, mut has_searches) = (Vec::new(), Vec::new(), false);
     for case in if cases.is_empty() { AnyCase::value_variants() } else { &cases } {
         match *case {
             AnyCase::Speed(case) => speeds.push(case),
             AnyCase::Beside(neighbour) => neighbours.push(neighbour),
+            AnyCase::Searches => has_searches = true,
         }
     }
     let storage = Storage::start(&data_dir, binary).await?;
     let outcome = async {
         run_speeds(&storage, &speeds, runs).await?;
-        run_neighbours(&storage, &neighbours, runs).await
+        run_neighbours(&storage, &neighbours, runs).await?;
+        if has_searches { searches::run(&storage).await } else { Ok(()) }
     }
     .await;
     storage.stop().await?;

@@ -44,6 +44,11 @@ impl Receiver {
     pub fn url(&self, endpoint: usize) -> String {
         format!("https://127.0.0.1:{}/{endpoint}", self.port)
     }
+
+    /// It answers with a body there.
+    pub fn url_with_response(&self, endpoint: usize) -> String {
+        self.url(endpoint) + "?response"
+    }
 }
 
 async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -> Result<Response<String>> {
@@ -62,6 +67,11 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
     }
     if !delay.is_zero() {
         sleep(delay).await;
+    }
+    if head.uri.query().is_some() {
+        return Ok(Response::builder()
+            .header("content-type", "application/json")
+            .body(r#"{"received":true}"#.into())?);
     }
     Ok(Response::builder().status(StatusCode::NO_CONTENT).body(String::new())?)
 }

@@ -1,6 +1,6 @@
 //! One `carteiro serve`, and what is set up through it.
 
-use std::{env, net::SocketAddr};
+use std::{env, fs, net::SocketAddr};
 
 use anyhow::Result;
 use carteiro_store::embedded::{self, Daemon};
@@ -12,6 +12,9 @@ use crate::{
     storage::Storage,
 };
 
+/// It keeps all that the event log can.
+const LOGGED_PROFILE: &str = "[profiles.logged]\nextends = 'shortn'\nkeep_unrouted = true\nresponse_capture = 'all'\n";
+
 pub struct Server {
     pub address: SocketAddr,
     pub process: Daemon,
@@ -20,6 +23,8 @@ pub struct Server {
 impl Server {
     pub async fn start(storage: &Storage, role: &str, sources: &str) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], embedded::free_port()?));
+        let profiles = storage.dir.join("profiles.toml");
+        fs::write(&profiles, LOGGED_PROFILE)?;
         let mut command = Daemon::command(&storage.binary.to_string_lossy());
         command.args(["serve", "--role", role]).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).envs(
             [
@@ -29,6 +34,7 @@ impl Server {
                 ("WEBHOOK_SECRET_KEY", &"be".repeat(32)),
                 ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY),
                 ("CARTEIRO_SOURCES", sources),
+                ("CARTEIRO_CONFIG", &profiles.to_string_lossy()),
                 ("CARTEIRO_LISTEN", &address.to_string()),
                 ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32"),
                 ("CARTEIRO_CA_FILE", &storage.dir.join("ca.pem").to_string_lossy()),
