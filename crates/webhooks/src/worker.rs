@@ -13,14 +13,14 @@ use crate::{
     Metrics, Timing, Webhooks,
     dispatch::Dispatcher,
     endpoints::audit,
-    erasure,
+    erasure, events,
     fanout::FanOut,
     maintenance,
     notices::Notifier,
     periodic::{FirstError, NamedTask, Periodic},
 };
 
-const REMOVE_OLD_EVENTS_EVERY: Duration = Duration::from_secs(600);
+const SELDOM: Duration = Duration::from_secs(600);
 
 /// The background half of the engine. Any number of them can share one database.
 pub struct Worker {
@@ -100,7 +100,7 @@ type Pass = for<'a> fn(&'a Store, &'a Accounts, &'a CancellationToken) -> BoxFut
 
 /// The loops that no event passes through: the name of each, its pause, and one pass of its work.
 #[inline]
-fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 5] {
+fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
     let often = timing.sweep * 5;
     [
         ("finishing erasures", often, |store, accounts, stop| {
@@ -112,13 +112,14 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 5] {
                 maintenance::apply_retention_changes(store, accounts, accounts.retention_changes().await?, stop).await
             })
         }),
-        ("removing old events", REMOVE_OLD_EVENTS_EVERY, |store, accounts, stop| {
+        ("removing old events", SELDOM, |store, accounts, stop| {
             Box::pin(async move {
                 let changes = accounts.retention_changes_by_profile().await?;
                 maintenance::apply_retention_changes(store, accounts, changes, stop).await?;
                 maintenance::remove_old_events(store, accounts, stop).await
             })
         }),
+        ("upgrading the events of older processes", SELDOM, |store, _, _| Box::pin(events::upgrade::catch_up(store))),
         ("mailing notices", often, |store, accounts, stop| Box::pin(Notifier { store, accounts }.run_once(stop))),
     ]
 }

@@ -2,7 +2,7 @@
 //! changes it.
 
 mod bodies;
-mod upgrade;
+pub(crate) mod upgrade;
 
 use std::time::Duration;
 

@@ -2,13 +2,16 @@
 //!
 //! It reads each body by its shape, since the profile that wrote it may have changed since, or may not be loaded.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
 
 use bson::{Document, doc};
-use carteiro_model::{EndpointId, Environment, EventId, profile::Aggregate};
+use carteiro_model::{EndpointId, Environment, EventId, Timestamp, profile::Aggregate};
 use carteiro_outbox::{ENDPOINTS, SearchKey, subject_of};
 use carteiro_store::{Error, Migration, Result, Store, all};
-use mongodb::options::UpdateOneModel;
+use mongodb::{Collection, options::UpdateOneModel};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -16,12 +19,63 @@ use super::{EventRow, rows};
 
 const PAGE: i64 = 2_000;
 const REPORT_EVERY_PAGES: usize = 50;
+/// Only a database of format 1 has it.
+const OLD_INDEX: &str = "workspaceId_1";
 const INDEX_NOT_FOUND: i32 = 27;
+const OLDER_PUBLISHERS_RUN_FOR: Duration = Duration::from_hours(24);
+/// How long after its id was made an event can still be written.
+const LATEST_WRITE: Duration = Duration::from_mins(1);
 
 pub(super) const MIGRATION: Migration =
     Migration { number: 5, description: "making stored events searchable", run: |store| Box::pin(run(store)) };
 
+/// Where [`catch_up`] goes on from. It exists only for a while after an upgrade.
+#[derive(Deserialize)]
+struct Progress {
+    after: EventId,
+    until: Timestamp,
+}
+
+fn progress(store: &Store) -> Collection<Progress> {
+    store.collection("meta")
+}
+
+fn the_row() -> Document {
+    doc! { "_id": "olderEvents" }
+}
+
 async fn run(store: Store) -> Result<()> {
+    let (events, started) = (rows(&store), store.clock().now());
+    if !events.list_index_names().await?.iter().any(|name| name == OLD_INDEX) {
+        return Ok(());
+    }
+    let first =
+        doc! { "after": EventId::first_at(started - LATEST_WRITE), "until": started + OLDER_PUBLISHERS_RUN_FOR };
+    progress(&store).update_one(the_row(), doc! { "$setOnInsert": first }).upsert(true).await?;
+    upgrade_events(&store, EventId::MIN).await?;
+    // The index by workspace and id does all that this one did.
+    match events.drop_index(OLD_INDEX).await.map_err(Error::from) {
+        Err(error) if error.code() == Some(INDEX_NOT_FOUND) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// API processes of format 1 go on publishing until they are replaced. Their events must be found and erased too.
+pub(crate) async fn catch_up(store: &Store) -> Result<()> {
+    let Some(Progress { after, until }) = progress(store).find_one(the_row()).await? else { return Ok(()) };
+    let started = store.clock().now();
+    upgrade_events(store, after).await?;
+    if started > until {
+        progress(store).delete_one(the_row()).await?;
+    } else {
+        progress(store)
+            .update_one(the_row(), doc! { "$max": { "after": EventId::first_at(started - LATEST_WRITE) } })
+            .await?;
+    }
+    Ok(())
+}
+
+async fn upgrade_events(store: &Store, mut after: EventId) -> Result<()> {
     #[derive(Deserialize)]
     struct IdOnly {
         _id: EndpointId,
@@ -31,7 +85,7 @@ async fn run(store: Store) -> Result<()> {
         all(endpoints.find(doc! { "environment": Environment::Test }).projection(doc! { "_id": 1 })).await?;
     let for_tests: HashSet<_> = for_tests.into_iter().map(|endpoint| endpoint._id).collect();
 
-    let (events, mut after) = (rows(&store), EventId::MIN);
+    let events = rows(store);
     for pages in 1.. {
         // A negative limit asks for a single batch, which MongoDB caps at 16 MiB.
         let page = events.find(doc! { "_id": { "$gt": after }, "environment": null }).sort(doc! { "_id": 1 });
@@ -48,11 +102,7 @@ async fn run(store: Store) -> Result<()> {
             tracing::info!(up_to = %after.created_at(), "still making stored events searchable");
         }
     }
-    // The index by workspace and id does all that this one did.
-    match events.drop_index("workspaceId_1").await.map_err(Error::from) {
-        Err(error) if error.code() == Some(INDEX_NOT_FOUND) => Ok(()),
-        outcome => outcome,
-    }
+    Ok(())
 }
 
 #[derive(Deserialize)]

@@ -46,14 +46,25 @@ pub(crate) async fn remove_old_events(store: &Store, accounts: &Accounts, stop: 
     for part in oldest.chunks(WORKSPACES_AT_ONCE) {
         let workspaces = accounts.workspaces(Vec::from_iter(part.iter().map(|it| &it.workspace))).await?;
         for Oldest { workspace: id, event } in part {
-            let is_old = workspaces.get(id).is_some_and(|it| event.created_at() < store.clock().now() - it.retention);
-            let mut next = is_old.then_some(EventId::MIN);
-            while let Some(after) = next.filter(|_| !stop.is_cancelled()) {
-                // It is read again for each page, in case its retention has just been lengthened.
-                let Some(workspace) = accounts.find_workspace(id).await? else { break };
-                next = remove_page(store, &workspace, after).await?;
+            if workspaces.get(id).is_some_and(|it| event.created_at() < store.clock().now() - it.retention) {
+                remove_from(store, accounts, id, stop).await?;
             }
         }
+    }
+    Ok(())
+}
+
+pub(super) async fn remove_from(
+    store: &Store,
+    accounts: &Accounts,
+    id: &WorkspaceId,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let mut next = Some(EventId::MIN);
+    while let Some(after) = next.filter(|_| !stop.is_cancelled()) {
+        // It is read again for each page, in case its retention has just been lengthened.
+        let Some(workspace) = accounts.find_workspace(id).await? else { break };
+        next = remove_page(store, &workspace, after).await?;
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Gives a workspace's finished deliveries new expiry times, when its retention has changed.
+//! When a workspace's retention has changed, this gives its finished deliveries new expiry times, and removes the events
+//! that are now too old.
 
 use std::time::Duration;
 
@@ -6,8 +7,10 @@ use bson::doc;
 use carteiro_accounts::{Accounts, RetentionChange};
 use carteiro_model::{DeliveryId, EndpointId};
 use carteiro_store::{Result, Store, all};
+use mongodb::options::Hint;
 use tokio_util::sync::CancellationToken;
 
+use super::retention::remove_from;
 use crate::{
     deliveries::{DeliveryKey, KeyOnly, finished, finished_at},
     endpoints::records,
@@ -31,7 +34,9 @@ pub(crate) async fn apply_retention_changes(
                 next = update_page(store, endpoint.id, from, change.workspace.retention).await?;
             }
         }
+        let workspace = change.workspace.id.clone();
         accounts.note_applied(change).await?;
+        remove_from(store, accounts, &workspace, stop).await?;
     }
     Ok(())
 }
@@ -52,6 +57,6 @@ async fn update_page(
         "expiresAt": { "$gt": store.clock().now() },
     };
     let update = doc! { "$set": { "expiresAt": { "$add": [finished_at(), millis] }, "retentionMs": millis } };
-    log.update_many(page, vec![update]).hint(mongodb::options::Hint::Keys(doc! { "_id": 1 })).await?;
+    log.update_many(page, vec![update]).hint(Hint::Keys(doc! { "_id": 1 })).await?;
     Ok(next)
 }

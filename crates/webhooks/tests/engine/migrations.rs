@@ -52,7 +52,10 @@ async fn migrations_run_in_order_and_go_on_from_where_they_stopped() {
 async fn several_processes_can_start_together() {
     let storage = in_format_1().await;
     try_join_all((0..6).map(|_| open_store(&storage, tables()))).await.unwrap();
-    assert_eq!(format(&storage).await, doc! { "_id": "format", "version": FORMAT_VERSION, "migrations": [1, 2, 4] });
+    assert_eq!(
+        format(&storage).await,
+        doc! { "_id": "format", "version": FORMAT_VERSION, "migrations": [1, 2, 4, 5, 6] }
+    );
 }
 
 #[tokio::test]
