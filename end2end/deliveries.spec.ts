@@ -27,12 +27,15 @@ test("60 deliveries are paged and filtered, and Refresh shows new ones", async (
   await page.goBack();
   await shows([newest[19], newest[39], newest[59]]);
   await expect(page.getByRole("combobox", { name: "Status" })).toHaveValue("");
-  await page.getByLabel("Event ID").fill("nonsense");
+  await page.getByRole("searchbox").fill("nonsense");
   await portal.control("filter").click();
-  await expect(portal.text("reason-bad-id")).toBeVisible();
-  await page.getByLabel("Event ID").fill(` ${newest[39]?.toUpperCase()} `);
+  await expect(portal.text("log-no-match-title")).toBeVisible();
+  await page.getByRole("searchbox").fill(` ${newest[39]?.toUpperCase()} `);
   await portal.control("filter").click();
   await shows([newest[39]]);
+
+  await portal.open(endpoint, `?event=${newest[7]}`);
+  await shows([newest[7]]);
 
   await portal.open(endpoint);
   const latest = await workspace.publish();
@@ -125,9 +128,11 @@ for (const javaScriptEnabled of [true, false]) {
       expect((await since.inputValue()) <= local(-73 * 60)).toBe(true);
       refusals.push(422);
       await since.fill(local(30));
-      await portal.control("recover-confirm").click();
+      await portal.control("recover-count").click();
       await expect(since).toHaveAccessibleDescription(/^Choose a time in the past/);
       await since.fill(local(-30));
+      await portal.control("recover-count").click();
+      await expect(page.getByRole("heading", { name: "This will send 1 event" })).toBeVisible();
       await portal.control("recover-confirm").click();
       await portal.untilShown(page.getByText("Finished. 1 event was queued again."));
       await expect(page.getByRole("progressbar")).toHaveAttribute("value", "1");

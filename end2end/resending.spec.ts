@@ -68,6 +68,8 @@ test.describe("in a zone with daylight saving", () => {
 
   test("a recovery's time has the offset of its own date", async ({ portal, page, workspace, receiver }) => {
     const endpoint = await workspace.endpoint({ url: receiver.url() });
+    await workspace.publish();
+    await arrival(receiver);
     await portal.signIn();
     for (const [typed, zone, meant] of [["2025-07-01T12:00", "UTC+1", "2025-07-01T11:00"], ["2025-01-01T12:00", "UTC", "2025-01-01T12:00"]] as const) {
       await portal.open(endpoint, "?panel=recover");
@@ -76,6 +78,8 @@ test.describe("in a zone with daylight saving", () => {
       await portal.control("filter").click();
       await expect(portal.text("log-no-match-title")).toBeVisible();
       await expect(page.getByLabel(`Events since (${zone})`)).toHaveValue(typed);
+      await page.getByLabel(portal.say("recover-all")).check();
+      await portal.control("recover-count").click();
       await portal.control("recover-confirm").click();
       await page.waitForURL(/recovery=/);
       const recovery = new URL(page.url()).searchParams.get("recovery");
@@ -97,8 +101,9 @@ test("after a recovery the page follows its deliveries to their end, through a f
   await portal.signIn();
   await portal.open(endpoint);
   await portal.control("enable").click();
+  await portal.control("recover-count").click();
   await portal.control("recover-confirm").click();
-  await expect(page.getByText("Finished. 3 events were queued again.")).toBeVisible();
+  await expect(page.getByText("Still sending. 3 events were queued again.")).toBeVisible();
   const badges = page.locator(".status .badge");
   await expect(badges).toContainText(["Pending", "Pending", "Pending"]);
 
@@ -107,7 +112,8 @@ test("after a recovery the page follows its deliveries to their end, through a f
   await expect(portal.rows).toHaveCount(6);
   answer.resolve(204);
   await page.unroute("**/api/show_endpoint");
-  await expect(badges).toHaveText([...Array(3).fill("Succeeded"), ...Array(3).fill("Cancelled")]);
+  await expect(badges).toHaveText([...Array(3).fill("Succeeded"), ...Array(3).fill(["Cancelled", "Resolved"]).flat()]);
+  await expect(page.getByText("Finished. 3 events were queued again.")).toBeVisible();
   await expect(portal.text("outdated")).toBeHidden();
   await expect(page.locator(".legend")).toContainText("3 succeeded");
 });

@@ -37,6 +37,27 @@ export async function pastHours(server: Server, endpoint: Endpoint, counts: [num
   await inDatabase(server, (database) => database.collection<{ _id: Binary }>("tallies").insertMany(tallies));
 }
 
+/** Makes the event about `subject`, and its finished deliveries, happen at `time`. Ids begin with their time. */
+export async function backdate(server: Server, workspaceId: string, subject: string, time: Date): Promise<void> {
+  const moved = (id: Binary, offset: number): Binary => {
+    const bytes = Buffer.from(id.buffer);
+    bytes.writeUIntBE(time.getTime(), offset, 6);
+    return new Binary(bytes);
+  };
+  await inDatabase(server, async (database) => {
+    const events = database.collection<{ _id: Binary }>("events");
+    const deliveries = database.collection<{ _id: Binary; eventId: Binary; expiresAt: Date }>("deliveries");
+    const event = await events.findOneAndDelete({ workspaceId, subject });
+    if (event === null) throw new Error(`no event is about ${subject}`);
+    await events.insertOne({ ...event, _id: moved(event._id, 0) });
+    for (const delivery of await deliveries.find({ eventId: event._id }).toArray()) {
+      const expiresAt = new Date(delivery.expiresAt.getTime() - Date.now() + time.getTime());
+      await deliveries.deleteOne({ _id: delivery._id });
+      await deliveries.insertOne({ ...delivery, _id: moved(delivery._id, 16), eventId: moved(event._id, 0), expiresAt });
+    }
+  });
+}
+
 export async function expireSessions(server: Server, workspaceId: string): Promise<void> {
   await inDatabase(server, (database) =>
     database.collection("sessions").updateMany({ workspaceId }, { $set: { validUntil: new Date() } }),

@@ -7,6 +7,8 @@ import type { Endpoint, Workspace } from "./workspace.ts";
 export type Language = "en" | "pt" | "es";
 export const LANGUAGES: Language[] = ["en", "pt", "es"];
 export const LIST = "/settings/webhooks";
+export const EVENTS = "/settings/events";
+export const ACTIVITY = "/settings/activity";
 export const MEMBERS = "/settings/members";
 
 /** Settings as one person sees it. Controls are found by what they say, in that person's language. */

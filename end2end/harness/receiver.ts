@@ -15,13 +15,15 @@ export class Receiver {
   readonly received: Received[] = [];
   /** What it answers, which may depend on the path. */
   status: (path: string) => number | Promise<number> = () => 204;
+  /** What it says with any status but 204. */
+  body: string = "";
   readonly #https: HttpsServer;
 
   private constructor(server: Server) {
     const identity = { cert: server.file("localhost.pem"), key: server.file("localhost-key.pem") };
     this.#https = createServer(identity, async (request, response) => {
       this.received.push({ headers: request.headers as Record<string, string>, body: await text(request) });
-      response.writeHead(await this.status(request.url ?? "")).end();
+      response.writeHead(await this.status(request.url ?? ""), { "Content-Type": "text/html" }).end(this.body);
     });
   }
 

@@ -3,7 +3,7 @@
 import { expect } from "@playwright/test";
 
 import { failingFor, pastHours } from "./history.ts";
-import { LIST, MEMBERS, Portal } from "./portal.ts";
+import { ACTIVITY, EVENTS, LIST, MEMBERS, Portal } from "./portal.ts";
 import type { Receiver } from "./receiver.ts";
 import { type Delivery, type Endpoint, Workspace } from "./workspace.ts";
 
@@ -57,6 +57,10 @@ export async function tour(portal: Portal, furnished: Furnished, look: Look): Pr
     edit: at(healthy, "?panel=edit"),
     rotate: at(healthy, "?panel=rotate"),
     recover: at(healthy, `?panel=recover&recovery=${recoveryId}`),
+    counted: at(healthy, "?panel=confirm&since=2026-01-01T00:00:00Z&include=all&types=link.created"),
+    events: `${EVENTS}?panel=erase`,
+    event: `${EVENTS}?event=${delivery.eventId}&panel=erase`,
+    activity: ACTIVITY,
     delete: at(paused, "?panel=delete"),
     off: at(off),
     gone: `${LIST}/ep_0`,

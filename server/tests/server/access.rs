@@ -199,6 +199,6 @@ async fn with_no_operator_key_its_routes_refuse_everyone() {
 async fn only_a_hash_of_a_key_is_stored() {
     let app = TestApp::start().await;
     let key = app.new_key(WORKSPACE, "admin@example.com", Role::Admin, Scope::ALL).await;
-    assert_eq!(app.collections_holding("admin@example.com").await, ["api_keys", "members"]);
+    assert_eq!(app.collections_holding("admin@example.com").await, ["api_keys", "audit_log", "members"]);
     assert_eq!(app.collections_holding(&key[3..]).await, [""; 0]);
 }

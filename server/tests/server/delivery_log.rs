@@ -14,7 +14,7 @@ async fn a_delivery_shows_its_state_at_each_step() {
     let waiting = json!({
         "id": queued["deliveryId"], "eventId": queued["eventId"], "eventType": "webhook.test", "status": "pending",
         "attempts": 0, "httpStatus": null, "errorCode": null, "durationMs": null, "createdAt": created_at,
-        "lastAttemptAt": null, "nextAttemptAt": created_at,
+        "lastAttemptAt": null, "nextAttemptAt": created_at, "trigger": "test", "resolved": false,
     });
     assert_eq!(app.log(&endpoint).await, std::slice::from_ref(&waiting));
 

@@ -54,6 +54,51 @@ async fn every_query_of_publishing_sending_the_log_and_settings_uses_an_index() 
 }
 
 #[tokio::test]
+async fn every_search_by_an_id_or_a_time_and_every_erasure_uses_an_index() {
+    let app = TestApp::start().await;
+    let (receiver, endpoint) = app.endpoint_answering([204]).await;
+    app.api.endpoint(json!({ "url": receiver.url(), "events": ["link.clicked"] })).await;
+    app.operator.publish_many("link.clicked", 100).await;
+    let (mut events, mut middle) = (Vec::new(), app.clock.now());
+    for part in 0..LOGGED / 10 {
+        let event = |n: usize| {
+            let (subject, key) = (format!("in_{part}_{n}"), format!("key_{part}_{n}"));
+            json!({ "workspaceId": WORKSPACE, "type": "link.created", "data": { "id": subject }, "idempotencyKey": key })
+        };
+        let batch = json!({ "events": (0..10).map(event).collect::<Vec<_>>() });
+        events.push(text(&app.operator.post("/v1/events/batch", batch).await.expect(202)["ids"][0]));
+        middle = if part == 30 { app.clock.now() } else { middle };
+        app.clock.advance(Duration::from_millis(100));
+    }
+    app.deliver_due().await;
+    let automatic = text(&app.api.list(&format!("{endpoint}/deliveries?eventId={}", events[30])).await[0]["id"]);
+    let again = app.api.post(&format!("{endpoint}/deliveries/{automatic}/redeliver"), json!({})).await.expect(202);
+    app.deliver_due().await;
+
+    app.start_profiling().await;
+    let lists = ["/v1/event-log".into(), format!("{endpoint}/deliveries")];
+    for id in [&events[30], "in_30_0", "key_30_0", &automatic, &text(&again["deliveryId"])] {
+        for list in &lists {
+            assert!(!app.api.list(&format!("{list}?search={id}")).await.is_empty(), "{list} {id}");
+        }
+        assert_eq!(
+            column(&app.operator.list(&format!("/v1/admin/events?search={id}")).await, "id"),
+            [json!(events[30])]
+        );
+    }
+    for list in &lists {
+        assert_eq!(app.api.list(&format!("{list}?since={middle}&until={middle}&limit=25")).await.len(), 10);
+        assert_eq!(app.api.list(&format!("{list}?until={middle}&limit=25")).await.len(), 25);
+    }
+    app.api.get(&format!("/v1/event-log/{}", events[30])).await.expect(200);
+    for erasure in [json!({ "subject": "in_30_0" }), json!({ "eventId": events[31] })] {
+        app.api.post("/v1/erasures", erasure).await.expect(202);
+    }
+    app.api.get("/v1/audit-log").await.expect(200);
+    assert_all_used_an_index(&app).await;
+}
+
+#[tokio::test]
 async fn every_query_of_members_and_contacts_uses_an_index() {
     let app = TestApp::with_profile("userkit").await;
     let mut contacts = Vec::new();

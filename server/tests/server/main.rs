@@ -10,6 +10,7 @@ mod custom_profiles;
 mod delivery_log;
 mod endpoint_fields;
 mod endpoints;
+mod event_log;
 mod examples;
 mod faults;
 mod gates;

@@ -49,7 +49,7 @@ async fn its_input_is_checked() {
     for since in [Value::Null, json!("yesterday"), json!(5), json!(app.clock.now() + HOUR)] {
         app.api.post(&path, json!({ "since": since })).await.invalid("since");
     }
-    app.api.post(&path, json!({ "until": "" })).await.refused_on(422, "unknown_field", "until");
+    app.api.post(&path, json!({ "before": "" })).await.refused_on(422, "unknown_field", "before");
     let recovery = recover(&app, &endpoint, " 2026-01-01t09:00:00-03:00 ").await;
     assert_eq!(app.api.get(&recovery).await.expect(200)["since"], "2026-01-01T12:00:00.000Z");
     app.api.get(&recovery.replace(&endpoint, &app.api.endpoint(json!({})).await)).await.refused(404, "not_found");

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_model::WorkerId;
+use carteiro_model::{EventId, WorkerId};
 use carteiro_store::{FORMAT_VERSION, embedded};
 use carteiro_testkit::{Clock, Receiver, eventually};
 use mongodb::{Client, Database};
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Deployment, TestApp, sorted, text};
+use crate::harness::{Api, Deployment, TestApp, column, sorted, text};
 
 const DATABASE: &str = include_str!("../fixtures/format-1/database.jsonl");
 const EXPECTED: &str = include_str!("../fixtures/format-1/expected.json");
@@ -43,6 +43,28 @@ fn has_all_of(now: &Value, then: &Value) -> bool {
     }
 }
 
+async fn assert_events_are_found(app: &TestApp) {
+    let found = async |query: &str| column(&app.operator.list(&format!("/v1/admin/events?{query}")).await, "type");
+    let link = "lnk_01a2b7a47204778eb319f69e06505aca";
+    assert_eq!(found("search=01a2b7a4-7207-7592-a6a8-bb55ad0d40d0").await, ["link.created"]);
+    assert_eq!(found(&format!("search={link}")).await, ["link.updated", "link.created"], "its batch only mentions it");
+    assert_eq!(found("search=con_01a2b7a472b277c9af034f6a107c4963").await, ["contact.signed_in", "contact.identified"]);
+    assert_eq!(found("search=1798377337520-0").await, ["link.clicked"]);
+    assert_eq!(found("search=EXAMPLE.com/old&type=link.deleted&workspaceId=links").await, ["link.deleted"]);
+    let links = app.operator.with("Carteiro-Workspace", "links");
+    assert_eq!(links.list(&format!("/v1/event-log?search={link}")).await[0]["subject"], link);
+
+    let mut triggers = Vec::new();
+    for endpoint in links.list("/v1/webhooks").await {
+        for delivery in links.list(&format!("/v1/webhooks/{}/deliveries", text(&endpoint["id"]))).await {
+            assert_eq!(found(&format!("search={}", text(&delivery["id"]))).await, [delivery["eventType"].clone()]);
+            links.get(&format!("/v1/event-log/{}", text(&delivery["eventId"]))).await.expect(200);
+            triggers.push(text(&delivery["trigger"]));
+        }
+    }
+    assert!(["automatic", "test"].iter().all(|trigger| triggers.contains(&trigger.to_string())), "{triggers:?}");
+}
+
 #[tokio::test]
 async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
     let (mut deployment, receiver) = (Deployment::new().await, Receiver::start().await);
@@ -61,6 +83,9 @@ async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
 
     let format = database.collection::<Document>("meta").find_one(doc! {}).await.unwrap().unwrap();
     assert_eq!(format.get_i32("version").unwrap(), FORMAT_VERSION);
+    assert!(
+        !database.collection::<Document>("events").list_index_names().await.unwrap().contains(&"workspaceId_1".into())
+    );
     for asked in expected["answers"].as_array().unwrap() {
         let api =
             asked["workspace"].as_str().map_or(app.operator.clone(), |id| app.operator.with("Carteiro-Workspace", id));
@@ -68,13 +93,24 @@ async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
         assert!(has_all_of(&answer, then), "{} answers\n{answer}\nand answered\n{then}", asked["path"]);
     }
     assert_eq!(app.api.list("/v1/webhooks").await.len(), 1, "its API key still works");
+    assert_events_are_found(&app).await;
     let repeat = r#"{"workspaceId": "links", "type": "link.created", "data": {"n": 12}, "idempotencyKey": "once"}"#;
     assert_eq!(app.operator.send("POST", "/v1/events", repeat).await.expect(202)["id"], expected["keyedEvent"]);
+
+    // As an API process of the older release would, which may run for a little longer.
+    let body = json!({ "data": { "id": "in_late" } }).to_string().into_bytes();
+    let late = doc! {
+        "_id": app.clock.new_id::<EventId>(), "workspaceId": "links", "type": "link.created", "endpoints": [],
+        "body": carteiro_store::binary(body),
+    };
+    database.collection::<Document>("events").insert_one(late).await.unwrap();
 
     for wait in [Duration::ZERO, Duration::from_mins(1), Duration::from_hours(24)] {
         app.clock.advance(wait);
         app.worker.drain().await.unwrap();
     }
+    assert_eq!(column(&app.operator.list("/v1/admin/events?search=in_late").await, "subject"), ["in_late"]);
+    assert_eq!(database.collection::<Document>("meta").count_documents(doc! {}).await.unwrap(), 1);
     let sent = receiver
         .received()
         .into_iter()

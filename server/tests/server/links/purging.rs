@@ -95,6 +95,7 @@ async fn fill(shop: &Shop, workspace: &str, api: &Api) -> Receiver {
     for endpoint in [&deleted, &kept] {
         api.post(&format!("{endpoint}/recover"), json!({ "since": shop.clock.now() })).await.expect(202);
     }
+    api.post("/v1/erasures", json!({ "subject": "nobody" })).await.expect(202);
     shop.work().await;
     shop.deliver_due().await;
     api.delete(&deleted).await.expect(204);

@@ -13,14 +13,23 @@ struct Form {
     fields: String,
 }
 
+const EVENTS: &str = "/settings/events";
+
 /// In an order in which each one can succeed.
 async fn every_form(app: &TestApp) -> Vec<Form> {
+    let receiver = carteiro_testkit::Receiver::start().await;
+    let gone = app.api.endpoint(json!({ "events": ["member.removed"], "url": receiver.url() })).await;
+    let event = text(&app.operator.try_publish(json!({ "type": "member.removed" })).await.expect(202)["id"]);
+    app.deliver_due().await;
+    app.api.delete(&gone).await.expect(204);
     let endpoint = app.api.endpoint(json!({ "events": ["member.removed"] })).await;
     let delivery = text(&app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202)["deliveryId"]);
     let key = text(&app.operator.list(&format!("/v1/admin/workspaces/{WORKSPACE}/api-keys")).await[0]["id"]);
     let member = app.set_role(WORKSPACE, "member@example.com", Role::Member).await.id;
     let invited = json!({ "email": "invited@example.com", "role": "member" });
     let invitation = text(&app.api.post("/v1/organization/invitations", invited).await.expect(201)["id"]);
+    let recovery = app.api.post(&format!("{endpoint}/recover"), json!({ "since": app.clock.now() })).await.expect(202);
+    let plan = encoded(&json!({ "since": "2026-01-01T00:00:00Z", "event_types": [], "include": "all" }));
     let (page, id) = (endpoint.replace("/v1", "/settings"), format!("id={}", id_of(&endpoint)));
     let opened = encoded(&app.api.get(&endpoint).await.expect(200));
     [
@@ -33,11 +42,15 @@ async fn every_form(app: &TestApp) -> Vec<Form> {
         (&page, "send_test", id.clone()),
         (&page, "redeliver", format!("{id}&delivery={delivery}")),
         (&page, "retry_delivery", format!("{id}&delivery={delivery}")),
-        (&page, "start_recovery", format!("{id}&since=2026-01-01T00:00&offset=0")),
+        (&page, "plan_recovery", format!("{id}&since=2026-01-01T00:00")),
+        (&page, "start_recovery", format!("{id}&plan={plan}")),
+        (EVENTS, "send_event", format!("event={event}&endpoint={}", id_of(&endpoint))),
         (&page, "rotate_secret", id.clone()),
         (&page, "pause_endpoint", id.clone()),
         (&page, "enable_endpoint", id.clone()),
         (&page, "reveal_secret", id.clone()),
+        (&page, "cancel_recovery", format!("{id}&recovery={}", text(&recovery["recoveryId"]))),
+        (EVENTS, "erase_events", format!("event={event}")),
         (&page, "delete_endpoint", id.clone()),
         (KEYS, "create_key", "scopes[]=webhooks:manage".into()),
         (KEYS, "revoke_key", format!("id={key}")),
@@ -51,9 +64,11 @@ async fn every_form(app: &TestApp) -> Vec<Form> {
 }
 
 /// Those that only an admin may call.
-fn every_read(forms: &[Form]) -> [(&'static str, Value); 4] {
+fn every_read(forms: &[Form]) -> [(&'static str, Value); 6] {
     let (list, one) = (json!({ "query": {} }), json!({ "id": id_of(&forms[1].page), "query": {} }));
-    [("list_endpoints", list.clone()), ("show_endpoint", one), ("show_catalog", json!({})), ("list_keys", list)]
+    let [endpoints, events, activity, keys] =
+        ["list_endpoints", "show_events", "list_activity", "list_keys"].map(|name| (name, list.clone()));
+    [endpoints, events, activity, keys, ("show_endpoint", one), ("show_catalog", json!({}))]
 }
 
 async fn statuses(browser: &Browser, forms: &[Form]) -> Vec<u16> {
@@ -73,7 +88,7 @@ async fn every_server_function_and_form_checks_the_session_and_the_role() {
         for (function, arguments) in every_read(&forms) {
             assert_eq!(browser.read(function, arguments).await.status, status, "{function}");
         }
-        assert_eq!(statuses(browser, &forms).await, [status; 17]);
+        assert_eq!(statuses(browser, &forms).await, [status; 21]);
         for form in &forms {
             assert_eq!(browser.submit(&form.page, form.function, &form.fields).await.status, status, "{form:?}");
         }
@@ -82,7 +97,7 @@ async fn every_server_function_and_form_checks_the_session_and_the_role() {
     for (function, arguments) in every_read(&forms) {
         assert!(!admin.read(function, arguments).await.expect(200).to_string().contains("whsec_"));
     }
-    assert_eq!(statuses(&admin, &forms).await, [200; 17]);
+    assert_eq!(statuses(&admin, &forms).await, [200; 21]);
 }
 
 #[tokio::test]
@@ -90,7 +105,7 @@ async fn a_closed_gate_stops_every_form_that_provisions_or_sends() {
     let app = TestApp::with_profile("userkit").await;
     let forms = every_form(&app).await;
     let app = app.restart_with("PLATFORM_WEBHOOKS_ENABLED", 0).await;
-    assert_eq!(statuses(&app.signed_in(json!({})).await, &forms).await, [&[403; 9][..], &[200; 8]].concat());
+    assert_eq!(statuses(&app.signed_in(json!({})).await, &forms).await, [&[403; 11][..], &[200; 10]].concat());
 }
 
 #[tokio::test]
@@ -102,7 +117,9 @@ async fn a_session_reaches_no_other_workspace() {
     let link = app.operator.post("/v1/admin/workspaces/other/portal-links", owner).await.expect(201);
     let stranger = app.browser().redeem(&text(&link["url"])).await;
     assert_eq!(stranger.0.get(&forms[1].page).await.status, 404);
-    for form in forms.iter().filter(|form| form.fields.starts_with("id=") || form.fields.starts_with("opened=")) {
+    for form in
+        forms.iter().filter(|form| ["id=", "opened=", "event="].iter().any(|start| form.fields.starts_with(start)))
+    {
         assert_eq!(stranger.call(form.function, &form.fields).await.status, 404, "{form:?}");
         assert_eq!(stranger.call_as(&admin.account(), form.function, &form.fields).await.status, 401, "{form:?}");
     }
@@ -120,14 +137,16 @@ async fn a_guest_sees_only_webhooks_and_one_who_may_read_changes_nothing() {
         }
         assert_eq!([guest.0.get(MEMBERS).await.status, guest.call("leave_workspace", "").await.status], [403; 2]);
     }
-    for panel in ["", "edit", "rotate", "delete", "recover"] {
-        let page = reader.0.get(&format!("{}?panel={panel}", forms[1].page)).await.text;
+    let panels = ["", "edit", "rotate", "delete", "recover", "confirm&since=2026-01-01T00:00:00Z&include=all"];
+    let erasing = [format!("{EVENTS}?panel=erase"), format!("{EVENTS}?panel=erase&{}", forms[13].fields)];
+    for path in panels.map(|panel| format!("{}?panel={panel}", forms[1].page)).into_iter().chain(erasing) {
+        let page = reader.0.get(&path).await.text;
         let functions: Vec<_> =
             page.split(r#"name="function" value=""#).skip(1).map(|rest| rest.split('"').next()).collect();
         assert!(page.contains(">Support<") && functions == [Some("choose_language")], "{functions:?}");
     }
-    assert_eq!(statuses(&reader, &forms).await, [403; 17]);
-    assert_eq!(statuses(&writer, &forms).await, [&[200; 11][..], &[403; 6]].concat());
+    assert_eq!(statuses(&reader, &forms).await, [403; 21]);
+    assert_eq!(statuses(&writer, &forms).await, [&[200; 15][..], &[403; 6]].concat());
     assert_eq!(app.count("members").await, members);
 
     reader.call("choose_language", "locale=es").await.expect(200);
