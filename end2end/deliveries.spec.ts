@@ -81,12 +81,12 @@ test("a failure says what, why and what to do, and its mending shows with no rel
   await expect(diagnosis).toContainText("The endpoint answered HTTP 404. Check the URL’s path");
   await expect(portal.rows).toContainText([/Pending.*HTTP 404.*Not accepted/]);
   await expect(page.locator(".timeline")).toContainText(/Next attempt: .*UTC−3.*Attempt 1: The endpoint answered HTTP 404/);
-  await page.getByLabel("Event ID").fill("half typed");
+  await page.getByRole("searchbox").fill("half typed");
 
   receiver.status = () => 204;
   await expect(portal.text("delivery-accepted")).toBeVisible();
   await expect(diagnosis).toBeHidden();
-  await expect(page.getByLabel("Event ID")).toHaveValue("half typed");
+  await expect(page.getByRole("searchbox")).toHaveValue("half typed");
   await expect(page.locator(".legend")).toHaveText(`1 succeeded${receiver.received.length - 1} failed`);
 });
 
@@ -147,7 +147,7 @@ test("what is typed before a new screen's first frame is kept, and so is the foc
   await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(1);
   await portal.signIn();
   await portal.open(endpoint);
-  const [eventId, status] = [page.getByLabel("Event ID"), page.getByRole("combobox", { name: "Status" })];
+  const [eventId, status] = [page.getByRole("searchbox"), page.getByRole("combobox", { name: "Status" })];
   await eventId.fill("left behind");
   await status.selectOption("failed");
   const heldFrames = await page.evaluateHandle(() => {

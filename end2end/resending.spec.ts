@@ -73,7 +73,7 @@ test.describe("in a zone with daylight saving", () => {
     await portal.signIn();
     for (const [typed, zone, meant] of [["2025-07-01T12:00", "UTC+1", "2025-07-01T11:00"], ["2025-01-01T12:00", "UTC", "2025-01-01T12:00"]] as const) {
       await portal.open(endpoint, "?panel=recover");
-      await page.getByLabel("Events since").fill(typed);
+      await page.getByRole("textbox", { name: "Events since" }).fill(typed);
       await page.getByRole("combobox", { name: "Status" }).selectOption("failed");
       await portal.control("filter").click();
       await expect(portal.text("log-no-match-title")).toBeVisible();
@@ -112,7 +112,7 @@ test("after a recovery the page follows its deliveries to their end, through a f
   await expect(portal.rows).toHaveCount(6);
   answer.resolve(204);
   await page.unroute("**/api/show_endpoint");
-  await expect(badges).toHaveText([...Array(3).fill("Succeeded"), ...Array(3).fill(["Cancelled", "Resolved"]).flat()]);
+  await expect(badges).toHaveText([...Array(3).fill("Succeeded"), ...[1, 2, 3].flatMap(() => ["Cancelled", "Resolved"])]);
   await expect(page.getByText("Finished. 3 events were queued again.")).toBeVisible();
   await expect(portal.text("outdated")).toBeHidden();
   await expect(page.locator(".legend")).toContainText("3 succeeded");

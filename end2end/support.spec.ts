@@ -87,7 +87,7 @@ for (const javaScriptEnabled of [true, false]) {
       expect(receiver.received).toHaveLength(5);
       await portal.control("recover-confirm").click();
       await portal.untilShown(page.getByText("Finished. 2 events were queued again."));
-      expect(receiver.received.slice(5).map(invoiceIn).sort()).toEqual(["first", "last"]);
+      expect(receiver.received.slice(5).map(invoiceIn).toSorted()).toEqual(["first", "last"]);
     });
 
     test("“Erase this person”", async ({ portal, page, workspace, receiver }) => {

@@ -49,11 +49,12 @@ export async function backdate(server: Server, workspaceId: string, subject: str
     const deliveries = database.collection<{ _id: Binary; eventId: Binary; expiresAt: Date }>("deliveries");
     const event = await events.findOneAndDelete({ workspaceId, subject });
     if (event === null) throw new Error(`no event is about ${subject}`);
-    await events.insertOne({ ...event, _id: moved(event._id, 0) });
-    for (const delivery of await deliveries.find({ eventId: event._id }).toArray()) {
+    const { _id: eventId } = event;
+    await events.insertOne({ ...event, _id: moved(eventId, 0) });
+    for (const { _id: key, ...delivery } of await deliveries.find({ eventId }).toArray()) {
       const expiresAt = new Date(delivery.expiresAt.getTime() - Date.now() + time.getTime());
-      await deliveries.deleteOne({ _id: delivery._id });
-      await deliveries.insertOne({ ...delivery, _id: moved(delivery._id, 16), eventId: moved(event._id, 0), expiresAt });
+      await deliveries.deleteOne({ _id: key });
+      await deliveries.insertOne({ ...delivery, _id: moved(key, 16), eventId: moved(eventId, 0), expiresAt });
     }
   });
 }

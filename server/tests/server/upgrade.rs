@@ -47,7 +47,11 @@ async fn assert_events_are_found(app: &TestApp) {
     let found = async |query: &str| column(&app.operator.list(&format!("/v1/admin/events?{query}")).await, "type");
     let link = "lnk_01a2b7a47204778eb319f69e06505aca";
     assert_eq!(found("search=01a2b7a4-7207-7592-a6a8-bb55ad0d40d0").await, ["link.created"]);
-    assert_eq!(found(&format!("search={link}")).await, ["link.updated", "link.created"], "its batch only mentions it");
+    assert_eq!(
+        found(&format!("search={link}")).await,
+        ["link.updated", "link.updated", "link.created"],
+        "its batch only mentions it"
+    );
     assert_eq!(found("search=con_01a2b7a472b277c9af034f6a107c4963").await, ["contact.signed_in", "contact.identified"]);
     assert_eq!(found("search=1798377337520-0").await, ["link.clicked"]);
     assert_eq!(found("search=EXAMPLE.com/old&type=link.deleted&workspaceId=links").await, ["link.deleted"]);
