@@ -38,6 +38,12 @@ pub struct Rules {
     pub retried_for: Option<String>,
 }
 
+impl Rules {
+    pub fn has_batches(&self) -> bool {
+        self.events.iter().any(|event| event.batched)
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct EventChoice {
     pub name: String,

@@ -14,19 +14,19 @@ use crate::{
 };
 
 #[component]
-pub fn EraseSubjectForm(subject: Option<String>, back: Address) -> impl IntoView {
+pub fn EraseSubjectForm(subject: Option<String>, has_batches: bool, back: Address) -> impl IntoView {
     let value = refused_input::<EraseEvents>().map_or(subject, |refused| refused.subject).unwrap_or_default();
     view! {
         <FormPanel action={use_action::<EraseEvents>()} title=t!("erase-subject-title") verb=t!("erase-confirm") back danger=true>
             <TextField name="subject" label=t!("column-subject") value hint=t!("erase-subject-hint") required=true />
-            <p>{t!("erase-warning")}</p>
+            <Warning has_batches />
         </FormPanel>
     }
     .into_any()
 }
 
 #[component]
-pub fn EraseEventForm(id: String, subject: Option<String>, is_batch: bool, back: Address) -> impl IntoView {
+pub fn EraseEventForm(id: String, subject: Option<String>, has_batches: bool, back: Address) -> impl IntoView {
     let target = match subject {
         None => view! { <Hidden name="event" value=id /> }.into_any(),
         Some(subject) => {
@@ -44,8 +44,13 @@ pub fn EraseEventForm(id: String, subject: Option<String>, is_batch: bool, back:
     view! {
         <FormPanel action={use_action::<EraseEvents>()} title=t!("erase-event-title") verb=t!("erase-confirm") back danger=true>
             {target}
-            <p>{t!("erase-warning")}" "{is_batch.then(|| t!("erase-batch"))}</p>
+            <Warning has_batches />
         </FormPanel>
     }
     .into_any()
+}
+
+#[component]
+fn Warning(has_batches: bool) -> impl IntoView {
+    view! { <p>{t!("erase-warning")}" "{has_batches.then(|| t!("erase-batch"))}</p> }
 }

@@ -54,9 +54,9 @@ pub fn OneEvent(query: EventsQuery, detail: EventDetail, endpoints: Vec<Endpoint
     let erase = (may_erase && !is_erasing).then(
         || view! { <LinkButton to=query.with_panel(Some(Panel::Erase)) label=t!("erase") class="button warning" /> },
     );
-    let is_batch = rules.events.iter().any(|it| it.name == event_type && it.batched);
+    let has_batches = rules.has_batches();
     let form = is_erasing.then(
-        || view! { <EraseEventForm id=id.clone() subject=subject.clone() is_batch back=query.with_panel(None) /> },
+        || view! { <EraseEventForm id=id.clone() subject=subject.clone() has_batches back=query.with_panel(None) /> },
     );
     let subject = subject.map(|subject| {
         let others = href(&Section::Events.address().with("search", &subject));

@@ -26,7 +26,7 @@ pub fn EventList(query: EventsQuery, events: Result<Rows<Event>, Refusal>, rules
     let erase = (may_change && !is_erasing).then(|| {
         view! { <LinkButton to=query.with_panel(Some(Panel::Erase)) label=t!("erase-subject") class="button warning" /> }
     });
-    let form = is_erasing.then(|| view! { <EraseSubjectForm subject=query.search.clone() back=query.list() /> });
+    let form = is_erasing.then(|| view! { <EraseSubjectForm subject=query.search.clone() has_batches=rules.has_batches() back=query.list() /> });
     let (base, filter) = (EventsQuery::default().with_panel(query.panel), query.filter());
     let listing = match events {
         Ok(events) => view! { <Listing events query days keeps_all=rules.keep_unrouted /> }.into_any(),

@@ -46,6 +46,16 @@ pub enum Erase {
     Subject(String),
 }
 
+impl Erase {
+    fn target(&self) -> Result<ErasureTarget> {
+        let checked = |typed: &str, field| text::required(Some(typed), limits::SUBJECT_LENGTH).map(str::to_owned).on(field);
+        Ok(match self {
+            Self::Event(id) => ErasureTarget::Event(checked(id, "eventId")?),
+            Self::Subject(subject) => ErasureTarget::Subject(SearchKey::subject(&checked(subject, "subject")?)),
+        })
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ErasureRow {
@@ -68,7 +78,7 @@ impl Webhooks {
         caller.may_delete_webhooks()?;
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "erase", asked)).transpose()?;
         let (store, id): (_, ErasureId) = (&self.store, self.store.clock().new_id());
-        let target = self.target(caller, asked).await?;
+        let target = asked.target()?;
         let entry = &match &target {
             ErasureTarget::Event(event) => caller.did(store, AuditAction::EventErased, event).with("erasureId", id),
             // The subject may be the very text that is to go.
@@ -85,6 +95,8 @@ impl Webhooks {
             expires_at: None,
         };
         let ask = |mut transaction: Transaction| async move {
+            // Here, since a repeat gets its first answer even if the erasure has left no row of the event.
+            self.check_exists(caller, &row.target).await?;
             rows(store).insert_one(row).session(transaction.session()).await?;
             entry.write(store, &mut transaction).await.map(|()| id)
         };
@@ -110,21 +122,12 @@ impl Webhooks {
     }
 
     /// A subject that has no events is no mistake, since an application erases people without knowing whether they do.
-    async fn target(&self, caller: &Caller, asked: &Erase) -> Result<ErasureTarget> {
-        match asked {
-            Erase::Subject(subject) => {
-                let subject = text::required(Some(subject), limits::SUBJECT_LENGTH).on("subject")?;
-                Ok(ErasureTarget::Subject(SearchKey::subject(subject)))
-            }
-            Erase::Event(id) => {
-                let id = text::required(Some(id), limits::NAME_LENGTH).on("eventId")?;
-                let target = ErasureTarget::Event(id.into());
-                // In this order, since that is the way that an event moves.
-                let exists = is_waiting(&self.store, &caller.workspace.id, &target).await?
-                    || self.find_owned_event(caller, id).await?.is_some();
-                if exists { Ok(target) } else { Err(Reason::not_found("event").on("eventId").into()) }
-            }
-        }
+    async fn check_exists(&self, caller: &Caller, target: &ErasureTarget) -> Result<()> {
+        let ErasureTarget::Event(id) = target else { return Ok(()) };
+        // In this order, since that is the way that an event moves.
+        let exists = is_waiting(&self.store, &caller.workspace.id, target).await?
+            || self.find_owned_event(caller, id).await?.is_some();
+        if exists { Ok(()) } else { Err(Reason::not_found("event").on("eventId").into()) }
     }
 }
 

@@ -80,9 +80,9 @@ async fn remove_page(store: &Store, workspace: &Workspace, after: EventId) -> Re
 
     let mut deliveries = OfEvents::default();
     old.iter().for_each(|event| deliveries.add(event.id, &event.endpoints));
-    let deliveries = deliveries.statuses(store).await?;
+    let (listed, deliveries) = (deliveries.still_listed(store).await?, deliveries.statuses(store).await?);
     let retained = deliveries.iter().filter(|delivery| delivery.finished_at.is_none_or(|at| at > kept_from));
-    let needed: HashSet<_> = retained.map(|delivery| delivery.event_id).collect();
+    let needed: HashSet<_> = retained.map(|delivery| delivery.event_id).chain(listed).collect();
 
     // Their TTL index has removed nearly all of these. One that was under way when the retention changed is still here.
     let expired: Vec<_> = deliveries.iter().filter(|it| !needed.contains(&it.event_id)).map(|it| it.key).collect();

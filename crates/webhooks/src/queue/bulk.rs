@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, EndpointId, Timestamp};
+use carteiro_model::{DeliveryId, EndpointId, RecoveryId, Timestamp};
 use carteiro_store::{RequestScope, Result, Store, all, insert_new, wakeups::Wake};
 
 use super::{Lease, LeaseError, packing, queue_then_log, single_rows};
@@ -83,6 +83,12 @@ pub(crate) async fn hasten_one(store: &Store, key: DeliveryKey) -> Result<()> {
     let waiting = doc! { "_id": key, "dueAt": { "$gt": now } };
     single_rows(store).update_one(waiting, doc! { "$set": { "dueAt": now } }).await?;
     store.wakeups().announce(Wake::queue(vec![key.endpoint], now));
+    Ok(())
+}
+
+/// Makes some of one recovery's deliveries another's.
+pub(crate) async fn pass_to_recovery(store: &Store, keys: &[DeliveryKey], recovery: RecoveryId) -> Result<()> {
+    single_rows(store).update_many(doc! { "_id": { "$in": keys } }, doc! { "$set": { "request.recovery": recovery } }).await?;
     Ok(())
 }
 

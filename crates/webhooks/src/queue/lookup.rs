@@ -95,10 +95,19 @@ impl OfEvents {
         doc! { "$or": [{ "_id": { "$in": &self.automatic } }, { "eventId": { "$in": &self.events }, "manual": true }] }
     }
 
-    async fn packed(&self, store: &Store) -> Result<Vec<QueuedDelivery>> {
+    async fn ever_packed(&self, store: &Store) -> Result<Vec<QueuedDelivery>> {
         let endpoints: BTreeSet<_> = self.automatic.iter().map(|key| key.endpoint).collect();
-        let packed = packing::of_events(store, &self.events, endpoints.into_iter().collect()).await?;
-        packing::still_packed(store, packed).await
+        packing::of_events(store, &self.events, endpoints.into_iter().collect()).await
+    }
+
+    async fn packed(&self, store: &Store) -> Result<Vec<QueuedDelivery>> {
+        packing::still_packed(store, self.ever_packed(store).await?).await
+    }
+
+    /// Those of its events that a packed row still lists. Once such a delivery's row in the log has expired, it counts
+    /// as queued again, and a worker needs its event to close it.
+    pub async fn still_listed(&self, store: &Store) -> Result<Vec<EventId>> {
+        Ok(self.ever_packed(store).await?.into_iter().map(|delivery| delivery.event_id).collect())
     }
 
     /// Those that are queued, up to about `limit`. A later one replaces an earlier one with the same key.

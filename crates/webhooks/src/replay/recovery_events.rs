@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::recovery_row::RecoveryRow;
 use crate::{
-    deliveries::{DeliveryKey, finished, unsuccessful, unsuccessful_order},
+    deliveries::{DeliveryKey, QueuedDelivery, finished, unsuccessful, unsuccessful_order},
     endpoints::EndpointRecord,
     events::{self, workspace_order},
     queue::{
@@ -25,17 +25,25 @@ use crate::{
 
 const PAGE: usize = 500;
 
+fn is_missed(delivery: &Status) -> bool {
+    matches!(delivery.status, Some(DeliveryStatus::Failed | DeliveryStatus::Cancelled))
+}
+
 impl RecoveryRow {
     fn window(&self) -> Range<EventId> {
         let last = self.until.map_or(self.start(), |until| until.min(self.start()));
         EventId::first_at(self.since)..EventId::first_at(last + Duration::from_millis(1))
     }
 
+    fn asks_for(&self, event_type: &str) -> bool {
+        self.event_types.is_empty() || self.event_types.iter().any(|name| name == event_type)
+    }
+
     /// Whether the type is one that was asked for, and that the endpoint would get if it were published now.
     fn takes(&self, event_type: &str, endpoint: &EndpointRecord, profile: &Profile) -> bool {
         let event = Event { event_type, environment: None, stage: Stage::Publishing };
         !OWN_EVENTS.contains(&event_type)
-            && (self.event_types.is_empty() || self.event_types.iter().any(|name| name == event_type))
+            && self.asks_for(event_type)
             && route(event, endpoint.rules(), profile) == Route::Deliver
     }
 
@@ -94,7 +102,6 @@ impl RecoveryRow {
 
         // An event can have several unsuccessful deliveries. Acting only on the latest redelivers it once.
         let deliveries = self.deliveries_of(store, page.iter().map(|delivery| delivery.event_id).collect()).await?;
-        let is_missed = |it: &Status| matches!(it.status, Some(DeliveryStatus::Failed | DeliveryStatus::Cancelled));
         page.retain(|own| {
             deliveries.get(&own.event_id).is_some_and(|all| all.iter().all(|it| is_missed(it) && it.key <= own.key))
         });
@@ -124,6 +131,19 @@ impl RecoveryRow {
         };
         ids.retain(|id| deliveries.get(id).is_none_or(|all| !all.iter().any(is_enough)));
         Ok((page.len(), ids))
+    }
+
+    /// Those of an earlier recovery's `pending` deliveries whose events it would have queued itself.
+    pub async fn relies_on(&self, store: &Store, pending: &[QueuedDelivery]) -> Result<Vec<DeliveryKey>> {
+        let mut wanted: Vec<_> =
+            pending.iter().filter(|it| self.window().contains(&it.event_id) && self.asks_for(&it.event_type)).collect();
+        if self.include == Include::Failed {
+            let deliveries = self.deliveries_of(store, wanted.iter().map(|it| it.event_id).collect()).await?;
+            let never_arrived =
+                |all: &Vec<Status>| all.iter().any(is_missed) && all.iter().all(|it| it.status != Some(DeliveryStatus::Succeeded));
+            wanted.retain(|it| deliveries.get(&it.event_id).is_some_and(never_arrived));
+        }
+        Ok(wanted.into_iter().map(|delivery| delivery.key).collect())
     }
 
     async fn deliveries_of(&self, store: &Store, events: Vec<EventId>) -> Result<HashMap<EventId, Vec<Status>>> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_accounts::Workspace;
 use carteiro_model::{DeliveryId, EventId, RecoveryId, RecoveryStatus, Timestamp, Trigger, profile::Profile};
-use carteiro_store::{Result, Store, to_bson};
+use carteiro_store::{Result, Store, all, to_bson};
 use mongodb::options::ReplaceOneModel;
 
 use super::recovery_row::{is_running, is_withdrawing, rows};
@@ -99,9 +99,14 @@ async fn keep_old_events(store: &Store, ids: &[EventId]) -> Result<()> {
 
 /// Cancels some of the recovery's deliveries that are still queued. Returns whether there were any.
 pub(super) async fn withdraw_page(store: &Store, recovery: RecoveryId, workspace: &Workspace) -> Result<bool> {
-    let queued = lookup::of_recovery(store, recovery, WITHDRAWN_AT_ONCE).await?;
-    if queued.is_empty() {
-        return Ok(false);
+    let mut queued = lookup::of_recovery(store, recovery, WITHDRAWN_AT_ONCE).await?;
+    let Some(endpoint) = queued.first().map(|delivery| delivery.endpoint_id) else { return Ok(false) };
+    // A later recovery has passed over the events that this one had queued. Those that it wants become its own.
+    let later = doc! { "endpointId": endpoint, "_id": { "$gt": recovery }, "status": { "$ne": RecoveryStatus::Cancelled } };
+    for later in all(rows(store).find(later)).await? {
+        let wanted = later.relies_on(store, &queued).await?;
+        queue::pass_to_recovery(store, &wanted, later.id).await?;
+        queued.retain(|delivery| !wanted.contains(&delivery.key));
     }
     queue::cancel(store, queued, Ending::WITHDRAWN, workspace.retention).await.map(|()| true)
 }

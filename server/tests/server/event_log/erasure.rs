@@ -171,3 +171,28 @@ async fn an_erasure_names_one_thing_and_spares_the_rest() {
     eventually("it to be erased", async || event(&app, &second).await["erased"] == true).await;
     assert_eq!(event(&app, &by_key).await["erased"], false);
 }
+
+#[tokio::test]
+async fn a_repeat_gets_its_first_answer_when_nothing_is_left_of_the_event() {
+    let app = start("logged").await;
+    let entry = json!({ "eventId": publish(&app, about_them("link.clicked")).await });
+    app.deliver_due().await;
+    let once = app.api.with("Idempotency-Key", "once");
+    let first = once.post("/v1/erasures", entry.clone()).await.expect(202);
+    assert_eq!(once.post("/v1/erasures", entry).await.expect(202)["id"], first["id"]);
+}
+
+#[tokio::test]
+async fn an_erased_delivery_ends_even_if_its_packed_row_outlasts_the_retention() {
+    let app = start("logged").await;
+    let (receiver, endpoint) = listen(&app, json!({})).await;
+    let events = app.operator.publish_many("link.created", 10).await;
+    set_gate(&app, false).await;
+    erase(&app, json!({ "eventId": events[0] })).await;
+    app.deliver_after(super::DAY * 31).await;
+    app.collection("deliveries").delete_many(doc! { "expiresAt": { "$lte": app.clock.now() } }).await.unwrap();
+    set_gate(&app, true).await;
+    app.deliver_due().await;
+    assert_eq!((receiver.count(), app.count("queue").await), (9, 0));
+    assert_eq!(app.log(&endpoint).await[9]["errorCode"], "erased");
+}

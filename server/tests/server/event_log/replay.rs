@@ -159,3 +159,30 @@ async fn an_event_can_be_sent_to_an_endpoint_that_skipped_it() {
     }
     app.api.post(&path, json!({})).await.invalid("endpointId");
 }
+
+#[tokio::test]
+async fn cancelling_one_recovery_takes_nothing_from_a_later_one() {
+    for include in ["all", "failed"] {
+        let app = start("logged").await;
+        let (receiver, endpoint) = app.endpoint_answering([500]).await;
+        let since = app.clock.now();
+        publish(&app, json!({})).await;
+        let (failed, narrow) = (publish(&app, json!({})).await, json!({ "since": app.clock.now(), "include": include }));
+        try_twice(&app).await;
+        receiver.answer([204, 500]);
+        let succeeded = publish(&app, json!({})).await;
+        app.deliver_due().await;
+        let too_wide = recover(&app, &endpoint, json!({ "since": since, "include": "all" }), 3).await;
+        app.deliver_after(SECOND).await;
+        receiver.hold(true);
+        let later = app.api.post(&format!("{endpoint}/recover"), narrow).await.expect(202);
+        let later = format!("{endpoint}/recoveries/{}", text(&later["recoveryId"]));
+        let _worker = app.spawn_worker(Timing::default());
+        eventually("it to pass them over", async || app.api.get(&later).await.expect(200)["status"] == "completed").await;
+
+        app.api.delete(&too_wide).await.expect(204);
+        let pending = column(&app.api.list(&format!("{endpoint}/deliveries?status=pending")).await, "eventId");
+        assert_eq!(pending, if include == "all" { vec![succeeded, failed] } else { vec![failed] });
+        assert_eq!(app.api.get(&later).await.expect(200)["sending"], true);
+    }
+}
