@@ -119,7 +119,9 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
                 maintenance::remove_old_events(store, accounts, stop).await
             })
         }),
-        ("upgrading the events of older processes", SELDOM, |store, _, _| Box::pin(events::upgrade::catch_up(store))),
+        ("upgrading older events", SELDOM, |store, _, stop| {
+            Box::pin(async move { stop.run_until_cancelled(events::upgrade::catch_up(store)).await.unwrap_or(Ok(())) })
+        }),
         ("mailing notices", often, |store, accounts, stop| Box::pin(Notifier { store, accounts }.run_once(stop))),
     ]
 }

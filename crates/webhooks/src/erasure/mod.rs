@@ -48,7 +48,8 @@ pub enum Erase {
 
 impl Erase {
     fn target(&self) -> Result<ErasureTarget> {
-        let checked = |typed: &str, field| text::required(Some(typed), limits::SUBJECT_LENGTH).map(str::to_owned).on(field);
+        let checked =
+            |typed: &str, field| text::required(Some(typed), limits::SUBJECT_LENGTH).map(str::to_owned).on(field);
         Ok(match self {
             Self::Event(id) => ErasureTarget::Event(checked(id, "eventId")?),
             Self::Subject(subject) => ErasureTarget::Subject(SearchKey::subject(&checked(subject, "subject")?)),

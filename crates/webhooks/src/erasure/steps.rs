@@ -30,6 +30,9 @@ impl ErasureRow {
     pub(super) async fn run(&self, store: &Store, workspace: &Workspace) -> Result<()> {
         let waiting = erase_waiting(store, &workspace.id, &self.target, self.stamp).await?;
         self.note_progress(store, waiting).await?;
+        if self.target.event_id().is_none() {
+            events::upgrade::catch_up(store).await?;
+        }
 
         let mut after = EventId::MIN;
         while let Some(page) = self.next_events(store, &mut after).await? {

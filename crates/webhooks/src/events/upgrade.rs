@@ -1,5 +1,9 @@
 //! Gives the events of format 1 their environments, subjects and search keys.
 //!
+//! There can be too many to keep a process from starting for, and API processes of format 1 go on adding more until they
+//! are replaced. So the migration only begins the work, and workers go on with it. Whatever must not be wrong about an
+//! event meanwhile upgrades that one first.
+//!
 //! It reads each body by its shape, since the profile that wrote it may have changed since, or may not be loaded.
 
 use std::{
@@ -11,14 +15,18 @@ use bson::{Document, doc};
 use carteiro_model::{EndpointId, Environment, EventId, Timestamp, profile::Aggregate};
 use carteiro_outbox::{ENDPOINTS, SearchKey, subject_of};
 use carteiro_store::{Error, Migration, Result, Store, all};
-use mongodb::{Collection, options::UpdateOneModel};
+use mongodb::{
+    Collection,
+    options::{Hint, UpdateOneModel},
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokio::time::timeout;
 
 use super::{EventRow, rows};
 
 const PAGE: i64 = 2_000;
-const REPORT_EVERY_PAGES: usize = 50;
+const AT_START_FOR: Duration = Duration::from_secs(10);
 /// Only a database of format 1 has it.
 const OLD_INDEX: &str = "workspaceId_1";
 const INDEX_NOT_FOUND: i32 = 27;
@@ -27,7 +35,7 @@ const OLDER_PUBLISHERS_RUN_FOR: Duration = Duration::from_hours(24);
 const LATEST_WRITE: Duration = Duration::from_mins(1);
 
 pub(super) const MIGRATION: Migration =
-    Migration { number: 5, description: "making stored events searchable", run: |store| Box::pin(run(store)) };
+    Migration { number: 5, description: "making stored events searchable", run: |store| Box::pin(begin(store)) };
 
 /// Where [`catch_up`] goes on from. It exists only for a while after an upgrade.
 #[derive(Deserialize)]
@@ -44,15 +52,17 @@ fn the_row() -> Document {
     doc! { "_id": "olderEvents" }
 }
 
-async fn run(store: Store) -> Result<()> {
-    let (events, started) = (rows(&store), store.clock().now());
+async fn begin(store: Store) -> Result<()> {
+    let events = rows(&store);
     if !events.list_index_names().await?.iter().any(|name| name == OLD_INDEX) {
         return Ok(());
     }
-    let first =
-        doc! { "after": EventId::first_at(started - LATEST_WRITE), "until": started + OLDER_PUBLISHERS_RUN_FOR };
+    let first = doc! { "after": EventId::MIN, "until": store.clock().now() + OLDER_PUBLISHERS_RUN_FOR };
     progress(&store).update_one(the_row(), doc! { "$setOnInsert": first }).upsert(true).await?;
-    upgrade_events(&store, EventId::MIN).await?;
+    match timeout(AT_START_FOR, catch_up(&store)).await {
+        Ok(outcome) => outcome?,
+        Err(_) => tracing::info!("workers will go on making stored events searchable, oldest first"),
+    }
     // The index by workspace and id does all that this one did.
     match events.drop_index(OLD_INDEX).await.map_err(Error::from) {
         Err(error) if error.code() == Some(INDEX_NOT_FOUND) => Ok(()),
@@ -60,49 +70,55 @@ async fn run(store: Store) -> Result<()> {
     }
 }
 
-/// API processes of format 1 go on publishing until they are replaced. Their events must be found and erased too.
+/// Returns once every event that was stored before the call has been upgraded. It is safe to drop.
 pub(crate) async fn catch_up(store: &Store) -> Result<()> {
-    let Some(Progress { after, until }) = progress(store).find_one(the_row()).await? else { return Ok(()) };
+    let Some(Progress { mut after, until }) = progress(store).find_one(the_row()).await? else { return Ok(()) };
     let started = store.clock().now();
-    upgrade_events(store, after).await?;
+    let settled = EventId::first_at(started - LATEST_WRITE);
+    let note = |reached: EventId| doc! { "$max": { "after": reached.min(settled) } };
+    while let Some(last) = upgrade_page(store, doc! { "$gt": after }).await? {
+        after = last;
+        progress(store).update_one(the_row(), note(last)).await?;
+    }
     if started > until {
         progress(store).delete_one(the_row()).await?;
     } else {
-        progress(store)
-            .update_one(the_row(), doc! { "$max": { "after": EventId::first_at(started - LATEST_WRITE) } })
-            .await?;
+        progress(store).update_one(the_row(), note(settled)).await?;
     }
     Ok(())
 }
 
-async fn upgrade_events(store: &Store, mut after: EventId) -> Result<()> {
+/// Upgrades those of `ids` that need it.
+pub(crate) async fn among(store: &Store, ids: &[EventId]) -> Result<()> {
+    while upgrade_page(store, doc! { "$in": ids }).await?.is_some() {}
+    Ok(())
+}
+
+/// Returns the last event of the page, unless none was left to upgrade.
+async fn upgrade_page(store: &Store, ids: Document) -> Result<Option<EventId>> {
+    let (events, by_id) = (rows(store), || Hint::Keys(doc! { "_id": 1 }));
+    let page = events.find(doc! { "_id": ids, "environment": null }).hint(by_id()).sort(doc! { "_id": 1 });
+    // A negative limit asks for a single batch, which MongoDB caps at 16 MiB.
+    let page = all(page.limit(-PAGE).batch_size(PAGE as u32)).await?;
+    let Some(last) = page.last() else { return Ok(None) };
+    let for_tests = test_endpoints(store, page.iter().flat_map(|event| &event.endpoints).copied().collect()).await?;
+    let updates = page.iter().map(|event| {
+        let unchanged = doc! { "_id": event.id, "environment": null };
+        let update = UpdateOneModel::builder().namespace(events.namespace()).filter(unchanged);
+        update.update(doc! { "$set": new_fields(event, &for_tests) }).build()
+    });
+    store.client().bulk_write(updates.collect::<Vec<_>>()).await?;
+    Ok(Some(last.id))
+}
+
+async fn test_endpoints(store: &Store, among: HashSet<EndpointId>) -> Result<HashSet<EndpointId>> {
     #[derive(Deserialize)]
     struct IdOnly {
         _id: EndpointId,
     }
-    let endpoints = store.collection::<IdOnly>(ENDPOINTS);
-    let for_tests =
-        all(endpoints.find(doc! { "environment": Environment::Test }).projection(doc! { "_id": 1 })).await?;
-    let for_tests: HashSet<_> = for_tests.into_iter().map(|endpoint| endpoint._id).collect();
-
-    let events = rows(store);
-    for pages in 1.. {
-        // A negative limit asks for a single batch, which MongoDB caps at 16 MiB.
-        let page = events.find(doc! { "_id": { "$gt": after }, "environment": null }).sort(doc! { "_id": 1 });
-        let page = all(page.limit(-PAGE).batch_size(PAGE as u32)).await?;
-        let Some(last) = page.last() else { break };
-        after = last.id;
-        let updates = page.iter().map(|event| {
-            let unchanged = doc! { "_id": event.id, "environment": null };
-            let update = UpdateOneModel::builder().namespace(events.namespace()).filter(unchanged);
-            update.update(doc! { "$set": new_fields(event, &for_tests) }).build()
-        });
-        store.client().bulk_write(updates.collect::<Vec<_>>()).await?;
-        if pages % REPORT_EVERY_PAGES == 0 {
-            tracing::info!(up_to = %after.created_at(), "still making stored events searchable");
-        }
-    }
-    Ok(())
+    let filter = doc! { "_id": { "$in": Vec::from_iter(among) }, "environment": Environment::Test };
+    let found = all(store.collection::<IdOnly>(ENDPOINTS).find(filter).projection(doc! { "_id": 1 })).await?;
+    Ok(found.into_iter().map(|endpoint| endpoint._id).collect())
 }
 
 #[derive(Deserialize)]

@@ -59,7 +59,11 @@ impl Webhooks {
         if let Ok(id) = EventId::parse_shown(id)
             && let Some(event) = events.find_one(caller.workspace.own(id)).await?
         {
-            return Ok(Some(event));
+            if event.stamp.is_some() {
+                return Ok(Some(event));
+            }
+            events::upgrade::among(&self.store, &[id]).await?;
+            return Ok(events.find_one(doc! { "_id": id }).await?);
         }
         let batch: Document =
             doc! { "searchKeys": SearchKey::entry(text::trim(id)), "workspaceId": &caller.workspace.id };

@@ -88,7 +88,9 @@ pub(crate) async fn hasten_one(store: &Store, key: DeliveryKey) -> Result<()> {
 
 /// Makes some of one recovery's deliveries another's.
 pub(crate) async fn pass_to_recovery(store: &Store, keys: &[DeliveryKey], recovery: RecoveryId) -> Result<()> {
-    single_rows(store).update_many(doc! { "_id": { "$in": keys } }, doc! { "$set": { "request.recovery": recovery } }).await?;
+    single_rows(store)
+        .update_many(doc! { "_id": { "$in": keys } }, doc! { "$set": { "request.recovery": recovery } })
+        .await?;
     Ok(())
 }
 

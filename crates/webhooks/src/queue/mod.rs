@@ -23,7 +23,9 @@ mod reader;
 mod selection;
 
 use bson::{Document, doc};
-pub(crate) use bulk::{Hastened, Overdue, cancel, count_waiting, hasten_one, hasten_page, pass_to_recovery, remove_page};
+pub(crate) use bulk::{
+    Hastened, Overdue, cancel, count_waiting, hasten_one, hasten_page, pass_to_recovery, remove_page,
+};
 use carteiro_store::{Store, Table};
 pub(crate) use due::DueReads;
 pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Written};

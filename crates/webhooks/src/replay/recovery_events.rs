@@ -113,15 +113,22 @@ impl RecoveryRow {
         #[derive(Deserialize)]
         struct Row {
             _id: EventId,
-            #[serde(default)]
-            environment: Environment,
+            environment: Option<Environment>,
         }
         let events = events::rows(store).clone_with_type::<Row>();
-        let page = events.find(self.remaining_events(endpoint)).hint(Hint::Keys(workspace_order()));
-        let page = all(page.sort(doc! { "_id": 1 }).projection(doc! { "environment": 1 }).limit(PAGE as i64)).await?;
+        let page = loop {
+            let page = events.find(self.remaining_events(endpoint)).hint(Hint::Keys(workspace_order()));
+            let page =
+                all(page.sort(doc! { "_id": 1 }).projection(doc! { "environment": 1 }).limit(PAGE as i64)).await?;
+            let of_format_1: Vec<_> = page.iter().filter(|it| it.environment.is_none()).map(|it| it._id).collect();
+            if of_format_1.is_empty() {
+                break page;
+            }
+            events::upgrade::among(store, &of_format_1).await?;
+        };
         self.next_event = page.last().map(|last| last._id.successor()).or(self.next_event);
         let mut ids: Vec<_> =
-            page.iter().filter(|it| it.environment == endpoint.environment).map(|it| it._id).collect();
+            page.iter().filter(|it| it.environment == Some(endpoint.environment)).map(|it| it._id).collect();
 
         let deliveries = self.deliveries_of(store, ids.clone()).await?;
         let is_enough = |it: &Status| {
@@ -139,8 +146,9 @@ impl RecoveryRow {
             pending.iter().filter(|it| self.window().contains(&it.event_id) && self.asks_for(&it.event_type)).collect();
         if self.include == Include::Failed {
             let deliveries = self.deliveries_of(store, wanted.iter().map(|it| it.event_id).collect()).await?;
-            let never_arrived =
-                |all: &Vec<Status>| all.iter().any(is_missed) && all.iter().all(|it| it.status != Some(DeliveryStatus::Succeeded));
+            let never_arrived = |all: &Vec<Status>| {
+                all.iter().any(is_missed) && all.iter().all(|it| it.status != Some(DeliveryStatus::Succeeded))
+            };
             wanted.retain(|it| deliveries.get(&it.event_id).is_some_and(never_arrived));
         }
         Ok(wanted.into_iter().map(|delivery| delivery.key).collect())

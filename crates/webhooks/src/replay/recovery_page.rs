@@ -102,7 +102,8 @@ pub(super) async fn withdraw_page(store: &Store, recovery: RecoveryId, workspace
     let mut queued = lookup::of_recovery(store, recovery, WITHDRAWN_AT_ONCE).await?;
     let Some(endpoint) = queued.first().map(|delivery| delivery.endpoint_id) else { return Ok(false) };
     // A later recovery has passed over the events that this one had queued. Those that it wants become its own.
-    let later = doc! { "endpointId": endpoint, "_id": { "$gt": recovery }, "status": { "$ne": RecoveryStatus::Cancelled } };
+    let later =
+        doc! { "endpointId": endpoint, "_id": { "$gt": recovery }, "status": { "$ne": RecoveryStatus::Cancelled } };
     for later in all(rows(store).find(later)).await? {
         let wanted = later.relies_on(store, &queued).await?;
         queue::pass_to_recovery(store, &wanted, later.id).await?;

@@ -16,7 +16,7 @@ fn about_them(event_type: &str) -> Value {
     json!({ "type": event_type, "aggregate": { "type": "customer", "id": PERSON }, "data": { "street": DETAIL } })
 }
 
-async fn erase(app: &TestApp, what: Value) -> Value {
+pub async fn erase(app: &TestApp, what: Value) -> Value {
     let erasure = app.api.post("/v1/erasures", what).await.expect(202);
     let path = format!("/v1/erasures/{}", text(&erasure["id"]));
     eventually("it to complete", async || app.api.get(&path).await.expect(200)["status"] == "completed").await;

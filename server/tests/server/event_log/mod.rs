@@ -3,6 +3,7 @@
 mod audit;
 mod erasure;
 mod explaining;
+mod older_events;
 mod replay;
 mod responses;
 mod retention;

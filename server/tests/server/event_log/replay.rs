@@ -167,7 +167,8 @@ async fn cancelling_one_recovery_takes_nothing_from_a_later_one() {
         let (receiver, endpoint) = app.endpoint_answering([500]).await;
         let since = app.clock.now();
         publish(&app, json!({})).await;
-        let (failed, narrow) = (publish(&app, json!({})).await, json!({ "since": app.clock.now(), "include": include }));
+        let (failed, narrow) =
+            (publish(&app, json!({})).await, json!({ "since": app.clock.now(), "include": include }));
         try_twice(&app).await;
         receiver.answer([204, 500]);
         let succeeded = publish(&app, json!({})).await;
@@ -178,7 +179,8 @@ async fn cancelling_one_recovery_takes_nothing_from_a_later_one() {
         let later = app.api.post(&format!("{endpoint}/recover"), narrow).await.expect(202);
         let later = format!("{endpoint}/recoveries/{}", text(&later["recoveryId"]));
         let _worker = app.spawn_worker(Timing::default());
-        eventually("it to pass them over", async || app.api.get(&later).await.expect(200)["status"] == "completed").await;
+        eventually("it to pass them over", async || app.api.get(&later).await.expect(200)["status"] == "completed")
+            .await;
 
         app.api.delete(&too_wide).await.expect(204);
         let pending = column(&app.api.list(&format!("{endpoint}/deliveries?status=pending")).await, "eventId");
