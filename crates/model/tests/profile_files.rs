@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use carteiro_model::{
     Locale,
-    profile::{Mistake, Profiles},
+    profile::{Mistake, Profiles, ResponseCapture},
 };
 
 const ACME: &str = r#"[profiles.acme]
@@ -57,6 +57,28 @@ fn the_last_wait_repeats_by_inheritance_only_along_with_the_list() {
         |keys| read(&format!("[profiles.a]\nextends = 'shortn'\n{keys}")).unwrap().get("a").unwrap().repeat_last_wait;
     let keys = ["", "retry_waits = ['1h']", "retry_waits = ['1h']\nrepeat_last_wait = true"];
     assert_eq!(keys.map(repeats), [true, false, true]);
+}
+
+#[test]
+fn the_keys_of_the_event_log_are_inherited_and_their_mistakes_say_what_to_write() {
+    let with = |keys: &str| read(&format!("[profiles.child]\nextends = 'a'\n[profiles.a]\nextends = 'shortn'\n{keys}"));
+    for (keys, expected) in [
+        ("", (false, ResponseCapture::None, 30)),
+        ("keep_unrouted = true\nresponse_capture = 'failures'\nretention = '7d'", (true, ResponseCapture::Failures, 7)),
+    ] {
+        let child = with(keys).unwrap().get("child").unwrap().clone();
+        assert_eq!((child.keep_unrouted, child.response_capture, child.retention.as_secs() / 86_400), expected);
+    }
+    for (keys, fix) in [
+        ("response_capture = true", r#""none", "failures" and "all""#),
+        ("response_capture = 'errors'", r#""none", "failures" and "all""#),
+        ("retention = '12h'", "from 1 to 365 days"),
+        ("retention = '366d'", "from 1 to 365 days"),
+        ("retention = 7", r#"write one such as "7d""#),
+    ] {
+        let mistake = with(keys).unwrap_err().to_string();
+        assert!(mistake.contains(fix) && mistake.contains("line 5"), "{mistake}");
+    }
 }
 
 #[test]

@@ -69,8 +69,7 @@ pub enum EmptySubscription {
 }
 
 /// Which attempts keep the start of their response.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ResponseCapture {
     #[default]
     None,

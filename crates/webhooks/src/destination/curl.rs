@@ -44,3 +44,38 @@ pub(crate) fn curl_command(
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::Write,
+        process::{Command, Stdio},
+    };
+
+    use carteiro_model::{DeliveryId, EventId, profile::Profiles};
+
+    use super::*;
+
+    #[test]
+    fn a_shell_gives_curl_the_body_as_it_is_at_any_size() {
+        let profile = Profiles::built_in().get("shortn").unwrap().clone();
+        let message = Message {
+            delivery: DeliveryId::MIN,
+            event: EventId::MIN,
+            event_type: "",
+            attempt_number: 1,
+            sequence: None,
+        };
+        // It prints what curl would send.
+        let curl = r#"curl() { for last; do :; done; if [ "$last" = @- ]; then cat; else printf %s "$last"; fi; }"#;
+        for repeats in [1, 10_000] {
+            let body = r#"{"a":"it's $(id) `id` %s \\n é"}"#.repeat(repeats);
+            let command =
+                curl_command("https://a.test/'", profile.clone(), None, (&message, &body), Timestamp::EPOCH).unwrap();
+            assert_eq!(command.starts_with("printf"), repeats > 1);
+            let mut shell = Command::new("sh").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            write!(shell.stdin.take().unwrap(), "{curl}\n{command}").unwrap();
+            assert_eq!(shell.wait_with_output().unwrap().stdout, body.as_bytes());
+        }
+    }
+}

@@ -9,11 +9,11 @@ use super::{
     Flaw,
     events::{EventDraft, catalog},
     portal::{PortalDraft, ReadFile},
-    values::{Count, HeaderPrefix, Period, Retention, Wait},
+    values::{Capture, Count, HeaderPrefix, Period, Retention, Wait},
 };
 use crate::{
     Environment, RETENTION, Scope,
-    profile::{BodyPart, EmptySubscription, EventIdStyle, Profile, ResponseCapture},
+    profile::{BodyPart, EmptySubscription, EventIdStyle, Profile},
 };
 
 /// Each attempt is kept in its delivery's row, so there must be a bound on them.
@@ -37,7 +37,7 @@ pub(super) struct Draft {
     disable_on_gone: Option<bool>,
     record_while_disabled: Option<bool>,
     keep_unrouted: Option<bool>,
-    response_capture: Option<ResponseCapture>,
+    response_capture: Option<Capture>,
     retention: Option<Retention>,
     read_scope: Option<Scope>,
     write_scope: Option<Scope>,
@@ -91,7 +91,11 @@ impl Draft {
             disable_on_gone: optional!(disable_on_gone),
             record_while_disabled: optional!(record_while_disabled),
             keep_unrouted: optional!(keep_unrouted),
-            response_capture: optional!(response_capture),
+            response_capture: self
+                .response_capture
+                .map(|own| own.0)
+                .or(parent.map(|parent| parent.response_capture))
+                .unwrap_or_default(),
             retention: self.retention.map(|own| own.0).or(parent.map(|parent| parent.retention)).unwrap_or(RETENTION),
             read_scope: required!(read_scope),
             write_scope: required!(write_scope),

@@ -5,7 +5,11 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Value;
 
-use crate::{limits, profile::Profile, text::check_key};
+use crate::{
+    limits,
+    profile::{Profile, ResponseCapture},
+    text::check_key,
+};
 
 const LONGEST_PERIOD: Duration = Duration::from_hours(365 * 24);
 /// An endpoint's record lists the events that it counts.
@@ -54,6 +58,23 @@ impl TryFrom<Value> for Period {
 impl From<Period> for Option<Duration> {
     fn from(period: Period) -> Self {
         period.0
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Capture(pub ResponseCapture);
+
+impl TryFrom<Value> for Capture {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match value.as_str() {
+            Some("none") => Ok(Self(ResponseCapture::None)),
+            Some("failures") => Ok(Self(ResponseCapture::Failures)),
+            Some("all") => Ok(Self(ResponseCapture::All)),
+            _ => Err(format!(r#"{value} is not one of "none", "failures" and "all""#)),
+        }
     }
 }
 
