@@ -54,7 +54,7 @@ async function manageInFrame(page: Page, server: Server, application: string): P
   const ordinaryCookie = await frame?.evaluate(() => ((document.cookie = "probe=1; SameSite=None; Secure"), document.cookie));
   expect(ordinaryCookie, "the browser must be blocking third-party cookies").toBe("");
   await expect(portal.root.getByRole("banner")).toHaveCount(0);
-  await expect(portal.root.getByRole("navigation").getByRole("link")).toHaveText(["Webhooks", "Event catalog"]);
+  await expect(portal.root.getByRole("navigation").getByRole("link")).toHaveText(["Webhooks", "Events", "Event catalog", "Activity"]);
 
   const fits = async (): Promise<number> => {
     await expect.poll(() => frame?.evaluate(() => innerHeight - Math.ceil(document.body.getBoundingClientRect().height))).toBe(0);
