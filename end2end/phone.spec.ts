@@ -17,7 +17,7 @@ for (const javaScriptEnabled of [true, false]) {
       await portal.field("field-url").fill(receiver.url());
       await portal.control("form-create").click();
       await expect(portal.text("reason-no-events")).toBeInViewport({ ratio: 1 });
-      await expect(page.locator("#events")).toBeFocused();
+      await expect(page.locator(javaScriptEnabled ? "#events" : "#events > legend")).toBeFocused();
       await page.getByRole("checkbox", { name: "link.created" }).check();
       await portal.control("form-create").click();
       await expect(portal.secret).toBeInViewport();

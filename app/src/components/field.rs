@@ -108,10 +108,10 @@ pub fn FieldGroup(
             class="field"
             class:invalid=move || !mistakes.read().is_empty()
             tabindex="-1"
-            {..takes_focus(!mistakes.read_untracked().is_empty())}
             aria-describedby=format!("{field}-notes")
         >
-            <legend>{label}</legend>
+            // A browser would centre a long group that had the focus, which can leave its message off a small screen.
+            <legend tabindex="-1" {..takes_focus(!mistakes.read_untracked().is_empty())}>{label}</legend>
             <Notes field hint />
             {children()}
         </fieldset>
