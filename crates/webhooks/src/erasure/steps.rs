@@ -2,29 +2,21 @@
 
 use bson::{Document, doc};
 use carteiro_accounts::Workspace;
-use carteiro_model::{EndpointId, EventId};
+use carteiro_model::EventId;
 use carteiro_outbox::erase_waiting;
 use carteiro_store::{Result, Store, all};
 use mongodb::options::Hint;
-use serde::Deserialize;
 
 use super::ErasureRow;
 use crate::{
     deliveries::Ending,
-    events::{self, search_key_order},
+    events::{self, Routed, search_key_order},
     queue::{self, lookup::OfEvents},
 };
 
 /// Each can have a hundred deliveries.
 const EVENTS_IN_A_PAGE: i64 = 200;
 const CANCELLED_AT_ONCE: i64 = 1_000;
-
-#[derive(Deserialize)]
-struct Routed {
-    #[serde(rename = "_id")]
-    id: EventId,
-    endpoints: Vec<EndpointId>,
-}
 
 impl ErasureRow {
     pub(super) async fn run(&self, store: &Store, workspace: &Workspace) -> Result<()> {

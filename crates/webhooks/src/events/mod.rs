@@ -81,6 +81,14 @@ pub(crate) struct EventRow {
     pub body: Vec<u8>,
 }
 
+/// An event of which only the endpoints that got an automatic delivery are wanted.
+#[derive(Deserialize)]
+pub(crate) struct Routed {
+    #[serde(rename = "_id")]
+    pub id: EventId,
+    pub endpoints: Vec<EndpointId>,
+}
+
 impl EventRow {
     /// MongoDB fills in its stamp.
     pub fn new(profile: &Profile, facts: EventFacts<'_>) -> Self {

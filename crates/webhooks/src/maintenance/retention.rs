@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use bson::doc;
 use carteiro_accounts::{Accounts, Workspace};
-use carteiro_model::{EndpointId, EventId, WorkspaceId};
+use carteiro_model::{EventId, WorkspaceId};
 use carteiro_store::{Result, Store, all};
 use mongodb::options::Hint;
 use serde::Deserialize;
@@ -14,19 +14,12 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     deliveries::finished,
-    events::{not_just_requested, rows, workspace_order},
+    events::{Routed, not_just_requested, rows, workspace_order},
     queue::lookup::OfEvents,
 };
 
 const PAGE: i64 = 500;
 const WORKSPACES_AT_ONCE: usize = 1_000;
-
-#[derive(Deserialize)]
-struct OldEvent {
-    #[serde(rename = "_id")]
-    id: EventId,
-    endpoints: Vec<EndpointId>,
-}
 
 #[derive(Deserialize)]
 struct Oldest {
@@ -71,7 +64,7 @@ pub(super) async fn remove_from(
 
 /// Looks at one page of the old events that follow `after`, and returns where the next page starts.
 async fn remove_page(store: &Store, workspace: &Workspace, after: EventId) -> Result<Option<EventId>> {
-    let (events, now) = (rows(store).clone_with_type::<OldEvent>(), store.clock().now());
+    let (events, now) = (rows(store).clone_with_type::<Routed>(), store.clock().now());
     let kept_from = now - workspace.retention;
     let old = doc! { "workspaceId": &workspace.id, "_id": { "$gt": after, "$lt": EventId::first_at(kept_from) } };
     let old = events.find(old).hint(Hint::Keys(workspace_order())).sort(doc! { "_id": 1 });

@@ -6,7 +6,7 @@ mod text;
 use std::ops::Range;
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, EndpointId, EventId, Search, WorkspaceId};
+use carteiro_model::{DeliveryId, EventId, Search, WorkspaceId};
 use carteiro_outbox::SearchKey;
 use carteiro_store::{RequestScope, Result, Store};
 use mongodb::options::Hint;
@@ -16,7 +16,7 @@ pub(crate) use text::Text;
 
 use crate::{
     deliveries::request_order,
-    events::{self, EventRow, search_key_order},
+    events::{self, EventRow, Routed, search_key_order},
     queue,
 };
 
@@ -40,12 +40,6 @@ pub(crate) struct Searcher<'a> {
     pub store: &'a Store,
     pub request: &'a RequestScope,
     pub workspace: Option<&'a WorkspaceId>,
-}
-
-#[derive(Deserialize)]
-struct Routed {
-    _id: EventId,
-    endpoints: Vec<EndpointId>,
 }
 
 impl Searcher<'_> {
@@ -97,7 +91,7 @@ impl Searcher<'_> {
     pub async fn among(self, keys: &Keys, ids: Vec<EventId>) -> Result<Vec<EventId>> {
         let is_found = [doc! { "_id": keys.event }, doc! { "searchKeys": { "$in": &keys.search_keys } }];
         let found = self.routed(doc! { "_id": { "$in": ids }, "$or": is_found.as_slice() }).await?;
-        Ok(found.into_iter().map(|event| event._id).collect())
+        Ok(found.into_iter().map(|event| event.id).collect())
     }
 
     async fn workspaces_with(self, search_keys: &[SearchKey]) -> Result<Vec<WorkspaceId>> {
@@ -121,10 +115,9 @@ impl Searcher<'_> {
         }
         // An automatic delivery has its event's time, so only the events of that millisecond can be the one.
         let (from, own) = (EventId::first_at(delivery.created_at()), EventId::from_bytes(delivery.to_bytes()));
-        let has_it =
-            |event: &Routed| event.endpoints.iter().any(|&to| DeliveryId::automatic(event._id, to) == delivery);
+        let has_it = |event: &Routed| event.endpoints.iter().any(|&to| DeliveryId::automatic(event.id, to) == delivery);
         let candidates = self.routed(doc! { "_id": { "$gte": from, "$lte": own } }).await?;
-        Ok(candidates.into_iter().find(has_it).map(|event| event._id))
+        Ok(candidates.into_iter().find(has_it).map(|event| event.id))
     }
 
     async fn event_of_request(self, delivery: DeliveryId) -> Result<Option<EventId>> {
@@ -144,7 +137,7 @@ impl Searcher<'_> {
     }
 
     async fn stored(self, event: EventId) -> Result<Option<EventId>> {
-        Ok(self.routed(doc! { "_id": event }).await?.pop().map(|event| event._id))
+        Ok(self.routed(doc! { "_id": event }).await?.pop().map(|event| event.id))
     }
 
     async fn routed(self, filter: Document) -> Result<Vec<Routed>> {
