@@ -12,6 +12,7 @@ pub struct EndpointFields {
     pub events: Vec<String>,
     pub max_concurrency: String,
     pub rate_limit: String,
+    pub timeout_seconds: String,
     pub headers: Vec<HeaderRow>,
     pub secret: Option<Secret>,
 }
@@ -40,6 +41,7 @@ impl From<&Endpoint> for EndpointFields {
             events: endpoint.events.clone(),
             max_concurrency: endpoint.max_concurrency.to_string(),
             rate_limit: endpoint.rate_limit.iter().map(u32::to_string).collect(),
+            timeout_seconds: endpoint.timeout_seconds.iter().map(u32::to_string).collect(),
             headers: endpoint.headers.keys().map(|name| HeaderRow { name: name.clone(), value: None }).collect(),
             secret: None,
         }

@@ -26,6 +26,8 @@ mod page_data;
 
 mod endpoint_fields;
 
+mod type_groups;
+
 #[cfg(feature = "ssr")]
 mod session;
 

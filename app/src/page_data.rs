@@ -26,10 +26,17 @@ pub struct Cursors {
 pub struct Rules {
     /// Whether the gates let this workspace send.
     pub is_open: bool,
+    /// They have their descriptions only while a form is open, since there can be thousands.
     pub events: Vec<EventChoice>,
     pub environments: Vec<Environment>,
     pub none_means_all: bool,
+    pub allows_http: bool,
     pub secret_readable: bool,
+    pub any_secret: bool,
+    /// The header of the profile's own signature, which has no room for the old secret's during a rotation.
+    pub single_signature: Option<String>,
+    pub timeout_seconds: u32,
+    pub max_timeout_seconds: u32,
     pub record_while_disabled: bool,
     pub keep_unrouted: bool,
     pub retention_days: u64,
@@ -52,6 +59,7 @@ pub struct EventChoice {
     /// The profile has `test` endpoints, and this type never goes to them.
     pub is_live_only: bool,
     pub only_at_creation: bool,
+    pub deprecated: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -127,9 +135,39 @@ pub enum ShownEvents {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Catalog {
-    pub header_prefix: String,
-    /// Each type, with a whole body as a receiver would get it.
-    pub events: Vec<(EventChoice, String)>,
+    /// The types that match the search. In a long list, only the one that the query names has its detail.
+    pub events: Vec<(EventChoice, Option<TypeDetail>)>,
+    pub is_empty: bool,
+    pub verifier: Verifier,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TypeDetail {
+    /// A whole body, as a receiver would get it.
+    pub example: String,
+    pub schema: Option<String>,
+    pub fields: Vec<FieldRow>,
+    pub lists_every_field: bool,
+}
+
+/// One field of a type's `data`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FieldRow {
+    pub path: String,
+    pub types: String,
+    pub is_required: bool,
+    pub is_deprecated: bool,
+    pub description: String,
+    pub values: Vec<String>,
+}
+
+/// Code that checks the signature in `header`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Verifier {
+    pub header: String,
+    pub code: String,
+    /// Whether that is the signature of Standard Webhooks, which every delivery has.
+    pub is_standard: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -186,6 +186,14 @@ impl EventsQuery {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CatalogQuery {
+    pub search: Option<String>,
+    /// The type that is open.
+    #[serde(rename = "type")]
+    pub event_type: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ActivityQuery {
     pub cursor: Option<String>,
 }

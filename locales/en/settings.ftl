@@ -104,6 +104,7 @@ form-advanced = Limits and headers
 field-name = Name
 field-url = Endpoint URL
 field-url-hint = A public HTTPS address that accepts POST requests.
+field-url-http-hint = An address that accepts POST requests. Use HTTPS wherever you can.
 field-environment = Environment
 field-environment-hint = It cannot be changed later.
 environment-live = Live
@@ -115,6 +116,18 @@ field-events-hint = Choose what this endpoint receives.
 field-events-optional = Choose none to receive every type, including future ones.
 event-batched = { $description } Sent in batches.
 event-dropped = This type is no longer published.
+event-deprecated = Deprecated. { $description }
+event-wildcard = All of these, including future ones.
+type-count =
+    { $count ->
+        [one] { $count } type
+       *[other] { $count } types
+    }
+types-other = Other
+types-search = Search event types
+types-none-found = No type matches that search
+field-timeout = Seconds to answer
+field-timeout-hint = Up to { $max }. Leave it blank for { $usual }.
 field-concurrency = Requests at once
 field-concurrency-hint = From 1 to { $max }. Fewer are used while the endpoint fails.
 field-rate-limit = Requests per second
@@ -129,6 +142,7 @@ header-name-label = Name of header { $number }
 header-value-label = Value of header { $number }
 field-secret = Your own signing secret
 field-secret-hint = Leave it blank to have one made for you.
+field-secret-text-hint = Any 8 to 256 characters, such as the secret that you already use. Leave it blank to have one made for you.
 done-saved = The changes were saved.
 
 ## Secrets
@@ -147,6 +161,7 @@ rotate = Rotate
 rotate-title = Rotate the signing secret?
 rotate-warning = The old secret stops signing at once. Deliveries that your server rejects in the meantime are retried.
 rotate-overlap = The old secret goes on signing beside the new one for { $overlap }. Rotating again within that time ends it.
+rotate-single-signature = The { $header } header is the exception: it has room for one signature, and uses the new secret at once.
 rotate-confirm = Rotate secret
 
 ## One endpoint
@@ -154,6 +169,7 @@ rotate-confirm = Rotate secret
 endpoint-title = Endpoint
 endpoints-all = All endpoints
 send-test = Send test
+test-type = Type of the test event
 edit = Edit
 pause = Pause
 enable = Enable
@@ -183,6 +199,7 @@ pace =
        *[other] Up to { $count } requests at once
     }
 pace-limited = { pace }, { $rate } per second
+pace-timeout = { $pace }; { $seconds } s to answer
 chart-title = Last 24 hours
 chart-rate = of attempts succeeded
 chart-succeeded = { $count } succeeded
@@ -336,9 +353,23 @@ catalog-batched = Batched
 catalog-live-only = Live endpoints only
 catalog-at-creation = Only when a workspace is created
 catalog-example = Example of { $name }
+catalog-deprecated = Deprecated
+catalog-required = Required
+catalog-empty-title = There are no event types yet
+catalog-empty = They will be listed here as they are added.
+catalog-search-hint = The search looks in each type’s name and description.
+catalog-show-all = Show all types
+schema-fields = Fields of { $name }
+schema-field = Field
+schema-type = Type
+schema-description = Description
+schema-show = Show the JSON Schema
+schema-show-rest = Show the JSON Schema, which has more fields
+schema-of = Schema of { $name }
 verify-title = Verify each delivery
 verify-lead = Check the { $header } header against the raw body before you trust a request. An event can arrive twice, so remember the IDs that you have handled.
 verify-standard = Deliveries also carry the Standard Webhooks headers, so its libraries verify them with the same secret.
+verify-libraries = Standard Webhooks has libraries for many other languages too.
 
 ## API keys
 

@@ -106,6 +106,7 @@ form-advanced = Límites y encabezados
 field-name = Nombre
 field-url = URL del endpoint
 field-url-hint = Una dirección HTTPS pública que acepte solicitudes POST.
+field-url-http-hint = Una dirección que acepte solicitudes POST. Usa HTTPS siempre que puedas.
 field-environment = Entorno
 field-environment-hint = No se puede cambiar después.
 environment-live = Producción
@@ -117,6 +118,18 @@ field-events-hint = Elige lo que recibe este endpoint.
 field-events-optional = Si no marcas ninguno, recibirás todos los tipos, incluidos los futuros.
 event-batched = { $description } Se envía por lotes.
 event-dropped = Este tipo ya no se publica.
+event-deprecated = Obsoleto. { $description }
+event-wildcard = Todos estos, incluidos los futuros.
+type-count =
+    { $count ->
+        [one] { $count } tipo
+       *[other] { $count } tipos
+    }
+types-other = Otros
+types-search = Buscar tipos de evento
+types-none-found = Ningún tipo coincide con esa búsqueda
+field-timeout = Segundos para responder
+field-timeout-hint = Hasta { $max }. Déjalo en blanco para usar { $usual }.
 field-concurrency = Solicitudes simultáneas
 field-concurrency-hint = De 1 a { $max }. Se usan menos mientras el endpoint falla.
 field-rate-limit = Solicitudes por segundo
@@ -131,6 +144,7 @@ header-name-label = Nombre del encabezado { $number }
 header-value-label = Valor del encabezado { $number }
 field-secret = Tu propio secreto de firma
 field-secret-hint = Déjalo en blanco para generar uno.
+field-secret-text-hint = De 8 a 256 caracteres cualesquiera, como el secreto que ya usas. Déjalo en blanco para generar uno.
 done-saved = Se guardaron los cambios.
 
 ## Secrets
@@ -149,6 +163,7 @@ rotate = Rotar
 rotate-title = ¿Rotar el secreto de firma?
 rotate-warning = El secreto anterior deja de firmar de inmediato. Las entregas que tu servidor rechace mientras tanto se reintentan.
 rotate-overlap = El secreto anterior sigue firmando junto al nuevo durante { $overlap }. Otra rotación en ese plazo lo retira.
+rotate-single-signature = El encabezado { $header } es la excepción: solo admite una firma y usa el nuevo secreto de inmediato.
 rotate-confirm = Rotar secreto
 
 ## One endpoint
@@ -156,6 +171,7 @@ rotate-confirm = Rotar secreto
 endpoint-title = Endpoint
 endpoints-all = Todos los endpoints
 send-test = Enviar prueba
+test-type = Tipo del evento de prueba
 edit = Editar
 pause = Pausar
 enable = Activar
@@ -185,6 +201,7 @@ pace =
        *[other] Hasta { $count } solicitudes simultáneas
     }
 pace-limited = { pace }, { $rate } por segundo
+pace-timeout = { $pace }; { $seconds } s para responder
 chart-title = Últimas 24 horas
 chart-rate = de los intentos tuvieron éxito
 chart-succeeded = { $count } con éxito
@@ -338,9 +355,23 @@ catalog-batched = Por lotes
 catalog-live-only = Solo en producción
 catalog-at-creation = Solo al crear el espacio de trabajo
 catalog-example = Ejemplo de { $name }
+catalog-deprecated = Obsoleto
+catalog-required = Obligatorio
+catalog-empty-title = Aún no hay tipos de evento
+catalog-empty = Aparecerán aquí a medida que se añadan.
+catalog-search-hint = La búsqueda mira el nombre y la descripción de cada tipo.
+catalog-show-all = Mostrar todos los tipos
+schema-fields = Campos de { $name }
+schema-field = Campo
+schema-type = Tipo
+schema-description = Descripción
+schema-show = Mostrar el JSON Schema
+schema-show-rest = Mostrar el JSON Schema, que tiene más campos
+schema-of = Esquema de { $name }
 verify-title = Verifica cada entrega
 verify-lead = Comprueba el encabezado { $header } con el cuerpo sin procesar antes de confiar en una solicitud. Un evento puede llegar dos veces, así que recuerda los ID que ya procesaste.
 verify-standard = Las entregas también llevan los encabezados de Standard Webhooks, así que sus bibliotecas las verifican con el mismo secreto.
+verify-libraries = Standard Webhooks también tiene bibliotecas para muchos otros lenguajes.
 
 ## API keys
 

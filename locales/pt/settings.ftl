@@ -106,6 +106,7 @@ form-advanced = Limites e cabeçalhos
 field-name = Nome
 field-url = URL do endpoint
 field-url-hint = Um endereço HTTPS público que aceite requisições POST.
+field-url-http-hint = Um endereço que aceite requisições POST. Use HTTPS sempre que puder.
 field-environment = Ambiente
 field-environment-hint = Não pode ser alterado depois.
 environment-live = Produção
@@ -117,6 +118,18 @@ field-events-hint = Escolha o que este endpoint recebe.
 field-events-optional = Se você não marcar nenhum, receberá todos os tipos, inclusive os futuros.
 event-batched = { $description } Enviado em lotes.
 event-dropped = Este tipo não é mais publicado.
+event-deprecated = Obsoleto. { $description }
+event-wildcard = Todos estes, inclusive os futuros.
+type-count =
+    { $count ->
+        [one] { $count } tipo
+       *[other] { $count } tipos
+    }
+types-other = Outros
+types-search = Buscar tipos de evento
+types-none-found = Nenhum tipo corresponde a essa busca
+field-timeout = Segundos para responder
+field-timeout-hint = Até { $max }. Deixe em branco para usar { $usual }.
 field-concurrency = Requisições simultâneas
 field-concurrency-hint = De 1 a { $max }. O número diminui enquanto o endpoint falha.
 field-rate-limit = Requisições por segundo
@@ -131,6 +144,7 @@ header-name-label = Nome do cabeçalho { $number }
 header-value-label = Valor do cabeçalho { $number }
 field-secret = Seu próprio segredo de assinatura
 field-secret-hint = Deixe em branco para gerar um automaticamente.
+field-secret-text-hint = De 8 a 256 caracteres quaisquer, como o segredo que você já usa. Deixe em branco para gerar um.
 done-saved = As alterações foram salvas.
 
 ## Secrets
@@ -149,6 +163,7 @@ rotate = Trocar
 rotate-title = Trocar o segredo de assinatura?
 rotate-warning = O segredo antigo deixa de assinar imediatamente. As entregas que o seu servidor recusar nesse intervalo serão tentadas de novo.
 rotate-overlap = O segredo antigo continua assinando junto com o novo por { $overlap }. Uma nova rotação nesse período o encerra.
+rotate-single-signature = O cabeçalho { $header } é a exceção: nele cabe uma só assinatura, e ele passa a usar o novo segredo imediatamente.
 rotate-confirm = Trocar segredo
 
 ## One endpoint
@@ -156,6 +171,7 @@ rotate-confirm = Trocar segredo
 endpoint-title = Endpoint
 endpoints-all = Todos os endpoints
 send-test = Enviar teste
+test-type = Tipo do evento de teste
 edit = Editar
 pause = Pausar
 enable = Ativar
@@ -185,6 +201,7 @@ pace =
        *[other] Até { $count } requisições simultâneas
     }
 pace-limited = { pace }, { $rate } por segundo
+pace-timeout = { $pace }; { $seconds } s para responder
 chart-title = Últimas 24 horas
 chart-rate = das tentativas tiveram sucesso
 chart-succeeded = { $count } com sucesso
@@ -338,9 +355,23 @@ catalog-batched = Em lotes
 catalog-live-only = Só em produção
 catalog-at-creation = Só na criação do workspace
 catalog-example = Exemplo de { $name }
+catalog-deprecated = Obsoleto
+catalog-required = Obrigatório
+catalog-empty-title = Ainda não há tipos de evento
+catalog-empty = Eles aparecerão aqui à medida que forem adicionados.
+catalog-search-hint = A busca procura no nome e na descrição de cada tipo.
+catalog-show-all = Mostrar todos os tipos
+schema-fields = Campos de { $name }
+schema-field = Campo
+schema-type = Tipo
+schema-description = Descrição
+schema-show = Mostrar o JSON Schema
+schema-show-rest = Mostrar o JSON Schema, que tem mais campos
+schema-of = Esquema de { $name }
 verify-title = Verifique cada entrega
 verify-lead = Confira o cabeçalho { $header } com o corpo bruto antes de confiar em uma requisição. Um evento pode chegar duas vezes, então guarde os IDs que já tratou.
 verify-standard = As entregas também trazem os cabeçalhos do Standard Webhooks, então as bibliotecas dele as verificam com o mesmo segredo.
+verify-libraries = O Standard Webhooks também tem bibliotecas para muitas outras linguagens.
 
 ## API keys
 

@@ -3,7 +3,7 @@
 use leptos::{prelude::*, task::spawn_local};
 use wasm_bindgen_futures::JsFuture;
 
-use crate::{i18n::t, ui_state::use_ui};
+use crate::{i18n::t, ui_state::UiState};
 
 /// Past this depth nothing is indented further, so that a hostile body cannot blow up the page.
 const DEEPEST: usize = 12;
@@ -58,7 +58,8 @@ pub fn CopyButton(
     shown_in: String,
     #[prop(optional_no_strip)] label: Option<String>,
 ) -> impl IntoView {
-    let (ui, was_copied) = (use_ui(), RwSignal::new(None));
+    // The public catalog has no such state, and is never hydrated.
+    let (ui, was_copied) = (use_context::<UiState>(), RwSignal::new(None));
     let on_click = move |_| {
         let (text, shown_in) = (text.clone(), shown_in.clone());
         spawn_local(async move {
@@ -75,7 +76,7 @@ pub fn CopyButton(
         Some(false) => t!("copy-failed"),
     };
     view! {
-        <button type="button" class="button small copy" hidden=move || !ui.is_hydrated.get() aria-live="polite" on:click=on_click>
+        <button type="button" class="button small copy" hidden=move || ui.is_none_or(|ui| !ui.is_hydrated.get()) aria-live="polite" on:click=on_click>
             {label}
         </button>
     }

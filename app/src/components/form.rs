@@ -48,7 +48,7 @@ pub fn ChangeForm(
             class=class
             novalidate
             aria-busy=move || (ui.progress.get() != Progress::Idle).then_some("true")
-            on:input=move |_| ui.unsaved.is_edited.set_value(true)
+            on:input=move |_| _ = is_editable.then(|| ui.unsaved.is_edited.set_value(true))
             on:submit=on_submit
         >
             <Hidden name="function" value=action.function />

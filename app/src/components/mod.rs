@@ -13,3 +13,4 @@ pub mod loading;
 pub mod secret;
 pub mod time;
 pub mod time_field;
+pub mod type_picker;

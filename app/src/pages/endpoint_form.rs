@@ -8,6 +8,7 @@ use crate::{
     components::{
         field::{Choice, FieldGroup, Input, Notes, TextField},
         form::{FormPanel, Hidden},
+        type_picker::{TypePicker, unlisted},
     },
     endpoint_fields::{EndpointFields, HeaderRow},
     i18n::t,
@@ -67,21 +68,25 @@ fn Fields(fields: EndpointFields, rules: Rules, #[prop(optional)] stored: Option
     let environments = (stored.is_none() && rules.environments.len() > 1)
         .then(|| view! { <Environments all=rules.environments.clone() chosen=fields.environment.clone() /> });
     let hint = if rules.none_means_all { t!("field-events-optional") } else { t!("field-events-hint") };
-    let offered = offered_events(rules.events, stored.as_ref());
+    let offered = offered_events(rules.events.clone(), stored.as_ref());
+    let chosen = fields.events.clone();
+    let url_hint = if rules.allows_http { t!("field-url-http-hint") } else { t!("field-url-hint") };
     view! {
         <TextField name="endpoint[name]" label=t!("field-name") value=fields.name.clone() required=true />
         <TextField
             name="endpoint[url]"
             label=t!("field-url")
             value=fields.url.clone()
-            hint=t!("field-url-hint")
+            hint=url_hint
             keyboard="url"
             placeholder="https://example.com/webhooks"
             required=true
         />
         {environments}
-        <Events offered chosen=fields.events.clone() hint />
-        <Advanced fields stored_headers=stored.map(|stored| stored.headers.into_keys().collect()) />
+        <FieldGroup field="events" label=t!("field-events") hint>
+            <TypePicker name="endpoint[events][]" offered chosen />
+        </FieldGroup>
+        <Advanced fields rules stored_headers=stored.map(|stored| stored.headers.into_keys().collect()) />
     }
     .into_any()
 }
@@ -106,51 +111,20 @@ fn offered_events(mut catalog: Vec<EventChoice>, stored: Option<&Endpoint>) -> V
     let subscribed = stored.map_or(&[][..], |endpoint| &endpoint.events);
     let is_for_tests = stored.is_some_and(|endpoint| endpoint.environment == Environment::Test);
     catalog.retain(|event| {
-        subscribed.contains(&event.name) || !(event.only_at_creation || (is_for_tests && event.is_live_only))
+        subscribed.contains(&event.name)
+            || !(event.deprecated || event.only_at_creation || (is_for_tests && event.is_live_only))
     });
-    for name in subscribed {
-        if catalog.iter().all(|event| event.name != *name) {
-            catalog.push(EventChoice {
-                name: name.clone(),
-                description: t!("event-dropped"),
-                ..EventChoice::default()
-            });
-        }
-    }
+    catalog.extend(unlisted(subscribed, &catalog));
     catalog
-}
-
-#[component]
-fn Events(offered: Vec<EventChoice>, chosen: Vec<String>, hint: String) -> impl IntoView {
-    let mut subjects: Vec<(String, Vec<_>)> = Vec::new();
-    for EventChoice { name, description, batched, is_live_only, .. } in offered {
-        let subject = name.split('.').next().unwrap_or_default().to_owned();
-        let description = if batched { t!("event-batched", description = description) } else { description };
-        // The style sheet hides these while `test` is chosen.
-        let (class, checked) = (if is_live_only { "choice live-only" } else { "choice" }, chosen.contains(&name));
-        let checkbox =
-            view! { <Choice kind="checkbox" name="endpoint[events][]" value=name checked description class /> };
-        match subjects.iter_mut().find(|(known, _)| *known == subject) {
-            Some((_, boxes)) => boxes.push(checkbox),
-            None => subjects.push((subject, vec![checkbox])),
-        }
-    }
-    let group = |(subject, boxes)| view! { <fieldset class="subject"><legend>{subject}</legend>{boxes}</fieldset> };
-    let groups = subjects.into_iter().map(group).collect_view();
-    view! {
-        <FieldGroup field="events" label=t!("field-events") hint>
-            <div class="subjects">{groups}</div>
-        </FieldGroup>
-    }
-    .into_any()
 }
 
 /// `stored_headers` is `None` for a new endpoint.
 #[component]
-fn Advanced(fields: EndpointFields, stored_headers: Option<Vec<String>>) -> impl IntoView {
+fn Advanced(fields: EndpointFields, rules: Rules, stored_headers: Option<Vec<String>>) -> impl IntoView {
     let (ui, details) = (use_ui(), NodeRef::<Details>::new());
-    let EndpointFields { max_concurrency, rate_limit, headers, secret, .. } = fields;
+    let EndpointFields { max_concurrency, rate_limit, timeout_seconds, headers, secret, .. } = fields;
     let is_used = !rate_limit.is_empty()
+        || !timeout_seconds.is_empty()
         || max_concurrency != limits::DEFAULT_CONCURRENCY.to_string()
         || headers.iter().any(|row| !row.name.is_empty())
         || secret.is_some();
@@ -162,7 +136,9 @@ fn Advanced(fields: EndpointFields, stored_headers: Option<Vec<String>>) -> impl
             details.set_open(true);
         }
     });
-    let own_secret = stored_headers.is_none().then(|| view! { <SecretField name="endpoint[secret]" typed=secret /> });
+    let own_secret = stored_headers
+        .is_none()
+        .then(|| view! { <SecretField name="endpoint[secret]" typed=secret any_secret=rules.any_secret /> });
     view! {
         <details class="advanced" node_ref=details open=is_used || is_refused()>
             <summary>{t!("form-advanced")}</summary>
@@ -182,6 +158,13 @@ fn Advanced(fields: EndpointFields, stored_headers: Option<Vec<String>>) -> impl
                         hint=t!("field-rate-limit-hint")
                         keyboard="numeric"
                     />
+                    <TextField
+                        name="endpoint[timeoutSeconds]"
+                        label=t!("field-timeout")
+                        value=timeout_seconds
+                        hint=t!("field-timeout-hint", usual = rules.timeout_seconds, max = rules.max_timeout_seconds)
+                        keyboard="numeric"
+                    />
                 </div>
                 <Headers rows=headers stored=stored_headers.unwrap_or_default() />
                 {own_secret}
@@ -196,8 +179,10 @@ fn exposed(typed: Option<Secret>) -> String {
 }
 
 #[component]
-pub fn SecretField(name: &'static str, typed: Option<Secret>) -> impl IntoView {
-    view! { <TextField name label=t!("field-secret") value=exposed(typed) hint=t!("field-secret-hint") placeholder="whsec_…" /> }
+pub fn SecretField(name: &'static str, typed: Option<Secret>, any_secret: bool) -> impl IntoView {
+    let (hint, placeholder) =
+        if any_secret { (t!("field-secret-text-hint"), "") } else { (t!("field-secret-hint"), "whsec_…") };
+    view! { <TextField name label=t!("field-secret") value=exposed(typed) hint placeholder /> }
 }
 
 /// It has as many rows as an endpoint may have headers. The style sheet shows only two of the blank ones at the end.

@@ -1,5 +1,5 @@
 mod activity;
-mod catalog;
+pub mod catalog;
 mod delivery_state;
 mod endpoint;
 mod endpoint_form;

@@ -11,11 +11,15 @@ use {
 
 use crate::{outcome::Outcome, problem::Problem};
 
+/// `example` is the type whose example to send.
 #[server(endpoint = "send_test")]
-pub async fn send_test(id: EndpointId, key: String) -> Result<Outcome, Problem> {
+pub async fn send_test(id: EndpointId, example: Option<String>, key: String) -> Result<Outcome, Problem> {
     let Session { portal, caller, .. } = session()?;
-    let queued = portal.webhooks.send_test(&caller, id, Some(&IdempotencyKey::parse(&key)?)).await?;
-    Ok(Outcome::TestQueued(queued.delivery_id))
+    match portal.webhooks.send_test_of(&caller, id, example.as_deref(), Some(&IdempotencyKey::parse(&key)?)).await {
+        // The form has no room for a message, so the page shows it.
+        Err(error) => Err(error.into_refusal().reason.into()),
+        Ok(queued) => Ok(Outcome::TestQueued(queued.delivery_id)),
+    }
 }
 
 #[server(endpoint = "redeliver")]

@@ -38,6 +38,7 @@ impl<'a> CheckedForm<'a> {
             environment: fields.environment.clone(),
             max_concurrency: whole_number(&fields.max_concurrency).or(Some(limits::DEFAULT_CONCURRENCY.into())),
             rate_limit: Some(whole_number(&fields.rate_limit)),
+            timeout_seconds: Some(whole_number(&fields.timeout_seconds)),
             headers: Some(headers),
             secret: unless_blank(fields.secret.as_ref()),
             ..EndpointInput::default()
@@ -67,6 +68,7 @@ impl<'a> CheckedForm<'a> {
             events: new.events.filter(|events| as_set(events) != as_set(&opened.events)),
             max_concurrency: new.max_concurrency.filter(|slots| Some(*slots) != old.max_concurrency),
             rate_limit: new.rate_limit.filter(|rate| Some(*rate) != old.rate_limit),
+            timeout_seconds: new.timeout_seconds.filter(|seconds| Some(*seconds) != old.timeout_seconds),
             headers: sends_headers.then_some(headers),
             ..EndpointInput::default()
         };
@@ -114,6 +116,7 @@ pub fn clashing_fields(changes: &EndpointInput, opened: &Endpoint, current: &End
         ("events", changes.events.is_some() && as_set(&current.events) != as_set(&opened.events)),
         ("maxConcurrency", changes.max_concurrency.is_some() && current.max_concurrency != opened.max_concurrency),
         ("rateLimit", changes.rate_limit.is_some() && current.rate_limit != opened.rate_limit),
+        ("timeoutSeconds", changes.timeout_seconds.is_some() && current.timeout_seconds != opened.timeout_seconds),
         ("headers", headers_clash),
     ]
     .into_iter()

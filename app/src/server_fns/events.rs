@@ -23,7 +23,7 @@ use crate::{outcome::Outcome, page_data::EventLog, problem::Problem, queries::Ev
 #[server(input = Json, endpoint = "show_events")]
 pub async fn show_events(query: EventsQuery) -> Result<EventLog, Problem> {
     let session = session()?;
-    let (webhooks, caller, rules) = (&session.portal.webhooks, &session.caller, rules(&session)?);
+    let (webhooks, caller, rules) = (&session.portal.webhooks, &session.caller, rules(&session, None).await?);
     let list = async {
         let (filter, request) = (checked(query.filter())?, page_request(query.cursor.as_deref())?);
         Ok(rows(

@@ -18,7 +18,8 @@ use crate::{
 #[server(input = Json, endpoint = "list_endpoints")]
 pub async fn list_endpoints(query: EndpointsQuery) -> Result<EndpointList, Problem> {
     let session = session()?;
-    Ok(EndpointList { rules: rules(&session)?, endpoints: within_list(read::endpoints(&session, &query).await)? })
+    let rules = rules(&session, query.panel).await?;
+    Ok(EndpointList { rules, endpoints: within_list(read::endpoints(&session, &query).await)? })
 }
 
 #[server(input = Json, endpoint = "show_endpoint")]
@@ -70,7 +71,7 @@ mod read {
     }
 
     pub async fn endpoint(session: &Session, id: EndpointId, query: &EndpointQuery) -> Result<EndpointDetail> {
-        let (webhooks, caller, rules) = (&session.portal.webhooks, &session.caller, rules(session)?);
+        let (webhooks, caller, rules) = (&session.portal.webhooks, &session.caller, rules(session, query.panel).await?);
         // The page stops polling once these have ended. They are read first, so that the rest is no older than they are.
         let recovery = match query.recovery {
             Some(recovery) => unless_gone(webhooks.recovery(caller, id, recovery).await)?,

@@ -4,24 +4,32 @@ use std::time::Duration;
 
 use carteiro_model::{
     Environment,
-    profile::{CatalogEntry, EmptySubscription, Profile},
+    profile::{EmptySubscription, PlainHttp, Profile},
 };
+use carteiro_outbox::TypeSummary;
 use carteiro_store::Result;
 
 use crate::{
     page_data::{EventChoice, Rules},
+    queries::Panel,
     session::Session,
 };
 
-pub fn rules(Session { portal, caller, locale, .. }: &Session) -> Result<Rules> {
+pub async fn rules(Session { portal, caller, locale, .. }: &Session, panel: Option<Panel>) -> Result<Rules> {
     let profile = &caller.workspace.profile;
-    let catalog = portal.webhooks.catalog(caller, *locale)?;
+    let mut types = portal.webhooks.event_types().summaries(portal.webhooks.catalog_reader(caller)?, *locale).await?;
+    types.iter_mut().filter(|_| panel.is_none()).for_each(|summary| summary.description.clear());
     Ok(Rules {
         is_open: caller.workspace.is_open,
-        events: catalog.into_iter().map(|entry| event_choice(profile, entry)).collect(),
+        events: types.into_iter().map(|summary| event_choice(profile, summary)).collect(),
         environments: profile.environments.clone(),
         none_means_all: profile.empty_subscription == EmptySubscription::Everything,
+        allows_http: profile.plain_http != PlainHttp::Never,
         secret_readable: profile.secret_readable,
+        any_secret: profile.any_secret,
+        single_signature: profile.signature.as_ref().map(|signature| signature.header.clone()),
+        timeout_seconds: profile.timeout.as_secs() as u32,
+        max_timeout_seconds: profile.longest_timeout().as_secs() as u32,
         record_while_disabled: profile.record_while_disabled,
         keep_unrouted: profile.keep_unrouted,
         retention_days: caller.workspace.retention.as_secs() / (24 * 3600),
@@ -30,14 +38,14 @@ pub fn rules(Session { portal, caller, locale, .. }: &Session) -> Result<Rules> 
     })
 }
 
-pub fn event_choice(profile: &Profile, CatalogEntry { name, description, batched, .. }: CatalogEntry) -> EventChoice {
+pub fn event_choice(profile: &Profile, TypeSummary { name, description, deprecated }: TypeSummary) -> EventChoice {
     let only_at_creation = profile.events.get(&name).is_some_and(|event| event.only_at_creation);
-    EventChoice { is_live_only: is_live_only(profile, &name), only_at_creation, name, description, batched }
+    let (is_live_only, batched) = (is_live_only(profile, &name), profile.is_batched(&name));
+    EventChoice { name, description, batched, is_live_only, only_at_creation, deprecated }
 }
 
 pub fn is_live_only(profile: &Profile, event_type: &str) -> bool {
-    profile.environments.contains(&Environment::Test)
-        && profile.events.get(event_type).is_some_and(|event| !event.has_environment)
+    profile.environments.contains(&Environment::Test) && !profile.has_environment(event_type)
 }
 
 /// To whole hours or minutes, where there are at least two of them.

@@ -105,9 +105,7 @@ impl Visit {
 
     /// `page` is called where messages are in this visit's language.
     pub fn plain_page(&self, status: StatusCode, script: Script, page: impl FnOnce() -> PlainPage) -> Response {
-        let nonce = Nonce::new().to_string();
-        let html = Owner::new().with(|| {
-            provide_context(self.locale());
+        self.unhydrated_page(status, script, || {
             let (PlainPage { title, text, next_step }, mut brand) = (page(), self.brand_view());
             if brand.name.is_none() {
                 brand.icon.get_or_insert_with(|| format!("{}{}", self.prefix(), self.portal.assets.icon));
@@ -118,7 +116,22 @@ impl Visit {
                     <Message title=title.clone() text>{next_step}</Message>
                 </main>
             };
-            self.document(title, nonce.clone(), script, body.into_any()).to_html()
+            (title, body.into_any())
+        })
+    }
+
+    /// `page` gives its title and its body, and is called where messages are in this visit's language.
+    pub fn unhydrated_page(
+        &self,
+        status: StatusCode,
+        script: Script,
+        page: impl FnOnce() -> (String, AnyView),
+    ) -> Response {
+        let nonce = Nonce::new().to_string();
+        let html = Owner::new().with(|| {
+            provide_context(self.locale());
+            let (title, body) = page();
+            self.document(title, nonce.clone(), script, body).to_html()
         });
         (status, self.policy(&nonce), Html(html)).into_response()
     }

@@ -6,6 +6,7 @@ mod document;
 mod guard;
 mod invitation;
 pub mod public;
+mod public_catalog;
 mod settings;
 mod sign_in;
 mod signed_out;
@@ -33,6 +34,7 @@ impl Portal {
         let start = get(async || start);
         let mut pages: Vec<(String, MethodRouter)> = vec![
             ("/settings".into(), start.clone()),
+            ("/catalog/{profile}".into(), get(public_catalog::show)),
             ("/sign-in".into(), get(sign_in::ask_for_address).post(sign_in::mail_links)),
             ("/sign-in/{token}".into(), get(sign_in::show_link).post(sign_in::redeem_link)),
             ("/invitations/{token}".into(), get(invitation::show).post(invitation::accept)),

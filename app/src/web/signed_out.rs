@@ -105,13 +105,16 @@ impl Visit {
             }
             false => (!self.has_lost_access()).then(|| view! { <p>{t!("sign-in-no-mail")}</p> }).into_any(),
         };
+        view! { {back} {by_mail} {self.language_links()} }.into_any()
+    }
+
+    /// Links to this page in each language.
+    pub fn language_links(&self) -> AnyView {
         let link = |&locale: &Locale| {
             let href = format!("{}{}", self.prefix(), self.address.clone().with("lang", locale));
             view! { <a href=href lang=locale.as_str() aria-current=(locale == self.locale()).then_some("true")>{own_name(locale)}</a> }
         };
         view! {
-            {back}
-            {by_mail}
             <nav class="languages" aria-label=t!("language")>{Locale::ALL.iter().map(link).collect_view()}</nav>
         }
         .into_any()

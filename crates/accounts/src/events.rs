@@ -39,6 +39,10 @@ impl Accounts {
                 ("member.removed", Aggregate::new("membership", member), json!({ "reason": reason }))
             }
         };
+        // A registered type of the same name is the application's own, about its own members.
+        if !workspace.profile.events.contains_key(event_type) {
+            return Ok(());
+        }
         let event = NewEvent::about(&workspace.id, event_type, aggregate, &data)?;
         self.outbox.record(transaction, &workspace.profile, &[event]).await
     }

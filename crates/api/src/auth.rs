@@ -4,6 +4,7 @@ use axum::{
     extract::FromRequestParts,
     http::{header::AUTHORIZATION, request::Parts},
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use carteiro_accounts::Caller;
 use carteiro_model::{OnField, Reason, Secret, WorkspaceId};
 use carteiro_store::RequestScope;
@@ -14,12 +15,13 @@ use crate::{ApiError, ApiResult, DEADLINE, Shared};
 
 pub const WORKSPACE_HEADER: &str = "Carteiro-Workspace";
 
+fn credentials<'a>(parts: &'a Parts, scheme: &str) -> Option<&'a str> {
+    let (sent, credentials) = parts.headers.get(AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
+    sent.eq_ignore_ascii_case(scheme).then_some(credentials.trim())
+}
+
 fn bearer(parts: &Parts) -> Result<&str, Reason> {
-    let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-    match header.and_then(|value| value.trim().split_once(' ')) {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
-        _ => Err(Reason::Unauthorized),
-    }
+    credentials(parts, "bearer").ok_or(Reason::Unauthorized)
 }
 
 /// Compares digests, so that not even the key's length shows in the time taken.
@@ -61,6 +63,14 @@ impl FromRequestParts<Shared> for InWorkspace {
         caller.admit(request).await?;
         Ok(Self(caller))
     }
+}
+
+/// Whether a request has the operator key as its bearer token, or as the password that a browser has asked for.
+pub fn has_operator_key(parts: &Parts, services: &Shared) -> bool {
+    let decoded = credentials(parts, "basic").and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
+    let password =
+        decoded.as_deref().and_then(|pair| str::from_utf8(pair).ok()?.split_once(':')).map(|pair| pair.1.trim());
+    bearer(parts).ok().or(password).is_some_and(|token| is(token, &services.settings.operator_key))
 }
 
 pub struct Operator;

@@ -45,8 +45,10 @@ async fn publish_one(
     Idempotency(key): Idempotency,
     body: Body,
 ) -> ApiResult<Accepted<PublishedOne>> {
-    let upload = services.uploads.read_publication(body, limits::DATA_SIZE + limits::BODY_SIZE).await?;
-    let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(limits::DATA_SIZE).on("data"))?;
+    // The workspace, and so its own limit, is not known until the body has been read.
+    let largest = services.settings.profiles.iter().map(|profile| profile.max_payload).max().unwrap_or_default();
+    let upload = services.uploads.read_publication(body, largest + limits::BODY_SIZE).await?;
+    let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(largest).on("data"))?;
     let input = parse_object(&text)?;
     drop(text);
     let mut ids = publish(&services, Publication::single(input, key.as_ref())?).await?;

@@ -1,13 +1,13 @@
 //! Reads bodies, query strings, paths and headers, so that every refusal names its field.
 
-use std::{fmt::Display, str::FromStr, time::Duration};
+use std::{fmt::Display, str::FromStr, sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, HttpBody},
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::request::Parts,
 };
-use carteiro_model::{OnField, PageRequest, Reason, Refusal, limits};
+use carteiro_model::{OnField, PageRequest, Reason, Refusal, limits, profile::Profile};
 use carteiro_store::idempotency::IdempotencyKey;
 use http_body_util::BodyExt;
 use serde::{
@@ -18,7 +18,7 @@ use serde_json::Value;
 use tokio::time::timeout;
 use utoipa::ToSchema;
 
-use crate::{ApiError, ApiResult, spelling::Spelling};
+use crate::{ApiError, ApiResult, Shared, spelling::Spelling};
 
 pub const IDEMPOTENCY_HEADER: &str = "Idempotency-Key";
 const DISCARD_TIME: Duration = Duration::from_secs(10);
@@ -154,6 +154,11 @@ pub trait PathId: FromStr {
     fn refusal() -> Refusal {
         Reason::not_found(Self::NAME).into()
     }
+
+    /// `text` is `None` if it is not UTF-8.
+    fn read_or_refuse(text: Option<&str>) -> Result<Self, Refusal> {
+        text.and_then(Self::read).ok_or_else(Self::refusal)
+    }
 }
 
 macro_rules! path_ids {
@@ -217,14 +222,37 @@ impl PathId for carteiro_outbox::SetAsideId {
     const NAME: &str = "row";
 }
 
+impl PathId for carteiro_outbox::TypeName {
+    const NAME: &str = "name";
+
+    fn read_or_refuse(text: Option<&str>) -> Result<Self, Refusal> {
+        text.unwrap_or_default().parse().on(Self::NAME)
+    }
+}
+
+/// The profile that a route's path names.
+pub struct NamedProfile(pub Arc<Profile>);
+
+impl FromRequestParts<Shared> for NamedProfile {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        let name = path_parameter(parts, "profile").await.unwrap_or_default();
+        Ok(Self(services.settings.profiles.get(&name).map_err(|_| Reason::not_found("profile"))?.clone()))
+    }
+}
+
+async fn path_parameter(parts: &mut Parts, name: &str) -> Option<String> {
+    let parameters = RawPathParams::from_request_parts(parts, &()).await.ok()?;
+    parameters.iter().find(|(known, _)| *known == name).map(|(_, text)| text.into())
+}
+
 pub struct Id<T>(pub T);
 
 impl<T: PathId, S: Send + Sync> FromRequestParts<S> for Id<T> {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
-        let parameters = RawPathParams::from_request_parts(parts, state).await.ok();
-        let text = parameters.iter().flatten().find(|(name, _)| *name == T::NAME);
-        Ok(Self(text.and_then(|(_, text)| T::read(text)).ok_or_else(T::refusal)?))
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        Ok(Self(T::read_or_refuse(path_parameter(parts, T::NAME).await.as_deref())?))
     }
 }

@@ -5,6 +5,7 @@ use axum::{
     handler::Handler,
     routing::{MethodFilter, on},
 };
+use carteiro_model::profile::Profile;
 use utoipa::ToSchema;
 
 use crate::{
@@ -57,6 +58,12 @@ impl Routes {
     /// Names the body of the last route, whose handler reads that for itself.
     pub fn takes<Body: ToSchema>(mut self) -> Self {
         self.operations.last_mut().into_iter().for_each(Operation::takes::<Body>);
+        self
+    }
+
+    /// Leaves its routes out of the document of a profile that `suits` says cannot use them.
+    pub fn only_if(mut self, suits: fn(&Profile) -> bool) -> Self {
+        self.operations.iter_mut().for_each(|operation| operation.suits = Some(suits));
         self
     }
 

@@ -20,6 +20,7 @@ use ipnet::IpNet;
 pub const BOUND_ADDRESS: &str = "CARTEIRO_BOUND_ADDRESS";
 
 pub const CONFIG: &str = "CARTEIRO_CONFIG";
+pub const DEFAULT_PROFILE: &str = "CARTEIRO_DEFAULT_PROFILE";
 
 /// Named values, of which a blank one counts as unset.
 #[derive(Clone, Default)]
@@ -84,6 +85,8 @@ pub struct Settings {
     pub operator_key: Option<Secret>,
     pub publish_key: Option<Secret>,
     pub metrics_key: Option<Secret>,
+    /// Whether `/docs` and `/openapi.json` need the operator key.
+    pub docs_need_operator: bool,
     pub sources: Vec<Source>,
     pub links: LinkSettings,
     pub public_url: PublicUrl,
@@ -110,6 +113,7 @@ impl Settings {
             operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
             publish_key: variables.get("CARTEIRO_PUBLISH_KEY").map(Secret::new),
             metrics_key: variables.get("CARTEIRO_METRICS_KEY").map(Secret::new),
+            docs_need_operator: docs_need_operator(variables)?,
             sources: variables
                 .list("CARTEIRO_SOURCES", "list links or contacts between commas", |name| name.parse().ok())?,
             links: links(variables)?,
@@ -129,6 +133,12 @@ pub fn listen_address(variables: &Variables) -> Result<SocketAddr> {
 }
 
 pub fn profiles(variables: &Variables) -> Result<Profiles> {
+    let profiles = profiles_of_file(variables)?;
+    let Some(default) = variables.get(DEFAULT_PROFILE) else { return Ok(profiles) };
+    profiles.with_default(default).map_err(|choices| anyhow!("{DEFAULT_PROFILE} is {default:?}, and {choices}"))
+}
+
+fn profiles_of_file(variables: &Variables) -> Result<Profiles> {
     let Some(path) = variables.get(CONFIG) else { return Ok(Profiles::built_in()) };
     let text = fs::read_to_string(path)
         .with_context(|| format!("{CONFIG} must name a TOML file that is saved as UTF-8; reading {path}"))?;
@@ -136,6 +146,15 @@ pub fn profiles(variables: &Variables) -> Result<Profiles> {
     Profiles::built_in()
         .with_file_and_images(&text, read_image)
         .map_err(|mistake| anyhow!("{CONFIG} has a mistake in {path}, {mistake}"))
+}
+
+fn docs_need_operator(variables: &Variables) -> Result<bool> {
+    let is_operator = |text: &str| match text.to_ascii_lowercase().as_str() {
+        "operator" => Some(true),
+        "public" => Some(false),
+        _ => None,
+    };
+    Ok(variables.parse("CARTEIRO_API_DOCS", "set it to public or operator", is_operator)?.unwrap_or(false))
 }
 
 fn public_url(variables: &Variables) -> Result<PublicUrl> {

@@ -19,7 +19,7 @@ use serde_json::{Value, value::RawValue};
 use crate::ApiResult;
 
 /// `nextCursor` is not here, since every list has the same envelope.
-const NAMES: [(&str, &str); 19] = [
+const NAMES: [(&str, &str); 20] = [
     ("contentType", "content_type"),
     ("createdAt", "created_at"),
     ("deliveryId", "delivery_id"),
@@ -38,6 +38,7 @@ const NAMES: [(&str, &str); 19] = [
     ("nextAttemptAt", "next_attempt_at"),
     ("rateLimit", "rate_limit"),
     ("recoveryId", "recovery_id"),
+    ("timeoutSeconds", "timeout_seconds"),
     ("updatedAt", "updated_at"),
 ];
 

@@ -39,6 +39,8 @@ pub struct Endpoint {
     pub disabled_reason: Option<DisabledReason>,
     pub max_concurrency: u32,
     pub rate_limit: Option<u32>,
+    /// How long it has to answer. With `null`, it has its profile's `timeout`.
+    pub timeout_seconds: Option<u32>,
     /// The names of its custom headers. Their values are never read back.
     #[cfg_attr(not(target_family = "wasm"), schema(value_type = BTreeMap<String, Option<String>>))]
     pub headers: BTreeMap<String, ()>,
@@ -90,7 +92,8 @@ pub struct EndpointInput {
     /// HTTPS, with no credentials or fragment.
     #[cfg_attr(not(target_family = "wasm"), schema(max_length = 2048, example = "https://example.com/webhooks"))]
     pub url: Option<String>,
-    /// Types from the catalog. Where the profile allows an empty list, that means all of them.
+    /// Types from the catalog, or wildcards such as `invoice.*`. Where the profile allows an empty list, that means all
+    /// of them.
     pub events: Option<Vec<String>>,
     pub enabled: Option<bool>,
     /// Fixed at creation.
@@ -102,10 +105,14 @@ pub struct EndpointInput {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<u32>, minimum = 1, maximum = 100000))]
     pub rate_limit: Option<Option<i64>>,
+    /// How long it has to answer, up to its profile's `max_timeout`. `null` gives it the profile's `timeout`.
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<u32>, minimum = 1, maximum = 60))]
+    pub timeout_seconds: Option<Option<i64>>,
     /// Replaces the whole set. A `null` value keeps the one that is stored under that name.
     #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<BTreeMap<String, Option<String>>>))]
     pub headers: Option<BTreeMap<String, Option<Secret>>>,
-    /// Your own, on creation: `whsec_` and 24 to 64 bytes in standard base64.
+    /// Your own, on creation: `whsec_` and 24 to 64 bytes in standard base64, or any text where the profile allows it.
     pub secret: Option<Secret>,
     /// In a change, the `revision` that you read. If the endpoint has changed since, the answer is 409.
     #[serde(skip_serializing_if = "Option::is_none")]

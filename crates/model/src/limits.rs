@@ -1,6 +1,8 @@
 //! The limits that requests are held to. Sizes are in bytes, and lengths in characters.
 
+/// An event's `data`, unless its profile has a `max_payload`, and the most that that can be.
 pub const DATA_SIZE: usize = 256 * 1024;
+pub const LARGEST_DATA_SIZE: usize = 1024 * 1024;
 pub const BATCHED_DATA_SIZE: usize = 2 * 1024;
 pub const BATCH_SIZE: usize = 8 * 1024 * 1024;
 pub const BATCH_EVENTS: usize = 1_000;
@@ -17,6 +19,13 @@ pub const SEARCH_LENGTH: usize = 200;
 pub const USER_AGENT_LENGTH: usize = 2_048;
 pub const IDEMPOTENCY_KEY_LENGTH: usize = 256;
 pub const SUBJECT_LENGTH: usize = 256;
+
+/// Those of one profile, without the archived ones.
+pub const EVENT_TYPES: usize = 5_000;
+pub const SCHEMA_SIZE: usize = 64 * 1024;
+pub const EXAMPLE_SIZE: usize = 64 * 1024;
+pub const DESCRIPTION_LENGTH: usize = 2_000;
+pub const WORKSPACES_OF_A_TYPE: usize = 1_000;
 
 pub const ENDPOINTS: usize = 100;
 pub const CUSTOM_HEADERS: usize = 20;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{RefusalCode, Scope};
+use crate::{RefusalCode, Scope, limits};
 
 /// `Display` gives the English sentence, or its ending when the reason is about a field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -90,6 +90,8 @@ pub enum Reason {
     TooManyRecoveries { max: usize },
     #[error("A workspace with this id is still being deleted; try again in a minute")]
     BeingDeleted,
+    #[error("This type is in the profile's file, so it can be changed only there")]
+    TypeInFile,
     #[error("is already taken")]
     Taken,
     #[error("is fixed at creation, and this workspace has {current}")]
@@ -105,6 +107,12 @@ pub enum Reason {
     UnknownField,
     #[error("has a type that is not in this workspace's catalog: {name:?}")]
     UnknownEventType { name: String },
+    #[error("must be up to 200 letters, digits and `._-:/`, as in invoice.paid")]
+    BadEventType,
+    #[error("is a type that Carteiro itself uses; choose another name")]
+    OwnEventType,
+    #[error("does not fit the schema of its type: {detail}")]
+    AgainstSchema { detail: String },
     #[error("is required")]
     Required,
     #[error("is wrong: {detail}")]
@@ -165,6 +173,8 @@ pub enum Reason {
     BeforeSince,
     #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
     BadSecret,
+    #[error("must be 8 to 256 printable characters")]
+    BadTextSecret,
     #[error("has {name:?}, which goes only to `live` endpoints")]
     LiveOnly { name: String },
     #[error("has {name:?}, which is not a valid header name")]
@@ -188,13 +198,21 @@ impl Reason {
         Self::NotFound { what: what.into() }
     }
 
+    pub fn unknown_event_type(name: &str) -> Self {
+        Self::UnknownEventType { name: name.chars().take(limits::NAME_LENGTH).collect() }
+    }
+
     pub fn limit_reached(max: usize, what: &str) -> Self {
         Self::LimitReached { max, what: what.into() }
     }
 
     pub fn over_size(bytes: usize) -> Self {
         const MIB: usize = 1024 * 1024;
-        let limit = if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes / 1024) };
+        let limit = match bytes {
+            _ if bytes.is_multiple_of(MIB) => format!("{} MiB", bytes / MIB),
+            _ if bytes.is_multiple_of(1024) => format!("{} KiB", bytes / 1024),
+            _ => format!("{bytes} bytes"),
+        };
         Self::TooLarge { limit }
     }
 
@@ -236,6 +254,7 @@ impl Reason {
             }
             Self::LastOwner
             | Self::Taken
+            | Self::TypeInFile
             | Self::BeingDeleted
             | Self::ProfileFixed { .. }
             | Self::AlreadyAMember

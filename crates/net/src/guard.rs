@@ -57,11 +57,18 @@ const SPECIAL_V6: [Ipv6Net; 5] = [
 pub struct AddressGuard {
     allow: Arc<[IpNet]>,
     deny: Arc<[IpNet]>,
+    /// It permits nothing outside `allow`.
+    refuses_public: bool,
 }
 
 impl AddressGuard {
     pub fn new(allow: Vec<IpNet>, deny: Vec<IpNet>) -> Self {
-        Self { allow: allow.into(), deny: deny.into() }
+        Self { allow: allow.into(), deny: deny.into(), refuses_public: false }
+    }
+
+    /// The same guard, for requests that may go only to the networks that the operator has allowed by name.
+    pub fn only_allowed(&self) -> Self {
+        Self { refuses_public: true, ..self.clone() }
     }
 
     pub fn permits(&self, address: IpAddr) -> bool {
@@ -72,7 +79,8 @@ impl AddressGuard {
         };
         // A mapped address reaches its IPv4 host too, so a denial of that host covers it.
         let denied = within(&self.deny, address) || within(&self.deny, host.to_canonical());
-        !denied && (is_public(host) || within(&self.allow, host) || within(&self.allow, address))
+        !denied
+            && ((is_public(host) && !self.refuses_public) || within(&self.allow, host) || within(&self.allow, address))
     }
 }
 

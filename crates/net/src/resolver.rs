@@ -61,6 +61,11 @@ impl GuardedResolver {
         Ok(Self { resolver: builder.build()?, guard })
     }
 
+    /// It shares this one's cache.
+    pub(crate) fn only_allowed(&self) -> Self {
+        Self { resolver: self.resolver.clone(), guard: self.guard.only_allowed() }
+    }
+
     pub(crate) fn forget(&self) {
         self.resolver.clear_cache();
     }

@@ -1,17 +1,18 @@
 //! What makes an event valid, however it arrives.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use carteiro_model::{
     Environment, EventId, OnField, Reason, Refusal, Timestamp, WorkspaceId, limits,
-    profile::{Aggregate, EventFacts, Profile},
+    profile::{Aggregate, EventFacts, Profile, UnknownTypes, check_type_name},
     text,
 };
+use carteiro_store::Stamp;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
 
-use crate::subject_of;
+use crate::{Registered, Registration, subject_of};
 
 /// An event's fields, as they are sent.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -22,7 +23,7 @@ pub struct EventInput {
     #[serde(rename = "type")]
     #[schema(value_type = String, example = "link.created")]
     pub event_type: Option<String>,
-    /// Delivered byte for byte. At most 256 KiB.
+    /// Delivered byte for byte. At most 256 KiB, or the profile's `max_payload`.
     #[schema(value_type = Object)]
     pub data: Option<Box<RawValue>>,
     #[schema(value_type = Option<Environment>)]
@@ -92,18 +93,56 @@ impl NewEvent {
             }),
             None => None,
         };
-        let event = Self { workspace, event_type, data, environment, aggregate };
-        event.check_data(limits::DATA_SIZE)?;
-        Ok(event)
+        if !data.get().starts_with('{') {
+            return Err(Reason::NotAnObject.on("data"));
+        }
+        Ok(Self { workspace, event_type, data, environment, aggregate })
     }
 
+    /// As [`NewEvent::check_among`], with only the types of the profile's file.
     pub fn check(&self, profile: &Profile) -> Result<(), Refusal> {
+        self.check_among(profile, &Registered::default(), None)
+    }
+
+    /// `registered` must have been looked up for its type. `stamp` is for an event that has waited in the outbox.
+    pub fn check_among(&self, profile: &Profile, registered: &Registered, stamp: Option<Stamp>) -> Result<(), Refusal> {
+        self.check_without_schema(profile, registered, stamp)?.map_or(Ok(()), |rules| rules.validate(&self.data))
+    }
+
+    /// Every check but the one that can take long. Returns its type's registration if that has yet to validate it.
+    pub fn check_without_schema<'a>(
+        &self,
+        profile: &Profile,
+        registered: &'a Registered,
+        stamp: Option<Stamp>,
+    ) -> Result<Option<&'a Arc<Registration>>, Refusal> {
         if let Some(environment) = self.environment {
             profile.environment(environment.as_str()).on("environment")?;
         }
-        if !profile.event_type(&self.event_type).on("type")?.batched {
-            return self.check_data(limits::DATA_SIZE);
+        if profile.is_batched(&self.event_type) {
+            return self.check_batched().map(|()| None);
         }
+        self.check_data(profile.max_payload)?;
+        let registration = self.registration(profile, registered, stamp).on("type")?;
+        Ok(registration.filter(|registration| registration.validates()))
+    }
+
+    /// `None` for a type that may be published and is not registered: a file's, or an unknown one that is accepted.
+    pub(crate) fn registration<'a>(
+        &self,
+        profile: &Profile,
+        registered: &'a Registered,
+        stamp: Option<Stamp>,
+    ) -> Result<Option<&'a Arc<Registration>>, Reason> {
+        let Err(unknown) = profile.event_type(&self.event_type) else { return Ok(None) };
+        match registered.get(profile, &self.event_type).filter(|registration| !registration.is_archived_at(stamp)) {
+            Some(registration) if registration.is_for(&self.workspace) => Ok(Some(registration)),
+            None if profile.unknown_types == UnknownTypes::Accept => check_type_name(&self.event_type).map(|()| None),
+            _ => Err(unknown),
+        }
+    }
+
+    fn check_batched(&self) -> Result<(), Refusal> {
         self.check_data(limits::BATCHED_DATA_SIZE)?;
         let members: HashMap<String, IgnoredAny> = serde_json::from_str(self.data.get())
             .map_err(|error| Reason::Malformed { detail: error.to_string() }.on("data"))?;
@@ -113,7 +152,7 @@ impl NewEvent {
         Ok(())
     }
 
-    fn check_data(&self, max: usize) -> Result<(), Refusal> {
+    pub(crate) fn check_data(&self, max: usize) -> Result<(), Refusal> {
         match self.data.get() {
             text if !text.starts_with('{') => Err(Reason::NotAnObject.on("data")),
             text if text.len() > max => Err(Reason::over_size(max).on("data")),

@@ -2,10 +2,12 @@
 //!
 //! A mutation calls [`Outbox::record`] inside its own transaction, so the change and its events commit together.
 //! An event that would get no delivery is not stored, unless its profile has `keep_unrouted`. [`routing::route`]
-//! decides who gets one, here and in the engine.
+//! decides who gets one, here and in the engine. [`EventTypes`] has the types that are registered at run time, which
+//! every way of publishing checks.
 
 mod erasure;
 mod event;
+mod event_types;
 mod receipts;
 pub mod routing;
 mod row;
@@ -21,6 +23,9 @@ use carteiro_model::{
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use erasure::{ErasureTarget, erase_waiting, is_waiting};
 pub use event::{EventInput, NewEvent};
+pub use event_types::{
+    EventTypeCursor, EventTypeInput, EventTypeView, EventTypes, Reader, Registered, Registration, TypeName, TypeSummary,
+};
 use mongodb::ClientSession;
 use receipts::waiting_in;
 pub use receipts::{RECEIPTS, Receipt, ReceiptRow, receipt_order};
@@ -39,32 +44,37 @@ pub fn outbox_order() -> bson::Document {
 }
 
 pub fn tables() -> Vec<Table> {
-    vec![
+    let own = [
         Table::new(OUTBOX).of_workspaces().index(outbox_order()),
         Table::new(SET_ASIDE).of_workspaces(),
         receipts::table(),
-    ]
+    ];
+    own.into_iter().chain(event_types::tables()).collect()
 }
 
 #[derive(Clone)]
 pub struct Outbox {
     store: Store,
     profiles: Profiles,
+    event_types: EventTypes,
 }
 
 impl Outbox {
     pub fn new(store: Store, profiles: Profiles) -> Self {
-        Self { store, profiles }
+        Self { event_types: EventTypes::new(store.clone()), store, profiles }
     }
 
     /// Writes `events`, which belong to workspaces of `profile`, in their given order. An event whose type is not in
     /// the catalog is left out, so that the caller's change still happens.
     pub async fn record(&self, transaction: &mut Transaction, profile: &Profile, events: &[NewEvent]) -> Result<()> {
-        let events: Vec<_> = events.iter().filter(|event| profile.events.contains_key(&event.event_type)).collect();
+        let types: Vec<_> = events.iter().map(|event| (profile, event.event_type.as_str())).collect();
+        let registered = self.event_types.look_up(types).await?;
+        let events: Vec<_> =
+            events.iter().filter(|event| event.registration(profile, &registered, None).is_ok()).collect();
         if events.is_empty() {
             return Ok(());
         }
-        events.iter().try_for_each(|event| event.check(profile))?;
+        events.iter().try_for_each(|event| event.check_among(profile, &registered, None))?;
         let session = transaction.session();
         let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events.iter().copied())).await?;
         let wanted = events.into_iter().filter(|event| subscribers.is_stored(event, profile));

@@ -2,14 +2,15 @@
 
 use bson::{Binary, RawBsonRef, RawDocument, spec::BinarySubtype};
 use carteiro_model::{
-    Environment, EventId, Reason, Refusal, WorkspaceId,
+    Environment, EventId, Reason, Refusal, WorkspaceId, limits,
     profile::{Aggregate, Profile},
+    text,
 };
 use carteiro_store::Stamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{EventInput, NewEvent, SearchKey};
+use crate::{EventInput, NewEvent, Registered, SearchKey};
 
 /// Marks an `_id` as an event id that a publisher has already been told. Any other row gets its id at fan-out.
 const EVENT_ID: BinarySubtype = BinarySubtype::UserDefined(0x80);
@@ -79,14 +80,25 @@ impl Entry {
         Some(entry).filter(|entry| entry.stamp.0.time > 0).ok_or_else(unfilled)
     }
 
+    /// As [`Entry::check_among`], with only the types of the profile's file.
+    pub fn check(&self, profile: &Profile) -> Result<(), Refusal> {
+        self.check_among(profile, &Registered::default())
+    }
+
     /// A row that our own publisher wrote has been acknowledged, so it is still sent if its type or environment has
     /// left the profile since.
-    pub fn check(&self, profile: &Profile) -> Result<(), Refusal> {
+    pub fn check_among(&self, profile: &Profile, registered: &Registered) -> Result<(), Refusal> {
         if self.id.is_some() && !profile.is_batched(&self.event.event_type) {
-            Ok(())
+            self.event.check_data(limits::LARGEST_DATA_SIZE)
         } else {
-            self.event.check(profile)
+            self.event.check_among(profile, registered, Some(self.stamp))
         }
+    }
+
+    /// The type that [`Entry::check_among`] needs to have been looked up for `row`, without reading the whole of it.
+    pub fn type_to_look_up(row: &RawDocument) -> Option<&str> {
+        let is_own = row.get_binary("_id").is_ok_and(|id| id.subtype == EVENT_ID && id.bytes.len() == 16);
+        row.get_str("type").ok().filter(|_| !is_own).map(text::trim).filter(|name| name.len() <= limits::NAME_LENGTH)
     }
 
     pub(crate) fn read_with_any_stamp(row: &RawDocument) -> Result<Self, Refusal> {

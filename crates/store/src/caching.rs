@@ -1,4 +1,4 @@
-//! How a change to a workspace or an endpoint reaches every process before it is acknowledged.
+//! How a change to a workspace, an endpoint or an event type reaches every process before it is acknowledged.
 //!
 //! Publishers and workers cache what they have read of them for [`CACHE_LIFETIME`]. Whoever changes one waits longer
 //! than that before answering. So an event that is published after a `PATCH` has answered is routed by the new rules,
@@ -13,6 +13,8 @@ pub const CACHE_LIFETIME: Duration = Duration::from_millis(50);
 /// What a change makes out of date, which says how long to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outdated {
+    /// Only those who take events in have cached it.
+    EventTypes,
     /// A new endpoint is missing from what publishers have cached.
     Subscribers,
     /// Workers have cached it too. One may have just decided to send, so the wait also lets that request start.
@@ -34,7 +36,7 @@ impl<T> Unpropagated<T> {
 
     pub async fn propagated(self) -> T {
         let wait = match self.outdated {
-            Outdated::Subscribers => CACHE_LIFETIME,
+            Outdated::EventTypes | Outdated::Subscribers => CACHE_LIFETIME,
             Outdated::Settings => CACHE_LIFETIME * 2,
         };
         sleep(wait).await;

@@ -1,4 +1,5 @@
 //! A lease is two fields of the leased document: `holder` and `leaseUntil`. It starts and expires by MongoDB's clock.
+//! A document that has a `leaseExtensionMs` is leased for that much longer.
 
 use std::time::Duration;
 
@@ -21,5 +22,6 @@ pub(crate) fn is_held() -> Document {
 
 /// The stage of an update pipeline that gives the lease to `worker`.
 pub fn grant(worker: WorkerId, length: Duration) -> Document {
-    doc! { "$set": { "holder": worker, "leaseUntil": { "$add": ["$$NOW", length.as_millis() as i64] } } }
+    let until = doc! { "$add": ["$$NOW", length.as_millis() as i64, { "$ifNull": ["$leaseExtensionMs", 0] }] };
+    doc! { "$set": { "holder": worker, "leaseUntil": until } }
 }

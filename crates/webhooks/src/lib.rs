@@ -10,6 +10,7 @@
 //! `route` is in [`carteiro_outbox::routing`], since recording an event in the outbox needs it too.
 //! `docs/architecture.md` follows one event through these modules.
 
+mod catalog;
 mod deliveries;
 mod destination;
 mod dispatch;
@@ -27,15 +28,15 @@ mod publish;
 mod queue;
 mod replay;
 mod search;
+mod sequence;
 mod timing;
 mod worker;
 
 use std::sync::Arc;
 
-use carteiro_accounts::Caller;
-use carteiro_model::{Locale, profile::CatalogEntry};
 use carteiro_net::AddressGuard;
-use carteiro_store::{Outdated, Pool, Result, Store, Table, Unpropagated};
+use carteiro_outbox::EventTypes;
+use carteiro_store::{Outdated, Pool, Store, Table, Unpropagated};
 pub use destination::signing;
 pub use endpoints::{Reencrypted, named_after_host};
 pub use erasure::Erase;
@@ -59,18 +60,19 @@ pub async fn take_hold() {
 }
 
 pub fn tables() -> Vec<Table> {
-    let single = [
+    vec![
         deliveries::table(),
         dispatch::uptime::table(),
         endpoints::table(),
         erasure::table(),
+        events::table(),
         fanout::table(),
         log::health::table(),
         notices::table(),
         queue::table(),
         replay::table(),
-    ];
-    single.into_iter().chain(events::tables()).collect()
+        sequence::table(),
+    ]
 }
 
 /// The operations behind REST and Settings. Each checks the caller's role, scope and gates for itself.
@@ -79,15 +81,13 @@ pub struct Webhooks {
     store: Store,
     guard: AddressGuard,
     handoff: Arc<queue::Handoff>,
+    event_types: EventTypes,
 }
 
 impl Webhooks {
     pub fn new(store: Store, guard: AddressGuard) -> Self {
-        Self { handoff: queue::Handoff::new(store.through(Pool::Sending)).into(), store, guard }
-    }
-
-    pub fn catalog(&self, caller: &Caller, locale: Locale) -> Result<Vec<CatalogEntry>> {
-        caller.may_read_webhooks()?;
-        Ok(caller.workspace.profile.catalog(locale))
+        let (handoff, event_types) =
+            (queue::Handoff::new(store.through(Pool::Sending)), EventTypes::new(store.clone()));
+        Self { store, guard, handoff: handoff.into(), event_types }
     }
 }

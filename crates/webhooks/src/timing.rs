@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use carteiro_model::profile::Profile;
 use tokio::time::Instant;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
-    /// How long an endpoint has to answer.
+    /// How long an endpoint with the default timeout has to answer. Any other timeout is changed in proportion.
     pub request_deadline: Duration,
     /// Well over the request deadline, since a request starts only when the lease will outlast it.
     pub lease: Duration,
@@ -25,7 +26,7 @@ pub struct Timing {
 impl Default for Timing {
     fn default() -> Self {
         Self {
-            request_deadline: Duration::from_secs(10),
+            request_deadline: Profile::DEFAULT_TIMEOUT,
             lease: Duration::from_secs(20),
             sweep: Duration::from_secs(1),
             linger: Duration::from_secs(5),
@@ -60,8 +61,18 @@ impl Timing {
     }
 
     /// What must be left of a lease for a request to start: its deadline, and time to write the outcome.
-    pub(crate) fn lease_needed(&self) -> Duration {
-        self.request_deadline + self.lease / 10
+    pub(crate) fn lease_needed(&self, timeout: Duration) -> Duration {
+        self.deadline(timeout) + self.lease / 10
+    }
+
+    /// How long a request may take, for an endpoint with this timeout.
+    pub(crate) fn deadline(&self, timeout: Duration) -> Duration {
+        self.request_deadline * timeout.as_secs() as u32 / Profile::DEFAULT_TIMEOUT.as_secs() as u32
+    }
+
+    /// How many milliseconds such an endpoint's lease needs beyond the usual, to outlast a request by as much.
+    pub(crate) fn lease_extension_ms(&self, timeout: Duration) -> u64 {
+        self.deadline(timeout).saturating_sub(self.request_deadline).as_millis() as u64
     }
 
     /// When the sweep after one that began at `started` is due. Under heavy load a sweep walks over the index entries

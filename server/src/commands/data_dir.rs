@@ -68,6 +68,11 @@ impl DataDir {
         Services::open(Settings::read(&self.variables()?)?, Clock::system()).await
     }
 
+    /// The likeliest fix when a helper command cannot start.
+    pub fn start_local_first(&self) -> String {
+        format!("start `carteiro local` first, with the same --data-dir ({})", self.path.display())
+    }
+
     /// Sets one line of the settings, and keeps the others as they were written.
     pub fn save(&self, name: &str, value: &str) -> Result<()> {
         let path = self.path.join(ENV);

@@ -1,11 +1,9 @@
-use std::{fmt::Write, net::SocketAddr, path, sync::Arc};
+use std::path;
 
-use anyhow::{Context, Result, bail};
-use carteiro_accounts::{ApiKeyInput, Member, WorkspaceInput};
-use carteiro_model::{Actor, Reason, Role, Scope, WorkspaceId, profile::DEFAULT_PROFILE, text::Email};
+use anyhow::{Result, bail};
 use carteiro_net::loopback::Identity;
 use carteiro_store::{
-    Clock, Error,
+    Clock,
     embedded::{self, Daemon},
 };
 use clap::Args;
@@ -13,17 +11,16 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    data_dir::{AUTHORITY, DataDir, LISTEN_SECRET, RECEIVER, quoted},
+    data_dir::{AUTHORITY, DataDir, LISTEN_SECRET, RECEIVER},
     serve,
+    welcome::welcome,
 };
 use crate::{
     logging,
     services::Services,
-    settings::{self, BOUND_ADDRESS, CONFIG, Settings, Variables},
+    settings::{self, BOUND_ADDRESS, CONFIG, DEFAULT_PROFILE, Settings, Variables},
     shutdown,
 };
-
-const OWNER: &str = "owner@example.com";
 
 #[derive(Args)]
 pub struct Local {
@@ -68,7 +65,7 @@ impl Local {
         self.start_storage(storage).await?;
         let open = Services::open(Settings::read(&self.dir.variables()?)?, Clock::system());
         let Some(services) = stop.run_until_cancelled(open).await.transpose()? else { return Ok(()) };
-        let welcome = self.welcome(&services, listener.local_addr()?).await?;
+        let welcome = welcome(&self.dir, &services, listener.local_addr()?).await?;
         let serving = serve::start(services, serve::Role::All, listener, stop.clone())?;
         println!("{welcome}");
         tokio::select! {
@@ -100,6 +97,9 @@ impl Local {
         }
         if let Some(file) = real.get(CONFIG) {
             dir.save(CONFIG, &path::absolute(file)?.to_string_lossy())?;
+        }
+        if let Some(profile) = real.get(DEFAULT_PROFILE) {
+            dir.save(DEFAULT_PROFILE, profile)?;
         }
         if !dir.certificate_path(AUTHORITY).exists() {
             dir.save_identity(AUTHORITY, &Identity::new_authority()?)?;
@@ -133,77 +133,6 @@ impl Local {
             _ => Ok(embedded::free_port()?),
         }
     }
-
-    /// Makes the workspaces on a first start, and says how to use them.
-    async fn welcome(&self, services: &Arc<Services>, address: SocketAddr) -> Result<String> {
-        let operator_key = services.settings.operator_key.as_ref().map_or("(unset)", |key| key.expose());
-        let mut text =
-            format!("\nCarteiro is running at http://{address}, with its data in {}\n\n", self.dir.path.display());
-        writeln!(text, "  Operator key         {operator_key}")?;
-        let mut links = String::new();
-        for profile in services.accounts.profiles().names() {
-            let Some(owner) = owner_of(services, profile).await? else { continue };
-            let key = self.workspace_key(services, &owner).await?;
-            writeln!(text, "  {:<20} {key}", format!("API key of {profile}"))?;
-            writeln!(links, "  {profile:<20} {}", services.accounts.sign_in_link(&owner).await?.expose())?;
-        }
-        write!(
-            text,
-            "\nOpen Settings as {OWNER}. Each link works once, and `carteiro sign-in-link` makes more:\n\n{links}"
-        )?;
-        // The adopter's own, if there is one.
-        let profile = services.accounts.profiles().iter().next().context("there is no profile")?;
-        let (event_type, event) = profile.events.iter().min_by_key(|(_, event)| event.batched).context("no events")?;
-        let (workspace, data) = (&profile.name, if event.batched { "{}" } else { event.example.get() });
-        let body = format!(r#"{{"workspaceId":"{workspace}","type":"{event_type}","data":{data}}}"#);
-        let flag = if workspace == DEFAULT_PROFILE { String::new() } else { format!(" --workspace {workspace}") };
-        let program = quoted(&std::env::current_exe()?.to_string_lossy());
-        let dir = quoted(&path::absolute(&self.dir.path)?.to_string_lossy());
-        write!(
-            text,
-            "\nIn a second terminal, start a receiver:\n\n  {program} listen --data-dir {dir}{flag}\n\n\
-             Then publish an event:\n\n  \
-             curl http://{address}/v1/events -H {} -H 'Content-Type: application/json' -d {}\n\n\
-             Press Ctrl-C to stop.\n",
-            quoted(&format!("Authorization: Bearer {operator_key}")),
-            quoted(&body),
-        )?;
-        Ok(text)
-    }
-
-    /// Only a hash of a key is in the database, so the key itself is kept with the settings, to be shown again.
-    async fn workspace_key(&self, services: &Services, owner: &Member) -> Result<String> {
-        let accounts = &services.accounts;
-        let name = format!("CARTEIRO_API_KEY_{}", owner.workspace_id.as_str().to_uppercase().replace('-', "_"));
-        if let Some(key) = self.dir.saved()?.get(&name)
-            && accounts.caller_with_key(key).await.is_ok_and(|caller| {
-                caller.may_read_webhooks().is_ok() && Scope::ALL.iter().all(|scope| caller.has_scope(*scope))
-            })
-        {
-            return Ok(key.into());
-        }
-        let input = ApiKeyInput { name: Some("carteiro local".into()), ..ApiKeyInput::with_scopes(Scope::ALL) };
-        let key = accounts.create_api_key_as(&Actor::operator(), owner, &input, None).await?.key;
-        self.dir.save(&name, key.expose())?;
-        Ok(key.expose().into())
-    }
-}
-
-/// The owner of the workspace that is named after `profile`, which is made if it is missing. `None` while it is being
-/// deleted.
-async fn owner_of(services: &Services, profile: &str) -> Result<Option<Member>> {
-    let (accounts, id) = (&services.accounts, profile.parse::<WorkspaceId>()?);
-    let input = WorkspaceInput {
-        name: Some(profile.into()),
-        profile: Some(profile.into()),
-        owner_email: Some(OWNER.into()),
-        ..WorkspaceInput::default()
-    };
-    Ok(Some(match accounts.create_workspace(&id, &input).await {
-        Err(Error::Refused(refusal)) if refusal.reason == Reason::BeingDeleted => return Ok(None),
-        Err(Error::Refused(_)) => accounts.set_member(&id, &Email::parse(Some(OWNER))?, Role::Owner, None).await?,
-        created => created?.owner,
-    }))
 }
 
 async fn exited(daemon: &mut Option<Daemon>) -> std::io::Error {

@@ -3,9 +3,12 @@
 mod data_dir;
 mod listen;
 mod local;
+mod publish;
+mod samples;
 mod secrets;
 pub mod serve;
 mod sign_in_link;
+mod welcome;
 mod workspace;
 
 use std::{
@@ -41,6 +44,8 @@ enum Command {
     Serve(serve::Serve),
     /// Beside `local`: receive, verify and print deliveries
     Listen(listen::Listen),
+    /// Publish an event
+    Publish(publish::Publish),
     /// Manage workspaces
     #[command(subcommand)]
     Workspace(workspace::Workspace),
@@ -62,6 +67,7 @@ impl Cli {
             Command::Local(command) => command.run().await,
             Command::Serve(command) => command.run().await,
             Command::Listen(command) => command.run().await,
+            Command::Publish(command) => command.run().await,
             Command::Workspace(command) => command.run().await,
             Command::SignInLink(command) => command.run().await,
             Command::Secrets(command) => command.run().await,

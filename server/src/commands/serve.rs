@@ -1,6 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
+use carteiro_model::profile::Profile;
 use carteiro_net::{listen, serve_http};
 use carteiro_store::{Clock, repeat};
 use clap::{Args, ValueEnum};
@@ -14,8 +15,9 @@ use crate::{
     shutdown,
 };
 
-/// Enough for a request's deadline and its outcome, and inside the 30 seconds that orchestrators usually allow.
-const GRACE: Duration = Duration::from_secs(25);
+/// How long a stop waits beyond the longest timeout of any profile. With the built-in ones that makes 25 seconds, which
+/// is inside the 30 that orchestrators usually allow.
+const GRACE_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A request that comes during a quicker start just waits for it.
 const SLOW_START: Duration = Duration::from_secs(1);
 
@@ -72,6 +74,9 @@ pub fn start(
     if !services.accounts.is_enabled() {
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");
     }
+    let profiles = &services.settings.profiles;
+    profiles.iter().filter_map(Profile::warning_about_waits).for_each(|warning| tracing::warn!("{warning}"));
+    let grace = profiles.iter().map(Profile::longest_timeout).max().unwrap_or_default() + GRACE_AFTER_TIMEOUT;
     tracing::info!(address = %listener.local_addr()?, role = ?role, "listening");
     services.store.check_redis();
 
@@ -96,7 +101,7 @@ pub fn start(
         let overdue = async {
             stop.cancelled().await;
             tracing::info!("stopping once the requests under way have finished");
-            sleep(GRACE).await;
+            sleep(grace).await;
         };
         tokio::select! {
             biased;

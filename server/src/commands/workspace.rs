@@ -24,7 +24,7 @@ pub struct Create {
     /// Your application's own id for it [default: a random one]
     #[arg(long)]
     id: Option<WorkspaceId>,
-    /// The contract that its webhooks follow, which cannot be changed later [default: shortn]
+    /// The contract that its webhooks follow, which cannot be changed later [default: CARTEIRO_DEFAULT_PROFILE, or shortn]
     #[arg(long)]
     profile: Option<String>,
     /// Print one JSON object

@@ -69,14 +69,22 @@ pub async fn read(
     Ok(Json(services.webhooks.logged_delivery(&caller, endpoint, delivery).await?))
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TestInput {
+    /// A type of the catalog, whose example is then sent.
+    #[serde(rename = "type")]
+    event_type: Option<String>,
+}
+
 pub async fn send_test(
     State(services): State<Shared>,
     InWorkspace(caller): InWorkspace,
     Id(endpoint): Id<EndpointId>,
     Idempotency(key): Idempotency,
-    _: JsonBody<NoFields>,
+    JsonBody(input): JsonBody<TestInput>,
 ) -> ApiResult<Accepted<Queued>> {
-    Ok(Accepted(services.webhooks.send_test(&caller, endpoint, key.as_ref()).await?))
+    Ok(Accepted(services.webhooks.send_test_of(&caller, endpoint, input.event_type.as_deref(), key.as_ref()).await?))
 }
 
 pub async fn redeliver(

@@ -80,7 +80,8 @@ pub async fn catalog(
     headers: HeaderMap,
 ) -> ApiResult<Json<Page<CatalogEntry>>> {
     let locale = browser_locale(&headers).unwrap_or_default();
-    Ok(Json(Page { data: services.webhooks.catalog(&caller, locale)?, next_cursor: None }))
+    let data = services.webhooks.event_types().catalog(services.webhooks.catalog_reader(&caller)?, locale).await?;
+    Ok(Json(Page { data, next_cursor: None }))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

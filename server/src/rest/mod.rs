@@ -7,6 +7,7 @@ mod contacts;
 mod deliveries;
 mod endpoints;
 mod event_log;
+mod event_types;
 mod health;
 mod links;
 mod members;
@@ -35,21 +36,23 @@ use crate::portal;
 /// Everything that the API role serves.
 pub fn router(services: Shared) -> Router {
     let mut managed = admin::routes()
+        .merge(event_types::routes())
         .merge(on_call::routes())
         .merge(webhooks::routes())
         .merge(event_log::routes())
-        .merge(members::routes());
+        .merge(members::routes().only_if(|profile| profile.portal.members));
     if services.settings.sources.contains(&Source::Contacts) {
-        managed = managed.merge(contacts::routes());
+        managed = managed.merge(contacts::routes().only_if(|profile| Source::Contacts.suits(profile)));
     }
     if let Some(links) = &services.links {
-        managed = managed.merge(links::routes().layered(|router| router.layer(Extension(links.clone()))));
+        let routes = links::routes().only_if(|profile| Source::Links.suits(profile));
+        managed = managed.merge(routes.layered(|router| router.layer(Extension(links.clone()))));
     }
     let managed = managed.layered(|router| router.layer(middleware::from_fn_with_state(services.clone(), run_scoped)));
     let Routes { router, mut operations, .. } = events::routes().merge(managed).merge(monitoring());
     operations.extend(services.links.iter().flat_map(|_| visitors::operations()));
     let prefix = services.accounts.public_url().prefix();
-    let described = router.merge(openapi::routes(operations, services.settings.profiles.clone(), prefix));
+    let described = router.merge(openapi::routes(operations, &services));
     let portal = portal::portal(&services);
     let no_such_page = portal.clone().not_found();
     // A person who mistypes an address gets a page, and a program gets JSON.

@@ -44,7 +44,7 @@ fn common(routes: Routes, root: &str) -> Routes {
         .delete(&one(""), endpoints::delete, "Delete an endpoint and its log")
         .get(&one("/secret"), endpoints::read_secret, "Read the secret again, where the profile allows that")
         .post(&one("/secret/rotate"), endpoints::rotate_secret, "Replace the secret, with a new one or your own")
-        .post(&one("/test"), deliveries::send_test, "Send a `webhook.test`")
+        .post(&one("/test"), deliveries::send_test, "Send a `webhook.test`, or the example of a type")
         .get(&one("/deliveries/{delivery}"), deliveries::read, "Read a delivery's body, attempts and responses")
         .post(&one("/recover"), recoveries::recover, "Send again the events of a window of time, or count them")
         .needs(&["since"])

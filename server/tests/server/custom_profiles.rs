@@ -8,34 +8,18 @@ use carteiro_testkit::{Received, Receiver};
 use carteiro_webhooks::signing::Signer;
 use serde_json::{Value, json};
 
-use crate::harness::{Deployment, TestApp, WORKSPACE, column, sorted, text};
+use crate::harness::{TestApp, WORKSPACE, column, sorted, text};
 
 const ACME: &str = include_str!("../../../examples/carteiro.toml");
 const DAY: Duration = Duration::from_hours(24);
 const MILLISECOND: Duration = Duration::from_millis(1);
-
-async fn start(toml: &str) -> TestApp {
-    let mut deployment = Deployment::new().await;
-    deployment.configure(toml);
-    TestApp::on(deployment, "acme").await
-}
-
-async fn listen(app: &TestApp, events: &[&str]) -> (Receiver, String) {
-    let receiver = Receiver::start().await;
-    let endpoint = app.api.endpoint(json!({ "url": receiver.url(), "events": events })).await;
-    (receiver, endpoint)
-}
-
-async fn publish(app: &TestApp, event_type: &str) -> String {
-    text(&app.operator.try_publish(json!({ "type": event_type })).await.expect(202)["id"])
-}
 
 async fn record(app: &TestApp, event_type: &str) -> String {
     app.services.accounts.profiles().get("acme").unwrap().show_event_id(app.record(event_type).await)
 }
 
 async fn pay(app: &TestApp) -> String {
-    let id = publish(app, "invoice.paid").await;
+    let id = app.publish_type("invoice.paid").await;
     app.deliver_due().await;
     id
 }
@@ -54,8 +38,8 @@ fn assert_signed_by(request: &Received, secrets: &[&Value]) {
 
 #[tokio::test]
 async fn deliveries_have_the_profiles_brand_catalog_waits_and_limit() {
-    let app = start(ACME).await;
-    let (receiver, endpoint) = listen(&app, &[]).await;
+    let app = TestApp::with_file(ACME).await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
     app.operator.try_publish(json!({ "type": "contact.merged" })).await.refused(422, "unknown_event_type");
     for (language, described) in [("fr", "An invoice was paid."), ("pt-BR,en;q=0.5", "Uma fatura foi paga.")] {
         let catalog = app.api.with("Accept-Language", language).list("/v1/organization/webhooks/events").await;
@@ -77,8 +61,8 @@ async fn deliveries_have_the_profiles_brand_catalog_waits_and_limit() {
 
 #[tokio::test]
 async fn both_secrets_sign_for_the_overlap_and_then_only_the_new_one() {
-    let app = start(ACME).await;
-    let (receiver, endpoint) = listen(&app, &[]).await;
+    let app = TestApp::with_file(ACME).await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
     let rotate =
         async |body| app.api.post(&format!("{endpoint}/secret/rotate"), body).await.expect(200)["secret"].clone();
     let first = app.api.get(&format!("{endpoint}/secret")).await.expect(200)["secret"].clone();
@@ -101,8 +85,8 @@ async fn both_secrets_sign_for_the_overlap_and_then_only_the_new_one() {
 
 #[tokio::test]
 async fn the_old_secret_moves_to_a_new_encryption_key_too() {
-    let mut app = start(ACME).await;
-    let (receiver, endpoint) = listen(&app, &[]).await;
+    let mut app = TestApp::with_file(ACME).await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
     let old = app.api.get(&format!("{endpoint}/secret")).await.expect(200)["secret"].clone();
     let new = app.api.post(&format!("{endpoint}/secret/rotate"), json!({})).await.expect(200)["secret"].clone();
     let old_key = app.variables["WEBHOOK_SECRET_KEY"].clone();
@@ -115,8 +99,8 @@ async fn the_old_secret_moves_to_a_new_encryption_key_too() {
 
 #[tokio::test]
 async fn a_410_switches_an_endpoint_off_and_the_mail_says_that_its_events_are_kept() {
-    let (app, mailpit) = start(ACME).await.with_mail().await;
-    let (receiver, endpoint) = listen(&app, &[]).await;
+    let (app, mailpit) = TestApp::with_file(ACME).await.with_mail().await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
     receiver.answer([404, 410, 204]);
     let refused = pay(&app).await;
     assert_eq!(app.api.get(&endpoint).await.expect(200)["enabled"], true);
@@ -134,8 +118,8 @@ async fn a_410_switches_an_endpoint_off_and_the_mail_says_that_its_events_are_ke
 
 #[tokio::test]
 async fn without_those_policies_a_410_is_retried_and_nothing_is_recorded_while_off() {
-    let app = start(&ACME.replace("= true", "= false")).await;
-    let (receiver, endpoint) = listen(&app, &[]).await;
+    let app = TestApp::with_file(&ACME.replace("= true", "= false")).await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
     receiver.answer([410]);
     pay(&app).await;
     assert_eq!(column(&app.log(&endpoint).await, "status"), ["pending"]);
@@ -146,12 +130,12 @@ async fn without_those_policies_a_410_is_retried_and_nothing_is_recorded_while_o
 
 #[tokio::test]
 async fn what_is_published_while_paused_is_logged_as_cancelled_even_if_fan_out_comes_later() {
-    let app = start(ACME).await;
-    let (receiver, endpoint) = listen(&app, &["invoice.paid"]).await;
+    let app = TestApp::with_file(ACME).await;
+    let (receiver, endpoint) = app.listen_to(&["invoice.paid"]).await;
     app.api.patch(&endpoint, json!({ "enabled": false })).await.expect(200);
     let early = pay(&app).await;
     let (late, _) = (record(&app, "invoice.paid").await, record(&app, "invoice.voided").await);
-    let (_newcomer, newer_endpoint) = listen(&app, &[]).await;
+    let (_newcomer, newer_endpoint) = app.listen_to(&[]).await;
     app.api.patch(&endpoint, json!({ "enabled": true })).await.expect(200);
     app.deliver_due().await;
 
@@ -163,8 +147,8 @@ async fn what_is_published_while_paused_is_logged_as_cancelled_even_if_fan_out_c
 
 #[tokio::test]
 async fn a_type_that_leaves_the_catalog_breaks_nothing_that_names_it() {
-    let app = start(ACME).await;
-    let (receiver, endpoint) = listen(&app, &["invoice.paid"]).await;
+    let app = TestApp::with_file(ACME).await;
+    let (receiver, endpoint) = app.listen_to(&["invoice.paid"]).await;
     receiver.answer([500, 204]);
     let (retried, in_the_outbox) = (pay(&app).await, record(&app, "invoice.paid").await);
     let app = app.reconfigured(&ACME.replace("invoice.paid", "invoice.settled")).await;
@@ -187,8 +171,8 @@ async fn a_type_that_leaves_the_catalog_breaks_nothing_that_names_it() {
 
 #[tokio::test]
 async fn an_empty_subscription_goes_on_meaning_everything_after_the_profile_refuses_new_ones() {
-    let app = start(ACME).await;
-    let (receiver, endpoint) = listen(&app, &[]).await;
+    let app = TestApp::with_file(ACME).await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
     let app = app.reconfigured(&ACME.replace("header_prefix", "empty_subscription = 'refused'\nheader_prefix")).await;
     app.api.patch(&endpoint, json!({ "name": "Renamed", "events": [] })).await.expect(200);
     app.api.try_endpoint(json!({ "events": [] })).await.invalid("events");
@@ -213,7 +197,7 @@ async fn a_worker_from_before_a_new_profile_holds_its_events_instead_of_setting_
 
 #[tokio::test]
 async fn a_wrong_file_stops_start_up_and_says_where_and_what_to_do() {
-    let mut app = start(ACME).await;
+    let mut app = TestApp::with_file(ACME).await;
     let path = app.configure(&ACME.replace("\"1m\"", "\"soon\""));
     for command in ["serve", "local"] {
         assert_eq!(

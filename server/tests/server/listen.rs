@@ -4,8 +4,8 @@ use serde_json::json;
 use tokio::{net::TcpListener, sync::mpsc};
 
 use crate::{
-    harness::{column, sorted, text},
-    local::Machine,
+    harness::{Process, column, sorted, text},
+    local::{Machine, paste},
     publishing::event_with,
 };
 use carteiro_testkit::json::DELICATE_DATA;
@@ -68,4 +68,44 @@ async fn forwarding_is_only_to_this_machine() {
     let mut listen = Machine::new().await.run(&["listen", "--forward", "http://handler.test/hook"]);
     assert!(!listen.ended().await.success());
     assert!(listen.stderr().contains("a handler on this machine"));
+}
+
+#[tokio::test]
+async fn listen_verifies_a_profiles_own_format_and_publish_says_what_is_wrong() {
+    let machine = Machine::new().await;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let format = "body = 'data'\nheader_prefix = 'Acme'\nany_secret = true\nrotation_overlap = '1h'\nsignature = { header = 'X-Sig', signed = 'timestamp.body' }";
+    std::fs::write(&file, format!("[profiles.acme]\nextends = 'standard'\n{format}")).unwrap();
+    let local = Process::spawn(machine.command(&["local"]).env("CARTEIRO_CONFIG", file.path()));
+    paste(&local.line_with("curl -X PUT").await).output().await;
+    let listen = Process::spawn(
+        machine.command(&["listen", "--workspace", "acme"]).env("CARTEIRO_LISTEN_SECRET", "any old text"),
+    );
+    listen.line_with("of workspace acme").await;
+    machine.run(&["publish", "invoice.paid", " {\"total\": 1.10} "]).output().await;
+    assert_eq!(listen.line_with("total").await, r#"{"total": 1.10}"#);
+    listen.line_with("verified").await;
+
+    for (arguments, cause) in [
+        (
+            &["invoice.lost"][..],
+            "it has invoice.paid); register it with PUT /v1/admin/profiles/acme/event-types/invoice.lost",
+        ),
+        (&["invoice.paid", "{id:1}"], "DATA is not JSON"),
+        (&["invoice.paid", "-"], "DATA is not JSON"),
+        (&["invoice.paid", "[]"], "must be a JSON object"),
+        (&["invoice.paid", "--environment", "staging"], "live, test"),
+        (&["invoice.paid", "--workspace", "missing"], "no such workspace"),
+    ] {
+        let complaint = machine.run(&[&["publish"], arguments].concat()).complaint().await;
+        assert!(complaint.contains(cause), "{complaint}");
+    }
+
+    // The old secret still signs the other two headers, so only the profile's own is now wrong.
+    let api = machine.client(&local).await.with("Carteiro-Workspace", "acme");
+    let endpoint = format!("/v1/webhooks/{}", text(&api.list("/v1/webhooks").await[0]["id"]));
+    api.post(&format!("{endpoint}/secret/rotate"), json!({})).await.expect(200);
+    api.post(&format!("{endpoint}/test"), json!({})).await.expect(202);
+    listen.line_with("signatures are wrong").await;
+    local.stop().await;
 }

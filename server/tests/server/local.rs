@@ -34,11 +34,15 @@ impl Machine {
     /// Starts `local`, and returns it with a client that is the operator, acting in the workspace `shortn`.
     pub async fn up(&self) -> (Process, Api) {
         let local = self.run(&["local"]);
+        let api = self.client(&local).await;
+        (local, api)
+    }
+
+    /// That client, once `local` is running.
+    pub async fn client(&self, local: &Process) -> Api {
         let banner = local.line_with("is running at").await;
         let address = banner.split("http://").nth(1).unwrap().split(',').next().unwrap();
-        let api =
-            Api::at(address).with_key(&self.setting("CARTEIRO_OPERATOR_KEY")).with("Carteiro-Workspace", "shortn");
-        (local, api)
+        Api::at(address).with_key(&self.setting("CARTEIRO_OPERATOR_KEY")).with("Carteiro-Workspace", "shortn")
     }
 
     pub fn setting(&self, name: &str) -> String {
@@ -53,7 +57,7 @@ impl Machine {
     }
 }
 
-fn paste(line: &str) -> Process {
+pub fn paste(line: &str) -> Process {
     let path = std::env::var_os("PATH").unwrap();
     Process::spawn(Command::new("sh").args(["-c", &format!("exec {line}")]).env_clear().env("PATH", path))
 }
@@ -61,12 +65,15 @@ fn paste(line: &str) -> Process {
 #[tokio::test]
 async fn the_printed_lines_give_a_verified_delivery_whose_log_survives_a_restart() {
     let machine = Machine::new().await;
-    let (local, _) = machine.up().await;
+    let (local, api) = machine.up().await;
+    api.delete("/v1/admin/profiles/standard/event-types/customer.created").await.expect(204);
     let listen = paste(&local.line_with(" listen --data-dir").await);
     listen.line_with("Listening at").await;
+    let first = paste(&local.line_with(" publish --data-dir").await).output().await.trim().to_owned();
+    assert!(listen.line_with("verified").await.ends_with(&format!("{first}  verified  -> 204")));
+    assert!(listen.line_with("invoice.paid").await.contains(r#""total":4200"#));
     let published = paste(&local.line_with("curl ").await).output().await;
     let event = text(&serde_json::from_str::<serde_json::Value>(&published).unwrap()["id"]);
-    assert!(listen.line_with("verified").await.ends_with("-> 204"));
     listen.line_with(&event).await;
     listen.stop().await;
 
@@ -74,16 +81,17 @@ async fn the_printed_lines_give_a_verified_delivery_whose_log_survives_a_restart
     assert_eq!(mode & 0o777, 0o700);
     assert!(machine.run(&["local"]).complaint().await.contains("in use"));
     assert!(machine.take_storage_ports().is_none());
-    let first_key = local.line_with("API key of shortn").await;
+    let first_key = local.line_with("API key of standard").await;
     local.signal(Signal::INT);
     local.output().await;
     let _taken = machine.take_storage_ports().expect("MongoDB and Redis have stopped");
 
     let (local, api) = machine.up().await;
-    assert_eq!(local.line_with("API key of shortn").await, first_key);
-    let api = api.with_key(first_key.rsplit(' ').next().unwrap());
+    assert_eq!(local.line_with("API key of standard").await, first_key);
+    let api = api.with_key(first_key.rsplit(' ').next().unwrap()).with("Carteiro-Workspace", "standard");
     let log = format!("/v1/webhooks/{}/deliveries", text(&api.list("/v1/webhooks").await[0]["id"]));
-    assert_eq!(column(&api.list(&log).await, "eventId"), [event]);
+    assert_eq!(column(&api.list(&log).await, "eventId"), [event, first]);
+    assert_eq!(column(&api.list("/v1/webhooks/events").await, "type"), ["invoice.created", "invoice.paid"]);
     local.stop().await;
 }
 

@@ -37,8 +37,11 @@ fn filled_in(path: &str) -> String {
 async fn the_document_has_every_route_of_the_router_and_no_other() {
     let (app, document) = start().await;
     let shown = format!("{:?}", rest::router(app.services.clone()));
-    let is_api =
-        |path: &&str| path.starts_with('/') && *path != "/" && !PAGES.iter().any(|page| path.starts_with(page));
+    let is_api = |path: &&str| {
+        path.starts_with('/')
+            && !["/", "/catalog/{profile}", "/catalog/{profile}/"].contains(path)
+            && !PAGES.iter().any(|page| path.starts_with(page))
+    };
     let mut served = BTreeSet::new();
     for path in shown.split('"').filter(is_api).collect::<BTreeSet<_>>() {
         let refused = app.anonymous.send("TRACE", &filled_in(path), "").await;

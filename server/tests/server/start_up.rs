@@ -34,6 +34,8 @@ async fn each_bad_setting_is_named() {
         ("CARTEIRO_MAIL_FROM", ""),
         ("CARTEIRO_MAIL_ALLOWLIST", "example.com"),
         ("CARTEIRO_MAIL_IDEMPOTENCY_HEADER", "two words"),
+        ("CARTEIRO_DEFAULT_PROFILE", "stripe"),
+        ("CARTEIRO_API_DOCS", "private"),
         ("CARTEIRO_SOURCES", "contacts,orders"),
         ("CARTEIRO_BLOCKLIST_FILE", "missing.txt"),
         ("CARTEIRO_TRUSTED_PROXIES", "proxy"),

@@ -10,6 +10,7 @@ mod polling;
 mod recovery_plan;
 mod recovery_progress;
 mod summary;
+mod test_form;
 
 use carteiro_model::{Endpoint, EndpointId, Reason};
 use leptos::prelude::*;
@@ -23,6 +24,7 @@ use self::{
     recovery_plan::{RecoveryConfirmation, RecoveryForm},
     recovery_progress::RecoveryProgress,
     summary::Summary,
+    test_form::TestForm,
 };
 use super::{
     endpoint_form::{EditEndpointForm, SecretField},
@@ -38,7 +40,6 @@ use crate::{
     page_data::{EndpointDetail, Planning, Rules},
     queries::{EndpointQuery, Panel},
     server_fns::{
-        deliveries::SendTest,
         endpoints::{DeleteEndpoint, EnableEndpoint, PauseEndpoint},
         overview::show_endpoint,
         secrets::RotateSecret,
@@ -86,6 +87,7 @@ fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> im
         (query.list().address(), query.recovery.is_some() || recovery.is_some(), health.failure);
     let (may_change, is_open) = (use_viewer().may_change, rules.is_open);
     provide_context(PageContext { id: endpoint.id, query, may_change, is_open, can_send: is_open && endpoint.enabled });
+    let types = rules.events.iter().map(|event| event.name.clone()).collect();
     let panel =
         may_change.then(|| view! { <OpenPanel endpoint=endpoint.clone() opened rules=rules.clone() planning /> });
     view! {
@@ -98,7 +100,7 @@ fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> im
                 </div>
                 <p class="lead url">{endpoint.url.clone()}</p>
             </div>
-            {may_change.then(|| view! { <Actions is_enabled=endpoint.enabled /> })}
+            {may_change.then(|| view! { <Actions is_enabled=endpoint.enabled types /> })}
         </div>
         <Restrictions is_open />
         <Diagnosis disabled_reason=endpoint.disabled_reason failure rules=rules.clone() />
@@ -113,18 +115,16 @@ fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> im
 }
 
 #[component]
-fn Actions(is_enabled: bool) -> impl IntoView {
+fn Actions(is_enabled: bool, types: Vec<String>) -> impl IntoView {
     let page = use_page();
-    let PageContext { id, is_open, can_send, .. } = page;
+    let PageContext { id, is_open, .. } = page;
     let (action, label) = match is_enabled {
         true => (use_action::<PauseEndpoint>(), t!("pause")),
         false => (use_action::<EnableEndpoint>(), t!("enable")),
     };
     view! {
         <div class="actions">
-            <ActionButton action={use_action::<SendTest>()} label=t!("send-test") disabled=!can_send>
-                <Hidden name="id" value=id />
-            </ActionButton>
+            <TestForm types />
             <LinkButton to=page.with_panel(Panel::Edit) label=t!("edit") disabled=!is_open />
             <ActionButton action label disabled=!is_open>
                 <Hidden name="id" value=id />
@@ -149,12 +149,14 @@ fn OpenPanel(endpoint: Endpoint, opened: Endpoint, rules: Rules, planning: Optio
         },
         Some(Panel::Rotate) => {
             let overlap = rules.rotation_overlap.map(|overlap| t!("rotate-overlap", overlap = overlap));
+            let single = rules.single_signature.filter(|_| overlap.is_some());
             let (action, disabled) = (use_action::<RotateSecret>(), !rules.is_open);
             view! {
                 <FormPanel action title=t!("rotate-title") verb=t!("rotate-confirm") back danger=true disabled>
                     <Hidden name="id" value=id />
                     <p>{overlap.unwrap_or_else(|| t!("rotate-warning"))}</p>
-                    <SecretField name="secret" typed={refused_input::<RotateSecret>().and_then(|refused| refused.secret)} />
+                    {single.map(|header| view! { <p>{t!("rotate-single-signature", header = header)}</p> })}
+                    <SecretField name="secret" any_secret=rules.any_secret typed={refused_input::<RotateSecret>().and_then(|refused| refused.secret)} />
                 </FormPanel>
             }
             .into_any()

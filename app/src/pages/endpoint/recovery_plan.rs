@@ -1,6 +1,6 @@
 //! The two steps before a recovery starts: choosing its events, and seeing how many there are.
 
-use carteiro_model::{Include, RecoveryCount, RecoveryPlan, Refusal, Timestamp};
+use carteiro_model::{Include, RecoveryCount, RecoveryPlan, Refusal, Timestamp, profile::covers};
 use leptos::prelude::*;
 
 use super::context::use_page;
@@ -12,9 +12,10 @@ use crate::{
         listing::{Fact, Names},
         time::Time,
         time_field::TimeField,
+        type_picker::{TypePicker, unlisted},
     },
     i18n::{language, t},
-    page_data::Rules,
+    page_data::{EventChoice, Rules},
     queries::Panel,
     server_fns::recoveries::{PlanRecovery, StartRecovery},
     typed_time::TypedTime,
@@ -36,18 +37,19 @@ pub fn RecoveryForm(
         typed_until = TypedTime::new(&refused.until, &refused.until_offset);
         (plan.until, plan.event_types, plan.include) = (None, refused.types, refused.include);
     }
-    let all = || rules.events.iter().filter(|event| !event.batched).map(|event| event.name.clone()).collect();
-    let offered: Vec<String> = if subscribed.is_empty() { all() } else { subscribed };
-    let checkbox = |name: &String| {
-        view! { <Choice kind="checkbox" name="types[]" value=name.clone() checked=plan.event_types.contains(name) /> }
+    let is_subscribed = |event: &EventChoice| {
+        let is_covered = subscribed.is_empty() || subscribed.iter().any(|entry| covers(entry, &event.name));
+        subscribed.contains(&event.name) || (is_covered && !event.batched)
     };
-    let (checkboxes, has_types) = (offered.iter().map(checkbox).collect_view(), !plan.event_types.is_empty());
+    let mut offered: Vec<_> = rules.events.iter().filter(|event| is_subscribed(event)).cloned().collect();
+    offered.extend(unlisted(&subscribed, &offered));
+    let (chosen, has_types) = (plan.event_types.clone(), !plan.event_types.is_empty());
     let types = (offered.len() > 1).then(|| {
         view! {
             <details class="advanced" open=has_types>
                 <summary>{t!("recover-types")}</summary>
                 <FieldGroup field="eventTypes" label=t!("field-events") hint=t!("recover-types-hint")>
-                    <div class="subjects">{checkboxes}</div>
+                    <TypePicker name="types[]" offered chosen />
                 </FieldGroup>
             </details>
         }

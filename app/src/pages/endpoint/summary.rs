@@ -19,7 +19,7 @@ use crate::{
 /// How the endpoint is set up.
 #[component]
 pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
-    let (page, Endpoint { events, environment, max_concurrency, rate_limit, headers, created_at, .. }) =
+    let (page, Endpoint { events, environment, max_concurrency, rate_limit, timeout_seconds, headers, created_at, .. }) =
         (use_page(), endpoint);
     let events =
         if events.is_empty() { t!("events-all").into_any() } else { view! { <Names names=events /> }.into_any() };
@@ -27,6 +27,7 @@ pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
         Some(rate) => t!("pace-limited", count = max_concurrency, rate = rate),
         None => t!("pace", count = max_concurrency),
     };
+    let seconds = timeout_seconds.unwrap_or(rules.timeout_seconds).min(rules.max_timeout_seconds);
     let delete =
         || view! { <LinkButton to=page.with_panel(Panel::Delete) label=t!("delete") class="button small warning" /> };
     let environment = || view! { <Fact term=t!("field-environment")>{t!(format!("environment-{environment}"))}</Fact> };
@@ -39,7 +40,7 @@ pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
             <dl class="facts">
                 <Fact term=t!("field-events")>{events}</Fact>
                 {(rules.environments.len() > 1).then(environment)}
-                <Fact term=t!("summary-pace")>{pace}</Fact>
+                <Fact term=t!("summary-pace")>{t!("pace-timeout", pace = pace, seconds = seconds)}</Fact>
                 {(!headers.is_empty()).then(|| view! { <Fact term=t!("field-headers")><Names names=headers.into_keys().collect() /></Fact> })}
                 {page.may_change.then(|| view! { <SecretActions is_readable=rules.secret_readable /> })}
                 <Fact term=t!("column-created")><Time at=created_at /></Fact>

@@ -3,7 +3,6 @@
 use bson::doc;
 use carteiro_model::{
     Actor, AuditAction, EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
-    profile::DEFAULT_PROFILE,
     text::{self, Email},
 };
 use carteiro_store::{Outdated, Result, Transaction};
@@ -19,8 +18,8 @@ use crate::{Accounts, AuditRecord, Caller, Member, events::Change};
 pub struct WorkspaceInput {
     #[schema(max_length = 200, example = "Acme")]
     pub name: Option<String>,
-    /// Fixed at creation.
-    #[schema(example = "shortn")]
+    /// Fixed at creation. Without it, a new workspace gets `CARTEIRO_DEFAULT_PROFILE`.
+    #[schema(example = "standard")]
     pub profile: Option<String>,
     /// This person becomes an owner, beside any others. A workspace that only guests sign in to needs none.
     #[schema(example = "owner@example.com")]
@@ -191,7 +190,9 @@ impl Accounts {
                 return Err(Reason::ProfileFixed { current: known.profile.clone() }.on("profile").into());
             }
             (Some(known), _) => (known.profile.clone(), known.created_at),
-            (None, named) => (named.map_or(DEFAULT_PROFILE, |named| &named.name).into(), self.store.clock().now()),
+            (None, named) => {
+                (named.map_or(self.profiles.default_name(), |named| &named.name).into(), self.store.clock().now())
+            }
         };
         let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
         let notify_locale = locale.filter(|_| !notify_emails.is_empty());

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use carteiro_model::profile::Profile;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
@@ -9,7 +10,7 @@ use crate::spelling::swap;
 
 const COMPONENT: &str = "#/components/schemas/";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Operation {
     pub method: &'static str,
     pub path: String,
@@ -17,6 +18,8 @@ pub struct Operation {
     summary: &'static str,
     /// The kinds of key that it takes, of which any one will do.
     pub keys: &'static [&'static str],
+    /// For a route that only the workspaces of some profiles can use.
+    pub suits: Option<fn(&Profile) -> bool>,
     pub parameters: Vec<Value>,
     body: Option<Value>,
     pub required: &'static [&'static str],

@@ -11,7 +11,7 @@ use crate::{
     answers::{Accepted, AcceptedOrDryRun, Created, OPEN_METRICS, OpenMetrics, SVG, Svg, Upserted},
     auth::{InWorkspace, MayMeasure, MayPublish, Operator, WORKSPACE_HEADER},
     client::ClientAddress,
-    input::{IDEMPOTENCY_HEADER, Id, Idempotency, JsonBody, Paging, PagingFields, Query},
+    input::{IDEMPOTENCY_HEADER, Id, Idempotency, JsonBody, NamedProfile, Paging, PagingFields, Query},
 };
 
 pub trait Signature<Inputs> {
@@ -94,6 +94,7 @@ described! {
     },
     [] Idempotency => |it| it.takes_header(IDEMPOTENCY_HEADER, "For 24 hours, a repeat gets the first answer.", &[400, 422]),
     [] ClientAddress => |it| it.refusals.extend([403, 404, 429]),
+    [] NamedProfile => |it| it.refusals.extend([404]),
     [T] Id<T> => |it| it.refusals.extend([404, 422]),
     [T] Paging<T> => |it| it.takes_query::<PagingFields>(),
     [T: ToSchema] Query<T> => |it| it.takes_query::<T>(),

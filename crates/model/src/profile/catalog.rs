@@ -1,11 +1,9 @@
-//! The event types of a profile, and which of them a subscription list asks for.
-
-use std::collections::BTreeMap;
+//! The event types of a profile.
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Aggregate, EmptySubscription, EventFacts, Profile};
+use super::{Aggregate, Descriptions, EventFacts, Profile};
 use crate::{Environment, EventId, Locale, Reason, WorkspaceId, limits};
 
 /// In no catalog, so that a handler which reacts to it knows that someone pressed a button.
@@ -16,9 +14,22 @@ pub const SWITCHED_OFF_EVENT: &str = "webhook.endpoint_disabled";
 /// The types that Carteiro itself makes. No endpoint can subscribe to them.
 pub const OWN_EVENTS: [&str; 2] = [TEST_EVENT, SWITCHED_OFF_EVENT];
 
+/// A type's name can go in a header, so it is plain ASCII.
+pub fn check_type_name(name: &str) -> Result<(), Reason> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-:/".contains(&byte));
+    if !is_plain || !(1..=limits::NAME_LENGTH).contains(&name.len()) {
+        Err(Reason::BadEventType)
+    } else if OWN_EVENTS.contains(&name) {
+        Err(Reason::OwnEventType)
+    } else {
+        Ok(())
+    }
+}
+
+/// A type of a profile's file.
 #[derive(Clone, Debug)]
 pub struct EventType {
-    pub(super) descriptions: BTreeMap<Locale, String>,
+    pub descriptions: Descriptions,
     pub example: Box<RawValue>,
     /// The kind of thing that the event is about.
     pub aggregate: Option<String>,
@@ -32,9 +43,8 @@ pub struct EventType {
 }
 
 impl EventType {
-    /// In English, or else in any language, when there is none in this one.
     pub fn description(&self, locale: Locale) -> &str {
-        self.descriptions.get(&locale).or(self.descriptions.values().next()).map_or("", String::as_str)
+        self.descriptions.get(locale)
     }
 }
 
@@ -49,31 +59,42 @@ pub struct CatalogEntry {
     pub batched: bool,
     #[cfg_attr(not(target_family = "wasm"), schema(value_type = Object))]
     pub example: Box<RawValue>,
+    /// The JSON Schema of its `data`, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<Object>))]
+    pub schema: Option<Box<RawValue>>,
+    /// It is still sent, but new endpoints should not count on it. It is left out when false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deprecated: bool,
 }
 
 impl Profile {
     pub fn event_type(&self, name: &str) -> Result<&EventType, Reason> {
-        let unknown = || Reason::UnknownEventType { name: name.chars().take(limits::NAME_LENGTH).collect() };
-        self.events.get(name).ok_or_else(unknown)
+        self.events.get(name).ok_or_else(|| Reason::unknown_event_type(name))
+    }
+
+    /// What the example of a type is about, if the file says.
+    pub fn example_aggregate(&self, event_type: &str, workspace: &WorkspaceId) -> Option<Aggregate> {
+        let EventType { aggregate, example_aggregate_id: id, .. } = self.events.get(event_type)?;
+        let (kind, id) = (aggregate.clone()?, id.as_ref().map(|id| id.replace("{workspace}", workspace.as_str())));
+        Some(Aggregate { id: id.unwrap_or_else(|| format!("{kind}_1")), kind })
+    }
+
+    /// False only for a type of the file that says so.
+    pub fn has_environment(&self, event_type: &str) -> bool {
+        self.events.get(event_type).is_none_or(|event| event.has_environment)
     }
 
     /// A whole body of this type, as a receiver would get it.
     pub fn example_body(&self, entry: &CatalogEntry, id: EventId, workspace: &WorkspaceId) -> String {
-        // A test is in no catalog, and has its endpoint's environment.
-        let event_type = self.events.get(&entry.name);
-        let aggregate = entry.aggregate.clone().map(|kind| {
-            let id = event_type.and_then(|it| it.example_aggregate_id.as_ref());
-            let id = id.map(|id| id.replace("{workspace}", workspace.as_str()));
-            Aggregate { id: id.unwrap_or_else(|| format!("{kind}_1")), kind }
-        });
         let body = self.render_body(EventFacts {
             id,
             event_type: &entry.name,
             time: id.created_at(),
             workspace,
             sequence: Some(1),
-            environment: event_type.is_none_or(|it| it.has_environment).then_some(Environment::Live),
-            aggregate: aggregate.as_ref(),
+            environment: self.has_environment(&entry.name).then_some(Environment::Live),
+            aggregate: self.example_aggregate(&entry.name, workspace).as_ref(),
             data: &entry.example,
         });
         String::from_utf8_lossy(&body).into()
@@ -83,6 +104,7 @@ impl Profile {
         self.events.get(event_type).is_some_and(|event| event.batched)
     }
 
+    /// The types of its file.
     pub fn catalog(&self, locale: Locale) -> Vec<CatalogEntry> {
         let entry = |(name, event): (&String, &EventType)| CatalogEntry {
             name: name.clone(),
@@ -90,34 +112,10 @@ impl Profile {
             aggregate: event.aggregate.clone(),
             batched: event.batched,
             example: event.example.clone(),
+            schema: None,
+            deprecated: false,
         };
         self.events.iter().map(entry).collect()
-    }
-
-    /// Checks a subscription list, and drops its repeats. What the endpoint has `now` stays valid, whatever has become
-    /// of the profile.
-    pub fn subscription(&self, names: &[String], now: Option<&[String]>) -> Result<Vec<String>, Reason> {
-        let mut checked: Vec<String> = Vec::new();
-        for name in names.iter().map(|name| crate::text::trim(name)) {
-            if !now.into_iter().flatten().any(|known| known == name) {
-                self.event_type(name)?;
-            }
-            if !checked.iter().any(|seen| seen == name) {
-                checked.push(name.into());
-            }
-        }
-        if checked.is_empty() && now != Some(&[]) && self.empty_subscription == EmptySubscription::Refused {
-            return Err(Reason::NoEvents);
-        }
-        Ok(checked)
-    }
-
-    pub fn subscribes(&self, subscription: &[String], event_type: &str) -> bool {
-        if subscription.is_empty() {
-            !self.is_batched(event_type)
-        } else {
-            subscription.iter().any(|name| name == event_type)
-        }
     }
 }
 
@@ -126,18 +124,10 @@ mod tests {
     use super::{super::Profiles, *};
 
     #[test]
-    fn an_empty_subscription_takes_future_types_but_no_batched_one() {
-        let profiles = Profiles::built_in();
-        let profile = profiles.get("shortn").unwrap();
-        let takes = ["link.created", "invented.later", "link.clicked"].map(|name| profile.subscribes(&[], name));
-        assert_eq!(takes, [true, true, false]);
-    }
-
-    #[test]
     fn every_built_in_type_is_described_in_each_language() {
         let profiles = Profiles::built_in();
         for (name, event) in profiles.names().flat_map(|name| &profiles.get(name).unwrap().events) {
-            assert_eq!(event.descriptions.keys().copied().collect::<Vec<_>>(), Locale::ALL, "{name}");
+            assert_eq!(event.descriptions.0.keys().copied().collect::<Vec<_>>(), Locale::ALL, "{name}");
             assert!(event.example.get().starts_with('{'), "{name}");
         }
     }

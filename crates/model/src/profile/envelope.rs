@@ -21,11 +21,14 @@ pub enum BodyPart {
     Type,
     Time,
     Workspace,
-    /// Also sent as the header `<prefix>-Sequence`.
+    /// Also sent as the header `<prefix>-Sequence`, if there is a prefix.
     Sequence,
     Environment,
     Aggregate,
     Data,
+    /// Its value is in [`Profile::body_constants`].
+    #[serde(skip_deserializing)]
+    Constant,
 }
 
 /// The thing that an event is about.
@@ -70,8 +73,16 @@ impl Profile {
         self.body.values().any(|part| *part == BodyPart::Sequence)
     }
 
+    /// Whether the body is the published `data` alone.
+    pub fn has_bare_body(&self) -> bool {
+        self.body.is_empty()
+    }
+
     /// Writes the body. `data` is copied as it is, never parsed into values.
     pub fn render_body(&self, event: EventFacts<'_>) -> Vec<u8> {
+        if self.has_bare_body() {
+            return event.data.get().into();
+        }
         let mut body = Vec::with_capacity(event.data.get().len() + 256);
         serde_json::to_writer(&mut body, &Envelope(self, event)).expect("writing JSON to memory cannot fail");
         body
@@ -94,6 +105,7 @@ impl Serialize for Envelope<'_> {
                 BodyPart::Environment => map.serialize_entry(name, &event.environment),
                 BodyPart::Aggregate => map.serialize_entry(name, &event.aggregate),
                 BodyPart::Data => map.serialize_entry(name, event.data),
+                BodyPart::Constant => map.serialize_entry(name, &profile.body_constants.get(name)),
             }?;
         }
         map.end()

@@ -2,40 +2,64 @@
 
 mod catalog;
 mod colour;
+mod descriptions;
 mod envelope;
 mod file;
+mod headers;
 mod portal;
+mod profiles;
 mod retry;
+mod subscription;
 
-use std::{io, path::Path, sync::Arc, time::Duration};
+use std::time::Duration;
 
-pub use catalog::{CatalogEntry, EventType, OWN_EVENTS, SWITCHED_OFF_EVENT, TEST_EVENT};
+pub use catalog::{CatalogEntry, EventType, OWN_EVENTS, SWITCHED_OFF_EVENT, TEST_EVENT, check_type_name};
 pub use colour::Colour;
+pub use descriptions::{Descriptions, DescriptionsInput};
 pub use envelope::{Aggregate, BodyPart, EventFacts, EventIdStyle};
 pub use file::Mistake;
+pub use headers::{Algorithm, Encoding, HeaderSource, Signature, Signed};
 use indexmap::IndexMap;
 pub use portal::{Brand, Image, PortalSettings};
+pub use profiles::{DEFAULT_PROFILE, Profiles, STANDARD_PROFILE};
 use serde::Deserialize;
+pub use subscription::{covers, wildcard_prefix};
 
 use crate::{Environment, Reason, Scope};
-
-pub const DEFAULT_PROFILE: &str = "shortn";
-
-const BUILT_IN: [&str; 2] = [include_str!("../../profiles/shortn.toml"), include_str!("../../profiles/userkit.toml")];
 
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub name: String,
-    /// `Acme` gives `Acme-Signature`, `Acme-Event-Id` and `Acme-Delivery-Id`.
+    /// `Acme` gives `Acme-Signature`, `Acme-Event-Id` and `Acme-Delivery-Id`. If it is empty, there are none.
     pub header_prefix: String,
+    /// Further headers, by name.
+    pub headers: IndexMap<String, HeaderSource>,
+    pub user_agent: Option<String>,
+    /// One more signature, as an older sender made it.
+    pub signature: Option<Signature>,
     pub event_id: EventIdStyle,
-    /// The members of a delivery's JSON body, in order, and what each one holds.
+    /// The members of a delivery's JSON body, in order, and what each one holds. With none, the body is `data` alone.
     pub body: IndexMap<String, BodyPart>,
+    /// The value of each member that is a [`BodyPart::Constant`].
+    pub body_constants: IndexMap<String, serde_json::Value>,
+    pub sequence_scope: SequenceScope,
+    /// The largest `data`, in bytes.
+    pub max_payload: usize,
+    pub unknown_types: UnknownTypes,
     pub empty_subscription: EmptySubscription,
+    pub plain_http: PlainHttp,
     pub secret_readable: bool,
+    /// Whether a secret that a customer supplies may be any text.
+    pub any_secret: bool,
     /// How long the old secret goes on signing beside the new one.
     pub rotation_overlap: Option<Duration>,
+    /// How long an endpoint has to answer, unless it asks for another time.
+    pub timeout: Duration,
+    /// The most that it may ask for. `None` stands for `timeout`.
+    pub max_timeout: Option<Duration>,
     pub retry_waits: Vec<Duration>,
+    /// No attempt starts later than this after a delivery's first.
+    pub retry_window: Duration,
     /// Whether the last wait repeats until the retry window closes.
     pub repeat_last_wait: bool,
     /// An endpoint is switched off when it has had no success for this long after a failure.
@@ -56,6 +80,7 @@ pub struct Profile {
     /// Whether a workspace needs its own flag, or a place in the rollout cohort.
     pub needs_rollout: bool,
     pub environments: Vec<Environment>,
+    /// The types in its file. Those that are registered at run time are stored, and are not here.
     pub events: IndexMap<String, EventType>,
     pub portal: PortalSettings,
 }
@@ -66,6 +91,35 @@ pub enum EmptySubscription {
     Refused,
     /// Every type, present and future, except batched ones.
     Everything,
+}
+
+/// What becomes of an event whose type is not in the catalog.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UnknownTypes {
+    #[default]
+    Refuse,
+    Accept,
+}
+
+/// Which events share the counter that gives them their `sequence`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SequenceScope {
+    #[default]
+    Global,
+    Workspace,
+}
+
+/// Where an `http://` endpoint may be. The address guard applies in each case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlainHttp {
+    #[default]
+    Never,
+    /// Only inside the networks that the operator has allowed by name.
+    AllowedNetworks,
+    Anywhere,
 }
 
 /// Which attempts keep the start of their response.
@@ -85,59 +139,23 @@ impl ResponseCapture {
 }
 
 impl Profile {
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+    /// The most time that any of its endpoints has to answer.
+    pub fn longest_timeout(&self) -> Duration {
+        self.timeout.max(self.max_timeout.unwrap_or_default())
+    }
+
+    /// The time to answer of an endpoint that has asked for `seconds`. The limit may have been lowered since it did.
+    pub fn timeout_for(&self, seconds: Option<u32>) -> Duration {
+        seconds.map_or(self.timeout, |seconds| Duration::from_secs(seconds.into()).min(self.longest_timeout()))
+    }
+
     /// Reads an environment's name, which must be one that this profile has.
     pub fn environment(&self, name: &str) -> Result<Environment, Reason> {
         name.parse().ok().filter(|environment| self.environments.contains(environment)).ok_or_else(|| {
             let choices: Vec<_> = self.environments.iter().map(|environment| environment.as_str()).collect();
             Reason::NotOneOf { choices: choices.join(", ") }
         })
-    }
-}
-
-/// Every profile that this server knows, by name.
-#[derive(Clone, Debug)]
-pub struct Profiles(Arc<IndexMap<String, Arc<Profile>>>);
-
-impl Profiles {
-    pub fn built_in() -> Self {
-        let profiles = BUILT_IN.into_iter().rev().try_fold(Self(Arc::default()), |known, text| known.with_file(text));
-        profiles.expect("the built-in profiles are tested")
-    }
-
-    /// The profiles of a TOML file, which may extend these, and then these. It leaves out their images.
-    pub fn with_file(&self, text: &str) -> Result<Self, Mistake> {
-        Ok(self.after(file::read(text, self, None)?))
-    }
-
-    /// As [`Profiles::with_file`], with each image that the file names from `read`.
-    pub fn with_file_and_images(
-        &self,
-        text: &str,
-        read: impl Fn(&Path) -> io::Result<Vec<u8>>,
-    ) -> Result<Self, Mistake> {
-        Ok(self.after(file::read(text, self, Some(&read))?))
-    }
-
-    fn after(&self, mut all: IndexMap<String, Arc<Profile>>) -> Self {
-        all.extend(self.0.iter().map(|(name, profile)| (name.clone(), profile.clone())));
-        Self(all.into())
-    }
-
-    /// Those of the operator's file, or the built-in ones if it has none.
-    pub fn own(&self) -> impl Iterator<Item = &Profile> {
-        let from_file = self.0.len() - BUILT_IN.len();
-        self.iter().take(if from_file > 0 { from_file } else { BUILT_IN.len() })
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Profile> {
-        self.0.values().map(Arc::as_ref)
-    }
-
-    pub fn get(&self, name: &str) -> Result<&Arc<Profile>, Reason> {
-        self.0.get(name).ok_or_else(|| Reason::NotOneOf { choices: self.names().collect::<Vec<_>>().join(", ") })
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
     }
 }

@@ -12,11 +12,20 @@ pub struct PortalSettings {
     pub members: bool,
     pub api_keys: bool,
     pub mail_sign_in: bool,
+    /// Whether anyone may read `/catalog/{profile}`.
+    pub public_catalog: bool,
 }
 
 impl Default for PortalSettings {
     fn default() -> Self {
-        Self { brand: Brand::default(), embed_origins: Vec::new(), members: true, api_keys: true, mail_sign_in: true }
+        Self {
+            brand: Brand::default(),
+            embed_origins: Vec::new(),
+            members: true,
+            api_keys: true,
+            mail_sign_in: true,
+            public_catalog: false,
+        }
     }
 }
 

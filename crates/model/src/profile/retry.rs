@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::Profile;
+use super::{Profile, file::as_written};
 
 /// The most that jitter takes off a wait. It never adds, so a schedule ends no later than its contract says.
 const JITTER: f64 = 0.1;
 
 impl Profile {
-    /// No attempt starts later than this after a delivery's first.
+    /// The `retry_window` of a profile that sets none.
     pub const RETRY_WINDOW: Duration = Duration::from_hours(24);
+    pub(super) const LONGEST_RETRY_WINDOW: Duration = Duration::from_hours(7 * 24);
 
     /// The wait that follows a delivery's latest failure, or `None` when it is exhausted. `elapsed` counts from its
     /// first attempt, `asked` is the receiver's `Retry-After`, and `chance` is a random number from 0 to 1.
@@ -17,7 +18,7 @@ impl Profile {
         let listed = self.retry_waits.get(failures.saturating_sub(1));
         let wait = listed.or(self.retry_waits.last().filter(|_| self.repeat_last_wait))?;
         let granted = asked.min(*self.retry_waits.iter().max()?);
-        Some(wait.mul_f64(1.0 - JITTER * chance).max(granted)).filter(|wait| elapsed + *wait <= Self::RETRY_WINDOW)
+        Some(wait.mul_f64(1.0 - JITTER * chance).max(granted)).filter(|wait| elapsed + *wait <= self.retry_window)
     }
 
     /// How long after its first attempt a delivery that keeps failing gets its last, by the schedule.
@@ -27,6 +28,26 @@ impl Profile {
             (failures, elapsed) = (failures + 1, elapsed + wait);
         }
         elapsed
+    }
+
+    /// What to tell the operator at start-up, if some of the listed waits would end after the retry window has.
+    pub fn warning_about_waits(&self) -> Option<String> {
+        let ends = self.retry_waits.iter().scan(Duration::ZERO, |end, wait| {
+            *end += *wait;
+            Some(*end)
+        });
+        let late: Vec<_> = ends.filter(|end| *end > self.retry_window).collect();
+        // The attempts themselves take time too.
+        let needed = *late.last()? + self.longest_timeout() * self.retry_waits.len() as u32;
+        let needed = Duration::from_hours(needed.as_secs() / 3600 + 1);
+        let fix = match needed <= Self::LONGEST_RETRY_WINDOW {
+            true => format!("set retry_window = \"{}\", or shorten the waits", as_written(needed)),
+            false => "shorten the waits".into(),
+        };
+        let (name, count, window) = (&self.name, late.len(), as_written(self.retry_window));
+        Some(format!(
+            "profile {name} cannot fit the last {count} of its retry_waits in its retry_window of {window}; {fix}"
+        ))
     }
 }
 
@@ -58,6 +79,13 @@ mod tests {
         let starts = schedule("userkit", 0.0);
         assert_eq!((starts.len(), starts[1], starts[12]), (13, 30.0, 73_890.0));
         assert_eq!(Profiles::built_in().get("userkit").unwrap().retried_for().as_secs(), 73_890);
+    }
+
+    #[test]
+    fn standard_retries_for_nearly_three_days() {
+        let starts = schedule("standard", 0.0);
+        assert_eq!((starts.len(), starts[1], starts[10]), (11, 5.0, 257_765.0));
+        assert!(Profiles::built_in().iter().all(|profile| profile.warning_about_waits().is_none()));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Opens the connections of the HTTPS client: DNS behind the address guard, TCP and then TLS.
+//! Opens the connections of the client: DNS behind the address guard, TCP and then, for HTTPS, TLS.
 
 use std::{
     error::Error,
@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use http::{Extensions, Uri};
+use http::{Extensions, Uri, uri::Scheme};
 use hyper_util::{
     client::legacy::{
         self,
@@ -26,20 +26,19 @@ use tokio::{
     time::{Instant, timeout},
 };
 use tokio_rustls::{TlsConnector, client::TlsStream};
+use tokio_util::either::Either;
 use tower_service::Service;
 
 use crate::{
-    NetSettings, SetupError,
     metered::{Meter, Metered},
     resolver::GuardedResolver,
-    tls,
 };
 
 const CONNECT_TIME: Duration = Duration::from_secs(9);
 /// Keeps a NAT from forgetting an idle connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
-type Stream = Metered<TlsStream<TcpStream>, History>;
+type Stream = Metered<Either<TlsStream<TcpStream>, TcpStream>, History>;
 type BoxError = Box<dyn Error + Send + Sync>;
 
 #[derive(Clone)]
@@ -49,23 +48,25 @@ pub(super) struct Connector {
 }
 
 impl Connector {
-    pub fn new(settings: &NetSettings) -> Result<Self, SetupError> {
-        let mut config = tls::client_config(settings.extra_roots.as_deref())?;
-        config.alpn_protocols = vec![b"http/1.1".into()];
-        let mut tcp = HttpConnector::new_with_resolver(settings.resolver()?);
+    pub fn new(resolver: GuardedResolver, tls: TlsConnector) -> Self {
+        let mut tcp = HttpConnector::new_with_resolver(resolver);
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(KEEP_ALIVE));
         // It is divided among a host's addresses, which leaves time for the second when the first is silent.
         tcp.set_connect_timeout(Some(CONNECT_TIME));
-        Ok(Self { tcp, tls: Arc::new(config).into() })
+        Self { tcp, tls }
     }
 
     async fn connect(mut self, uri: Uri) -> Result<TokioIo<Stream>, BoxError> {
         let meter = History { opened_at: Instant::now(), has_answered: false.into(), awaits_answer: true.into() };
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_owned();
+        let is_plain = uri.scheme() == Some(&Scheme::HTTP);
         let stream = self.tcp.call(uri).await?.into_inner();
-        let stream = self.tls.connect(ServerName::try_from(host)?, stream).await?;
+        let stream = match is_plain {
+            true => Either::Right(stream),
+            false => Either::Left(self.tls.connect(ServerName::try_from(host)?, stream).await?),
+        };
         Ok(TokioIo::new(Metered::new(stream, meter.into())))
     }
 }
@@ -94,7 +95,7 @@ pub(super) struct History {
 }
 
 impl Meter for History {
-    /// Longer than an attempt, after which the body and the socket would be held for nothing.
+    /// However long an endpoint has to answer, the body's memory is not held for longer than this.
     const WRITE_TIME: Duration = Duration::from_secs(15);
 
     fn has_read(&self, _: usize) {

@@ -1,4 +1,4 @@
-//! One HTTPS request, and what became of it.
+//! One HTTP request, and what became of it.
 
 mod capture;
 mod classify;
@@ -8,6 +8,7 @@ use std::{
     io,
     net::SocketAddr,
     num::IntErrorKind,
+    sync::Arc,
     time::{Duration, UNIX_EPOCH},
 };
 
@@ -27,6 +28,7 @@ use hyper_util::{
 };
 use rustix::io::Errno;
 use tokio::time::{Instant, timeout_at};
+use tokio_rustls::TlsConnector;
 
 use crate::{AddressGuard, EndpointUrl, resolver::GuardedResolver, tls};
 
@@ -121,15 +123,21 @@ impl RetryAfter {
 /// It follows no redirect, uses no proxy and decompresses nothing.
 #[derive(Clone)]
 pub struct Sender {
-    pooled: Client<Connector, Full<Bytes>>,
-    /// Opens a connection for each request.
-    unpooled: Client<Connector, Full<Bytes>>,
+    anywhere: Clients,
+    /// For plain HTTP that may go only to allowed networks. It must not use the others' connections, which may be public.
+    allowed_networks: Clients,
     guard: AddressGuard,
 }
 
-impl Sender {
-    pub fn new(settings: &NetSettings) -> Result<Self, SetupError> {
-        let connector = Connector::new(settings)?;
+#[derive(Clone)]
+struct Clients {
+    pooled: Client<Connector, Full<Bytes>>,
+    /// Opens a connection for each request.
+    unpooled: Client<Connector, Full<Bytes>>,
+}
+
+impl Clients {
+    fn new(connector: Connector) -> Self {
         let client = |idle_per_host| {
             Client::builder(TokioExecutor::new())
                 .http1_title_case_headers(true)
@@ -139,7 +147,20 @@ impl Sender {
                 .build(connector.clone())
         };
         // Many endpoints can share a host, and a smaller pool would have them shake hands over and over.
-        Ok(Self { pooled: client(IDLE_PER_HOST), unpooled: client(0), guard: settings.guard.clone() })
+        Self { pooled: client(IDLE_PER_HOST), unpooled: client(0) }
+    }
+}
+
+impl Sender {
+    pub fn new(settings: &NetSettings) -> Result<Self, SetupError> {
+        let mut config = tls::client_config(settings.extra_roots.as_deref())?;
+        config.alpn_protocols = vec![b"http/1.1".into()];
+        let (resolver, tls) = (settings.resolver()?, TlsConnector::from(Arc::new(config)));
+        Ok(Self {
+            allowed_networks: Clients::new(Connector::new(resolver.only_allowed(), tls.clone())),
+            anywhere: Clients::new(Connector::new(resolver, tls)),
+            guard: settings.guard.clone(),
+        })
     }
 
     /// `deadline` covers everything from DNS to the end of the response.
@@ -185,11 +206,12 @@ impl Sender {
         if url.is_blocked(&self.guard) {
             return Ok(failed((ErrorCode::BlockedAddress, None)));
         }
-        let mut answer = timeout_at(started + deadline, self.pooled.request(post(url, request))).await;
+        let clients = if url.needs_allowed_network() { &self.allowed_networks } else { &self.anywhere };
+        let mut answer = timeout_at(started + deadline, clients.pooled.request(post(url, request))).await;
         if matches!(&answer, Ok(Err(error)) if was_stale(error, started))
             && let Some(request) = repeat.await
         {
-            answer = timeout_at(started + deadline, self.unpooled.request(post(url, request))).await;
+            answer = timeout_at(started + deadline, clients.unpooled.request(post(url, request))).await;
         }
         let response = match answer {
             Ok(Ok(response)) => response,

@@ -1,6 +1,7 @@
 //! What may be registered. No test here opens a socket.
 
 use carteiro_model::Reason;
+use carteiro_model::profile::PlainHttp;
 use carteiro_net::{AddressGuard, EndpointUrl};
 
 fn register(text: &str) -> Result<String, Reason> {
@@ -51,4 +52,20 @@ fn the_length_limit_holds_for_the_stored_form_too() {
     assert!(register(&of_length("a", 2_048)).is_ok());
     assert_eq!(register(&of_length("a", 2_049)), Err(Reason::TooLong { max: 2_048 }));
     assert_eq!(register(&of_length("é", 1_000)), Err(Reason::TooLong { max: 2_048 }));
+}
+
+/// No request is made: the public address is only classified.
+#[test]
+fn plain_http_to_a_public_address_needs_anywhere() {
+    let guard = AddressGuard::new(vec!["10.1.0.0/16".parse().unwrap()], Vec::new());
+    let policies = [PlainHttp::Never, PlainHttp::AllowedNetworks, PlainHttp::Anywhere];
+    let taken = |url| policies.map(|policy| EndpointUrl::register_under(Some(url), &guard, policy).is_ok());
+    assert_eq!(taken("http://11.0.0.1/"), [false, false, true]);
+    assert_eq!(taken(" HTTP://10.1.0.1/ "), [false, true, true]);
+    assert_eq!(taken("http://10.2.0.1/"), [false; 3]);
+    assert_eq!(taken("https://11.0.0.1/"), [true; 3]);
+    assert_eq!(
+        ["10.1.0.1", "11.0.0.1"].map(|address| guard.only_allowed().permits(address.parse().unwrap())),
+        [true, false]
+    );
 }

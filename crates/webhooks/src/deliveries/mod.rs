@@ -139,6 +139,10 @@ impl QueuedDelivery {
         self.history.last().and_then(|attempt| attempt.error_code)
     }
 
+    pub fn is_of_example(&self) -> bool {
+        self.request.is_some_and(|request| request.example)
+    }
+
     pub fn trigger(&self) -> Trigger {
         request::trigger(self.manual, self.request, &self.event_type)
     }

@@ -17,6 +17,9 @@ pub(crate) struct Request {
     pub trigger: Trigger,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recovery: Option<RecoveryId>,
+    /// Its event is a type's example, which was sent as a test. This delivery may be a redelivery of that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub example: bool,
 }
 
 pub(crate) fn request_order() -> Document {
@@ -50,8 +53,12 @@ async fn add_requests(store: Store) -> Result<()> {
         let mut pages = found.await?.try_chunks(1_000);
         while let Some(page) = pages.try_next().await.map_err(|error| error.1)? {
             let add = |row: Row| {
-                let request =
-                    Request { id: row._id.delivery, trigger: trigger(true, None, &row.r#type), recovery: None };
+                let request = Request {
+                    id: row._id.delivery,
+                    trigger: trigger(true, None, &row.r#type),
+                    recovery: None,
+                    example: false,
+                };
                 let update = UpdateOneModel::builder().namespace(rows.namespace()).filter(doc! { "_id": row._id });
                 Ok(update.update(doc! { "$set": { "request": to_bson(&request)? } }).build())
             };

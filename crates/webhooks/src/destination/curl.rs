@@ -5,11 +5,7 @@ use std::sync::Arc;
 use carteiro_model::{Timestamp, profile::Profile};
 use carteiro_store::{Error, Result};
 
-use super::{
-    CustomHeaders, Message,
-    headers::Headers,
-    signing::{Signer, generate_secret},
-};
+use super::{CustomHeaders, Message, headers::Headers, signing::Signer};
 
 /// Linux refuses to start a program with an argument of over 128 KiB.
 const LONGEST_ARGUMENT: usize = 100_000;
@@ -22,15 +18,11 @@ pub(crate) fn curl_command(
     (message, body): (&Message<'_>, &str),
     now: Timestamp,
 ) -> Result<String> {
-    let is_signed = signer.is_some();
-    let signer = signer.map_or_else(|| Signer::new(&generate_secret()), Ok).map_err(Error::fault)?;
     let headers = Headers::new(profile, signer, CustomHeaders::new())?;
     // Without `--globoff`, curl reads brackets in a URL as a range.
     let mut lines = vec![format!("curl --include --globoff {}", quoted(url))];
     for (name, value) in &headers.of(message, body.as_bytes(), now)? {
-        if is_signed || !headers.is_signature(name) {
-            lines.push(format!("--header {}", quoted(&format!("{name}: {}", value.to_str().map_err(Error::fault)?))));
-        }
+        lines.push(format!("--header {}", quoted(&format!("{name}: {}", value.to_str().map_err(Error::fault)?))));
     }
     if body.len() > LONGEST_ARGUMENT {
         lines[0] = format!("printf %s {} | {}", quoted(body), lines[0]);
@@ -65,6 +57,7 @@ mod tests {
             event_type: "",
             attempt_number: 1,
             sequence: None,
+            is_example: false,
         };
         // It prints what curl would send.
         let curl = r#"curl() { for last; do :; done; if [ "$last" = @- ]; then cat; else printf %s "$last"; fi; }"#;

@@ -2,6 +2,7 @@
 //! Everything that the engine knows of HTTP is in this module.
 
 mod curl;
+mod custom_headers;
 mod headers;
 pub mod signing;
 
@@ -15,8 +16,8 @@ use carteiro_model::{
 use carteiro_net::{EndpointUrl, Outcome, Sender};
 use carteiro_store::{Clock, Error, Result};
 pub(crate) use curl::curl_command;
+pub(crate) use custom_headers::{CustomHeaders, check_custom_headers};
 use headers::Headers;
-pub(crate) use headers::{CustomHeaders, check_custom_headers};
 use http::StatusCode;
 use signing::Signer;
 
@@ -50,6 +51,8 @@ pub(crate) struct Message<'a> {
     /// Counted from 1.
     pub attempt_number: usize,
     pub sequence: Option<i64>,
+    /// Its event is a type's example, which someone sent as a test.
+    pub is_example: bool,
 }
 
 pub(crate) struct Sent {
@@ -62,9 +65,13 @@ pub(crate) struct Sent {
 impl Destination {
     pub fn new(settings: Settings<'_>, sender: Sender, clock: Clock) -> Result<Self> {
         let Settings { workspace, endpoint, url, signer, headers, profile, timeout } = settings;
-        let url = EndpointUrl::parse(url).map_err(Error::fault)?;
-        let headers = Headers::new(profile.clone(), signer, headers)?;
+        let url = EndpointUrl::parse_under(url, profile.plain_http).map_err(Error::fault)?;
+        let headers = Headers::new(profile.clone(), Some(signer), headers)?;
         Ok(Self { workspace, endpoint, profile, url, headers, timeout, sender, clock })
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout
     }
 
     /// A 2xx is a success. Any other answer, or none, is an `Ok` whose attempt has an `error_code`. An `Err` means that
@@ -83,9 +90,8 @@ impl Destination {
         let with_headers =
             |body: Bytes| self.headers.of(&message, &body, self.clock.uncorrected_now()).map(|headers| (headers, body));
         let repeat = async { with_headers(body_again.await?).ok() };
-        let is_kept = |outcome: &Outcome| {
-            self.profile.response_capture.keeps(outcome.error.is_some(), message.event_type == TEST_EVENT)
-        };
+        let is_test = message.is_example || message.event_type == TEST_EVENT;
+        let is_kept = |outcome: &Outcome| self.profile.response_capture.keeps(outcome.error.is_some(), is_test);
         let posted = self.sender.post_and_capture(&self.url, with_headers(body)?, repeat, self.timeout, is_kept).await;
         let (outcome, response) = posted.map_err(Error::fault)?;
         let attempt = Attempt {

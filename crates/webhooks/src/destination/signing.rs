@@ -1,49 +1,101 @@
-//! The two signatures on every delivery.
+//! The signatures of a delivery.
 //!
-//! `<prefix>-Signature` is `t=<seconds>,v1=<hex>` over `<seconds>.<body>`, keyed by the whole secret as text.
-//! `webhook-signature`, of Standard Webhooks, is `v1,<base64>` over `<event id>.<seconds>.<body>`, keyed by the
-//! secret's decoded bytes.
+//! `webhook-signature`, of Standard Webhooks, is on every one. It is `v1,<base64>` over `<event id>.<seconds>.<body>`,
+//! keyed by the decoded bytes of a `whsec_` secret, or by the bytes of any other. `<prefix>-Signature` is
+//! `t=<seconds>,v1=<hex>` over `<seconds>.<body>`, keyed by the whole secret as text. While a rotation overlaps, each of
+//! these has the new secret's signature and then the old one's.
 //!
-//! While a rotation overlaps, each header has the new secret's signature and then the old one's.
+//! A profile's own [`Signature`] has room for one, which is the new secret's.
+
+use std::ops::RangeInclusive;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use carteiro_model::{Reason, Secret, text};
+use carteiro_model::{
+    Reason, Secret,
+    profile::{Algorithm, Encoding, Profile, Signature, Signed},
+    text,
+};
 use hmac::{Hmac, KeyInit, Mac};
-use sha2::Sha256;
+use sha1::Sha1;
+use sha2::{Sha256, Sha512};
 
 const PREFIX: &str = "whsec_";
+const TEXT_LENGTHS: RangeInclusive<usize> = 8..=256;
 
 pub fn generate_secret() -> Secret {
     Secret::new(format!("{PREFIX}{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>())))
 }
 
 /// The caller's own secret once it has been checked, or else a new one.
-pub(crate) fn own_or_new(own: Option<&Secret>) -> Result<Secret, Reason> {
-    let secret = own.map_or_else(generate_secret, |own| Secret::new(text::trim(own.expose())));
-    Signer::new(&secret).map(|_| secret)
+pub(crate) fn own_or_new(own: Option<&Secret>, profile: &Profile) -> Result<Secret, Reason> {
+    let Some(own) = own.map(|own| text::trim(own.expose())) else { return Ok(generate_secret()) };
+    match profile.any_secret {
+        true if !TEXT_LENGTHS.contains(&own.chars().count()) || own.contains(char::is_control) => {
+            Err(Reason::BadTextSecret)
+        }
+        false if decoded(own).is_none() => Err(Reason::BadSecret),
+        _ => Ok(Secret::new(own)),
+    }
+}
+
+/// The key in a secret that has the form of Standard Webhooks.
+fn decoded(secret: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(secret.strip_prefix(PREFIX)?).ok().filter(|bytes| (24..=64).contains(&bytes.len()))
+}
+
+fn keyed<M: KeyInit>(key: &[u8]) -> M {
+    M::new_from_slice(key).expect("an HMAC takes a key of any length")
 }
 
 #[derive(Clone)]
 struct Keys {
     branded: Hmac<Sha256>,
     standard: Hmac<Sha256>,
+    secret: Secret,
 }
 
 #[derive(Clone)]
 pub struct Signer(Vec<Keys>);
 
 impl Signer {
+    /// For a `whsec_` secret.
     pub fn new(secret: &Secret) -> Result<Self, Reason> {
         Self(Vec::new()).and(secret)
     }
 
-    /// Signs with `secret` as well.
+    /// Signs with that `whsec_` secret as well.
     pub fn and(mut self, secret: &Secret) -> Result<Self, Reason> {
-        let decoded = secret.expose().strip_prefix(PREFIX).and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-        let decoded = decoded.filter(|bytes| (24..=64).contains(&bytes.len())).ok_or(Reason::BadSecret)?;
-        let keyed = |key: &[u8]| Hmac::new_from_slice(key).map_err(|_| Reason::BadSecret);
-        self.0.push(Keys { branded: keyed(secret.expose().as_bytes())?, standard: keyed(&decoded)? });
+        decoded(secret.expose()).ok_or(Reason::BadSecret)?;
+        self.0.extend(Self::of_any([secret.clone()]).0);
         Ok(self)
+    }
+
+    /// For secrets of any form, newest first.
+    pub fn of_any(secrets: impl IntoIterator<Item = Secret>) -> Self {
+        let keys = |secret: Secret| {
+            let text = secret.expose().as_bytes();
+            Keys { branded: keyed(text), standard: keyed(decoded(secret.expose()).as_deref().unwrap_or(text)), secret }
+        };
+        Self(secrets.into_iter().map(keys).collect())
+    }
+
+    /// The value of a profile's own signature header.
+    pub fn custom(&self, signature: &Signature, seconds: i64, body: &[u8]) -> String {
+        fn digest<M: Mac + KeyInit>(key: &[u8], start: &str, body: &[u8]) -> Vec<u8> {
+            keyed::<M>(key).chain_update(start).chain_update(body).finalize().into_bytes().to_vec()
+        }
+        let key = self.0.first().map_or("", |keys| keys.secret.expose()).as_bytes();
+        let start = if signature.signed == Signed::TimestampAndBody { format!("{seconds}.") } else { String::new() };
+        let digest = match signature.algorithm {
+            Algorithm::Sha1 => digest::<Hmac<Sha1>>(key, &start, body),
+            Algorithm::Sha256 => digest::<Hmac<Sha256>>(key, &start, body),
+            Algorithm::Sha512 => digest::<Hmac<Sha512>>(key, &start, body),
+        };
+        let encoded = match signature.encoding {
+            Encoding::Hex => hex::encode(digest),
+            Encoding::Base64 => BASE64_STANDARD.encode(digest),
+        };
+        format!("{}{encoded}", signature.prefix)
     }
 
     pub fn branded(&self, seconds: i64, body: &[u8]) -> String {

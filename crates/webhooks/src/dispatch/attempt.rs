@@ -64,7 +64,7 @@ impl AttemptContext {
             signer: endpoint.signer(store.vault(), store.clock().now())?,
             headers: endpoint.decrypt_headers(store.vault())?,
             profile: workspace.profile.clone(),
-            timeout: dispatcher.timing.request_deadline,
+            timeout: dispatcher.timing.deadline(snapshot.timeout()),
         };
         let destination = Destination::new(settings, dispatcher.sender.clone(), store.clock().clone())?;
         let (owner, service_time) = (snapshot.owner, snapshot.service_time());
@@ -88,8 +88,10 @@ impl AttemptContext {
     pub async fn run(self: Arc<Self>, ready: Ready, _socket: Option<Permit>) -> Result<bool> {
         let Ready { taken, body: Body { bytes, sequence, .. }, memory } = ready;
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
-        let (event, event_type) = (delivery.event_id, delivery.event_type.as_str());
-        let message = Message { delivery: delivery.key.delivery, event, event_type, attempt_number, sequence };
+        let (event, event_type, is_example) =
+            (delivery.event_id, delivery.event_type.as_str(), delivery.is_of_example());
+        let message =
+            Message { delivery: delivery.key.delivery, event, event_type, attempt_number, sequence, is_example };
         let body = Bytes::from_owner(Budgeted(bytes, memory));
         let Sent { attempt, response, retry_after } =
             self.destination.send(message, body, self.body_again(delivery)).await?;
@@ -102,8 +104,7 @@ impl AttemptContext {
             // Its retry window starts with its first attempt.
             let window_start = delivery.window_start.unwrap_or(self.service_time);
             // An attempt outlasts its deadline only if this process was frozen. That must not use up the window.
-            let duration =
-                Duration::from_millis(attempt.duration_ms.into()).min(self.dispatcher.timing.request_deadline);
+            let duration = Duration::from_millis(attempt.duration_ms.into()).min(self.destination.timeout());
             let elapsed = self.service_time.since(window_start) + duration;
             let wait = self.workspace.profile.next_wait(attempt_number, elapsed, retry_after, rand::random());
             Change::Retry {

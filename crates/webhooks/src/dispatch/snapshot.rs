@@ -1,9 +1,9 @@
 //! An endpoint, its lease and its workspace as they were at one moment, and what follows from that for a delivery.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use carteiro_accounts::{Accounts, Workspace};
-use carteiro_model::{DisabledReason, EndpointId, ErrorCode, Timestamp, Trigger, profile::Profile};
+use carteiro_model::{DisabledReason, EndpointId, ErrorCode, Timestamp, Trigger};
 use carteiro_outbox::routing::{Event, Route, Stage, route};
 use carteiro_store::{Batcher, CACHE_LIFETIME, Clock, Result};
 use tokio::time::Instant;
@@ -42,6 +42,10 @@ impl EndpointSnapshot {
         Need::of(self.owner, self.endpoint.enabled, self.endpoint.failing.as_ref())
     }
 
+    pub fn timeout(&self) -> Duration {
+        self.workspace.profile.timeout_for(self.endpoint.timeout_seconds)
+    }
+
     pub fn service_time(&self) -> Timestamp {
         self.endpoint.service_time(self.uptime)
     }
@@ -59,7 +63,7 @@ impl EndpointSnapshot {
         let was_requested = matches!(delivery.trigger(), Trigger::Test | Trigger::Redelivery);
         let stage = Stage::Queued { epoch: delivery.epoch, was_requested };
         let event = Event { event_type: &delivery.event_type, environment: None, stage };
-        let has_expired = |start| self.service_time().since(start) > Profile::RETRY_WINDOW;
+        let has_expired = |start| self.service_time().since(start) > self.workspace.profile.retry_window;
         let ending = match route(event, self.endpoint.rules(), &self.workspace.profile) {
             Route::Cancel(reason) | Route::Skip(reason) => Ending::cancelled(reason),
             Route::Deliver if delivery.window_start.is_some_and(has_expired) => {

@@ -18,7 +18,7 @@ impl Webhooks {
                 return Err(Reason::StaleRevision.on("revision").into());
             }
             let mut refusals = Refusals::default();
-            let mut after = self.changed(caller, &before, input, &mut refusals)?;
+            let mut after = self.changed(caller, &before, input, &mut refusals).await?;
             first_refusal(refusals)?;
             let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
                 // Another request may have made this very change a moment ago, and still be waiting for it to spread.
@@ -37,7 +37,7 @@ impl Webhooks {
     }
 
     /// What it returns may be stored only if it has added nothing to `refusals`.
-    pub(super) fn changed(
+    pub(super) async fn changed(
         &self,
         caller: &Caller,
         before: &EndpointRecord,
@@ -55,7 +55,7 @@ impl Webhooks {
             return Err(Reason::Immutable.on("environment").into());
         }
         let mut after = before.clone();
-        self.apply(input, profile, &mut after, Some(&before.events), refusals)?;
+        self.apply(input, caller, &mut after, Some(&before.events), refusals).await?;
         Ok(after)
     }
 
@@ -87,6 +87,7 @@ fn changed_fields(before: &EndpointRecord, after: &EndpointRecord) -> impl Itera
         ("enabled", before.enabled != after.enabled),
         ("maxConcurrency", before.max_concurrency != after.max_concurrency),
         ("rateLimit", before.rate_limit != after.rate_limit),
+        ("timeoutSeconds", before.timeout_seconds != after.timeout_seconds),
         ("headers", before.headers != after.headers),
     ];
     fields.into_iter().filter_map(|(name, has_changed)| has_changed.then_some(name))

@@ -9,7 +9,7 @@ use crate::{Webhooks, signing};
 /// For the routes on which an endpoint's name may be left out.
 pub fn named_after_host(mut input: EndpointInput) -> EndpointInput {
     if text::given(input.name.as_deref()).is_none() {
-        let url = EndpointUrl::parse(input.url.as_deref().unwrap_or_default());
+        let url = EndpointUrl::inspect(input.url.as_deref().unwrap_or_default());
         // With no host, any name will do: it is the URL that will be refused.
         let host = url.as_ref().map_or("endpoint", EndpointUrl::host);
         input.name = Some(host.chars().take(limits::NAME_LENGTH).collect());
@@ -40,7 +40,7 @@ impl Webhooks {
     ) -> Result<CreatedEndpoint> {
         caller.may_change_webhooks()?;
         let mut refusals = Refusals::default();
-        let (record, secret) = self.new_record(caller, input, &mut refusals)?;
+        let (record, secret) = self.new_record(caller, input, &mut refusals).await?;
         first_refusal(refusals)?;
         transaction.lock(&caller.workspace.id, "endpoints").await?;
         let records = records(&self.store);
@@ -56,7 +56,7 @@ impl Webhooks {
     }
 
     /// What it returns may be stored only if it has added nothing to `refusals`.
-    pub(super) fn new_record(
+    pub(super) async fn new_record(
         &self,
         caller: &Caller,
         input: &EndpointInput,
@@ -67,7 +67,7 @@ impl Webhooks {
         }
         let profile = &caller.workspace.profile;
         let id: EndpointId = self.store.clock().new_id();
-        let secret = refusals.check("secret", signing::own_or_new(input.secret.as_ref()));
+        let secret = refusals.check("secret", signing::own_or_new(input.secret.as_ref(), profile));
         let secret = secret.unwrap_or_else(signing::generate_secret);
         let environment =
             input.environment.as_ref().and_then(|it| refusals.check("environment", profile.environment(it)));
@@ -82,6 +82,7 @@ impl Webhooks {
             disabled_reason: None,
             max_concurrency: limits::DEFAULT_CONCURRENCY,
             rate_limit: None,
+            timeout_seconds: None,
             header_names: Vec::new(),
             headers: None,
             secret: Some(self.store.vault().seal(&secret, &id.to_bytes())?),
@@ -99,13 +100,14 @@ impl Webhooks {
             failing: None,
             holder: None,
             lease_left_ms: None,
+            lease_extension_ms: 0,
         };
         // Leaving one of these out is the same as sending it empty.
         let mut input = input.clone();
         input.name.get_or_insert_default();
         input.url.get_or_insert_default();
         input.events.get_or_insert_default();
-        self.apply(&input, profile, &mut record, None, refusals)?;
+        self.apply(&input, caller, &mut record, None, refusals).await?;
         Ok((record, secret))
     }
 }

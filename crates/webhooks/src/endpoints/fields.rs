@@ -1,13 +1,13 @@
 //! Checks the fields that creating and changing an endpoint share.
 
 use carteiro_accounts::Caller;
-use carteiro_model::{DisabledReason, EndpointId, EndpointInput, Refusal, Refusals, limits, profile::Profile, text};
+use carteiro_model::{DisabledReason, EndpointId, EndpointInput, Refusal, Refusals, limits, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::Result;
 
 use super::EndpointRecord;
 use crate::{
-    Webhooks,
+    Webhooks, catalog,
     destination::{CustomHeaders, check_custom_headers},
 };
 
@@ -31,22 +31,23 @@ impl Webhooks {
         caller.may_change_webhooks()?;
         let mut refusals = Refusals::default();
         match endpoint {
-            Some(id) => _ = self.changed(caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals)?,
-            None => _ = self.new_record(caller, input, &mut refusals)?,
+            Some(id) => _ = self.changed(caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals).await?,
+            None => _ = self.new_record(caller, input, &mut refusals).await?,
         }
         Ok(refusals.0)
     }
 
     /// Copies the fields that `input` has into `record`, or adds to `refusals`. `subscribed` is the types that an
     /// existing endpoint has now.
-    pub(super) fn apply(
+    pub(super) async fn apply(
         &self,
         input: &EndpointInput,
-        profile: &Profile,
+        caller: &Caller,
         record: &mut EndpointRecord,
         subscribed: Option<&[String]>,
         refusals: &mut Refusals,
     ) -> Result<()> {
+        let profile = &caller.workspace.profile;
         let (vault, had_headers) = (self.store.vault(), record.header_names.clone());
         if let Some(name) = &input.name
             && let Some(name) = refusals.check("name", text::name(Some(name)))
@@ -54,18 +55,21 @@ impl Webhooks {
             record.name = name;
         }
         if let Some(url) = &input.url
-            && let Some(url) = refusals.check("url", EndpointUrl::register(Some(url), &self.guard))
+            && let Some(url) =
+                refusals.check("url", EndpointUrl::register_under(Some(url), &self.guard, profile.plain_http))
         {
             // Someone who cannot read the values must not be able to send them to a server of their own.
-            if !EndpointUrl::parse(&record.url).is_ok_and(|old| old.same_origin(&url)) {
+            if !EndpointUrl::inspect(&record.url).is_some_and(|old| old.same_origin(&url)) {
                 record.seal_headers(&CustomHeaders::new(), vault)?;
             }
             record.url = url.as_str().into();
         }
-        if let Some(events) = &input.events
-            && let Some(events) = refusals.check("events", profile.subscription(events, subscribed))
-        {
-            record.events = events;
+        if let Some(events) = &input.events {
+            let registered = self.event_types.registered_among(catalog::reader(caller), events).await?;
+            let checked = profile.subscription_among(events, subscribed, |name| registered.contains(name));
+            if let Some(events) = refusals.check("events", checked) {
+                record.events = events;
+            }
         }
         if let Some(enabled) = input.enabled.filter(|enabled| *enabled != record.enabled) {
             record.enabled = enabled;
@@ -80,6 +84,11 @@ impl Webhooks {
         if let Some(rate) = input.rate_limit {
             record.rate_limit =
                 rate.and_then(|rate| refusals.check("rateLimit", text::number_up_to(rate, limits::RATE_LIMIT)));
+        }
+        if let Some(seconds) = input.timeout_seconds {
+            let most = profile.longest_timeout().as_secs() as u32;
+            record.timeout_seconds =
+                seconds.and_then(|seconds| refusals.check("timeoutSeconds", text::number_up_to(seconds, most)));
         }
         if let Some(given) = &input.headers {
             let keeps_some = given.values().any(Option::is_none);

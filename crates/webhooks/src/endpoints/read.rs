@@ -16,7 +16,7 @@ impl Webhooks {
     /// Whether the workspace has an endpoint at this URL, in any spelling of it.
     pub async fn is_registered(&self, transaction: &mut Transaction, caller: &Caller, url: &str) -> Result<bool> {
         caller.may_read_webhooks()?;
-        let Ok(url) = EndpointUrl::parse(url) else { return Ok(false) };
+        let Some(url) = EndpointUrl::inspect(url) else { return Ok(false) };
         let mut filter = owned_by(caller);
         filter.insert("url", url.as_str());
         Ok(records(&self.store).find_one(filter).session(transaction.session()).await?.is_some())

@@ -3,7 +3,7 @@
 use bson::Bson;
 use carteiro_model::{DisabledReason, Endpoint, EndpointId, Environment, Secret, Timestamp, WorkerId, WorkspaceId};
 use carteiro_outbox::routing::Rules;
-use carteiro_store::{Error, Result, Sealed, Stamp, Vault};
+use carteiro_store::{Result, Sealed, Stamp, Vault};
 use serde::{Deserialize, Serialize};
 
 use super::{FailureRecord, not_found};
@@ -42,6 +42,7 @@ pub(crate) struct EndpointRecord {
     pub disabled_reason: Option<DisabledReason>,
     pub max_concurrency: u32,
     pub rate_limit: Option<u32>,
+    pub timeout_seconds: Option<u32>,
     pub header_names: Vec<String>,
     pub headers: Option<Sealed>,
     /// `None` once the endpoint has been deleted.
@@ -73,6 +74,9 @@ pub(crate) struct EndpointRecord {
     /// Worked out by MongoDB when a worker reads it, from `leaseUntil` and MongoDB's own clock.
     #[serde(skip_serializing)]
     pub lease_left_ms: Option<i64>,
+    /// How much longer than the usual lease its own is, so that it outlasts a longer timeout. The holder keeps it right.
+    #[serde(default, skip_serializing)]
+    pub lease_extension_ms: u64,
 }
 
 impl EndpointRecord {
@@ -87,6 +91,7 @@ impl EndpointRecord {
             disabled_reason: self.disabled_reason,
             max_concurrency: self.max_concurrency,
             rate_limit: self.rate_limit,
+            timeout_seconds: self.timeout_seconds,
             headers: self.header_names.into_iter().map(|name| (name, ())).collect(),
             created_at: self.id.created_at(),
             updated_at: self.updated_at,
@@ -99,11 +104,9 @@ impl EndpointRecord {
     }
 
     pub fn signer(&self, vault: &Vault, now: Timestamp) -> Result<Signer> {
-        let signer = Signer::new(&self.open_secret(vault)?).map_err(Error::fault)?;
-        match self.previous_secret.as_ref().filter(|_| self.is_overlapping(now)) {
-            Some(previous) => signer.and(&vault.open(previous, &self.id.to_bytes())?).map_err(Error::fault),
-            None => Ok(signer),
-        }
+        let previous = self.previous_secret.as_ref().filter(|_| self.is_overlapping(now));
+        let previous = previous.map(|previous| vault.open(previous, &self.id.to_bytes())).transpose()?;
+        Ok(Signer::of_any([self.open_secret(vault)?].into_iter().chain(previous)))
     }
 
     pub fn is_overlapping(&self, now: Timestamp) -> bool {

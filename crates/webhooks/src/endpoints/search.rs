@@ -18,7 +18,7 @@ fn fold(text: &str) -> String {
 
 impl Search {
     pub fn parse(typed: &str) -> Result<Self, Reason> {
-        let url = EndpointUrl::parse(typed).ok();
+        let url = EndpointUrl::inspect(typed);
         let typed = text::line(typed, if url.is_some() { limits::URL_LENGTH } else { limits::SEARCH_LENGTH })?;
         Ok(Self { folded: fold(typed), url })
     }

@@ -27,7 +27,7 @@ impl Webhooks {
         caller.may_change_webhooks()?;
         let endpoint = self.owned_endpoint(caller, id).await?;
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "rotate secret", &(id, own))).transpose()?;
-        let fresh = &(signing::own_or_new(own).on("secret")?, endpoint.rotations);
+        let fresh = &(signing::own_or_new(own, &caller.workspace.profile).on("secret")?, endpoint.rotations);
         // No transaction may write the endpoint, so the new secret is first stored as the key's answer, and then
         // applied. If we crash in between, a replay applies it. The count of rotations keeps a replay from undoing a
         // later one.

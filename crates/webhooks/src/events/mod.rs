@@ -10,25 +10,21 @@ pub(crate) use bodies::{Bodies, Body};
 use bson::{Document, doc};
 use carteiro_model::{
     EndpointId, Environment, Event, EventId, Timestamp, WorkspaceId,
-    profile::{EventFacts, Profile},
+    profile::{EventFacts, OWN_EVENTS, Profile},
 };
 use carteiro_outbox::{SearchKey, subject_of};
 use carteiro_store::{Error, Result, Stamp, Store, Table};
-use mongodb::{
-    Collection,
-    options::{ReturnDocument, WriteConcern},
-};
+use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const EVENTS: &str = "events";
-const COUNTERS: &str = "counters";
 /// Far longer than it takes to write a redelivery once its event has been marked.
 const KEPT_AFTER_REQUEST: Duration = Duration::from_hours(1);
 
-pub(crate) fn tables() -> [Table; 2] {
+pub(crate) fn table() -> Table {
     let events = Table::new(EVENTS).of_workspaces().index(workspace_order());
     let events = events.partial(search_key_order(), doc! { "searchKeys": { "$exists": true } });
-    [events.migration(upgrade::MIGRATION), Table::new(COUNTERS)]
+    events.migration(upgrade::MIGRATION)
 }
 
 pub(crate) fn workspace_order() -> Document {
@@ -76,6 +72,9 @@ pub(crate) struct EventRow {
     /// Its body is empty and its subject is gone. It keeps its search keys.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub erased: bool,
+    /// It is a type's example that someone sent as a test, and so was never routed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_example: bool,
     /// A query that has no use for it leaves it out.
     #[serde(default, with = "serde_bytes")]
     pub body: Vec<u8>,
@@ -104,6 +103,7 @@ impl EventRow {
             subject,
             stamp: Some(Stamp::ZERO),
             erased: false,
+            is_example: false,
             body: profile.render_body(facts),
         }
     }
@@ -112,6 +112,11 @@ impl EventRow {
     pub fn found_by(mut self, search_keys: &[SearchKey]) -> Self {
         self.search_keys.extend(search_keys);
         self
+    }
+
+    /// Whether the application published it, so that any endpoint of its environment may be sent it.
+    pub fn was_published(&self) -> bool {
+        !(self.is_example || OWN_EVENTS.contains(&self.event_type.as_str()))
     }
 
     pub fn view(self, profile: &Profile) -> Event {
@@ -124,23 +129,4 @@ impl EventRow {
     pub fn take_text(&mut self) -> Result<Option<String>> {
         (!self.erased).then(|| String::from_utf8(std::mem::take(&mut self.body))).transpose().map_err(Error::fault)
     }
-}
-
-/// Takes `count` sequence numbers that nobody else will get, and returns the first.
-///
-/// It is never part of a transaction. All workspaces share the counter, so any other taker would make that transaction
-/// conflict. One that aborts afterwards leaves a gap in the numbers, which is allowed.
-pub(crate) async fn take_sequences(store: &Store, count: i64, durability: WriteConcern) -> Result<i64> {
-    #[derive(Deserialize)]
-    struct Counter {
-        last: i64,
-    }
-    let counter = store
-        .collection::<Counter>(COUNTERS)
-        .find_one_and_update(doc! { "_id": "sequence" }, doc! { "$inc": { "last": count } })
-        .upsert(true)
-        .return_document(ReturnDocument::After)
-        .write_concern(durability)
-        .await?;
-    counter.map(|counter| counter.last - count + 1).ok_or_else(|| Error::fault("the sequence counter is missing"))
 }

@@ -17,8 +17,8 @@ use std::{mem, sync::Arc};
 use bson::{Bson, RawDocumentBuf, doc};
 use carteiro_accounts::Accounts;
 use carteiro_model::{WorkerId, WorkspaceId};
-use carteiro_outbox::{OUTBOX, outbox_order};
-use carteiro_store::{Result, RetryLog, Stamp, Store, wakeups::Wake};
+use carteiro_outbox::{EventTypes, OUTBOX, outbox_order};
+use carteiro_store::{Pool, Result, RetryLog, Stamp, Store, wakeups::Wake};
 use leader::Leadership;
 pub(crate) use leader::{last_lease_end, table};
 use parking_lot::Mutex;
@@ -37,6 +37,7 @@ pub(crate) struct FanOut {
     pub periodic: Periodic,
     store: Store,
     accounts: Accounts,
+    event_types: EventTypes,
     handoff: Arc<Handoff>,
     worker: WorkerId,
     timing: Timing,
@@ -58,6 +59,7 @@ impl FanOut {
             periodic: Periodic::new("fan-out", first_error),
             store: owner.webhooks.store.clone(),
             accounts: owner.accounts.clone(),
+            event_types: owner.webhooks.event_types.through(Pool::Sending),
             handoff: owner.webhooks.handoff.clone(),
             worker,
             timing: owner.timing,

@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 
 use bson::{RawDocumentBuf, doc};
 use carteiro_accounts::Workspace;
-use carteiro_model::{EventId, Reason, Refusal, WorkspaceId};
-use carteiro_outbox::{Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, SetAsideRow, Subscribers, outbox_order};
+use carteiro_model::{EventId, Reason, Refusal, WorkspaceId, profile::Profile};
+use carteiro_outbox::{
+    Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, Registered, SetAsideRow, Subscribers, outbox_order,
+};
 use carteiro_store::{Result, Stamp, all, begin, insertion};
 use mongodb::{
     ClientSession,
@@ -102,6 +104,7 @@ impl FanOut {
         }
         let subscribers = Subscribers::read_with_former_rules(&self.store, session, &ids).await?;
         let repeats = if look_for_repeats { self.already_fanned_out(&rows).await? } else { HashSet::new() };
+        let registered = self.event_types.look_up(types_in(&rows, workspaces)).await?;
 
         let mut page = Committed::default();
         let (mut routed, mut writes, mut taken, mut owed) = (Vec::new(), Vec::new(), 0, 0);
@@ -109,7 +112,7 @@ impl FanOut {
             let row = &rows[taken];
             taken += 1;
             page.served.extend(row.get_str("workspaceId").ok().map(str::to_owned));
-            match check_and_route(row, workspaces, &subscribers, &repeats) {
+            match check_and_route(row, workspaces, &registered, &subscribers, &repeats) {
                 Ok(event) if !event.is_stored() => {}
                 Ok(event) if event.is_batched() && event.entry.is_erased => {}
                 Ok(event) if event.is_batched() => writes.push(self.receipt(event)?),
@@ -179,9 +182,22 @@ impl FanOut {
     }
 }
 
+/// The types of those rows that other programs have written, and that have therefore not been checked.
+fn types_in<'a>(
+    rows: &'a [RawDocumentBuf],
+    workspaces: &'a HashMap<WorkspaceId, Workspace>,
+) -> Vec<(&'a Profile, &'a str)> {
+    let with_profile = |row: &'a RawDocumentBuf| {
+        let name = Entry::type_to_look_up(row)?;
+        Some((&*workspaces.get(&row.get_str("workspaceId").ok()?.parse().ok()?)?.profile, name))
+    };
+    rows.iter().filter_map(with_profile).collect()
+}
+
 fn check_and_route<'a>(
     row: &RawDocumentBuf,
     workspaces: &'a HashMap<WorkspaceId, Workspace>,
+    registered: &Registered,
     subscribers: &'a Subscribers,
     repeats: &HashSet<EventId>,
 ) -> Result<RoutedEvent<'a>, Refusal> {
@@ -191,7 +207,7 @@ fn check_and_route<'a>(
     }
     let workspace = workspaces.get(&entry.event.workspace);
     let workspace = workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
-    entry.check(&workspace.profile)?;
+    entry.check_among(&workspace.profile, registered)?;
     let stamp = entry.stamp;
     Ok(RoutedEvent::new(entry, stamp, workspace, subscribers))
 }

@@ -4,15 +4,13 @@ use carteiro_accounts::Workspace;
 use carteiro_model::{EventId, Timestamp};
 use carteiro_outbox::{Entry, Subscribers, routing::Stage};
 use carteiro_store::{Clock, Result, Stamp, commit};
-use mongodb::{
-    ClientSession,
-    options::{WriteConcern, WriteModel},
-};
+use mongodb::{ClientSession, options::WriteModel};
 
 use super::FanOut;
 use crate::{
-    events::{self, EventRow},
+    events::EventRow,
     queue::{DeliveryWrites, Recipient, Written},
+    sequence::Numbers,
 };
 
 /// A valid event, and who is to get it.
@@ -66,16 +64,14 @@ impl FanOut {
         events: &[RoutedEvent<'_>],
         also: Vec<WriteModel>,
     ) -> Result<Written> {
-        let sequenced = events.iter().filter(|event| event.workspace.profile.is_sequenced()).count() as i64;
-        // The transaction is open on the primary already, and its commit waits until a majority has this write too.
-        let take = events::take_sequences(&self.store, sequenced, WriteConcern::nodes(1));
-        let mut sequences = if sequenced > 0 { take.await? } else { 0 }..;
+        let workspaces: Vec<_> = events.iter().map(|event| event.workspace).collect();
+        let mut numbers = Numbers::take(&self.store, &workspaces).await?;
         let mut writes = DeliveryWrites::new(&self.store);
         for event in events {
             let (RoutedEvent { entry, workspace, recipients }, (id, time)) =
                 (event, event.id_and_time(self.store.clock()));
             let profile = &workspace.profile;
-            let facts = entry.event.facts(id, time, if profile.is_sequenced() { sequences.next() } else { None });
+            let facts = entry.event.facts(id, time, numbers.next_for(workspace));
             let mut row = EventRow::new(profile, facts).found_by(&entry.search_keys);
             (row.stamp, row.erased) = (Some(entry.stamp), entry.is_erased);
             if row.erased {

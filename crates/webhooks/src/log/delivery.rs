@@ -51,7 +51,14 @@ impl Webhooks {
         // A secret that cannot be opened must not keep anyone from reading the log.
         let signer =
             caller.may_change_webhooks().ok().and_then(|()| record.signer(self.store.vault(), clock.now()).ok());
-        let message = Message { delivery: id, event: event.id, event_type, attempt_number: 1, sequence: *sequence };
+        let message = Message {
+            delivery: id,
+            event: event.id,
+            event_type,
+            attempt_number: 1,
+            sequence: *sequence,
+            is_example: event.is_example,
+        };
         let profile = caller.workspace.profile.clone();
         curl_command(&record.url, profile, signer, (&message, &body), clock.uncorrected_now()).map(Some)
     }

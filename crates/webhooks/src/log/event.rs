@@ -4,11 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap, slice};
 
 use bson::{Document, doc};
 use carteiro_accounts::Caller;
-use carteiro_model::{
-    EndpointDelivery, EndpointId, EventDetail, EventId, Reason, Skipped,
-    profile::{OWN_EVENTS, Profile},
-    text,
-};
+use carteiro_model::{EndpointDelivery, EndpointId, EventDetail, EventId, Reason, Skipped, profile::Profile, text};
 use carteiro_outbox::{
     SearchKey, Subscriber, Subscribers,
     routing::{self, Stage, why_skipped},
@@ -40,7 +36,7 @@ impl Webhooks {
         let mut deliveries = self.deliveries_of(event.id, &event.endpoints, profile).await?;
         deliveries.retain(|delivery| endpoints.iter().any(|endpoint| endpoint.id == delivery.endpoint_id));
         deliveries.sort_by_key(|it| Reverse(it.delivery.id));
-        let was_routed = !OWN_EVENTS.contains(&event.event_type.as_str());
+        let was_routed = event.was_published();
         let had_none = |endpoint: &&Subscriber| {
             !event.endpoints.contains(&endpoint.id) && deliveries.iter().all(|it| it.endpoint_id != endpoint.id)
         };

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use carteiro_model::{EventId, Reason, Refusal};
-use carteiro_outbox::{NewEvent, SearchKey, workspaces_of};
+use carteiro_model::{EventId, Reason, Refusal, profile::Profile};
+use carteiro_outbox::{NewEvent, Registered, Registration, SearchKey, workspaces_of};
 use carteiro_store::Result;
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
     cache::{CachedWorkspace, WorkspaceCache},
 };
 
-/// A request that passed its checks.
+/// A request that passed its checks, but for that of a schema.
 pub(super) struct Accepted {
     pub request: Request,
     /// One for each of its events.
@@ -25,6 +25,11 @@ pub(super) struct Checked {
     pub shown_id: String,
     pub search_keys: Vec<SearchKey>,
     pub cached: Arc<CachedWorkspace>,
+    /// Its type, if that has a schema which its data has yet to be validated against.
+    pub to_validate: Option<Arc<Registration>>,
+    /// Why it may not be published. Only a request with an idempotency key goes on with this set: if it is a repeat, it
+    /// gets its first answer, even though its type has been changed or archived since.
+    pub refusal: Option<Refusal>,
 }
 
 impl Accepted {
@@ -42,9 +47,14 @@ impl Writer {
     pub(super) async fn check(&self, cache: &mut WorkspaceCache, group: Vec<Request>) -> Vec<Accepted> {
         let workspaces = workspaces_of(group.iter().flat_map(|request| &request.publication.events));
         let refreshed = cache.refresh(&self.store, &self.accounts, workspaces).await;
+        let registered = match refreshed {
+            Ok(()) => self.event_types.look_up(types_in(&group, cache)).await,
+            Err(error) => Err(error),
+        };
         let mut accepted = Vec::new();
         for request in group {
-            match refreshed.clone().and_then(|()| Ok(self.check_events(cache, &request.publication)?)) {
+            let registered = registered.as_ref().map_err(Clone::clone);
+            match registered.and_then(|registered| Ok(self.check_events(cache, registered, &request.publication)?)) {
                 Ok(checked) => accepted.push(Accepted { request, checked }),
                 Err(error) => drop(request.caller.send(Err(error))),
             }
@@ -52,16 +62,31 @@ impl Writer {
         accepted
     }
 
-    fn check_events(&self, cache: &WorkspaceCache, publication: &Publication) -> Result<Vec<Checked>, Refusal> {
+    fn check_events(
+        &self,
+        cache: &WorkspaceCache,
+        registered: &Registered,
+        publication: &Publication,
+    ) -> Result<Vec<Checked>, Refusal> {
         let check = |index: usize, event: &NewEvent| {
             let cached = cache.get(&event.workspace).ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
-            event.check(&cached.workspace.profile)?;
+            let (to_validate, refusal) = match event.check_without_schema(&cached.workspace.profile, registered, None) {
+                Ok(to_validate) => (to_validate.cloned(), None),
+                Err(refusal) if publication.has_key() => (None, Some(refusal)),
+                Err(refusal) => return Err(refusal),
+            };
             let id = self.store.clock().new_id();
             let (shown_id, search_keys) =
                 (cached.workspace.profile.show_event_id(id), publication.search_keys[index].clone());
-            Ok(Checked { id, shown_id, search_keys, cached: cached.clone() })
+            Ok(Checked { id, shown_id, search_keys, cached: cached.clone(), to_validate, refusal })
         };
         let events = publication.events.iter().enumerate();
         events.map(|(index, event)| check(index, event).map_err(|refusal| publication.at(index, refusal))).collect()
     }
+}
+
+fn types_in<'a>(group: &'a [Request], cache: &'a WorkspaceCache) -> Vec<(&'a Profile, &'a str)> {
+    let with_profile =
+        |event: &'a NewEvent| Some((&*cache.get(&event.workspace)?.workspace.profile, &*event.event_type));
+    group.iter().flat_map(|request| &request.publication.events).filter_map(with_profile).collect()
 }

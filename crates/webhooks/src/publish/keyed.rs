@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use carteiro_model::Refusal;
+use carteiro_model::{OnField, Refusal};
 use carteiro_outbox::NewEvent;
 use carteiro_store::{Result, Transaction, idempotency::Answers};
 
@@ -73,21 +73,22 @@ fn replay_or_add<'a>(
     }
     let (mut ids, mut new_rows, mut new_claims) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (checked, event)) in accepted.events().enumerate() {
-        if let Some(claim) = &publication.event_claims[index] {
-            match known.recall(claim) {
-                Ok(Some(first)) => {
-                    ids.push(text(first));
-                    continue;
-                }
-                Ok(None) => {
-                    known.remember(claim, checked.shown_id.clone().into());
-                    new_claims.push(claim);
-                }
-                Err(reason) => {
-                    new_claims.into_iter().for_each(|claim| known.forget(claim));
-                    return Err(publication.at(index, reason.on("idempotencyKey")));
-                }
+        let claim = publication.event_claims[index].as_ref();
+        let first = claim.map_or(Ok(None), |claim| known.recall(claim)).on("idempotencyKey");
+        match (first, checked.refusal.clone()) {
+            (Ok(Some(first)), _) => {
+                ids.push(text(first));
+                continue;
             }
+            (Err(refusal), _) | (_, Some(refusal)) => {
+                new_claims.into_iter().for_each(|claim| known.forget(claim));
+                return Err(publication.at(index, refusal));
+            }
+            (Ok(None), None) => {}
+        }
+        if let Some(claim) = claim {
+            known.remember(claim, checked.shown_id.clone().into());
+            new_claims.push(claim);
         }
         ids.push(checked.shown_id.clone());
         new_rows.push((checked, event));

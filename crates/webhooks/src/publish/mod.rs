@@ -9,6 +9,7 @@ mod cache;
 mod group;
 mod keyed;
 mod publication;
+mod validation;
 mod write;
 
 use std::{mem, sync::Arc};
@@ -16,7 +17,9 @@ use std::{mem, sync::Arc};
 use cache::WorkspaceCache;
 use carteiro_accounts::Accounts;
 use carteiro_model::Reason;
+use carteiro_outbox::EventTypes;
 use carteiro_store::{Error, Pool, Result, Store};
+use group::Accepted;
 pub use publication::Publication;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
@@ -47,6 +50,7 @@ struct Request {
 struct Writer {
     store: Store,
     accounts: Accounts,
+    event_types: EventTypes,
     handoff: Arc<Handoff>,
 }
 
@@ -62,7 +66,8 @@ impl Publisher {
     /// Its tasks belong to the store's supervisor, and end when the last clone of the publisher is dropped.
     pub fn spawn(webhooks: &Webhooks, accounts: Accounts) -> Self {
         let (store, accounts) = (webhooks.store.through(Pool::Publishing), accounts.through(Pool::Publishing));
-        let writer = Writer { store, accounts, handoff: webhooks.handoff.clone() };
+        let event_types = webhooks.event_types.through(Pool::Publishing);
+        let writer = Writer { store, accounts, event_types, handoff: webhooks.handoff.clone() };
         let spawn = |name| {
             let (requests, received) = mpsc::unbounded_channel();
             writer.store.supervisor().spawn(name, writer.clone().commit_all(received));
@@ -86,7 +91,7 @@ impl Publisher {
 
 impl Writer {
     async fn commit_all(self, mut requests: mpsc::UnboundedReceiver<Request>) {
-        let (mut cache, mut writes, mut retries) = (WorkspaceCache::default(), JoinSet::new(), JoinSet::new());
+        let (mut cache, mut writes, mut alone) = (WorkspaceCache::default(), JoinSet::new(), JoinSet::new());
         let (mut bytes, mut group) = (0, Vec::new());
         loop {
             let mut next = None;
@@ -95,10 +100,10 @@ impl Writer {
                 Some(ended) = writes.join_next() => {
                     // Requests whose idempotency keys conflicted with others are written again, each by itself.
                     for retry in unless_panicked(ended).into_iter().flatten() {
-                        retries.spawn(keyed::commit_alone(self.clone(), retry));
+                        alone.spawn(keyed::commit_alone(self.clone(), retry));
                     }
                 },
-                Some(ended) = retries.join_next() => { unless_panicked(ended); },
+                Some(ended) = alone.join_next() => { unless_panicked(ended); },
                 else => return,
             };
             while let Some(request) = next {
@@ -113,7 +118,11 @@ impl Writer {
                 // `check` refuses unknown workspaces and types. `commit`, in `write.rs`, stores the rest and answers
                 // them.
                 let accepted = self.check(&mut cache, mem::take(&mut group)).await;
-                writes.spawn(self.clone().commit(accepted));
+                let (quick, slow): (Vec<_>, Vec<_>) = accepted.into_iter().partition(Accepted::is_quick_to_validate);
+                slow.into_iter().for_each(|slow| _ = alone.spawn(self.clone().validate_and_commit_alone(slow)));
+                let writer = self.clone();
+                writes
+                    .spawn(async { writer.commit(quick.into_iter().filter_map(Accepted::validated).collect()).await });
                 bytes = 0;
             }
         }

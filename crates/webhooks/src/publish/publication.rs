@@ -63,6 +63,10 @@ impl Publication {
         self.claim.iter().chain(self.event_claims.iter().flatten())
     }
 
+    pub(super) fn has_key(&self) -> bool {
+        self.claims().next().is_some()
+    }
+
     /// Names the event that was refused.
     pub(super) fn at(&self, index: usize, refusal: Refusal) -> Refusal {
         if self.is_batch { refusal.within(&format!("events[{index}]")) } else { refusal }

@@ -40,7 +40,7 @@ impl Writer {
     /// Writes and answers the requests with idempotency keys and those without, side by side. Both kinds go through
     /// [`Writer::write`]. Returns the requests whose keys conflicted, to be tried again one by one.
     pub(super) async fn commit(self, group: Vec<Accepted>) -> Vec<Retry> {
-        let (plain, with_keys) = group.into_iter().partition(|it| it.request.publication.claims().next().is_none());
+        let (plain, with_keys) = group.into_iter().partition(|it| !it.request.publication.has_key());
         let ((), conflicted) = tokio::join!(self.commit_plain(plain), keyed::commit(&self, with_keys));
         conflicted
     }

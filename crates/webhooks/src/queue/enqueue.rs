@@ -30,18 +30,25 @@ pub(crate) struct EventSummary {
     #[serde(rename = "type")]
     pub event_type: String,
     pub size: u32,
+    #[serde(default, rename = "isExample")]
+    pub is_example: bool,
 }
 
 impl EventSummary {
     /// The projection that reads one from an event's row.
     pub fn fields() -> Document {
-        doc! { "type": 1, "size": { "$binarySize": "$body" } }
+        doc! { "type": 1, "isExample": 1, "size": { "$binarySize": "$body" } }
     }
 }
 
 impl From<&EventRow> for EventSummary {
     fn from(event: &EventRow) -> Self {
-        Self { id: event.id, event_type: event.event_type.clone(), size: event.body.len() as u32 }
+        Self {
+            id: event.id,
+            event_type: event.event_type.clone(),
+            size: event.body.len() as u32,
+            is_example: event.is_example,
+        }
     }
 }
 
@@ -113,7 +120,8 @@ impl DeliveryWrites {
         recovery: Option<RecoveryId>,
     ) -> DeliveryId {
         let id = self.store.clock().new_id();
-        let (key, request) = (DeliveryKey { endpoint: endpoint.id, delivery: id }, Request { id, trigger, recovery });
+        let key = DeliveryKey { endpoint: endpoint.id, delivery: id };
+        let request = Request { id, trigger, recovery, example: event.is_example };
         self.queued.push(self.delivery(key, event, endpoint.epoch, Some(request)));
         id
     }

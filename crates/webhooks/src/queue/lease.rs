@@ -102,6 +102,13 @@ impl Leases {
         self.update(endpoints, doc! { "holder": self.worker }, lease::grant(self.worker, self.length)).await
     }
 
+    /// Makes this lease of the endpoint, and each later one, longer than the usual by `extension_ms`.
+    pub async fn resize(&self, held: &Lease, extension_ms: u64) -> Result<()> {
+        let resize = doc! { "$set": { "leaseExtensionMs": extension_ms as i64 } };
+        records(&self.store).update_one(held.filter(), vec![resize, lease::grant(self.worker, self.length)]).await?;
+        Ok(())
+    }
+
     pub async fn release(&self, endpoints: &[EndpointId]) -> Result<()> {
         self.update(endpoints, doc! { "holder": self.worker }, doc! { "$set": { "holder": null } }).await
     }

@@ -1,15 +1,10 @@
-//! Tests and redeliveries, which are queued here ahead of any backlog, and early retries. A worker sends them.
+//! Redeliveries, which are queued ahead of any backlog, and early retries. A worker sends them.
 
 use bson::doc;
 use carteiro_accounts::{AuditRecord, Caller};
-use carteiro_model::{
-    AuditAction, DeliveryId, EndpointId, EventId, Queued, Reason, Trigger,
-    profile::{EventFacts, OWN_EVENTS, TEST_EVENT},
-};
+use carteiro_model::{AuditAction, DeliveryId, EndpointId, EventId, Queued, Reason, Trigger};
 use carteiro_outbox::routing::{Event, Route, Stage, route};
-use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
-use mongodb::options::WriteConcern;
-use serde_json::value::RawValue;
+use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey};
 
 use crate::{
     Webhooks,
@@ -21,47 +16,6 @@ use crate::{
 };
 
 impl Webhooks {
-    pub async fn send_test(
-        &self,
-        caller: &Caller,
-        endpoint: EndpointId,
-        key: Option<&IdempotencyKey>,
-    ) -> Result<Queued> {
-        caller.may_change_webhooks()?;
-        let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "test", &endpoint)).transpose()?;
-        let endpoint = &self.owned_endpoint(caller, endpoint).await?;
-        let send = |mut transaction: Transaction| async move {
-            // Here, since a repeat gets its first answer even if the endpoint has been paused since.
-            if !endpoint.enabled {
-                return Err(Reason::EndpointDisabled.into());
-            }
-            let event = &self.test_event(caller, endpoint).await?;
-            events::rows(&self.store).insert_one(event).session(transaction.session()).await?;
-            self.enqueue(&mut transaction, caller, endpoint, event, Trigger::Test).await
-        };
-        self.store.transact_claimed(claim, send).await
-    }
-
-    async fn test_event(&self, caller: &Caller, endpoint: &EndpointRecord) -> Result<EventRow> {
-        let profile = &caller.workspace.profile;
-        let sequence = match profile.is_sequenced() {
-            true => Some(events::take_sequences(&self.store, 1, WriteConcern::majority()).await?),
-            false => None,
-        };
-        let id: EventId = self.store.clock().new_id();
-        let facts = EventFacts {
-            id,
-            event_type: TEST_EVENT,
-            time: id.created_at(),
-            workspace: &caller.workspace.id,
-            sequence,
-            environment: Some(endpoint.environment),
-            aggregate: None,
-            data: &RawValue::from_string("{}".into()).map_err(Error::fault)?,
-        };
-        Ok(EventRow::new(profile, facts))
-    }
-
     /// Queues the same body and event id again, under a new delivery id.
     pub async fn redeliver(
         &self,
@@ -89,7 +43,7 @@ impl Webhooks {
     ) -> Result<Queued> {
         caller.may_change_webhooks()?;
         let (event, endpoint) = (self.owned_event(caller, event).await?, &self.owned_endpoint(caller, endpoint).await?);
-        if event.environment != endpoint.environment || OWN_EVENTS.contains(&event.event_type.as_str()) {
+        if event.environment != endpoint.environment || !event.was_published() {
             return Err(Reason::NotForEndpoint.into());
         }
         let id = event.id;
@@ -147,7 +101,7 @@ impl Webhooks {
         entry.with("eventId", &queued.event_id).with("deliveryId", queued.delivery_id)
     }
 
-    async fn enqueue(
+    pub(super) async fn enqueue(
         &self,
         transaction: &mut Transaction,
         caller: &Caller,

@@ -5,6 +5,7 @@ mod recovery;
 mod recovery_events;
 mod recovery_page;
 mod recovery_row;
+mod test_event;
 
 pub(crate) use recovery_page::{Step, advance};
 pub(crate) use recovery_row::{endpoints_recovering, remove_recoveries, table};

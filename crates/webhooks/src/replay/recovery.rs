@@ -8,6 +8,7 @@ use carteiro_accounts::{Caller, Workspace};
 use carteiro_model::{
     AuditAction, EndpointId, OnField, RETENTION, Reason, Recovery, RecoveryCount, RecoveryId, RecoveryPlan,
     RecoveryStatus, TimeRange, Timestamp, limits,
+    profile::{UnknownTypes, check_type_name},
 };
 use carteiro_store::{Result, Transaction, all, idempotency::IdempotencyKey};
 use tokio::time::Instant;
@@ -16,7 +17,7 @@ use super::{
     recovery_page::withdraw_page,
     recovery_row::{EarlierEvents, RecoveryRow, is_running, rows},
 };
-use crate::{Webhooks, endpoints::EndpointRecord, queue};
+use crate::{Webhooks, catalog, endpoints::EndpointRecord, queue};
 
 const COUNTED_FOR: Duration = Duration::from_secs(5);
 /// After this, a worker cancels the rest of a cancelled recovery's deliveries.
@@ -49,7 +50,7 @@ impl Webhooks {
             false => key.claim(Some(&caller.workspace.id), "recover", &(endpoint, plan)),
         });
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
-        let row = self.planned(caller, endpoint, plan)?;
+        let row = self.planned(caller, endpoint, plan).await?;
         let row = &RecoveryRow { waits_for: EarlierEvents::of(&self.store, endpoint).await?, ..row };
         let entry = caller.did(&self.store, AuditAction::RecoveryStarted, endpoint.id).named(&endpoint.name);
         let entry = entry.with("recoveryId", row.id).with("since", row.since).with_any("until", row.until);
@@ -102,18 +103,23 @@ impl Webhooks {
     ) -> Result<(EndpointRecord, RecoveryRow)> {
         caller.may_change_webhooks()?;
         let endpoint = self.owned_endpoint(caller, endpoint).await?;
-        let recovery = self.planned(caller, &endpoint, plan)?;
+        let recovery = self.planned(caller, &endpoint, plan).await?;
         if endpoint.enabled { Ok((endpoint, recovery)) } else { Err(Reason::EndpointDisabled.into()) }
     }
 
-    fn planned(&self, caller: &Caller, endpoint: &EndpointRecord, plan: &RecoveryPlan) -> Result<RecoveryRow> {
+    async fn planned(&self, caller: &Caller, endpoint: &EndpointRecord, plan: &RecoveryPlan) -> Result<RecoveryRow> {
         let mut plan = plan.clone();
         TimeRange::new(Some(plan.since), plan.until)?;
         if plan.since > self.store.clock().now() {
             return Err(Reason::InTheFuture.on("since").into());
         }
         if !plan.event_types.is_empty() {
-            let types = caller.workspace.profile.subscription(&plan.event_types, Some(&endpoint.events));
+            let (profile, types) = (&caller.workspace.profile, &plan.event_types);
+            let registered = self.event_types.ever_registered_among(catalog::reader(caller), types).await?;
+            let accepts_any = profile.unknown_types == UnknownTypes::Accept;
+            let may_be_stored =
+                |name: &str| registered.contains(name) || (accepts_any && check_type_name(name).is_ok());
+            let types = profile.subscription_among(types, Some(&endpoint.events), may_be_stored);
             plan.event_types = types.on("eventTypes")?;
         }
         Ok(RecoveryRow::new(self.store.clock().new_id(), endpoint, plan))

@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, ops::Range, time::Duration};
 
-use bson::{Document, doc};
+use bson::{Document, bson, doc};
 use carteiro_model::{
     DeliveryStatus, Environment, EventId, Include, RecoveryStatus,
-    profile::{OWN_EVENTS, Profile},
+    profile::{OWN_EVENTS, Profile, covers, wildcard_prefix},
 };
 use carteiro_outbox::routing::{Event, Route, Stage, route};
 use carteiro_store::{Result, Store, all};
@@ -29,6 +29,20 @@ fn is_missed(delivery: &Status) -> bool {
     matches!(delivery.status, Some(DeliveryStatus::Failed | DeliveryStatus::Cancelled))
 }
 
+/// Matches the rows whose type one of `entries` names or is a wildcard for. An empty list matches all.
+fn covered_by(entries: &[String]) -> Document {
+    // The next character after `.` is `/`.
+    let with_prefix =
+        |prefix: &str| bson!({ "type": { "$gte": prefix, "$lt": format!("{}/", &prefix[..prefix.len() - 1]) } });
+    let wildcards = entries.iter().filter_map(|entry| wildcard_prefix(entry)).map(with_prefix);
+    let any: Vec<_> = wildcards.chain([bson!({ "type": { "$in": entries } })]).collect();
+    if entries.is_empty() {
+        Document::new()
+    } else {
+        doc! { "$or": any }
+    }
+}
+
 impl RecoveryRow {
     fn window(&self) -> Range<EventId> {
         let last = self.until.map_or(self.start(), |until| until.min(self.start()));
@@ -36,7 +50,7 @@ impl RecoveryRow {
     }
 
     fn asks_for(&self, event_type: &str) -> bool {
-        self.event_types.is_empty() || self.event_types.iter().any(|name| name == event_type)
+        self.event_types.is_empty() || self.event_types.iter().any(|entry| covers(entry, event_type))
     }
 
     /// Whether the type is one that was asked for, and that the endpoint would get if it were published now.
@@ -47,11 +61,17 @@ impl RecoveryRow {
             && route(event, endpoint.rules(), profile) == Route::Deliver
     }
 
-    /// Matches the pending deliveries that it makes due.
+    /// Matches the pending deliveries that it makes due: those of its window whose types it [takes](Self::takes).
     pub fn wanted(&self, endpoint: &EndpointRecord, profile: &Profile) -> Document {
-        let known = profile.events.keys().chain(&endpoint.events).map(String::as_str);
-        let types: Vec<_> = known.filter(|name| self.takes(name, endpoint, profile)).collect();
-        doc! { "type": { "$in": types }, "eventId": { "$gte": self.window().start, "$lt": self.window().end } }
+        let in_file = profile.events.keys().map(String::as_str).chain(OWN_EVENTS);
+        let not_taken: Vec<_> = in_file.filter(|name| !self.takes(name, endpoint, profile)).collect();
+        let covered = [&endpoint.events, &self.event_types].map(|entries| covered_by(entries));
+        doc! {
+            "type": { "$nin": not_taken },
+            "$and": Vec::from(covered),
+            "request.example": { "$ne": true },
+            "eventId": { "$gte": self.window().start, "$lt": self.window().end },
+        }
     }
 
     fn remaining_unsuccessful(&self) -> Document {
@@ -163,7 +183,7 @@ impl RecoveryRow {
         Ok(by_event)
     }
 
-    /// Those of `candidates` that are still stored, have not been erased, and are of a type that it takes.
+    /// Those of `candidates` that are still stored, are neither erased nor tests, and are of a type that it takes.
     pub async fn sendable(
         &self,
         store: &Store,
@@ -174,7 +194,7 @@ impl RecoveryRow {
         let events = events::rows(store).clone_with_type::<EventSummary>();
         let stored = events.find(doc! { "_id": { "$in": candidates }, "erased": { "$ne": true } });
         let mut stored = all(stored.projection(EventSummary::fields()).sort(doc! { "_id": 1 })).await?;
-        stored.retain(|event| self.takes(&event.event_type, endpoint, profile));
+        stored.retain(|event| !event.is_example && self.takes(&event.event_type, endpoint, profile));
         Ok(stored)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bson::doc;
 use carteiro_accounts::Workspace;
-use carteiro_model::{DeliveryId, EventId, RecoveryId, RecoveryStatus, Timestamp, Trigger, profile::Profile};
+use carteiro_model::{DeliveryId, EventId, RecoveryId, RecoveryStatus, Timestamp, Trigger};
 use carteiro_store::{Result, Store, all, to_bson};
 use mongodb::options::ReplaceOneModel;
 
@@ -65,7 +65,7 @@ pub(crate) async fn advance(
         recovery.end(RecoveryStatus::Cancelled, store.clock().now());
     } else if recovery.total.is_none() {
         let (range, wanted) = ((recovery.next, recovery.end_of_range()), recovery.wanted(endpoint, &workspace.profile));
-        match queue::hasten_page(store, lease, range, wanted, service_time - Profile::RETRY_WINDOW).await? {
+        match queue::hasten_page(store, lease, range, wanted, service_time - workspace.profile.retry_window).await? {
             Hastened::Blocked(overdue) => return Ok(Step::CloseFirst(overdue)),
             Hastened::Page { count, next } => {
                 // After the last page of pending deliveries, it goes back to `since` for the events.

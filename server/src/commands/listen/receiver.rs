@@ -16,7 +16,7 @@ use url::Url;
 const TOLERANCE_SECONDS: u64 = 300;
 
 pub struct Receiver {
-    prefix: String,
+    profile: Arc<Profile>,
     signer: Signer,
     status: StatusCode,
     forward: Option<Url>,
@@ -24,21 +24,21 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    pub fn new(profile: &Profile, secret: &Secret, status: StatusCode, forward: Option<Url>) -> Result<Self> {
+    pub fn new(profile: Arc<Profile>, secret: &Secret, status: StatusCode, forward: Option<Url>) -> Result<Self> {
         let client = reqwest::Client::builder()
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .http1_title_case_headers()
-            .timeout(Duration::from_secs(15))
+            .timeout(profile.longest_timeout() + Duration::from_secs(5))
             .build()?;
-        Ok(Self { prefix: profile.header_prefix.clone(), signer: Signer::new(secret)?, status, forward, client })
+        Ok(Self { profile, signer: Signer::of_any([secret.clone()]), status, forward, client })
     }
 
     pub fn router(self) -> Router {
         Router::new().fallback(receive).with_state(Arc::new(self))
     }
 
-    /// The delivery's id, if both signatures are right and recent.
+    /// The delivery's id, or else the event's, if each signature that the profile has is right and recent.
     fn verify<'a>(&self, headers: &'a HeaderMap, body: &[u8]) -> Option<&'a str> {
         let header = |name: &str| headers.get(name)?.to_str().ok();
         let seconds: i64 = header("webhook-timestamp")?.parse().ok()?;
@@ -47,10 +47,20 @@ impl Receiver {
             let is_sent = |part: &str| sent.split(separator).any(|sent| sent.as_bytes().ct_eq(part.as_bytes()).into());
             expected.split(separator).all(is_sent)
         };
-        let is_genuine = Clock::system().now().seconds().abs_diff(seconds) < TOLERANCE_SECONDS
-            && has(header(&format!("{}-Signature", self.prefix))?, self.signer.branded(seconds, body), ',')
-            && has(header("webhook-signature")?, self.signer.standard(header("webhook-id")?, seconds, body), ' ');
-        header(&format!("{}-Delivery-Id", self.prefix)).filter(|_| is_genuine)
+        let is_recent = Clock::system().now().seconds().abs_diff(seconds) < TOLERANCE_SECONDS;
+        let event = header("webhook-id")?;
+        let mut signatures = vec![("webhook-signature".to_owned(), self.signer.standard(event, seconds, body), ' ')];
+        signatures.extend(
+            self.profile.branded_header("Signature").map(|name| (name, self.signer.branded(seconds, body), ',')),
+        );
+        signatures.extend(
+            self.profile.signature.iter().map(|it| (it.header.clone(), self.signer.custom(it, seconds, body), ' ')),
+        );
+        let is_genuine = signatures
+            .into_iter()
+            .all(|(name, expected, separator)| header(&name).is_some_and(|sent| has(sent, expected, separator)));
+        let delivery = self.profile.branded_header("Delivery-Id").and_then(|name| header(&name));
+        Some(delivery.unwrap_or(event)).filter(|_| is_recent && is_genuine)
     }
 
     async fn answer(&self, mut headers: HeaderMap, body: Bytes) -> (StatusCode, String) {

@@ -1,97 +1,126 @@
-//! The OpenAPI document of the routes that this server has, and the page that shows it.
+//! Serves the OpenAPI documents, and the page that shows the whole one.
 
+mod document;
 mod reference;
 mod webhooks;
 
-use std::{
-    collections::BTreeMap,
-    future,
-    sync::{Arc, LazyLock},
-};
+use std::{collections::HashMap, sync::Arc};
 
-use axum::{Json, Router, response::IntoResponse, routing::get};
-use carteiro_api::{ApiError, Shared, openapi::Operation};
-use carteiro_model::{RefusalCode, profile::Profiles};
-use carteiro_store::Error;
-use serde_json::{Value, json};
+use axum::{
+    Extension, Router,
+    extract::{Request, State},
+    http::header::{CONTENT_TYPE, WWW_AUTHENTICATE},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use bytes::Bytes;
+use carteiro_api::{ApiError, ApiResult, Shared, auth::has_operator_key, input::NamedProfile, openapi::Operation};
+use carteiro_model::{Locale, Reason, profile::Profile};
+use carteiro_outbox::Reader;
+use carteiro_store::{Error, Result};
+use serde_json::json;
+use tokio::sync::Mutex;
+
+use super::run_scoped;
 
 const PATH: &str = "/openapi.json";
-const INTRODUCTION: &str = "Send `Authorization: Bearer KEY` and JSON. Times are RFC 3339 in UTC, with milliseconds. \
-    Lists are newest first, and go on until `nextCursor` is null.";
-const KEYS: [(&str, &str); 4] = [
-    ("apiKey", "A workspace's key. It works within its scopes, while its creator is an owner or admin."),
-    ("operatorKey", "`CARTEIRO_OPERATOR_KEY`, which can do everything."),
-    ("publishKey", "`CARTEIRO_PUBLISH_KEY`, which can only publish."),
-    ("metricsKey", "`CARTEIRO_METRICS_KEY`, which can only read `/metrics`."),
-];
+const CUSTOMERS_PATH: &str = "/catalog/{profile}/openapi.json";
+const TITLE: &str = "Carteiro";
 
-pub fn routes(mut operations: Vec<Operation>, profiles: Profiles, prefix: &str) -> Router<Shared> {
-    let mut itself = Operation::new("get", PATH, "Monitoring", "Read this document");
-    itself.answers(200, "OK", Some(("application/json", json!({ "type": "object" }))));
-    operations.push(itself);
-    let server = if prefix.is_empty() { "/" } else { prefix }.to_owned();
-    let document = Arc::new(LazyLock::new(move || document(&operations, &profiles, &server).map_err(Error::fault)));
-    let show = move || {
-        future::ready(match &**document {
-            Ok(document) => Json(document).into_response(),
-            Err(error) => ApiError::from(error.clone()).into_response(),
-        })
-    };
-    reference::routes(prefix).route(PATH, get(show))
+struct Documents {
+    operations: Vec<Operation>,
+    /// By profile, or `None` for the whole one. Anyone may ask for these, so each is written once for a catalog's
+    /// revision, and one at a time.
+    written: Mutex<HashMap<Option<String>, Written>>,
 }
 
-fn document(operations: &[Operation], profiles: &Profiles, server: &str) -> anyhow::Result<Value> {
-    let (mut paths, mut schemas, mut tags) = (json!({}), BTreeMap::new(), Vec::new());
-    for operation in operations {
-        paths[&operation.path][operation.method] = operation.to_json();
-        for (name, schema) in &operation.schemas {
-            anyhow::ensure!(
-                schemas.insert(name, schema).is_none_or(|known| known == schema),
-                "two types are named {name}"
+struct Written {
+    revisions: Vec<i64>,
+    json: Bytes,
+}
+
+pub fn routes(mut operations: Vec<Operation>, services: &Shared) -> Router<Shared> {
+    let needs_operator = services.settings.docs_need_operator;
+    let [mut itself, mut customers] = [
+        (PATH, "Read this document"),
+        (CUSTOMERS_PATH, "Read the document for a profile's customers, if it has `public_catalog`"),
+    ]
+    .map(|(path, summary)| {
+        let mut operation = Operation::new("get", path, "Monitoring", summary);
+        operation.answers(200, "OK", Some(("application/json", json!({ "type": "object" }))));
+        operation
+    });
+    customers.refusals.insert(404);
+    if needs_operator {
+        itself.keys = &["operatorKey"];
+        itself.refusals.insert(401);
+    }
+    operations.extend([itself, customers]);
+
+    let scoped = || middleware::from_fn_with_state(services.clone(), run_scoped);
+    let mut whole =
+        reference::routes(services.accounts.public_url().prefix()).route(PATH, get(whole).route_layer(scoped()));
+    if needs_operator {
+        whole = whole.route_layer(middleware::from_fn_with_state(services.clone(), only_operator));
+    }
+    let documents = Arc::new(Documents { operations, written: Mutex::default() });
+    whole.route(CUSTOMERS_PATH, get(of_customers).route_layer(scoped())).layer(Extension(documents))
+}
+
+/// A browser cannot be given a bearer token, so it is told to ask for the key as a password.
+async fn only_operator(State(services): State<Shared>, request: Request, next: Next) -> Response {
+    let (parts, body) = request.into_parts();
+    if has_operator_key(&parts, &services) {
+        return next.run(Request::from_parts(parts, body)).await;
+    }
+    ([(WWW_AUTHENTICATE, r#"Basic realm="Any name, and the operator key""#)], ApiError::from(Reason::Unauthorized))
+        .into_response()
+}
+
+async fn whole(State(services): State<Shared>, Extension(documents): Extension<Arc<Documents>>) -> ApiResult<Response> {
+    Ok(documents.answer(&services, None).await?)
+}
+
+async fn of_customers(
+    State(services): State<Shared>,
+    Extension(documents): Extension<Arc<Documents>>,
+    NamedProfile(profile): NamedProfile,
+) -> ApiResult<Response> {
+    if !profile.portal.public_catalog {
+        return Err(Reason::not_found("profile").into());
+    }
+    Ok(documents.answer(&services, Some(&profile)).await?)
+}
+
+impl Documents {
+    async fn answer(&self, services: &Shared, of_customers: Option<&Profile>) -> Result<Response> {
+        let event_types = services.webhooks.event_types();
+        let profiles =
+            of_customers.map_or_else(|| services.settings.profiles.iter().collect(), |profile| vec![profile]);
+        let (mut written, mut revisions) = (self.written.lock().await, Vec::new());
+        for profile in &profiles {
+            revisions.push(event_types.revision(&profile.name).await?);
+        }
+        let key = of_customers.map(|profile| profile.name.clone());
+        if written.get(&key).is_none_or(|known| known.revisions != revisions) {
+            let mut catalogs = Vec::new();
+            for profile in profiles {
+                catalogs
+                    .push((profile, event_types.catalog(Reader { profile, workspace: None }, Locale::English).await?));
+            }
+            let server = Some(services.accounts.public_url().prefix()).filter(|prefix| !prefix.is_empty());
+            let title = of_customers.and_then(|profile| profile.portal.brand.name.as_deref()).unwrap_or(TITLE);
+            let theirs = of_customers.map(|profile| document::of_customers(&self.operations, profile));
+            let document = document::document(
+                title,
+                server.unwrap_or("/"),
+                theirs.as_ref().unwrap_or(&self.operations),
+                &catalogs,
             );
+            written
+                .insert(key.clone(), Written { revisions, json: document.map_err(Error::fault)?.to_string().into() });
         }
-        let tag = json!({ "name": operation.tag() });
-        if !tags.contains(&tag) {
-            tags.push(tag);
-        }
+        Ok(([(CONTENT_TYPE, "application/json")], written[&key].json.clone()).into_response())
     }
-    let bearer = |(name, about)| (name, json!({ "type": "http", "scheme": "bearer", "description": about }));
-    Ok(json!({
-        "openapi": "3.1.0",
-        "info": { "title": "Carteiro", "version": env!("CARGO_PKG_VERSION"), "description": INTRODUCTION },
-        "servers": [{ "url": server }],
-        "tags": tags,
-        "paths": paths,
-        "webhooks": webhooks::webhooks(profiles)?,
-        "components": {
-            "schemas": schemas,
-            "responses": RefusalCode::ALL.iter().map(|code| (code.status(), refusal(code.status()))).collect::<BTreeMap<_, _>>(),
-            "securitySchemes": BTreeMap::from(KEYS.map(bearer)),
-        },
-    }))
-}
-
-fn refusal(status: u16) -> Value {
-    let codes: Vec<_> =
-        RefusalCode::ALL.iter().filter(|code| code.status() == status).map(|code| code.as_str()).collect();
-    let error = json!({
-        "type": "object",
-        "required": ["code", "message"],
-        "properties": {
-            "code": { "type": "string", "enum": codes },
-            "message": { "type": "string", "description": "For people. It may change." },
-            "field": { "type": "string", "description": "The one at fault, as in `events[3].type`." },
-        },
-    });
-    let mut response = json!({
-        "description": format!("`{}`", codes.join("`, `")),
-        "content": { "application/json": {
-            "schema": { "type": "object", "required": ["error"], "properties": { "error": error } },
-        } },
-    });
-    if [429, 503].contains(&status) {
-        response["headers"] =
-            json!({ "Retry-After": { "description": "In seconds.", "schema": { "type": "integer" } } });
-    }
-    response
 }

@@ -38,6 +38,13 @@ impl TestApp {
         Self::on(Deployment::new().await, profile).await
     }
 
+    /// With this file of profiles, and a workspace of its profile `acme`.
+    pub async fn with_file(toml: &str) -> Self {
+        let mut deployment = Deployment::new().await;
+        deployment.configure(toml);
+        Self::on(deployment, "acme").await
+    }
+
     pub async fn on(deployment: Deployment, profile: &str) -> Self {
         let mut app = Self::open(deployment, Clock::manual(), String::new()).await;
         app.operator.put_workspace(WORKSPACE, json!({ "profile": profile })).await.expect(201);
@@ -122,6 +129,18 @@ impl TestApp {
         receiver.answer(statuses);
         let endpoint = self.api.endpoint(json!({ "url": receiver.url() })).await;
         (receiver, endpoint)
+    }
+
+    /// A receiver, and the path of an endpoint that sends it `events`.
+    pub async fn listen_to(&self, events: &[&str]) -> (Receiver, String) {
+        let receiver = Receiver::start().await;
+        let endpoint = self.api.endpoint(json!({ "url": receiver.url(), "events": events })).await;
+        (receiver, endpoint)
+    }
+
+    /// Publishes an event with no data, and returns its id.
+    pub async fn publish_type(&self, event_type: &str) -> String {
+        text(&self.operator.try_publish(json!({ "type": event_type })).await.expect(202)["id"])
     }
 
     /// Publishes a `link.created`, and returns its id.

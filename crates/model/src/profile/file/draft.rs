@@ -6,31 +6,45 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::{
-    Flaw,
+    Flaw, as_written,
+    body::body,
     events::{EventDraft, catalog},
+    headers::{self, HeadersDraft},
     portal::{PortalDraft, ReadFile},
-    values::{Capture, Count, HeaderPrefix, Period, Retention, Wait},
+    values::{Capture, Count, HeaderPrefix, Payload, Period, Removable, Retention, Timeout, Wait, Window},
 };
 use crate::{
-    Environment, RETENTION, Scope,
-    profile::{BodyPart, EmptySubscription, EventIdStyle, Profile},
+    Environment, RETENTION, Scope, limits,
+    profile::{EmptySubscription, EventIdStyle, PlainHttp, Profile, SequenceScope, Signature, UnknownTypes},
+    text,
 };
 
 /// Each attempt is kept in its delivery's row, so there must be a bound on them.
 const MOST_WAITS: usize = 100;
-const SHORTEST_REPEATED_WAIT: Duration = Duration::from_mins(1);
+const MOST_REPEATS: u32 = 1_440;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table, such as [profiles.acme]")]
 pub(super) struct Draft {
     extends: Option<String>,
-    header_prefix: Option<HeaderPrefix>,
+    header_prefix: Option<Removable<HeaderPrefix>>,
+    headers: Option<HeadersDraft>,
+    user_agent: Option<Removable<String>>,
+    signature: Option<Removable<Signature>>,
     event_id: Option<EventIdStyle>,
-    body: Option<IndexMap<String, BodyPart>>,
+    body: Option<toml::Value>,
+    sequence_scope: Option<SequenceScope>,
+    max_payload: Option<Payload>,
+    unknown_types: Option<UnknownTypes>,
     empty_subscription: Option<EmptySubscription>,
+    plain_http: Option<PlainHttp>,
     secret_readable: Option<bool>,
+    any_secret: Option<bool>,
     rotation_overlap: Option<Period>,
+    timeout: Option<Timeout>,
+    max_timeout: Option<Timeout>,
     retry_waits: Option<Vec<Wait>>,
+    retry_window: Option<Window>,
     repeat_last_wait: Option<bool>,
     disable_after_failing: Option<Period>,
     disable_after_exhausted: Option<Count>,
@@ -55,7 +69,10 @@ impl Draft {
     pub fn build(&self, name: &str, parent: Option<&Profile>, read_file: ReadFile<'_>) -> Result<Profile, Flaw> {
         macro_rules! optional {
             ($key:ident) => {
-                self.$key.clone().map(Into::into).or_else(|| Some(parent?.$key.clone())).unwrap_or_default()
+                optional!($key, self.$key.clone().map(Into::into), Default::default())
+            };
+            ($key:ident, $own:expr, $default:expr) => {
+                $own.or_else(|| Some(parent?.$key.clone())).unwrap_or($default)
             };
         }
         macro_rules! required {
@@ -64,7 +81,7 @@ impl Draft {
             };
             ($key:ident, $own:expr) => {
                 $own.or_else(|| Some(parent?.$key.clone())).ok_or_else(|| {
-                    Flaw::at(stringify!($key), "it is missing; set it, or inherit it with extends = \"userkit\"")
+                    Flaw::at(stringify!($key), "it is missing; set it, or inherit it with extends = \"standard\"")
                 })?
             };
         }
@@ -76,51 +93,66 @@ impl Draft {
         if let Some(own) = &self.portal {
             portal = own.build(name, portal, read_file).map_err(|flaw| flaw.within("portal"))?;
         }
+        let (body, body_constants) = self.body.as_ref().map(body).transpose()?.unzip();
+        let header_prefix = self.header_prefix.as_ref().map(|own| own.0.iter().map(|it| it.0.as_str()).collect());
+        let signature = self.signature.as_ref().map(|own| own.0.clone().map(headers::trimmed));
+        let user_agent = self.user_agent.as_ref().map(|own| own.0.as_deref());
+        let user_agent = user_agent.or(self.headers.as_ref().and_then(headers::user_agent_in).map(Some));
         let profile = Profile {
             name: name.into(),
-            header_prefix: required!(header_prefix),
+            header_prefix: optional!(header_prefix, header_prefix, String::new()),
+            headers: optional!(headers, self.headers.as_ref().map(headers::headers), IndexMap::new()),
+            user_agent: optional!(user_agent, user_agent.map(|own| text::given(own).map(str::to_owned)), None),
+            signature: optional!(signature, signature, None),
             event_id: required!(event_id),
-            body: required!(body),
+            body: required!(body, body),
+            body_constants: optional!(body_constants, body_constants, IndexMap::new()),
+            sequence_scope: optional!(sequence_scope),
+            max_payload: optional!(max_payload, self.max_payload.map(|own| own.0), limits::DATA_SIZE),
+            unknown_types: optional!(unknown_types),
             empty_subscription: required!(empty_subscription),
+            plain_http: optional!(plain_http),
             secret_readable: required!(secret_readable),
+            any_secret: optional!(any_secret),
             rotation_overlap: optional!(rotation_overlap),
+            timeout: optional!(timeout, self.timeout.map(|own| own.0), Profile::DEFAULT_TIMEOUT),
+            max_timeout: optional!(max_timeout, self.max_timeout.map(|own| Some(own.0)), None),
             retry_waits: required!(retry_waits, waits),
+            retry_window: optional!(retry_window, self.retry_window.map(|own| own.0), Profile::RETRY_WINDOW),
             repeat_last_wait: self.repeat_last_wait.unwrap_or(inherits_repeat),
             disable_after_failing: optional!(disable_after_failing),
             disable_after_exhausted: optional!(disable_after_exhausted),
             disable_on_gone: optional!(disable_on_gone),
             record_while_disabled: optional!(record_while_disabled),
             keep_unrouted: optional!(keep_unrouted),
-            response_capture: self
-                .response_capture
-                .map(|own| own.0)
-                .or(parent.map(|parent| parent.response_capture))
-                .unwrap_or_default(),
-            retention: self.retention.map(|own| own.0).or(parent.map(|parent| parent.retention)).unwrap_or(RETENTION),
+            response_capture: optional!(response_capture, self.response_capture.map(|own| own.0), Default::default()),
+            retention: optional!(retention, self.retention.map(|own| own.0), RETENTION),
             read_scope: required!(read_scope),
             write_scope: required!(write_scope),
             needs_rollout: required!(needs_rollout),
             environments: required!(environments),
-            events: required!(events, events),
+            events: optional!(events, events, IndexMap::new()),
             portal,
         };
+        if self.max_timeout.is_some_and(|most| most.0 < profile.timeout) {
+            let least = as_written(profile.timeout);
+            return Err(Flaw::at("max_timeout", format!("it is less than `timeout`; write {least:?} or more")));
+        }
         check(&profile).map(|()| profile)
     }
 }
 
 fn check(profile: &Profile) -> Result<(), Flaw> {
     let must = |holds: bool, key, advice: &str| if holds { Ok(()) } else { Err(Flaw::at(key, advice)) };
-    let in_body = |part| profile.body.values().any(|held| *held == part);
-    must(
-        [BodyPart::Id, BodyPart::Type, BodyPart::Data].into_iter().all(in_body),
-        "body",
-        "give it members that hold \"id\", \"type\" and \"data\"; it replaces the inherited body whole",
-    )?;
     must(profile.retry_waits.len() <= MOST_WAITS, "retry_waits", &format!("list at most {MOST_WAITS}"))?;
+    let shortest = Duration::from_mins(profile.retry_window.as_secs().div_ceil(60 * u64::from(MOST_REPEATS)).max(1));
     must(
-        !profile.repeat_last_wait || profile.retry_waits.last().is_some_and(|wait| *wait >= SHORTEST_REPEATED_WAIT),
+        !profile.repeat_last_wait || profile.retry_waits.last().is_some_and(|wait| *wait >= shortest),
         "repeat_last_wait",
-        "a wait that repeats all day must be \"1m\" or more; end retry_waits with such a one",
+        &format!(
+            "a wait that repeats through the retry_window must be {:?} or more; end retry_waits with such a one",
+            as_written(shortest)
+        ),
     )?;
     for (key, scope) in [("read_scope", profile.read_scope), ("write_scope", profile.write_scope)] {
         must(Scope::WebhooksManage.covers(scope), key, "choose webhooks:read, webhooks:write or webhooks:manage")?;
@@ -133,5 +165,5 @@ fn check(profile: &Profile) -> Result<(), Flaw> {
         "environments",
         "write [\"live\"] or [\"live\", \"test\"]",
     )?;
-    must(!profile.events.is_empty(), "events", "add a type, or remove this table to inherit the catalog")
+    headers::check(profile)
 }

@@ -1,18 +1,21 @@
 //! Reads a TOML file of profiles. Every mistake in it is given with its line, its key and its fix.
 
+mod body;
 mod draft;
 mod events;
+mod headers;
 mod portal;
 mod values;
 
 use std::{fmt, sync::Arc};
 
 use draft::Draft;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use portal::ReadFile;
 use serde::Deserialize;
 use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
+pub(super) use values::as_written;
 
 use super::{Profile, Profiles};
 use crate::text::check_key;
@@ -120,12 +123,13 @@ fn resolve(drafts: &IndexMap<String, Draft>, known: &Profiles, read_file: ReadFi
         if check_key(name).is_err() {
             return Err(Flaw::at(name, "a profile's name must be 1 to 64 letters, digits, `_` or `-`"));
         }
-        if known.get(name).is_ok() {
+        if known.get(name).is_ok() && !known.may_be_replaced(name) {
             return Err(Flaw::at(name, format!("this one is built in; name yours otherwise, with extends = {name:?}")));
         }
         for name in lineage(name, drafts, known)?.into_iter().rev() {
             let draft = &drafts[name];
-            let parent = draft.parent().and_then(|parent| built.get(parent).or(known.get(parent).ok()));
+            let in_file = |parent| built.get(parent).filter(|_| parent != name);
+            let parent = draft.parent().and_then(|parent| in_file(parent).or(known.get(parent).ok()));
             let profile = draft.build(name, parent.map(Arc::as_ref), read_file).map_err(|flaw| flaw.within(name))?;
             built.insert(name.into(), profile.into());
         }
@@ -136,12 +140,18 @@ fn resolve(drafts: &IndexMap<String, Draft>, known: &Profiles, read_file: ReadFi
 /// `name` and then its ancestors, as far as they are in the file.
 fn lineage<'a>(mut name: &'a str, drafts: &'a IndexMap<String, Draft>, known: &Profiles) -> Result<Vec<&'a str>, Flaw> {
     let mut lineage = vec![name];
-    while let Some(parent) = drafts[name].parent().filter(|parent| known.get(parent).is_err()) {
+    // A file's own profile wins over a built-in one of the same name, which only that profile itself can still extend.
+    let is_built_in =
+        |parent: &str, child: &str| known.get(parent).is_ok() && (parent == child || !drafts.contains_key(parent));
+    while let Some(parent) = drafts[name].parent().filter(|parent| !is_built_in(parent, name)) {
         let advice = if lineage.contains(&parent) {
-            format!("{} -> {parent} is a cycle; have one of them extend a built-in profile", lineage.join(" -> "))
+            format!(
+                "{} -> {parent} is a cycle; have one of them extend \"shortn\" or \"userkit\"",
+                lineage.join(" -> ")
+            )
         } else if !drafts.contains_key(parent) {
             let others = drafts.keys().map(String::as_str).filter(|other| *other != name);
-            let choices: Vec<_> = known.names().chain(others).collect();
+            let choices = Vec::from_iter(known.names().chain(others).collect::<IndexSet<_>>());
             format!("there is no profile {parent:?}; choose one of: {}", choices.join(", "))
         } else {
             lineage.push(parent);

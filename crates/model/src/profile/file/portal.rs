@@ -36,6 +36,7 @@ pub(super) struct PortalDraft {
     members: Option<bool>,
     api_keys: Option<bool>,
     mail_sign_in: Option<bool>,
+    public_catalog: Option<bool>,
 }
 
 impl PortalDraft {
@@ -59,6 +60,7 @@ impl PortalDraft {
             members: self.members.unwrap_or(inherited.members),
             api_keys: self.api_keys.unwrap_or(inherited.api_keys),
             mail_sign_in: self.mail_sign_in.unwrap_or(inherited.mail_sign_in),
+            public_catalog: self.public_catalog.unwrap_or(inherited.public_catalog),
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use bytesize::ByteSize;
+use serde::{Deserialize, Deserializer, de};
 use toml::Value;
 
 use crate::{
@@ -12,17 +13,33 @@ use crate::{
 };
 
 const LONGEST_PERIOD: Duration = Duration::from_hours(365 * 24);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
 /// An endpoint's record lists the events that it counts.
 const MOST_EXHAUSTED: i64 = 1_000;
 
-fn duration(value: &Value, longest: Duration) -> Result<Duration, String> {
-    let fix = r#"write one such as "30s", "5m", "1h 30m" or "3d""#;
+/// The shortest text that a file can have for it.
+pub(in crate::profile) fn as_written(duration: Duration) -> String {
+    humantime::format_duration(duration).to_string().replace("days", "d").replace("day", "d")
+}
+
+/// `examples` must all be within `longest`.
+fn duration(value: &Value, longest: Duration, examples: &str) -> Result<Duration, String> {
     match value.as_str().map(|text| humantime::parse_duration(text.trim())) {
         Some(Ok(duration)) if duration <= longest => Ok(duration),
         // Its `M` is months, which is the likeliest way to get here.
-        Some(Ok(_)) => Err(format!("{value} is over the limit of {} hours; {fix}", longest.as_secs() / 3600)),
-        _ => Err(format!("{value} is not a duration; {fix}")),
+        Some(Ok(_)) => {
+            let limit = match longest.as_secs() {
+                seconds @ ..86_400 => format!("{seconds} seconds"),
+                seconds => format!("{} days", seconds / 86_400),
+            };
+            Err(format!("{value} is over the limit of {limit}; write one such as {examples}"))
+        }
+        _ => Err(format!("{value} is not a duration; write one such as {examples}")),
     }
+}
+
+fn nonzero(duration: Duration, example: &str) -> Result<Duration, String> {
+    Some(duration).filter(|it| !it.is_zero()).ok_or(format!("it cannot be zero; write one such as {example}"))
 }
 
 #[derive(Deserialize)]
@@ -33,8 +50,65 @@ impl TryFrom<Value> for Wait {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {
-        let wait = Some(duration(&value, Profile::RETRY_WINDOW)?).filter(|wait| !wait.is_zero());
-        wait.map(Self).ok_or_else(|| r#"a wait cannot be zero; write one such as "1s""#.into())
+        let wait = duration(&value, Profile::LONGEST_RETRY_WINDOW, r#""30s", "5m" or "1h 30m""#)?;
+        nonzero(wait, r#""1s""#).map(Self)
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Window(pub Duration);
+
+impl TryFrom<Value> for Window {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        nonzero(duration(&value, Profile::LONGEST_RETRY_WINDOW, r#""24h""#)?, r#""24h""#).map(Self)
+    }
+}
+
+/// Whole seconds, as an endpoint's own is.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Timeout(pub Duration);
+
+impl TryFrom<Value> for Timeout {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match nonzero(duration(&value, LONGEST_TIMEOUT, r#""30s""#)?, r#""30s""#)? {
+            timeout if timeout.subsec_nanos() == 0 => Ok(Self(timeout)),
+            _ => Err(format!(r#"{value} is not a whole number of seconds; write one such as "30s""#)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Payload(pub usize);
+
+impl TryFrom<Value> for Payload {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let parsed = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok()?.as_u64().try_into().ok());
+        let bytes = parsed.or(value.as_integer().and_then(|bytes| bytes.try_into().ok()));
+        let bytes = bytes.filter(|bytes| (1024..=limits::LARGEST_DATA_SIZE).contains(bytes));
+        bytes
+            .map(Self)
+            .ok_or_else(|| format!(r#"{value} is not a size from 1 KiB to 1 MiB; write one such as "512KiB""#))
+    }
+}
+
+/// A value, or `false` to take back the one that is inherited.
+pub(super) struct Removable<T>(pub Option<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Removable<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::Boolean(false) => Ok(Self(None)),
+            value => T::deserialize(value).map(Some).map(Self).map_err(|error| de::Error::custom(error.message())),
+        }
     }
 }
 
@@ -50,7 +124,8 @@ impl TryFrom<Value> for Period {
         if value.as_bool() == Some(false) {
             return Ok(Self(None));
         }
-        let period = duration(&value, LONGEST_PERIOD).map_err(|advice| advice + ", or false for none")?;
+        let period = duration(&value, LONGEST_PERIOD, r#""30s", "5m", "1h 30m" or "3d""#)
+            .map_err(|advice| advice + ", or false for none")?;
         Ok(Self((!period.is_zero()).then_some(period)))
     }
 }
@@ -87,7 +162,7 @@ impl TryFrom<Value> for Retention {
 
     fn try_from(value: Value) -> Result<Self, String> {
         let (day, most) = (Duration::from_hours(24), limits::RETENTION_DAYS);
-        let retention = duration(&value, day * most).ok().filter(|retention| *retention >= day);
+        let retention = duration(&value, day * most, "").ok().filter(|retention| *retention >= day);
         retention.map(Self).ok_or_else(|| format!(r#"{value} is not from 1 to {most} days; write one such as "7d""#))
     }
 }
@@ -117,7 +192,7 @@ impl From<Count> for Option<usize> {
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct HeaderPrefix(String);
+pub(super) struct HeaderPrefix(pub String);
 
 impl TryFrom<String> for HeaderPrefix {
     type Error = String;
@@ -127,15 +202,9 @@ impl TryFrom<String> for HeaderPrefix {
         if check_key(prefix).is_err() {
             Err(format!(r#"{text:?} cannot begin a header's name; use up to 64 letters, digits and `-`, as in "Acme""#))
         } else if prefix.eq_ignore_ascii_case("webhook") {
-            Err(r#"it would collide with the standard `webhook-signature`; use your brand, as in "Acme""#.into())
+            Err(r#"it would collide with the standard `webhook-signature`; use your brand, as in "Acme", or false for none"#.into())
         } else {
             Ok(Self(prefix.into()))
         }
-    }
-}
-
-impl From<HeaderPrefix> for String {
-    fn from(prefix: HeaderPrefix) -> Self {
-        prefix.0
     }
 }

@@ -33,6 +33,8 @@ pub(super) struct Process {
 pub(super) struct Endpoint {
     pub is_fresh: bool,
     pub lease_outlasts_a_request: bool,
+    /// How the length of its lease compares with what its timeout calls for, if they differ.
+    pub lease_misfit: Option<Misfit>,
     pub gate_is_open: bool,
     pub is_on_hold: bool,
     pub cleanup: Option<Cleanup>,
@@ -41,6 +43,12 @@ pub(super) struct Endpoint {
     pub is_failing: bool,
     /// Its failures have reached the limit that its profile sets.
     pub must_be_disabled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Misfit {
+    TooShort,
+    TooLong,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,6 +93,8 @@ pub(super) enum Action {
     GiveWay,
     /// Take a new snapshot.
     Refresh,
+    /// Give the lease the length that the endpoint's timeout calls for.
+    ResizeLease,
     Clean(Cleanup),
     EndHold,
     Disable,
@@ -165,6 +175,10 @@ pub(super) fn decide(state: &State, timing: &Timing) -> Action {
     if next_work.is_some() || recent.was_woken {
         if !endpoint.is_fresh {
             return Action::Refresh;
+        }
+        // An attempt that is under way may still count on the longer lease.
+        if endpoint.lease_misfit.is_some_and(|misfit| misfit == Misfit::TooShort || work.sending == 0) {
+            return Action::ResizeLease;
         }
         // A closed gate does not keep a paused or deleted endpoint from being cleaned up.
         if !endpoint.lease_outlasts_a_request || (!endpoint.gate_is_open && endpoint.cleanup.is_none()) {

@@ -133,3 +133,11 @@ fn a_busy_endpoint_gives_way_to_waiting_ones_when_it_fails_or_has_had_its_turn()
     assert_eq!(crowded(Recent { running_for: Timing::default().turn + SECOND, ..Recent::default() }), GiveWay);
     assert_eq!(after(|it| (it.work, it.process.is_stopping) = (with(1, 0), true)), Stop);
 }
+
+#[test]
+fn a_lease_is_lengthened_before_any_attempt_and_shortened_only_between_them() {
+    let with_misfit =
+        |misfit, sending| after(|it| (it.work, it.endpoint.lease_misfit) = (with(1, sending), Some(misfit)));
+    assert_eq!([0, 1].map(|sending| with_misfit(Misfit::TooShort, sending)), [ResizeLease; 2]);
+    assert_eq!([0, 1].map(|sending| with_misfit(Misfit::TooLong, sending)), [ResizeLease, Send]);
+}

@@ -9,7 +9,7 @@
 //! 2. Disable the endpoint, if its profile says so: after days of failure, after some deliveries in a row have run out
 //!    of retries, or on a 410 answer.
 //! 3. Take a new snapshot, if the last one is too old and there is work to do or a wake-up has come.
-//! 4. Do a page of cleanup, or end a hold.
+//! 4. Fit the lease to the endpoint's timeout, do a page of cleanup, or end a hold.
 //! 5. Send what is ready, or read more. A recovery, if one is running, gets every second step.
 //! 6. Wait, or stop if the endpoint has been idle for five seconds. A failing one stops as soon as it is idle.
 //!
@@ -26,11 +26,11 @@ mod decide_tests;
 mod reading;
 mod slots;
 
-use std::{collections::VecDeque, mem, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{cmp::Ordering, collections::VecDeque, mem, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use carteiro_model::Timestamp;
 use carteiro_store::{Error, Result};
-use decide::{Action, Endpoint, Process, Recent, State, Work, decide};
+use decide::{Action, Endpoint, Misfit, Process, Recent, State, Work, decide};
 use futures_util::FutureExt;
 use slots::Activity;
 use tokio::{
@@ -171,6 +171,7 @@ impl EndpointWorker {
                 Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
                 Action::Refresh => self.refresh().await?,
                 // The rest are not steps of an ordinary delivery.
+                Action::ResizeLease => self.resize_lease().await?,
                 Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
                 Action::Clean(Cleanup::Purge) => self.purge_page().await?,
                 Action::EndHold => self.end_hold().await?,
@@ -227,7 +228,12 @@ impl EndpointWorker {
             endpoint: Endpoint {
                 // A new snapshot is good for one action however long it took to read, or a slow MongoDB would stop us.
                 is_fresh: previous == Some(Action::Refresh) || snapshot.is_fresh(dispatcher.store.clock()),
-                lease_outlasts_a_request: self.lease.outlasts(dispatcher.timing.lease_needed()),
+                lease_outlasts_a_request: self.lease.outlasts(dispatcher.timing.lease_needed(snapshot.timeout())),
+                lease_misfit: match snapshot.endpoint.lease_extension_ms.cmp(&self.lease_extension_ms()) {
+                    Ordering::Less => Some(Misfit::TooShort),
+                    Ordering::Equal => None,
+                    Ordering::Greater => Some(Misfit::TooLong),
+                },
                 gate_is_open: snapshot.workspace.is_open,
                 is_on_hold: snapshot.endpoint.held_since.is_some(),
                 cleanup: snapshot.endpoint.cleanup,
@@ -253,7 +259,7 @@ impl EndpointWorker {
     /// Updates what `decide` is told of the last step. A wake-up is handled once a fresh snapshot has been acted on.
     fn note_decided(&mut self, action: Action) {
         self.recent.has_new_failure = false;
-        if action != Action::Refresh {
+        if !matches!(action, Action::Refresh | Action::ResizeLease) {
             self.recent.was_woken = false;
             self.recent.recovery_went_last = action == Action::Recover;
         }
@@ -268,6 +274,15 @@ impl EndpointWorker {
         }
         (self.snapshot, self.lease, self.attempt_context) = (snapshot, lease, None);
         Ok(())
+    }
+
+    fn lease_extension_ms(&self) -> u64 {
+        self.dispatcher.timing.lease_extension_ms(self.snapshot.timeout())
+    }
+
+    async fn resize_lease(&mut self) -> Result<(), LeaseError> {
+        self.dispatcher.leases.resize(&self.lease, self.lease_extension_ms()).await?;
+        self.refresh().await
     }
 
     async fn wait(&mut self, in_flight: usize, longest: Option<Duration>) -> Result<()> {

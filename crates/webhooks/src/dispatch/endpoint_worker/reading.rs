@@ -70,7 +70,8 @@ impl EndpointWorker {
                 taken.read_again_at(due_at);
             }
             Verdict::Close(ending) => {
-                if ending.status == DeliveryStatus::Failed && taken.delivery.event_type != TEST_EVENT {
+                let is_test = taken.delivery.event_type == TEST_EVENT || taken.delivery.is_of_example();
+                if ending.status == DeliveryStatus::Failed && !is_test {
                     self.failures.note_exhausted(taken.delivery.event_id, &self.snapshot.workspace.profile);
                 }
                 self.record(taken, Change::Closed(ending));

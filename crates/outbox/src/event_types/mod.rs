@@ -1,0 +1,94 @@
+//! Event types that the operator registers at run time. A profile's *catalog* is the types of its file and then these.
+//!
+//! A file's type wins over a registered one of the same name, so nothing here is read for it.
+
+mod cache;
+mod catalog;
+mod input;
+mod manage;
+
+use std::sync::Arc;
+
+use bson::{Document, doc};
+use cache::Cache;
+pub use cache::{Registered, Registration};
+use carteiro_model::{Timestamp, WorkspaceId, profile::Descriptions};
+use carteiro_store::{Error, Pool, Result, Stamp, Store, Table};
+pub use catalog::{Reader, TypeSummary};
+pub use input::EventTypeInput;
+pub use manage::{EventTypeCursor, EventTypeView, TypeName};
+use mongodb::Collection;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+const EVENT_TYPES: &str = "event_types";
+/// One row for each profile, whose `revision` rises with each change to one of its types.
+const CATALOGS: &str = "catalogs";
+
+pub(crate) fn tables() -> [Table; 2] {
+    [Table::new(EVENT_TYPES).index(by_age()), Table::new(CATALOGS)]
+}
+
+fn by_age() -> Document {
+    doc! { "profile": 1, "createdAt": -1, "name": -1 }
+}
+
+/// A profile's name has no `/`.
+fn id_of(profile: &str, name: &str) -> String {
+    format!("{profile}/{name}")
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    #[serde(rename = "_id")]
+    id: String,
+    profile: String,
+    name: String,
+    descriptions: Descriptions,
+    /// These two are JSON as it was sent, since BSON would change its numbers and refuse a name such as `$ref`.
+    example: String,
+    schema: Option<String>,
+    validate: bool,
+    deprecated: bool,
+    /// With `None`, every workspace of the profile has it.
+    workspaces: Option<Vec<WorkspaceId>>,
+    archived_at: Option<Stamp>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+}
+
+fn json(text: String) -> Result<Box<RawValue>> {
+    RawValue::from_string(text).map_err(Error::fault)
+}
+
+#[derive(Clone)]
+pub struct EventTypes {
+    store: Store,
+    cache: Arc<Cache>,
+}
+
+impl EventTypes {
+    pub fn new(store: Store) -> Self {
+        Self { store, cache: Arc::default() }
+    }
+
+    /// The same types and the same cache, through other connections to MongoDB.
+    pub fn through(&self, pool: Pool) -> Self {
+        Self { store: self.store.through(pool), cache: self.cache.clone() }
+    }
+
+    fn records<Row: Send + Sync>(&self) -> Collection<Row> {
+        self.store.collection(EVENT_TYPES)
+    }
+
+    /// It rises whenever one of the profile's registered types changes.
+    pub async fn revision(&self, profile: &str) -> Result<i64> {
+        #[derive(Deserialize)]
+        struct Row {
+            revision: i64,
+        }
+        let row = self.store.collection::<Row>(CATALOGS).find_one(doc! { "_id": profile }).await?;
+        Ok(row.map_or(0, |row| row.revision))
+    }
+}

@@ -1,0 +1,43 @@
+//! Validates the data of those types that ask for it. For any other event, nothing here parses anything.
+
+use tokio::task::spawn_blocking;
+
+use super::{Writer, group::Accepted, keyed};
+
+/// A request with up to this many bytes to validate is validated with its group, which takes microseconds.
+const QUICK_BYTES: usize = 16 * 1024;
+
+impl Accepted {
+    pub fn is_quick_to_validate(&self) -> bool {
+        let to_validate = self.events().filter(|(checked, _)| checked.to_validate.is_some());
+        to_validate.map(|(_, event)| event.data.get().len()).sum::<usize>() <= QUICK_BYTES
+    }
+
+    /// If one of its events does not fit its schema, this answers it and returns `None`, unless it may be a repeat.
+    pub fn validated(mut self) -> Option<Self> {
+        let publication = &self.request.publication;
+        for (index, (checked, event)) in self.checked.iter_mut().zip(&publication.events).enumerate() {
+            match checked.to_validate.take().map_or(Ok(()), |rules| rules.validate(&event.data)) {
+                Ok(()) => {}
+                Err(refusal) if publication.has_key() => checked.refusal = Some(refusal),
+                Err(refusal) => {
+                    let refusal = publication.at(index, refusal);
+                    self.answer(Err(refusal.into()));
+                    return None;
+                }
+            }
+        }
+        Some(self)
+    }
+}
+
+impl Writer {
+    /// For a request that would keep its group waiting.
+    pub(super) async fn validate_and_commit_alone(self, accepted: Accepted) {
+        // A panic drops the request, which its caller reports.
+        let Ok(Some(accepted)) = spawn_blocking(|| accepted.validated()).await else { return };
+        for retry in self.clone().commit(vec![accepted]).await {
+            keyed::commit_alone(self.clone(), retry).await;
+        }
+    }
+}
