@@ -26,9 +26,12 @@ pub enum Case {
     Ten,
     OneLogged,
     TenLogged,
+    Registered,
+    Validated,
     Sequenced,
     Batched,
     Workspaces,
+    WorkspacesSequenced,
     Slow,
     At200,
     At2000,
@@ -47,9 +50,12 @@ impl Case {
             Self::Ten => "Ten endpoints an event",
             Self::OneLogged => "One endpoint, with all of the event log",
             Self::TenLogged => "Ten endpoints, with all of the event log",
+            Self::Registered => "One endpoint, under `standard`",
+            Self::Validated => "The same, with `validate`",
             Self::Sequenced => "One endpoint, with `sequence`",
             Self::Batched => "100 events a request",
             Self::Workspaces => "1,000 workspaces",
+            Self::WorkspacesSequenced => "1,000 workspaces, each with its own `sequence`",
             Self::Slow => "20 endpoints that take 100 ms",
             Self::At200 => "200 events a second",
             Self::At2000 => "2,000 events a second",
@@ -70,13 +76,14 @@ impl Case {
         let plain = Load::of(EVENTS);
         let (load, endpoints) = match self {
             Self::Baseline => return baseline::run(storage).await,
-            Self::One | Self::FullLog => (plain, 1),
+            Self::One | Self::FullLog | Self::Registered | Self::Validated => (plain, 1),
             Self::Ten => (Load::of(EVENTS / 4), 10),
             Self::OneLogged => (Load { has_subjects: true, ..plain }, 1),
             Self::TenLogged => (Load { has_subjects: true, ..Load::of(EVENTS / 4) }, 10),
             Self::Sequenced => (Load { event_type: "contact.identified", ..plain }, 1),
             Self::Batched | Self::Backlog => (Load { per_request: 100, ..Load::of(EVENTS * 2) }, 1),
             Self::Workspaces => (Load { workspaces: 1_000, ..plain }, 1),
+            Self::WorkspacesSequenced => (Load { workspaces: 1_000, event_type: "contact.identified", ..plain }, 1),
             Self::Slow => (Load { workspaces: 20, ..Load::of(EVENTS / 2) }, 1),
             Self::At200 => (Load { rate: Some(200), ..Load::of(2_000) }, 1),
             Self::At2000 => (Load { rate: Some(2_000), ..Load::of(20_000) }, 1),
@@ -113,6 +120,11 @@ impl Case {
         let (profile, url): (_, fn(&Receiver, usize) -> String) = match self {
             Self::OneLogged | Self::TenLogged => ("logged", Receiver::url_with_response),
             Self::Sequenced => ("userkit", Receiver::url),
+            Self::WorkspacesSequenced => ("numbered", Receiver::url),
+            Self::Registered | Self::Validated => {
+                server.register(load.event_type, self == Self::Validated).await?;
+                ("standard", Receiver::url)
+            }
             _ => ("shortn", Receiver::url),
         };
         let endpoints: Vec<_> = (0..endpoints).map(|number| (url(receiver, number), &types[..])).collect();

@@ -12,8 +12,12 @@ use crate::{
     storage::Storage,
 };
 
-/// It keeps all that the event log can.
-const LOGGED_PROFILE: &str = "[profiles.logged]\nextends = 'shortn'\nkeep_unrouted = true\nresponse_capture = 'all'\n";
+const PROFILES: &str = "
+[profiles]
+logged = { extends = 'shortn', keep_unrouted = true, response_capture = 'all' }
+numbered = { extends = 'userkit', sequence_scope = 'workspace' }
+largest = { extends = 'shortn', max_payload = '1MiB' }
+";
 
 pub struct Server {
     pub address: SocketAddr,
@@ -24,7 +28,7 @@ impl Server {
     pub async fn start(storage: &Storage, role: &str, sources: &str) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], embedded::free_port()?));
         let profiles = storage.dir.join("profiles.toml");
-        fs::write(&profiles, LOGGED_PROFILE)?;
+        fs::write(&profiles, PROFILES)?;
         let mut command = Daemon::command(&storage.binary.to_string_lossy());
         command.args(["serve", "--role", role]).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).envs(
             [
@@ -64,6 +68,20 @@ impl Server {
             connection.send(Method::PUT, &format!("/v1/admin/workspaces/{prefix}{number}"), body.to_string()).await?;
         }
         Ok(())
+    }
+
+    /// Registers a type of `standard`, with a schema that the load's events fit.
+    pub async fn register(&self, name: &str, validate: bool) -> Result<()> {
+        let properties = json!({
+            "n": { "type": "integer", "minimum": 0 },
+            "pad": { "type": "string", "maxLength": 2_000, "pattern": "^[a-z]*$" },
+        });
+        let schema = json!({ "required": ["n", "pad"], "properties": properties, "additionalProperties": false });
+        let (path, body) = (
+            format!("/v1/admin/profiles/standard/event-types/{name}"),
+            json!({ "schema": schema, "validate": validate }),
+        );
+        Connection::open(self.address).await?.send(Method::PUT, &path, body.to_string()).await.map(drop)
     }
 
     /// It finishes its requests first, so any duplicate that it had under way has arrived after this.

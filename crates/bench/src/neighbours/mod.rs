@@ -22,6 +22,7 @@ pub enum Neighbour {
     DeadHost,
     DeadHostSpread,
     SlowAndLarge,
+    SlowAndLargest,
     LargeBatches,
     StalledClients,
     KilledPublisher,
@@ -64,6 +65,7 @@ impl Neighbour {
             Self::DeadHost => "5,000 of 20,000 endpoints on a dead host",
             Self::DeadHostSpread => "The same 5,000, each in a workspace of its own",
             Self::SlowAndLarge => "200 endpoints that take 5 s, with 256 KiB events",
+            Self::SlowAndLargest => "The same 200, with 1 MiB events",
             Self::LargeBatches => "200 batches of 7.9 MiB at once",
             Self::StalledClients => "2,000 silent, half-sent and trickling connections",
             Self::KilledPublisher => "An API process killed during keyed publishing",
@@ -88,7 +90,7 @@ impl Neighbour {
             Self::DeadHost | Self::DeadHostSpread => {
                 (Load { workspaces: 1_000, ..for_seconds(25) }, "shortn", Duration::ZERO)
             }
-            Self::SlowAndLarge => {
+            Self::SlowAndLarge | Self::SlowAndLargest => {
                 (Load { rate: Some(10), padding: LARGE_PADDING, ..Load::of(200) }, "shortn", Duration::from_millis(35))
             }
             Self::StalledClients => (for_seconds(25), "shortn", Duration::ZERO),
@@ -103,7 +105,8 @@ impl Neighbour {
             Self::Recoveries => tenants::recoveries(setting).await,
             Self::DeadHost => tenants::dead_host(setting, 50, 100).await,
             Self::DeadHostSpread => tenants::dead_host(setting, 5_000, 1).await,
-            Self::SlowAndLarge => tenants::slow_and_large(setting).await,
+            Self::SlowAndLarge => tenants::slow_and_large(setting, "shortn", LARGE_PADDING).await,
+            Self::SlowAndLargest => tenants::slow_and_large(setting, "largest", LARGE_PADDING * 4).await,
             Self::LargeBatches => clients::large_batches(setting).await,
             Self::StalledClients => clients::stalled(setting).await,
             Self::KilledPublisher => clients::killed_publisher(setting).await,

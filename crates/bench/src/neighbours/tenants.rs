@@ -11,7 +11,7 @@ use tokio::{
     time::{Instant, sleep, sleep_until, timeout_at},
 };
 
-use super::{LARGE_PADDING, Setting};
+use super::Setting;
 use crate::{
     client::{Connection, Statuses},
     ledger::Ledger,
@@ -136,12 +136,12 @@ pub async fn dead_host(setting: Setting<'_>, workspaces: usize, endpoints: usize
 }
 
 /// Twenty workspaces of ten endpoints, each of which gets an event every two seconds.
-pub async fn slow_and_large(setting: Setting<'_>) -> Result<String> {
+pub async fn slow_and_large(setting: Setting<'_>, profile: &str, padding: usize) -> Result<String> {
     let (server, receiver) =
         (setting.server, Receiver::start(&setting.storage.authority, Duration::from_secs(5)).await?);
-    server.provision("n", 20, "shortn", &Vec::from_iter((0..10).map(|number| (receiver.url(number), LINKS)))).await?;
+    server.provision("n", 20, profile, &Vec::from_iter((0..10).map(|number| (receiver.url(number), LINKS)))).await?;
     let end = setting.wait_for_start().await?;
-    let load = Load { workspaces: 20, padding: LARGE_PADDING, rate: Some(10), ..Load::of(200) };
+    let load = Load { workspaces: 20, padding, rate: Some(10), ..Load::of(200) };
     publish(server, &receiver.ledger, load).await?;
     sleep_until(end).await;
     Ok(format!("{} of 2000 delivered so far", receiver.ledger.close().delivered))
