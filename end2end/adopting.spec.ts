@@ -1,8 +1,8 @@
 // What an adopter meets: the examples, the manual's own listings, and Settings under their profile.
 
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 
 import { MongoClient } from "mongodb";
@@ -76,21 +76,23 @@ test("the example application's event goes out when the URI names no database", 
   await listener.says(/"cents":777/);
 });
 
-test("the adopting page's profile and script work as they are printed", async () => {
-  const manual = readFileSync("docs/adopting.md", "utf8");
-  const listing = (name: string) => new RegExp(`cat > ${name} <<'END'\\n([^]*?)\\nEND`).exec(manual)?.[1] ?? "";
-  const [profile, script] = ["carteiro.toml", "pay.mjs"].map((name) => test.info().outputPath(name)) as [string, string];
-  writeFileSync(profile, listing("carteiro.toml"));
-  writeFileSync(script, listing("pay.mjs"));
-  const server = await Server.start({ CARTEIRO_CONFIG: profile });
-  const listener = new Program(BINARY, ["listen", "--workspace", "acme", "--data-dir", server.dataDir]);
+test("from an empty database, the adopting page's three commands give a verified delivery, and its script another", async () => {
+  const [server, folder] = [await Server.start(), test.info().outputPath()];
+  const manual = readFileSync("docs/adopting.md", "utf8").replaceAll("http://127.0.0.1:3000", server.url);
+  const [register, listen, publish, transact] = Array.from(manual.matchAll(/```sh\n([^]*?)```/g), (listing) => listing[1] ?? "");
+  symlinkSync(server.dataDir, join(folder, ".carteiro"));
+  const variables = { PATH: `${dirname(resolve(BINARY))}:${process.env.PATH}` };
+  const run = (script = "") => expect(spawnSync("sh", ["-ec", script], { cwd: folder, env: variables }).status).toBe(0);
+  run(register);
+  const listener = new Program("sh", ["-c", `cd "$0" && exec ${listen}`, folder], variables);
   try {
-    expect(server.welcome).toContain('"workspaceId":"acme","type":"invoice.paid"');
     await listener.says(/Its signing secret/);
-    const pay = (...args: string[]) => spawnSync("node", [`--env-file=${server.dataDir}/env`, script, ...args]).status;
-    expect([pay("in_2", "abort"), pay("in_3")]).toEqual([0, 0]);
-    await listener.says(/verified.*\n.*"type":"invoice.paid".*"in_3"/);
-    expect(listener.output).not.toContain("in_2");
+    run(publish);
+    await listener.says(/verified.*\n.*"type":"order.shipped".*"or_4711"/);
+    // The driver is one of this project's own packages.
+    run(transact?.replace("npm install mongodb", ""));
+    await listener.says(/verified.*\n.*"or_3"/);
+    expect(listener.output).not.toContain("or_2");
   } finally {
     await listener.stop();
     await server.stop();

@@ -189,9 +189,9 @@ test("a URL is found and shown as people type it, and saving it changes nothing"
 test("the catalog describes each type, and its snippet verifies a real delivery", async ({ portal, page, workspace, receiver }) => {
   await portal.signIn({ locale: "es" });
   await portal.control("catalog-title").click();
-  await expect(page.locator("details")).toHaveCount(8);
+  await expect(page.locator("details.event")).toHaveCount(8);
   await page.getByText("Terminó una importación de enlaces.").click();
-  expect(JSON.parse(await page.locator("#example-7").innerText())).toMatchObject({ type: "import.completed", data: { imported: 248 } });
+  expect(JSON.parse(await page.locator('[id="example-import.completed"]').innerText())).toMatchObject({ type: "import.completed", data: { imported: 248 } });
 
   const { verify } = await import(`data:text/javascript,${encodeURIComponent(await page.locator("#verifier").innerText())}`);
   const { secret } = await workspace.endpoint({ url: receiver.url() });

@@ -3,6 +3,7 @@
 
 import { chromium } from "@playwright/test";
 
+import { PROFILES } from "./harness/catalog.ts";
 import { launchOptions } from "./harness/chromium.ts";
 import { LANGUAGES, Portal } from "./harness/portal.ts";
 import { Receiver } from "./harness/receiver.ts";
@@ -11,7 +12,7 @@ import { furnish, tour } from "./harness/tour.ts";
 import { Workspace } from "./harness/workspace.ts";
 
 const folder: string | undefined = process.argv[2];
-const server = await Server.start();
+const server = await Server.start({}, PROFILES);
 const receiver = await Receiver.start(server);
 const browser = await chromium.launch(launchOptions);
 try {

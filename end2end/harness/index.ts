@@ -2,6 +2,7 @@ import type { EventEmitter } from "node:events";
 
 import { test as base, expect, type Page } from "@playwright/test";
 
+import { PROFILES } from "./catalog.ts";
 import { Portal } from "./portal.ts";
 import { type Received, Receiver } from "./receiver.ts";
 import { Server } from "./server.ts";
@@ -41,7 +42,7 @@ export const test = base.extend<Fixtures, { server: Server }>({
   profile: ["shortn", { option: true }],
   server: [
     async ({}, use) => {
-      const server = await Server.start({ CARTEIRO_CONFIG: "examples/carteiro.toml" });
+      const server = await Server.start({}, PROFILES);
       await use(server);
       await server.stop();
     },

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -28,18 +28,21 @@ export class Server {
 
   readonly #mailpit: ChildProcess;
 
-  private constructor(smtp: string, variables: Record<string, string>) {
+  private constructor(smtp: string, variables: Record<string, string>, profiles?: string) {
+    const file = join(this.dir, "profiles.toml");
+    if (profiles !== undefined) writeFileSync(file, profiles);
     const quietly = ["--disable-version-check", "--smtp-disable-rdns", "--database", join(this.dir, "mail.db")];
     this.#mailpit = spawn("mailpit", ["--smtp", smtp, "--listen", `unix:${join(this.dir, "mail.sock")}:600`, ...quietly], { stdio: "ignore" });
     const mail = { CARTEIRO_SMTP_URL: `smtp://${smtp}`, CARTEIRO_MAIL_FROM: "carteiro@example.com" };
     this.#child = spawn(BINARY, ["local", "--data-dir", this.dataDir], {
-      env: { PATH: process.env.PATH, CARTEIRO_LISTEN: "127.0.0.1:0", CARTEIRO_LOG: "carteiro=warn", ...mail, ...variables },
+      env: { PATH: process.env.PATH, CARTEIRO_LISTEN: "127.0.0.1:0", CARTEIRO_LOG: "carteiro=warn", ...mail, CARTEIRO_CONFIG: profiles && file, ...variables },
       stdio: ["ignore", "pipe", "inherit"],
     });
   }
 
-  static async start(variables: Record<string, string> = {}): Promise<Server> {
-    const server = new Server(await freeAddress(), variables);
+  /** `profiles` is the text of its file of profiles. */
+  static async start(variables: Record<string, string> = {}, profiles?: string): Promise<Server> {
+    const server = new Server(await freeAddress(), variables, profiles);
     await new Promise<void>((resolve, reject) => {
       server.#child.on("error", reject).on("exit", () => reject(new Error("carteiro local ended while starting")));
       server.#child.stdout?.on("data", (chunk: Buffer) => {

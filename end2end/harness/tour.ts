@@ -2,6 +2,7 @@
 
 import { expect } from "@playwright/test";
 
+import { withLargeCatalog } from "./catalog.ts";
 import { failingFor, pastHours } from "./history.ts";
 import { ACTIVITY, EVENTS, LIST, MEMBERS, Portal } from "./portal.ts";
 import type { Receiver } from "./receiver.ts";
@@ -96,6 +97,7 @@ export async function tour(portal: Portal, furnished: Furnished, look: Look): Pr
   await look("guest");
 
   await otherWorkspace(portal, look);
+  await manyTypes(portal, look);
   await people(portal, look);
   await waysIn(portal, look);
 }
@@ -112,6 +114,18 @@ async function otherWorkspace({ page, workspace, language }: Portal, look: Look)
   await closed.signIn({ locale: language, role: "member" });
   await closed.goto(LIST);
   await look("not-admin");
+}
+
+async function manyTypes({ page, workspace: { server }, language }: Portal, look: Look): Promise<void> {
+  const portal = new Portal(page, await withLargeCatalog(server));
+  const endpoint = await portal.workspace.endpoint({ url: "https://127.0.0.1:1/", events: ["card.*", "account.created"] });
+  await portal.signIn({ locale: language });
+  await portal.open(endpoint, "?panel=edit");
+  await look("many-types");
+  await portal.goto(`${LIST}/events?search=invoice&type=invoice.paid`);
+  await look("schema");
+  await page.goto(`${server.url}/catalog/large?lang=${language}&type=invoice.paid`);
+  await look("public-catalog");
 }
 
 async function people({ page, workspace: { server }, language: locale }: Portal, look: Look): Promise<void> {

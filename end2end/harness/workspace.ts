@@ -47,6 +47,11 @@ export class Workspace {
     await this.call("PUT", `/v1/admin/workspaces/${this.id}`, { name: "Acme", ownerEmail: "owner@example.com", ...fields });
   }
 
+  /** Registers an event type, which all the profile's workspaces then have. */
+  async register(profile: string, name: string, fields: object = {}): Promise<void> {
+    await this.call("PUT", `/v1/admin/profiles/${profile}/event-types/${name}`, fields);
+  }
+
   async change(endpoint: Endpoint, fields: object): Promise<void> {
     await this.call("PATCH", `/v1/webhooks/${endpoint.id}`, fields);
   }
