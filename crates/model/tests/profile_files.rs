@@ -198,6 +198,7 @@ fn every_value_that_a_message_suggests_would_work() {
         ("max_payload = {}", "256", "such as"),
         ("rotation_overlap = {}", "'2y'", "such as"),
         ("retention = {}", "'1h'", "such as"),
+        ("read_scope = {}", "'all'", "choose"),
         ("response_capture = {}", "true", "one of"),
         ("header_prefix = {}", "'Webhook'", "as in"),
         ("body = { d = 'data', x = {} }", "'tipo'", "write"),

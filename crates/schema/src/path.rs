@@ -1,5 +1,6 @@
 //! Places in a JSON value.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
 pub(crate) fn escaped(name: &str) -> String {
@@ -13,8 +14,13 @@ pub(crate) fn segments(pointer: &str) -> impl Iterator<Item = String> {
 
 /// The JSON Pointer of a `$ref` that is only a fragment, such as `#/$defs/line`.
 pub(crate) fn pointer_of(reference: &str) -> Option<String> {
-    let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?;
+    let pointer = percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?;
     (pointer.is_empty() || pointer.starts_with('/')).then(|| pointer.into())
+}
+
+pub(crate) fn reference_to(pointer: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'~').remove(b'$');
+    format!("#{}", utf8_percent_encode(pointer, ESCAPED))
 }
 
 /// Spells a JSON Pointer as every refusal spells its field: `/lines/0/amount` is `lines[0].amount`. The root is `None`.

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use carteiro_model::Refusal;
+use jsonschema::Draft;
 use serde_json::Value;
 
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
 
 /// How many subschemas may apply to one value. A few references that each use the next twice would make it billions.
 const MOST_APPLIED: usize = 10_000;
-/// Compiling and validating recurse along a chain of references, on a stack of limited size.
+/// Validating recurses along a chain of references, on a stack of limited size.
 const LONGEST_CHAIN: usize = 64;
 
 /// The keywords whose subschemas apply to the same value as their own schema does.
@@ -41,7 +42,14 @@ const OTHER_VALUES: [&str; 13] = [
 const BY_NAME: [&str; 6] =
     ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
 
-pub(crate) fn check(root: &Value) -> Result<(), Refusal> {
+pub(crate) struct Subschemas {
+    /// The JSON Pointer of each.
+    pub pointers: Vec<String>,
+    /// The most that apply to one value, each inside the one before.
+    pub longest_chain: usize,
+}
+
+pub(crate) fn check(root: &Value) -> Result<Subschemas, Refusal> {
     let mut walk = Walk { root, applied: HashMap::new(), chain: Vec::new() };
     let (mut waiting, mut seen) = (vec![String::new()], HashSet::new());
     while let Some(at) = waiting.pop() {
@@ -52,13 +60,21 @@ pub(crate) fn check(root: &Value) -> Result<(), Refusal> {
             waiting.extend(walk.subschemas(&at, &SAME_VALUE).chain(walk.subschemas(&at, &OTHER_VALUES)));
         }
     }
-    Ok(())
+    let longest_chain = walk.applied.values().map(|applied| applied.longest_chain).max().unwrap_or_default();
+    Ok(Subschemas { pointers: seen.into_iter().collect(), longest_chain })
+}
+
+/// The subschemas that apply to a value because one does, that one included.
+#[derive(Clone, Copy)]
+struct Applied {
+    count: usize,
+    longest_chain: usize,
 }
 
 /// Each subschema goes by its JSON Pointer.
 struct Walk<'a> {
     root: &'a Value,
-    applied: HashMap<String, usize>,
+    applied: HashMap<String, Applied>,
     /// The subschemas that are being counted, each of which applies the next.
     chain: Vec<String>,
 }
@@ -97,8 +113,13 @@ impl<'a> Walk<'a> {
         target.map(Some).ok_or_else(|| self.refusal(&format!("{at}/$ref"), fix))
     }
 
-    /// These would make a reference mean something other than it does to `target`.
+    /// Refuses a dialect that would have to be fetched, and whatever would change what a reference points to.
     fn check_identifiers(&self, at: &str) -> Result<(), Refusal> {
+        let dialect = self.keyword(at, "$schema").and_then(Value::as_str);
+        if dialect.is_some_and(|dialect| Draft::from_schema_uri(dialect) == Draft::Unknown) {
+            let fix = "it must name a draft of JSON Schema, such as https://json-schema.org/draft/2020-12/schema";
+            return Err(self.refusal(&format!("{at}/$schema"), fix));
+        }
         for keyword in ["$dynamicRef", "$recursiveRef"] {
             if self.keyword(at, keyword).is_some() {
                 return Err(self.refusal(&format!("{at}/{keyword}"), "it is not supported; use $ref"));
@@ -112,28 +133,30 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// How many subschemas apply to a value that this one applies to.
-    fn count_applied(&mut self, at: &str) -> Result<usize, Refusal> {
-        if let Some(count) = self.applied.get(at) {
-            return Ok(*count);
-        }
+    fn count_applied(&mut self, at: &str) -> Result<Applied, Refusal> {
+        let known = self.applied.get(at).copied();
         if self.chain.iter().any(|earlier| earlier == at) {
             let last = self.chain.last().map_or(at, String::as_str);
             return Err(self.refusal(&format!("{last}/$ref"), "it leads back to itself, so validating would never end"));
         }
-        if self.chain.len() >= LONGEST_CHAIN {
-            return Err(self.refusal(at, &format!("it is at the end of a chain of over {LONGEST_CHAIN} subschemas")));
+        if self.chain.len() + known.map_or(1, |known| known.longest_chain) > LONGEST_CHAIN {
+            return Err(self.refusal(at, &format!("it is part of a chain of over {LONGEST_CHAIN} subschemas")));
+        }
+        if let Some(known) = known {
+            return Ok(known);
         }
         self.chain.push(at.into());
-        let mut count = 1;
+        let mut applied = Applied { count: 1, longest_chain: 1 };
         for next in self.subschemas(at, &SAME_VALUE).chain(self.target(at)?) {
-            count += self.count_applied(&next)?;
+            let next = self.count_applied(&next)?;
+            applied.count += next.count;
+            applied.longest_chain = applied.longest_chain.max(1 + next.longest_chain);
         }
         self.chain.pop();
-        if count > MOST_APPLIED {
+        if applied.count > MOST_APPLIED {
             return Err(self.refusal(at, &format!("it applies over {MOST_APPLIED} subschemas to one value")));
         }
-        self.applied.insert(at.into(), count);
-        Ok(count)
+        self.applied.insert(at.into(), applied);
+        Ok(applied)
     }
 }

@@ -17,6 +17,8 @@ fn chain(length: usize, uses: impl Fn(Value) -> Value) -> Value {
 #[test]
 fn a_bad_schema_is_refused_with_its_place() {
     let property = |schema| json!({ "properties": { "a": schema } });
+    let mut each_half_short = chain(80, |next| next);
+    each_half_short["allOf"] = json!([{ "$ref": "#/$defs/d30" }]);
     for (schema, field, cause) in [
         (property(json!({ "type": "text" })), "properties.a.type", "text"),
         (json!({ "allOf": [{}, { "minimum": "1" }] }), "allOf[1].minimum", "number"),
@@ -34,6 +36,7 @@ fn a_bad_schema_is_refused_with_its_place() {
         (property(json!({ "pattern": "(a{1000}){1000}" })), "properties.a.pattern", "ordinary size"),
         (chain(20, |next| json!({ "allOf": [next, next] })), "$defs.d8", "over 10000 subschemas"),
         (chain(500, |next| next), "$defs.d63", "a chain"),
+        (each_half_short, "$defs.d30", "a chain"),
         (json!({ "description": "x".repeat(64 * 1024) }), "", "64 KiB"),
         (json!([]), "", "object"),
     ] {
@@ -76,6 +79,31 @@ fn data_is_refused_with_its_place_and_without_its_values() {
     }
 }
 
+#[test]
+fn alternatives_mean_what_they_say_in_every_draft_and_can_be_referred_to() {
+    let either = json!({ "oneOf": [{ "type": "integer" }, { "anyOf": [{ "type": "string" }, { "type": "number", "minimum": 5 }] }] });
+    let properties = json!({ "a b": either, "text": { "$ref": "#/properties/a%20b/oneOf/1/anyOf/0" } });
+    for draft in [
+        "http://json-schema.org/draft-04/schema#",
+        "http://json-schema.org/draft-07/schema",
+        "https://json-schema.org/draft/2020-12/schema",
+    ] {
+        let schema = compile(&json!({ "$schema": draft, "properties": properties }));
+        let fits = |data| schema.validate(data).is_ok();
+        assert_eq!([r#"{"a b":1}"#, r#"{"a b":5.5}"#, r#"{"text":""}"#].map(fits), [true; 3], "{draft}");
+        assert_eq!([r#"{"a b":1.5}"#, r#"{"a b":6}"#, r#"{"text":1}"#].map(fits), [false; 3], "{draft}");
+        assert!(
+            schema
+                .validate(r#"{"a b":null}"#)
+                .unwrap_err()
+                .to_string()
+                .contains("`a b` does not fit the schema of its type: it must fit one")
+        );
+    }
+    let closed = compile(&json!({ "anyOf": [{ "properties": { "a": {} } }], "unevaluatedProperties": false }));
+    assert_eq!([r#"{"a":1}"#, r#"{"b":1}"#].map(|data| closed.validate(data).is_ok()), [true, false]);
+}
+
 /// Each of these would take longer than any test run if its work doubled with each level of the data.
 #[test]
 fn schemas_that_reach_one_value_in_many_ways_still_end() {
@@ -87,6 +115,7 @@ fn schemas_that_reach_one_value_in_many_ways_still_end() {
         json!({ "allOf": [again, again] }),
         json!({ "anyOf": [again, again] }),
         json!({ "anyOf": [again, again], "unevaluatedProperties": false }),
+        json!({ "oneOf": [again, { "allOf": [again, { "required": ["b"] }] }] }),
         json!({ "if": again, "then": again, "else": again }),
         chain(60, |next| json!({ "allOf": [{ "properties": { "a": next } }, { "properties": { "a": next } }] })),
     ] {
@@ -98,6 +127,38 @@ fn schemas_that_reach_one_value_in_many_ways_still_end() {
     assert!(Schema::compile(&long.to_string()).is_ok_and(|schema| schema.validate("{}").is_ok()));
     let backtracking = compile(&json!({ "properties": { "a": { "pattern": "^(a+)+$" } } }));
     assert!(backtracking.validate(&format!(r#"{{"a":"{}!"}}"#, "a".repeat(10_000))).is_err());
+}
+
+#[test]
+fn a_schemas_patterns_share_one_limit_on_their_size() {
+    let with_patterns = |count| json!({ "allOf": Vec::from_iter((0..count).map(|at| json!({ "pattern": format!("^.{{1,255}}{at}$") }))) });
+    assert_eq!([10, 1_000].map(|count| Schema::compile(&with_patterns(count).to_string()).is_ok()), [true, false]);
+}
+
+/// A test's thread has the stack that the server's threads have, and running out of it would end the process.
+#[test]
+fn the_deepest_schemas_and_data_that_are_allowed_fit_on_the_stack() {
+    let nested = |depth, innermost: &str| "[".repeat(depth) + innermost + &"]".repeat(depth);
+    for keyword in ["allOf", "anyOf", "oneOf"] {
+        let lengths = [1, 2, 3].into_iter().chain(28..);
+        let schemas = lengths.map(|length| {
+            let mut schema =
+                chain(length, |next| json!({ keyword: [next, keyword == "allOf"], "unevaluatedItems": false }));
+            schema["$defs"][format!("d{length}")] = json!({ "type": "array", "items": { "$ref": "#" } });
+            Schema::compile(&schema.to_string())
+        });
+        let schemas = Vec::from_iter(schemas.map_while(Result::ok));
+        assert!(schemas.len() > 3, "the longest chain is among them");
+        for (schema, depth) in schemas.iter().flat_map(|schema| [1, 15, 24, 126].map(|depth| (schema, depth))) {
+            assert_eq!(
+                ["", "1"].map(|value| schema.validate(&nested(depth, value)).is_ok()),
+                [true, false],
+                "{keyword}"
+            );
+        }
+    }
+    let deep = chain(55, |next| (0..100).fold(next, |inner, _| json!({ "items": inner })));
+    assert!(compile(&deep).validate(&nested(126, "")).is_ok());
 }
 
 #[test]

@@ -204,7 +204,7 @@ async fn a_wrong_file_stops_start_up_and_says_where_and_what_to_do() {
             app.run(&[command]).complaint().await.trim(),
             format!(
                 "carteiro: CARTEIRO_CONFIG has a mistake in {path}, line 6, `profiles.acme.retry_waits`: \
-                 \"soon\" is not a duration; write one such as \"30s\", \"5m\", \"1h 30m\" or \"3d\""
+                 \"soon\" is not a duration; write one such as \"30s\", \"5m\" or \"1h 30m\""
             ),
         );
     }

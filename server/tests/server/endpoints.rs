@@ -13,7 +13,7 @@ async fn an_endpoint_is_created_read_changed_and_deleted() {
     let created = reply.expect(201);
     let expected = json!({
         "id": created["id"], "name": "Orders", "url": "https://hooks.test/orders", "events": ["link.created"],
-        "enabled": true, "environment": "live", "disabledReason": null, "maxConcurrency": 32, "rateLimit": null,
+        "enabled": true, "environment": "live", "disabledReason": null, "maxConcurrency": 32, "rateLimit": null, "timeoutSeconds": null,
         "headers": {}, "createdAt": app.clock.now(), "updatedAt": app.clock.now(), "revision": 0,
     });
     assert_eq!(created, merged(expected.clone(), json!({ "secret": created["secret"] })));

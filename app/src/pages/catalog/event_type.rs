@@ -16,7 +16,7 @@ pub fn event_type(event: EventChoice, detail: Option<TypeDetail>, is_open: bool,
     let EventChoice { name, description, batched, is_live_only, only_at_creation, deprecated } = event;
     let heading = view! {
         <code>{name.clone()}</code>
-        {badges([(deprecated, "deprecated"), (batched, "batched"), (is_live_only, "live-only"), (only_at_creation, "at-creation")])}
+        {badges([(deprecated, "catalog-deprecated"), (batched, "catalog-batched"), (is_live_only, "catalog-live-only"), (only_at_creation, "catalog-at-creation")])}
         <span class="aside">{description}</span>
     };
     let Some(TypeDetail { example, schema, fields, lists_every_field }) = detail else {
@@ -24,7 +24,7 @@ pub fn event_type(event: EventChoice, detail: Option<TypeDetail>, is_open: bool,
             .into_any();
     };
     let table = (!fields.is_empty()).then(|| {
-        let columns = ["field", "type", "description"].map(|column| t!(format!("schema-{column}"))).into();
+        let columns = vec![t!("schema-field"), t!("schema-type"), t!("schema-description")];
         view! { <Table class="fields" label=t!("schema-fields", name = &name) columns rows=fields.into_iter().map(field).collect() /> }
     });
     let schema = schema.map(|schema| {
@@ -46,16 +46,16 @@ pub fn event_type(event: EventChoice, detail: Option<TypeDetail>, is_open: bool,
     .into_any()
 }
 
-/// Each that holds, by the ending of its message's id.
+/// Each that holds, by its message's id.
 fn badges<const COUNT: usize>(all: [(bool, &str); COUNT]) -> Vec<AnyView> {
-    let badge = |(_, ending)| view! { <Badge tone="quiet" label=t!(format!("catalog-{ending}")) /> }.into_any();
+    let badge = |(_, message)| view! { <Badge tone="quiet" label=t!(message) /> }.into_any();
     all.into_iter().filter(|(holds, _)| *holds).map(badge).collect()
 }
 
 fn field(FieldRow { path, types, is_required, is_deprecated, description, values }: FieldRow) -> AnyView {
     view! {
         <tr>
-            <th scope="row"><code>{path}</code>{badges([(is_required, "required"), (is_deprecated, "deprecated")])}</th>
+            <th scope="row"><code>{path}</code>{badges([(is_required, "catalog-required"), (is_deprecated, "catalog-deprecated")])}</th>
             <Cell column=t!("schema-type") class="types">{types}</Cell>
             <Cell column=t!("schema-description") class="meaning">{description}<Names names=values /></Cell>
         </tr>

@@ -17,7 +17,7 @@ use crate::harness::{Api, Browser, Deployment, TestApp, WORKSPACE, text};
 
 const ADMIN: &str = "/v1/admin/workspaces/acme";
 const SETTLING: Duration = Duration::from_secs(15);
-const SHARED: [&str; 5] = ["counters", "leaders", "meta", "rates", "uptime"];
+const SHARED: [&str; 7] = ["catalogs", "counters", "event_types", "leaders", "meta", "rates", "uptime"];
 
 type Rows = BTreeMap<(String, String), Document>;
 

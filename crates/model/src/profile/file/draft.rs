@@ -11,10 +11,13 @@ use super::{
     events::{EventDraft, catalog},
     headers::{self, HeadersDraft},
     portal::{PortalDraft, ReadFile},
-    values::{Capture, Count, HeaderPrefix, Payload, Period, Removable, Retention, Timeout, Wait, Window},
+    values::{
+        Capture, Choice, Count, HeaderPrefix, Payload, Period, Removable, Retention, Timeout, Wait, WebhooksScope,
+        Window,
+    },
 };
 use crate::{
-    Environment, RETENTION, Scope, limits,
+    Environment, RETENTION, limits,
     profile::{EmptySubscription, EventIdStyle, PlainHttp, Profile, SequenceScope, Signature, UnknownTypes},
     text,
 };
@@ -31,13 +34,13 @@ pub(super) struct Draft {
     headers: Option<HeadersDraft>,
     user_agent: Option<Removable<String>>,
     signature: Option<Removable<Signature>>,
-    event_id: Option<EventIdStyle>,
+    event_id: Option<Choice<EventIdStyle>>,
     body: Option<toml::Value>,
-    sequence_scope: Option<SequenceScope>,
+    sequence_scope: Option<Choice<SequenceScope>>,
     max_payload: Option<Payload>,
-    unknown_types: Option<UnknownTypes>,
-    empty_subscription: Option<EmptySubscription>,
-    plain_http: Option<PlainHttp>,
+    unknown_types: Option<Choice<UnknownTypes>>,
+    empty_subscription: Option<Choice<EmptySubscription>>,
+    plain_http: Option<Choice<PlainHttp>>,
     secret_readable: Option<bool>,
     any_secret: Option<bool>,
     rotation_overlap: Option<Period>,
@@ -53,8 +56,8 @@ pub(super) struct Draft {
     keep_unrouted: Option<bool>,
     response_capture: Option<Capture>,
     retention: Option<Retention>,
-    read_scope: Option<Scope>,
-    write_scope: Option<Scope>,
+    read_scope: Option<WebhooksScope>,
+    write_scope: Option<WebhooksScope>,
     needs_rollout: Option<bool>,
     environments: Option<Vec<Environment>>,
     events: Option<IndexMap<String, EventDraft>>,
@@ -104,14 +107,14 @@ impl Draft {
             headers: optional!(headers, self.headers.as_ref().map(headers::headers), IndexMap::new()),
             user_agent: optional!(user_agent, user_agent.map(|own| text::given(own).map(str::to_owned)), None),
             signature: optional!(signature, signature, None),
-            event_id: required!(event_id),
+            event_id: required!(event_id, self.event_id.map(|own| own.0)),
             body: required!(body, body),
             body_constants: optional!(body_constants, body_constants, IndexMap::new()),
-            sequence_scope: optional!(sequence_scope),
+            sequence_scope: optional!(sequence_scope, self.sequence_scope.map(|own| own.0), Default::default()),
             max_payload: optional!(max_payload, self.max_payload.map(|own| own.0), limits::DATA_SIZE),
-            unknown_types: optional!(unknown_types),
-            empty_subscription: required!(empty_subscription),
-            plain_http: optional!(plain_http),
+            unknown_types: optional!(unknown_types, self.unknown_types.map(|own| own.0), Default::default()),
+            empty_subscription: required!(empty_subscription, self.empty_subscription.map(|own| own.0)),
+            plain_http: optional!(plain_http, self.plain_http.map(|own| own.0), Default::default()),
             secret_readable: required!(secret_readable),
             any_secret: optional!(any_secret),
             rotation_overlap: optional!(rotation_overlap),
@@ -127,8 +130,8 @@ impl Draft {
             keep_unrouted: optional!(keep_unrouted),
             response_capture: optional!(response_capture, self.response_capture.map(|own| own.0), Default::default()),
             retention: optional!(retention, self.retention.map(|own| own.0), RETENTION),
-            read_scope: required!(read_scope),
-            write_scope: required!(write_scope),
+            read_scope: required!(read_scope, self.read_scope.map(|own| own.0)),
+            write_scope: required!(write_scope, self.write_scope.map(|own| own.0)),
             needs_rollout: required!(needs_rollout),
             environments: required!(environments),
             events: optional!(events, events, IndexMap::new()),
@@ -154,9 +157,6 @@ fn check(profile: &Profile) -> Result<(), Flaw> {
             as_written(shortest)
         ),
     )?;
-    for (key, scope) in [("read_scope", profile.read_scope), ("write_scope", profile.write_scope)] {
-        must(Scope::WebhooksManage.covers(scope), key, "choose webhooks:read, webhooks:write or webhooks:manage")?;
-    }
     must(
         matches!(
             profile.environments[..],

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, de};
 use toml::Value;
 
 use crate::{
-    limits,
+    Scope, limits,
     profile::{Profile, ResponseCapture},
     text::check_key,
 };
@@ -97,6 +97,34 @@ impl TryFrom<Value> for Payload {
         bytes
             .map(Self)
             .ok_or_else(|| format!(r#"{value} is not a size from 1 KiB to 1 MiB; write one such as "512KiB""#))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct WebhooksScope(pub Scope);
+
+impl TryFrom<Value> for WebhooksScope {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let scope = Scope::deserialize(value).ok().filter(|scope| Scope::WebhooksManage.covers(*scope));
+        scope.map(Self).ok_or(r#"choose "webhooks:read", "webhooks:write" or "webhooks:manage""#)
+    }
+}
+
+/// One of a few names. A value of any other type is told what they are too, which `toml` would not do.
+#[derive(Clone, Copy)]
+pub(super) struct Choice<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Choice<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = match Value::deserialize(deserializer)? {
+            Value::String(name) => name.trim().into(),
+            table @ Value::Table(_) => table,
+            other => other.to_string().into(),
+        };
+        T::deserialize(value).map(Self).map_err(|error| de::Error::custom(error.message()))
     }
 }
 
