@@ -65,7 +65,7 @@ for (const profile of ["github", "shopify", "timed", "texts", "standard"]) {
       const file = test.info().outputPath("verifier.mjs");
       writeFileSync(file, await page.locator("#verifier").innerText());
       const { verify } = await import(pathToFileURL(file).href);
-      for (const [index, own] of (profile === "standard" ? [undefined] : [undefined, SECRET]).entries()) {
+      for (const [index, own] of (profile === "standard" ? [undefined] : [undefined, SECRET, "whsec_myoldsecret"]).entries()) {
         const { id, secret } = await workspace.endpoint({ url: receiver.url(), events: [], secret: own });
         await workspace.call("POST", `/v1/webhooks/${id}/test`);
         const { body, headers } = await arrival(receiver, index + 1);

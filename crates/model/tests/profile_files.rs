@@ -235,6 +235,8 @@ fn no_header_may_replace_one_that_http_or_a_signature_sets() {
     for (keys, key, fix) in [
         ("headers = { content-LENGTH = '1' }", "headers.content-LENGTH", "set by HTTP"),
         ("headers = { Webhook-Id = { from = 'id' } }", "headers.Webhook-Id", "standard signature"),
+        ("headers = { webhook-test = 'true' }", "headers.webhook-test", "marks a test"),
+        ("headers = false", "headers", "write {}"),
         ("headers = { User-Agent = 'Acme' }", "headers.User-Agent", "user_agent = "),
         ("headers = { X-A = 'a', x-a = 'b' }", "headers.x-a", "already set by `headers`"),
         ("headers = { X-A = \"a\\r\\nHost: b\" }", "headers.X-A", "printable ASCII"),

@@ -135,9 +135,10 @@ impl NewEvent {
         stamp: Option<Stamp>,
     ) -> Result<Option<&'a Arc<Registration>>, Reason> {
         let Err(unknown) = profile.event_type(&self.event_type) else { return Ok(None) };
-        match registered.get(profile, &self.event_type).filter(|registration| !registration.is_archived_at(stamp)) {
-            Some(registration) if registration.is_for(&self.workspace) => Ok(Some(registration)),
-            None if profile.unknown_types == UnknownTypes::Accept => check_type_name(&self.event_type).map(|()| None),
+        match registered.get(profile, &self.event_type) {
+            Some(registration) if !registration.is_for(&self.workspace) => Err(unknown),
+            Some(registration) if !registration.is_archived_at(stamp) => Ok(Some(registration)),
+            _ if profile.unknown_types == UnknownTypes::Accept => check_type_name(&self.event_type).map(|()| None),
             _ => Err(unknown),
         }
     }

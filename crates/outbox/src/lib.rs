@@ -68,7 +68,7 @@ impl Outbox {
     /// the catalog is left out, so that the caller's change still happens.
     pub async fn record(&self, transaction: &mut Transaction, profile: &Profile, events: &[NewEvent]) -> Result<()> {
         let types: Vec<_> = events.iter().map(|event| (profile, event.event_type.as_str())).collect();
-        let registered = self.event_types.look_up(types).await?;
+        let registered = self.event_types.look_up(types).await?.compiled().await?;
         let events: Vec<_> =
             events.iter().filter(|event| event.registration(profile, &registered, None).is_ok()).collect();
         if events.is_empty() {

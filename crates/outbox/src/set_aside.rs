@@ -139,7 +139,8 @@ impl Outbox {
             let profile =
                 self.profiles_of(std::slice::from_ref(&event.workspace)).await?.remove(&event.workspace).flatten();
             let profile = profile.ok_or_else(|| Reason::not_found("workspace")).on("workspaceId")?;
-            let registered = self.event_types.look_up([(&*profile, event.event_type.as_str())]).await?;
+            let registered =
+                self.event_types.look_up([(&*profile, event.event_type.as_str())]).await?.compiled().await?;
             event.check_among(&profile, &registered, None)?;
             // A copy of an event that was sent keeps its id, and so is set aside again instead of being sent as a new
             // one.

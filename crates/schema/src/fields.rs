@@ -1,13 +1,16 @@
 //! A schema as rows of a table. It shows what most schemas say of a field, and leaves the rest to the schema itself.
 
+use std::collections::HashMap;
+
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, value::RawValue};
 
 use crate::path::{pointer_of, segments};
 
 const MOST_FIELDS: usize = 300;
-/// How many subschemas one table may look at, since references can lead to each of them many times.
+/// How many subschemas one table may look at, and how much of their text, since references can lead to each many times.
 const MOST_VISITS: usize = 3_000;
+const MOST_BYTES: usize = 1024 * 1024;
 const DEEPEST: usize = 32;
 
 #[derive(Debug, Default, PartialEq)]
@@ -26,7 +29,15 @@ pub struct Field {
 
 /// In the order in which they were written, and whether that is all of them.
 pub fn fields(schema: &RawValue) -> (Vec<Field>, bool) {
-    let mut table = Table { root: schema, fields: IndexMap::new(), following: Vec::new(), visits: 0, is_whole: true };
+    let mut table = Table {
+        root: schema,
+        parts: HashMap::new(),
+        fields: IndexMap::new(),
+        following: Vec::new(),
+        visits: 0,
+        bytes: 0,
+        is_whole: true,
+    };
     table.visit(schema, Place { path: "", lists: 0, is_certain: true, depth: 0 });
     (table.fields.into_values().filter(|field| !field.path.is_empty()).collect(), table.is_whole)
 }
@@ -62,18 +73,22 @@ struct Place<'a> {
 
 struct Table<'a> {
     root: &'a RawValue,
+    /// The members or items of each value that a reference has passed through, by the names that lead to that value.
+    parts: HashMap<Vec<String>, IndexMap<String, &'a RawValue>>,
     fields: IndexMap<String, Field>,
     /// The references that led here. One that is met again is a recursion, whose fields have been listed.
     following: Vec<String>,
     visits: usize,
+    bytes: usize,
     is_whole: bool,
 }
 
 impl<'a> Table<'a> {
     fn visit(&mut self, schema: &'a RawValue, place: Place<'_>) {
         self.visits += 1;
+        self.bytes += schema.get().len();
         let is_full = self.fields.len() > MOST_FIELDS && !self.fields.contains_key(place.path);
-        if is_full || self.visits > MOST_VISITS || place.depth > DEEPEST {
+        if is_full || self.visits > MOST_VISITS || self.bytes > MOST_BYTES || place.depth > DEEPEST {
             self.is_whole = false;
             return;
         }
@@ -81,6 +96,7 @@ impl<'a> Table<'a> {
         self.describe(&keywords, place);
         if let Some((pointer, target)) = self.target(&keywords) {
             if self.following.contains(&pointer) || pointer.is_empty() {
+                self.bytes += target.get().len();
                 self.describe(&members(target), place);
             } else {
                 self.following.push(pointer);
@@ -106,12 +122,17 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn target(&self, keywords: &IndexMap<String, &RawValue>) -> Option<(String, &'a RawValue)> {
+    fn target(&mut self, keywords: &IndexMap<String, &RawValue>) -> Option<(String, &'a RawValue)> {
         let pointer = pointer_of(&texts(keywords.get("$ref")).pop()?)?;
-        let step = |value: &'a RawValue, name: String| {
-            members(value).get(&name).copied().or_else(|| items(value).get(name.parse::<usize>().ok()?).copied())
-        };
-        let target = segments(&pointer).try_fold(self.root, step)?;
+        let (mut target, mut names) = (self.root, Vec::new());
+        for name in segments(&pointer) {
+            let parts = self.parts.entry(names.clone()).or_insert_with(|| {
+                let by_index = items(target).into_iter().enumerate().map(|(index, item)| (index.to_string(), item));
+                by_index.chain(members(target)).collect()
+            });
+            target = parts.get(&name)?;
+            names.push(name);
+        }
         Some((pointer, target))
     }
 

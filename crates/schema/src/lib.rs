@@ -19,6 +19,8 @@ use serde_json::{Map, Value};
 /// a pattern's size and to the text's length.
 const PATTERN_SIZE: usize = 1024 * 1024;
 const ALL_PATTERNS_SIZE: usize = 32 * 1024 * 1024;
+/// A schema is stored as it was written, so its spaces may make it at most this many times as large as the limit.
+const MOST_LAYOUT: usize = 4;
 const DETAIL_LENGTH: usize = 300;
 
 pub struct Schema {
@@ -31,7 +33,7 @@ impl Schema {
     pub fn compile(text: &str) -> Result<Self, Refusal> {
         let schema: Value = serde_json::from_str(text).map_err(malformed)?;
         // Without its spaces, so that one which was laid out for reading is measured as any other.
-        if schema.to_string().len() > limits::SCHEMA_SIZE {
+        if schema.to_string().len().max(text.len() / MOST_LAYOUT) > limits::SCHEMA_SIZE {
             return Err(malformed(format!("it is over the limit of {} KiB", limits::SCHEMA_SIZE / 1024)).into());
         }
         let Subschemas { pointers, longest_chain } = references::check(&schema)?;
@@ -45,8 +47,8 @@ impl Schema {
         Ok(Self { validator, longest_chain })
     }
 
-    /// A refusal's field is the first place in `data` that is wrong, as in `lines[0].amount`. Its message has none of
-    /// the data's values, since it may be logged.
+    /// A refusal's field is the first place in `data` that is wrong, as in `lines[0].amount`. Its message may have
+    /// names from the data, but none of its values, since it may be logged.
     pub fn validate(&self, data: &str) -> Result<(), Refusal> {
         let data: Value = serde_json::from_str(data).map_err(malformed)?;
         let validate = || self.validator.validate(&data).map_err(|error| against_schema(&data, &error));

@@ -200,4 +200,10 @@ fn fields_are_listed_as_they_were_written() {
     let doubling = chain(40, |next| json!({ "properties": { "a": next, "b": next } }));
     let (rows, is_whole) = fields(&serde_json::value::to_raw_value(&doubling).unwrap());
     assert_eq!((rows.len(), is_whole), (300, false));
+
+    let uses = Map::from_iter((0..100).map(|at| (format!("f{at}"), json!({ "$ref": "#/$defs/large/allOf/0" }))));
+    let large = json!({ "allOf": [{ "type": "string", "$comment": "x".repeat(50_000) }] });
+    let (rows, is_whole) =
+        fields(&serde_json::value::to_raw_value(&json!({ "properties": uses, "$defs": { "large": large } })).unwrap());
+    assert!(rows[0].types.contains("string") && rows.len() < 30 && !is_whole);
 }

@@ -85,6 +85,8 @@ async fn listen_verifies_a_profiles_own_format_and_publish_says_what_is_wrong() 
     machine.run(&["publish", "invoice.paid", " {\"total\": 1.10} "]).output().await;
     assert_eq!(listen.line_with("total").await, r#"{"total": 1.10}"#);
     listen.line_with("verified").await;
+    let other_profile = machine.run(&["listen", "--workspace", "acme", "--profile", "userkit"]).complaint().await;
+    assert!(other_profile.contains("has the profile acme"), "{other_profile}");
 
     for (arguments, cause) in [
         (

@@ -48,7 +48,7 @@ pub fn event_type(event: EventChoice, detail: Option<TypeDetail>, is_open: bool,
 
 /// Each that holds, by its message's id.
 fn badges<const COUNT: usize>(all: [(bool, &str); COUNT]) -> Vec<AnyView> {
-    let badge = |(_, message)| view! { <Badge tone="quiet" label=t!(message) /> }.into_any();
+    let badge = |(_, message): (bool, &str)| view! { <Badge tone="quiet" label=t!(message) /> }.into_any();
     all.into_iter().filter(|(holds, _)| *holds).map(badge).collect()
 }
 

@@ -12,8 +12,9 @@ use crate::{
     type_groups::matches,
 };
 
-/// A list of up to this many types comes with every example and schema.
+/// A list of up to this many types comes with every example and schema, if those have no more than this many bytes.
 const MOST_IN_DETAIL: usize = 50;
+const MOST_BYTES: usize = 256 * 1024;
 
 pub async fn catalog(portal: &Portal, reader: Reader<'_>, query: &CatalogQuery, locale: Locale) -> Result<Catalog> {
     let (event_types, profile) = (portal.webhooks.event_types(), reader.profile);
@@ -24,7 +25,11 @@ pub async fn catalog(portal: &Portal, reader: Reader<'_>, query: &CatalogQuery, 
     let names = types.iter().map(|summary| summary.name.as_str());
     let in_detail: Vec<_> =
         names.filter(|name| types.len() <= MOST_IN_DETAIL || query.event_type.as_deref() == Some(name)).collect();
-    let entries = event_types.entries(reader, &in_detail, locale).await?;
+    let mut entries = event_types.entries(reader, &in_detail, locale).await?;
+    let texts = entries.iter().flat_map(|entry| entry.schema.iter().chain([&entry.example]));
+    if texts.map(|text| text.get().len()).sum::<usize>() > MOST_BYTES {
+        entries.retain(|entry| query.event_type.as_ref() == Some(&entry.name));
+    }
     let workspace: WorkspaceId = reader.workspace.cloned().map_or_else(|| "your-workspace".parse(), Ok)?;
     let detail = |entry: &CatalogEntry| {
         let (fields, lists_every_field) = entry.schema.as_deref().map_or((Vec::new(), true), carteiro_schema::fields);

@@ -7,16 +7,14 @@ use crate::page_data::Verifier;
 
 const BRANDED: &str = include_str!("branded.mjs");
 const STANDARD: &str = include_str!("standard.mjs");
+const ANY_SECRET: &str = include_str!("any-secret.mjs");
 
 /// It is for the signature that is the profile's own, if there is one.
 pub fn verifier(profile: &Profile) -> Verifier {
     let (header, code, is_standard) = match (profile.branded_header("Signature"), &profile.signature) {
         (_, Some(signature)) => (signature.header.clone(), custom(signature), false),
         (Some(header), None) => (header.clone(), BRANDED.replace("prefix-signature", &header.to_lowercase()), false),
-        (None, None) if profile.any_secret => {
-            let either = "(secret.startsWith(\"whsec_\")\n      ? new Webhook(secret)\n      : new Webhook(Buffer.from(secret), { format: \"raw\" })\n    )";
-            ("webhook-signature".into(), STANDARD.replace("new Webhook(secret)", either), true)
-        }
+        (None, None) if profile.any_secret => ("webhook-signature".into(), ANY_SECRET.into(), true),
         (None, None) => ("webhook-signature".into(), STANDARD.into(), true),
     };
     Verifier { header, code: code.trim_end().into(), is_standard }

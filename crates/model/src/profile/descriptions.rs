@@ -9,7 +9,7 @@ use serde::{
 
 use crate::{Locale, OnField, Refusal, text};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Descriptions(pub BTreeMap<Locale, String>);
 
 impl Descriptions {

@@ -35,14 +35,20 @@ pub struct EventTypeInput {
 
 impl EventTypeInput {
     /// It compiles the schema, which can take many milliseconds.
-    pub(super) fn into_record(self, profile: &str, name: &str, now: Timestamp) -> Result<Record, Refusal> {
+    pub(super) fn into_record(
+        self,
+        profile: &str,
+        name: &str,
+        example_size: usize,
+        now: Timestamp,
+    ) -> Result<Record, Refusal> {
         let validate = self.validate.unwrap_or(false);
         let (descriptions, workspaces) = (self.descriptions()?, self.workspaces()?);
         let schema = self.schema.as_ref().map(|schema| Schema::compile(schema.get())).transpose();
         let schema = schema.map_err(|refusal| refusal.within("schema"))?;
         let enforced = if validate { Some(schema.ok_or(Reason::Required).on("schema")?) } else { None };
         if let Some(example) = self.example.as_deref().map(RawValue::get) {
-            check_example(example, enforced.as_ref()).map_err(|refusal| refusal.within("example"))?;
+            check_example(example, example_size, enforced.as_ref()).map_err(|refusal| refusal.within("example"))?;
         }
         Ok(Record {
             id: id_of(profile, name),
@@ -84,13 +90,13 @@ impl EventTypeInput {
     }
 }
 
-/// A test sends the example, so it is held to a schema that real events are held to.
-fn check_example(example: &str, enforced: Option<&Schema>) -> Result<(), Refusal> {
+/// A test sends the example, so it must pass the checks that real events pass.
+fn check_example(example: &str, max: usize, enforced: Option<&Schema>) -> Result<(), Refusal> {
     if !example.starts_with('{') {
         return Err(Reason::NotAnObject.into());
     }
-    if example.len() > limits::EXAMPLE_SIZE {
-        return Err(Reason::over_size(limits::EXAMPLE_SIZE).into());
+    if example.len() > max {
+        return Err(Reason::over_size(max).into());
     }
     enforced.map_or(Ok(()), |schema| schema.validate(example))
 }

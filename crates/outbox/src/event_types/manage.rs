@@ -25,6 +25,10 @@ impl FromStr for TypeName {
 
     fn from_str(typed: &str) -> Result<Self, Reason> {
         let name = text::trim(typed);
+        // A client would take either of these out of the type's URL.
+        if matches!(name, "." | "..") {
+            return Err(Reason::BadEventType);
+        }
         check_type_name(name).map(|()| Self(name.into()))
     }
 }
@@ -150,12 +154,19 @@ impl EventTypes {
     ) -> Result<(bool, EventTypeView)> {
         check_not_in_file(profile, name)?;
         let (names, now) = ((profile.name.clone(), name.0.clone()), self.store.clock().now());
-        let checked = spawn_blocking(move || input.into_record(&names.0, &names.1, now));
+        let example_size = profile.max_payload.min(limits::EXAMPLE_SIZE);
+        let checked = spawn_blocking(move || input.into_record(&names.0, &names.1, example_size, now));
         let record = &checked.await.map_err(Error::fault)??;
         let put = |mut transaction: Transaction| async move {
-            self.raise_revision(&mut transaction, profile).await?;
             let (records, id) = (self.records::<Record>(), doc! { "_id": &record.id });
             let known = records.find_one(id.clone()).session(transaction.session()).await?;
+            // A deployment may send every type again, and that should empty no cache.
+            if let Some(same) =
+                known.clone().filter(|known| Record { created_at: now, updated_at: now, ..known.clone() } == *record)
+            {
+                return Ok((false, same.view()?));
+            }
+            self.raise_revision(&mut transaction, profile).await?;
             if known.as_ref().is_none_or(|known| known.archived_at.is_some()) {
                 let count = records.count_documents(of_profile(profile, false)).session(transaction.session()).await?;
                 if count as usize + profile.events.len() >= limits::EVENT_TYPES {

@@ -6,18 +6,19 @@ mod cache;
 mod catalog;
 mod input;
 mod manage;
+mod registration;
 
 use std::sync::Arc;
 
 use bson::{Document, doc};
 use cache::Cache;
-pub use cache::{Registered, Registration};
 use carteiro_model::{Timestamp, WorkspaceId, profile::Descriptions};
 use carteiro_store::{Error, Pool, Result, Stamp, Store, Table};
 pub use catalog::{Reader, TypeSummary};
 pub use input::EventTypeInput;
 pub use manage::{EventTypeCursor, EventTypeView, TypeName};
 use mongodb::Collection;
+pub use registration::{Registered, Registration};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -38,7 +39,7 @@ fn id_of(profile: &str, name: &str) -> String {
     format!("{profile}/{name}")
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Record {
     #[serde(rename = "_id")]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use carteiro_model::{
     Timestamp,
-    profile::{HeaderSource, Profile},
+    profile::{HeaderSource, Profile, TEST_EVENT},
 };
 use carteiro_store::{Error, Result};
 use http::{
@@ -89,6 +89,11 @@ impl Headers {
         Ok(Self { profile, signer, fixed, varying })
     }
 
+    /// Whether it is a test, and its body does not say so.
+    fn needs_test_mark(&self, message: &Message<'_>) -> bool {
+        message.is_example || (message.event_type == TEST_EVENT && self.profile.has_bare_body())
+    }
+
     pub fn of(&self, message: &Message<'_>, body: &[u8], signed_at: Timestamp) -> Result<HeaderMap> {
         let (event_id, seconds) = (self.profile.show_event_id(message.event), signed_at.seconds());
         let (signer, signature) = (self.signer.as_ref(), self.profile.signature.as_ref());
@@ -102,7 +107,7 @@ impl Headers {
                 Content::Attempt => Some(message.attempt_number.to_string()),
                 Content::Sequence => message.sequence.map(|sequence| sequence.to_string()),
                 Content::Seconds => Some(seconds.to_string()),
-                Content::TestMark => message.is_example.then(|| "true".into()),
+                Content::TestMark => self.needs_test_mark(message).then(|| "true".into()),
                 Content::StandardSignature => signer.map(|signer| signer.standard(&event_id, seconds, body)),
                 Content::BrandedSignature => signer.map(|signer| signer.branded(seconds, body)),
                 Content::CustomSignature => signer.zip(signature).map(|(signer, it)| signer.custom(it, seconds, body)),

@@ -104,7 +104,7 @@ impl FanOut {
         }
         let subscribers = Subscribers::read_with_former_rules(&self.store, session, &ids).await?;
         let repeats = if look_for_repeats { self.already_fanned_out(&rows).await? } else { HashSet::new() };
-        let registered = self.event_types.look_up(types_in(&rows, workspaces)).await?;
+        let registered = self.event_types.look_up(types_in(&rows, workspaces)).await?.compiled().await?;
 
         let mut page = Committed::default();
         let (mut routed, mut writes, mut taken, mut owed) = (Vec::new(), Vec::new(), 0, 0);

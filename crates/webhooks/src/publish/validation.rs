@@ -9,8 +9,9 @@ const QUICK_BYTES: usize = 16 * 1024;
 
 impl Accepted {
     pub fn is_quick_to_validate(&self) -> bool {
-        let to_validate = self.events().filter(|(checked, _)| checked.to_validate.is_some());
-        to_validate.map(|(_, event)| event.data.get().len()).sum::<usize>() <= QUICK_BYTES
+        let to_validate = || self.events().filter_map(|(checked, event)| Some((checked.to_validate.as_ref()?, event)));
+        !to_validate().any(|(rules, _)| rules.must_compile())
+            && to_validate().map(|(_, event)| event.data.get().len()).sum::<usize>() <= QUICK_BYTES
     }
 
     /// If one of its events does not fit its schema, this answers it and returns `None`, unless it may be a repeat.

@@ -101,8 +101,15 @@ impl Listen {
         if let Some(id) = &self.workspace {
             if let Some(profile) = self.profile.as_deref().map(str::trim) {
                 services.settings.profiles.get(profile).on("--profile")?;
-                if services.accounts.find_workspace(id).await?.is_none() {
-                    samples::owner_of(services, id, profile).await?;
+                match services.accounts.find_workspace(id).await? {
+                    Some(found) => {
+                        let has = &found.profile.name;
+                        ensure!(
+                            has == profile,
+                            "the workspace {id} has the profile {has}; leave out --profile, or name a new workspace"
+                        );
+                    }
+                    None => _ = samples::owner_of(services, id, profile).await?,
                 }
             }
             let fix = || format!("--workspace {id} cannot be used; to create it, add --profile standard");

@@ -7,7 +7,11 @@ use carteiro_model::{
     RefusalCode,
     profile::{CatalogEntry, Profile},
 };
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{
+    Value, json,
+    value::{RawValue, to_raw_value},
+};
 
 use super::webhooks::Webhooks;
 
@@ -35,19 +39,20 @@ pub fn of_customers(operations: &[Operation], profile: &Profile) -> Vec<Operatio
     operations.iter().filter(is_theirs).cloned().map(as_theirs).collect()
 }
 
-pub fn document(
+pub async fn document(
     title: &str,
     server: &str,
     operations: &[Operation],
-    catalogs: &[Catalog<'_>],
-) -> anyhow::Result<Value> {
-    let (mut paths, mut tags, webhooks) = (json!({}), Vec::new(), Webhooks::of(catalogs)?);
-    let mut schemas = BTreeMap::from_iter(&webhooks.schemas);
+    catalogs: Vec<Catalog<'_>>,
+) -> anyhow::Result<String> {
+    let Webhooks { by_type, mut schemas } = Webhooks::of(catalogs).await?;
+    let (mut paths, mut tags) = (json!({}), Vec::new());
     for operation in operations {
         paths[&operation.path][operation.method] = operation.to_json();
         for (name, schema) in &operation.schemas {
+            let schema = to_raw_value(schema)?;
             anyhow::ensure!(
-                schemas.insert(name, schema).is_none_or(|known| known == schema),
+                schemas.insert(name.clone(), schema.clone()).is_none_or(|known| known.get() == schema.get()),
                 "two types are named {name}"
             );
         }
@@ -58,19 +63,35 @@ pub fn document(
     }
     let keys = KEYS.into_iter().filter(|(name, _)| operations.iter().any(|operation| operation.keys.contains(name)));
     let bearer = |(name, about)| (name, json!({ "type": "http", "scheme": "bearer", "description": about }));
-    Ok(json!({
+    let rest = json!({
+        "responses": RefusalCode::ALL.iter().map(|code| (code.status(), refusal(code.status()))).collect::<BTreeMap<_, _>>(),
+        "securitySchemes": BTreeMap::from_iter(keys.map(bearer)),
+    });
+    let components = Components { rest, schemas };
+    let rest = json!({
         "openapi": "3.1.0",
         "info": { "title": title, "version": env!("CARGO_PKG_VERSION"), "description": INTRODUCTION },
         "servers": [{ "url": server }],
         "tags": tags,
         "paths": paths,
-        "webhooks": webhooks.by_type,
-        "components": {
-            "schemas": schemas,
-            "responses": RefusalCode::ALL.iter().map(|code| (code.status(), refusal(code.status()))).collect::<BTreeMap<_, _>>(),
-            "securitySchemes": BTreeMap::from_iter(keys.map(bearer)),
-        },
-    }))
+    });
+    Ok(serde_json::to_string(&Document { rest, webhooks: by_type, components })?)
+}
+
+/// These two structs keep the parts that can be large as texts, which `json!` would parse again.
+#[derive(Serialize)]
+struct Document {
+    #[serde(flatten)]
+    rest: Value,
+    webhooks: BTreeMap<String, Box<RawValue>>,
+    components: Components,
+}
+
+#[derive(Serialize)]
+struct Components {
+    #[serde(flatten)]
+    rest: Value,
+    schemas: BTreeMap<String, Box<RawValue>>,
 }
 
 fn refusal(status: u16) -> Value {

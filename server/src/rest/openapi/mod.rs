@@ -112,14 +112,9 @@ impl Documents {
             let server = Some(services.accounts.public_url().prefix()).filter(|prefix| !prefix.is_empty());
             let title = of_customers.and_then(|profile| profile.portal.brand.name.as_deref()).unwrap_or(TITLE);
             let theirs = of_customers.map(|profile| document::of_customers(&self.operations, profile));
-            let document = document::document(
-                title,
-                server.unwrap_or("/"),
-                theirs.as_ref().unwrap_or(&self.operations),
-                &catalogs,
-            );
-            written
-                .insert(key.clone(), Written { revisions, json: document.map_err(Error::fault)?.to_string().into() });
+            let document =
+                document::document(title, server.unwrap_or("/"), theirs.as_ref().unwrap_or(&self.operations), catalogs);
+            written.insert(key.clone(), Written { revisions, json: document.await.map_err(Error::fault)?.into() });
         }
         Ok(([(CONTENT_TYPE, "application/json")], written[&key].json.clone()).into_response())
     }

@@ -1,10 +1,16 @@
 //! What receivers get: each catalog's types, in their profile's body and with its headers.
 
+use std::collections::BTreeMap;
+
 use carteiro_model::{
     Environment, EventId, Timestamp, WorkspaceId,
     profile::{Aggregate, BodyPart, CatalogEntry, HeaderSource, Profile, Signature, Signed, TEST_EVENT},
 };
-use serde_json::{Map, Value, json, value::RawValue};
+use serde_json::{
+    Map, Value, json,
+    value::{RawValue, to_raw_value},
+};
+use tokio::task::yield_now;
 use utoipa::PartialSchema;
 
 use super::document::Catalog;
@@ -14,31 +20,37 @@ const EVENT_ID: &str = "The same in every retry and redelivery. Skip one that yo
 const DELIVERY_ID: &str = "The same in every retry, and new in a redelivery.";
 const SECONDS: &str = "The time of this attempt, in seconds.";
 
+/// As texts, which take a tenth of the memory that values would.
 #[derive(Default)]
 pub struct Webhooks {
-    pub by_type: Map<String, Value>,
+    pub by_type: BTreeMap<String, Box<RawValue>>,
     /// Those of their `data`, for the document's components.
-    pub schemas: Map<String, Value>,
+    pub schemas: BTreeMap<String, Box<RawValue>>,
 }
 
 impl Webhooks {
-    pub fn of(catalogs: &[Catalog<'_>]) -> anyhow::Result<Self> {
+    pub async fn of(catalogs: Vec<Catalog<'_>>) -> anyhow::Result<Self> {
         let (mut webhooks, workspace) = (Self::default(), "customer-1".parse()?);
-        let test = CatalogEntry {
+        let no_data = RawValue::from_string("{}".into())?;
+        let test = || CatalogEntry {
             name: TEST_EVENT.into(),
             description: "Someone asked for a test.".into(),
             aggregate: None,
             batched: false,
-            example: RawValue::from_string("{}".into())?,
+            example: no_data.clone(),
             schema: None,
             deprecated: false,
         };
         for (profile, entries) in catalogs {
-            for entry in entries.iter().chain([&test]) {
+            for entry in entries.into_iter().chain([test()]) {
                 let (name, is_taken) = (&entry.name, webhooks.by_type.contains_key(&entry.name));
                 let key = if is_taken { format!("{name} ({})", profile.name) } else { name.clone() };
-                let data = webhooks.data_schema(profile, entry)?;
-                webhooks.by_type.insert(key, json!({ "post": delivery(profile, entry, data, &workspace) }));
+                let data = webhooks.data_schema(profile, &entry)?;
+                webhooks
+                    .by_type
+                    .insert(key, to_raw_value(&json!({ "post": delivery(profile, &entry, data, &workspace) }))?);
+                // A large catalog takes seconds.
+                yield_now().await;
             }
         }
         Ok(webhooks)
@@ -56,7 +68,7 @@ impl Webhooks {
             (serde_json::from_str(schema.get())?, format!("#/components/schemas/{name}"));
         schema.as_object_mut().and_then(|keywords| keywords.remove("$id"));
         move_references(&mut schema, &place);
-        self.schemas.insert(name, schema);
+        self.schemas.insert(name, to_raw_value(&schema)?);
         Ok(json!({ "$ref": place }))
     }
 }

@@ -97,3 +97,14 @@ async fn the_reference_can_be_put_behind_the_operator_key() {
     // A browser would send the password by itself, also with a request that another site had made.
     in_browser(OPERATOR_KEY).get("/v1/admin/workspaces").await.refused(401, "unauthorized");
 }
+
+#[tokio::test]
+async fn a_short_catalog_of_large_schemas_shows_only_the_type_that_is_opened() {
+    let app = start(PUBLIC).await;
+    for number in 0..5 {
+        let properties = json!({ format!("field{number}"): { "$comment": "x".repeat(60_000) } });
+        app.register(&format!("type.{number}"), json!({ "schema": { "properties": properties } })).await;
+    }
+    let page = app.anonymous.get("/catalog/acme?type=type.3").await.text;
+    assert_eq!(["type.2", "field2", "field3"].map(|text| page.contains(text)), [true, false, true]);
+}

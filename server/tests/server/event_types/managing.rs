@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bson::doc;
+use carteiro_outbox::TypeName;
 use futures_util::future::join_all;
 use serde_json::json;
 
@@ -36,6 +37,8 @@ async fn a_type_is_created_read_replaced_archived_and_brought_back() {
         "createdAt": created["createdAt"], "updatedAt": app.clock.now(),
     });
     assert_eq!(replaced, expected);
+    app.clock.advance(Duration::from_secs(1));
+    assert_eq!(app.operator.put(&path, json!({ "description": "Settled." })).await.expect(200), expected);
 
     for _ in 0..2 {
         app.archive("invoice.paid").await;
@@ -101,12 +104,20 @@ async fn each_bad_field_is_named_and_nothing_is_stored() {
         assert!(message.contains(cause), "{message}");
     }
     app.operator.put(&path, json!({ "example": { "a": large } })).await.refused_on(413, "too_large", "example");
+    app.operator.send("PUT", &path, format!(r#"{{"schema":{{{}}}}}"#, " ".repeat(300_000))).await.invalid("schema");
+    assert!([".", ".."].iter().all(|name| name.parse::<TypeName>().is_err()));
     app.operator.put(&path, json!({ "title": "Paid" })).await.refused_on(422, "unknown_field", "title");
     for name in ["invoice%20paid", "invoice.*", "webhook.test", &"a".repeat(201), "%FF"] {
         assert!([404, 422].contains(&app.operator.put(&format!("{TYPES}/{name}"), json!({})).await.status), "{name}");
     }
     app.operator.put(&format!("{TYPES}/invoice.*"), json!({})).await.invalid("name");
     assert_eq!(app.count("event_types").await, 0);
+}
+
+#[tokio::test]
+async fn an_example_must_be_within_its_profiles_largest_payload() {
+    let (app, example) = (start("max_payload = '1KiB'").await, json!({ "example": { "a": "x".repeat(1024) } }));
+    app.operator.put(&format!("{TYPES}/invoice.paid"), example).await.refused_on(413, "too_large", "example");
 }
 
 #[tokio::test]

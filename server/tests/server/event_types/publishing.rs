@@ -143,9 +143,11 @@ async fn a_type_for_some_workspaces_does_not_exist_for_the_others() {
     let theirs = other.endpoint(json!({ "events": ["beta.*"], "url": receiver.url() })).await;
     other.post(&format!("{theirs}/test"), json!({ "type": "beta.launched" })).await.refused(422, "unknown_event_type");
     let event = json!({ "workspaceId": "other", "type": "beta.launched" });
-    app.operator.try_publish(event).await.refused(422, "unknown_event_type");
+    app.operator.try_publish(event.clone()).await.refused(422, "unknown_event_type");
     app.deliver_due().await;
     assert_eq!((receiver.count(), app.operator.list(TYPES).await.len()), (1, 2));
+    app.archive("beta.launched").await;
+    app.operator.try_publish(event).await.refused(422, "unknown_event_type");
 }
 
 #[tokio::test]
@@ -186,6 +188,26 @@ async fn publishing_reads_a_registered_type_once_and_nothing_for_a_type_of_the_f
         app.operator.try_publish(json!({ "type": "invoice.paid", "data": { "total": 1 } })).await.expect(202);
     }
     assert_eq!(reads("event_types").await, 1);
+}
+
+#[tokio::test]
+async fn a_schema_is_compiled_when_it_is_first_needed_and_again_only_when_its_text_changes() {
+    let app = start("").await;
+    let (profile, name) = (app.services.settings.profiles.get("acme").unwrap(), "invoice.paid");
+    let input = json!({ "workspaceId": "acme", "type": name, "data": {} }).to_string();
+    let event = NewEvent::parse(serde_json::from_str(&input).unwrap()).unwrap();
+    let must_compile = async || {
+        let registered = app.services.webhooks.event_types().look_up([(&**profile, name)]).await.unwrap();
+        let must = event.check_without_schema(profile, &registered, None).unwrap().unwrap().must_compile();
+        registered.compiled().await.unwrap();
+        must
+    };
+    app.register(name, enforced()).await;
+    assert_eq!([must_compile().await, must_compile().await], [true, false]);
+    app.register("order.placed", json!({})).await;
+    assert!(!must_compile().await);
+    app.register(name, json!({ "validate": true, "schema": { "type": "object" } })).await;
+    assert!(must_compile().await);
 }
 
 #[tokio::test]

@@ -118,3 +118,14 @@ async fn the_example_of_a_files_type_is_sent_as_the_catalog_shows_it() {
     let expected = json!([{ "threshold": 80 }, { "type": "organization", "id": "acme" }, null, 1]);
     assert_eq!(json!(["data", "aggregate", "environment", "sequence"].map(|name| &body[name])), expected);
 }
+
+#[tokio::test]
+async fn a_plain_test_is_marked_where_its_body_has_no_type() {
+    for (keys, mark) in [("body = 'data'", Some("true")), ("", None)] {
+        let app = start(keys).await;
+        let (receiver, endpoint) = app.listen_to(&[]).await;
+        app.api.post(&format!("{endpoint}/test"), json!({})).await.expect(202);
+        app.deliver_due().await;
+        assert_eq!(receiver.received()[0].headers.get("webhook-test").map(|value| value.to_str().unwrap()), mark);
+    }
+}

@@ -93,6 +93,8 @@ fn check_name(name: &str, taken: &[(String, &str)]) -> Result<(), String> {
         Err(format!(r#"{name:?} is not a header's name; use up to 64 letters, digits and `-`, as in "X-Acme-Extra""#))
     } else if name.eq_ignore_ascii_case("user-agent") {
         Err(r#"remove it, and set the profile's own key, as in user_agent = "Acme/1.0""#.into())
+    } else if name.eq_ignore_ascii_case("webhook-test") {
+        Err(format!("{name} marks a test delivery; {other_name}"))
     } else if is_always_set(name) {
         Err(format!("{name} is set by HTTP or by the standard signature; {other_name}"))
     } else {

@@ -110,6 +110,7 @@ fn unreadable(error: serde_path_to_error::Error<toml::de::Error>) -> Flaw {
         }
     }
     flaw.advice = error.inner().message().replace("unknown field", "unknown key").replace("variant", "value");
+    flaw.advice = flaw.advice.replace("expected a map", "expected a table; write {} for an empty one");
     if flaw.advice.starts_with("unknown key") && flaw.path.len() > 4 {
         flaw.advice += "; a type whose name has a dot needs quotes, as in events.\"invoice.paid\"";
     }
