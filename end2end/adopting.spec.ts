@@ -126,7 +126,7 @@ test("the REST reference shows routes and events, and asks nothing of any other 
   const hosts = new Set<string>();
   page.on("request", (request) => hosts.add(new URL(request.url()).host));
   await portal.page.goto(`${server.url}/docs`);
-  await expect(page.getByText("An invoice was paid.")).toBeVisible();
+  await expect(page.getByRole("button", { name: "POST invoice.paid An invoice was paid." })).toBeVisible();
   await page.getByText("Publish an event", { exact: true }).click();
   await expect(page.getByText("workspaceId").first()).toBeVisible();
   expect([...hosts].filter(Boolean)).toEqual([new URL(server.url).host]);

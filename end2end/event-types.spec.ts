@@ -77,7 +77,7 @@ for (const javaScriptEnabled of [true, false]) {
       await page.getByText("invoice.*").click();
       await page.getByRole("link", { name: "invoice.paid" }).click();
       const fields = page.getByRole("table", { name: "Fields of invoice.paid" }).locator("tbody tr");
-      await expect(fields).toHaveText([/^idRequiredstringOur id/, /^statusstring"paid""partly_paid"/, /^paidAtstring \(date-time\) \| null/, /^linesRequiredobject\[\]/, /^lines\[\].amountRequiredintegerIn cents/]);
+      await expect(fields).toHaveText([/^idRequiredstringOur id/, /^statusstring ?"paid""partly_paid"/, /^paidAtstring \(date-time\) \| null/, /^linesRequiredobject\[\]/, /^lines\[\].amountRequiredintegerIn cents/]);
       await expect(fields.first()).toBeInViewport();
 
       await search(portal).fill("credit FAILED");

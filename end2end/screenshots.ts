@@ -16,7 +16,7 @@ const server = await Server.start({}, PROFILES);
 const receiver = await Receiver.start(server);
 const browser = await chromium.launch(launchOptions);
 try {
-  const workspace = await Workspace.create(server, {}, "acme");
+  const workspace = await Workspace.create(server, {}, "acme-inc");
   const furnished = await furnish(workspace, receiver);
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, deviceScaleFactor: folder ? 1 : 1.5 });
   const portal = new Portal(page, workspace);
