@@ -43,6 +43,14 @@ test("the form's groups are wildcards, and its search hides no choice from what 
   expect(JSON.parse((await arrival(receiver)).body)).toMatchObject({ type: "refund.added_later" });
 });
 
+base("a group's checkbox says that it leaves out the batched types", async ({ portal, page }) => {
+  await portal.signIn();
+  await portal.control("endpoint-add").click();
+  const group = (name: string): Locator => page.locator(".choice").filter({ has: box(portal, name) });
+  await expect(group("link.*")).toContainText(portal.say("event-wildcard-but-batched"));
+  await expect(group("bio.*")).toContainText(portal.say("event-wildcard"));
+});
+
 test("an edit keeps what the form does not offer, and a type that is archived meanwhile is named", async ({ portal, page, workspace, receiver, refusals }) => {
   refusals.push(422);
   await workspace.register("large", "order.brief", { workspaces: [workspace.id] });

@@ -118,6 +118,7 @@ event-batched = { $description } Sent in batches.
 event-dropped = This type is no longer published.
 event-deprecated = Deprecated. { $description }
 event-wildcard = All of these, including future ones.
+event-wildcard-but-batched = All of these, including future ones, except those that are sent in batches.
 type-count =
     { $count ->
         [one] { $count } type

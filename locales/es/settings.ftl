@@ -120,6 +120,7 @@ event-batched = { $description } Se envía por lotes.
 event-dropped = Este tipo ya no se publica.
 event-deprecated = Obsoleto. { $description }
 event-wildcard = Todos estos, incluidos los futuros.
+event-wildcard-but-batched = Todos estos, incluidos los futuros, salvo los que se envían por lotes.
 type-count =
     { $count ->
         [one] { $count } tipo

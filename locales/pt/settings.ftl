@@ -120,6 +120,7 @@ event-batched = { $description } Enviado em lotes.
 event-dropped = Este tipo não é mais publicado.
 event-deprecated = Obsoleto. { $description }
 event-wildcard = Todos estes, inclusive os futuros.
+event-wildcard-but-batched = Todos estes, inclusive os futuros, exceto os enviados em lotes.
 type-count =
     { $count ->
         [one] { $count } tipo

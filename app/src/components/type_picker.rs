@@ -41,7 +41,9 @@ fn group_view(name: &'static str, group: Group<EventChoice>, chosen: &[String], 
         let (value, is_live_only) = (format!("{prefix}*"), items.iter().all(|event| event.is_live_only));
         let class = if is_live_only { "choice group live-only" } else { "choice group" };
         items.retain(|event| event.name != value);
-        view! { <Choice kind="checkbox" name checked=chosen.contains(&value) value description=t!("event-wildcard") class /> }
+        let has_batched = items.iter().any(|event| event.batched);
+        let description = if has_batched { t!("event-wildcard-but-batched") } else { t!("event-wildcard") };
+        view! { <Choice kind="checkbox" name checked=chosen.contains(&value) value description class /> }
     });
     let (count, has_chosen) = (items.len(), items.iter().any(|event| chosen.contains(&event.name)));
     let checkbox = |event: EventChoice| {
