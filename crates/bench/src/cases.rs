@@ -50,7 +50,7 @@ impl Case {
             Self::Ten => "Ten endpoints an event",
             Self::OneLogged => "One endpoint, with all of the event log",
             Self::TenLogged => "Ten endpoints, with all of the event log",
-            Self::Registered => "One endpoint, under `standard`",
+            Self::Registered => "One endpoint, and a registered type",
             Self::Validated => "The same, with `validate`",
             Self::Sequenced => "One endpoint, with `sequence`",
             Self::Batched => "100 events a request",
@@ -123,7 +123,7 @@ impl Case {
             Self::WorkspacesSequenced => ("numbered", Receiver::url),
             Self::Registered | Self::Validated => {
                 server.register(load.event_type, self == Self::Validated).await?;
-                ("standard", Receiver::url)
+                ("registered", Receiver::url)
             }
             _ => ("shortn", Receiver::url),
         };

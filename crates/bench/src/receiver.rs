@@ -55,8 +55,8 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
     let (head, body) = request.into_parts();
     let signatures = head.headers.keys().filter(|name| name.as_str().ends_with("-signature"));
     ensure!(signatures.count() == 2, "a signature is missing");
-    let body = body.collect().await?.to_bytes();
-    let body = str::from_utf8(&body)?;
+    let bytes = body.collect().await?.to_bytes();
+    let body = str::from_utf8(&bytes)?;
     if let Some((_, rest)) = body.split_once(r#""data":{"n":"#) {
         let number = rest.split(',').next().context("an event has no number")?;
         ledger.arrived(number.parse()?, head.uri.path()[1..].parse()?);
@@ -65,6 +65,8 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
         let clicks = batch["data"]["events"].as_array().context("it is neither an event nor a batch")?;
         clicks.iter().filter_map(|click| click["id"].as_str()).for_each(|id| ledger.click_arrived(id));
     }
+    // Keeping large bodies through the delay would take a gigabyte, on the machine that is being measured.
+    drop(bytes);
     if !delay.is_zero() {
         sleep(delay).await;
     }

@@ -16,6 +16,7 @@ const PROFILES: &str = "
 [profiles]
 logged = { extends = 'shortn', keep_unrouted = true, response_capture = 'all' }
 numbered = { extends = 'userkit', sequence_scope = 'workspace' }
+registered = { extends = 'standard', header_prefix = 'Acme' }
 largest = { extends = 'shortn', max_payload = '1MiB' }
 ";
 
@@ -70,7 +71,7 @@ impl Server {
         Ok(())
     }
 
-    /// Registers a type of `standard`, with a schema that the load's events fit.
+    /// Registers a type of the profile `registered`, with a schema that the load's events fit.
     pub async fn register(&self, name: &str, validate: bool) -> Result<()> {
         let properties = json!({
             "n": { "type": "integer", "minimum": 0 },
@@ -78,7 +79,7 @@ impl Server {
         });
         let schema = json!({ "required": ["n", "pad"], "properties": properties, "additionalProperties": false });
         let (path, body) = (
-            format!("/v1/admin/profiles/standard/event-types/{name}"),
+            format!("/v1/admin/profiles/registered/event-types/{name}"),
             json!({ "schema": schema, "validate": validate }),
         );
         Connection::open(self.address).await?.send(Method::PUT, &path, body.to_string()).await.map(drop)

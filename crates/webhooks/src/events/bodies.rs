@@ -12,12 +12,14 @@ use bytes::Bytes;
 use carteiro_accounts::Workspace;
 use carteiro_model::EventId;
 use carteiro_store::{Result, Store, all};
-use quick_cache::{Weighter, sync::Cache};
+use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 use tokio::time::sleep;
 
 use super::{EventRow, rows};
 
 const CACHE_BYTES: u64 = 8 * 1024 * 1024;
+/// Each holds only its share of the bytes. With the default of four for each core, a large body would fit in none.
+const SHARDS: usize = 2;
 const TYPICAL_BODY: u64 = 1024;
 /// No body stays in memory for longer, so that one which has been erased or has expired is soon in no process.
 const CACHED_FOR: Duration = Duration::from_secs(10);
@@ -55,7 +57,13 @@ struct Shared {
 
 impl Bodies {
     pub fn new(store: Store) -> Self {
-        let cache = Cache::with_weighter((CACHE_BYTES / TYPICAL_BODY) as usize, CACHE_BYTES, BySize);
+        let mut options = OptionsBuilder::new();
+        options
+            .shards(SHARDS)
+            .weight_capacity(CACHE_BYTES)
+            .estimated_items_capacity((CACHE_BYTES / TYPICAL_BODY) as usize);
+        let options = options.build().expect("every option is given");
+        let cache = Cache::with_options(options, BySize, Default::default(), Default::default());
         Self { store, shared: Arc::new(Shared { cache, will_be_cleared: false.into() }) }
     }
 
