@@ -17,7 +17,7 @@ use redis::{
 };
 use serde::{Deserialize, Serialize};
 use tokio::{
-    sync::mpsc,
+    sync::{mpsc, oneshot},
     time::{Instant, sleep},
 };
 
@@ -75,10 +75,17 @@ impl LocalWorker {
     }
 }
 
+enum Outgoing {
+    /// For that worker's inbox, or else for the shared stream.
+    Wake(Option<WorkerId>, Wake),
+    /// It is dropped once those before it have been sent or given up.
+    Flush { _done: oneshot::Sender<()> },
+}
+
 pub struct Wakeups {
     local: LocalWorker,
     streams: Option<Streams>,
-    outgoing: mpsc::Sender<(Option<WorkerId>, Wake)>,
+    outgoing: mpsc::Sender<Outgoing>,
 }
 
 impl Wakeups {
@@ -101,13 +108,21 @@ impl Wakeups {
 
     /// Offers work to whichever worker is next. Without Redis, that is this process's own.
     pub fn share(&self, wake: Wake) {
-        if let Err(unsent) = self.outgoing.try_send((None, wake)) {
-            self.local.offer(unsent.into_inner().1, Origin::Assigned);
+        match self.outgoing.try_reserve() {
+            Ok(room) => room.send(Outgoing::Wake(None, wake)),
+            Err(_) => _ = self.local.offer(wake, Origin::Assigned),
         }
     }
 
     pub fn pass_to(&self, worker: WorkerId, wake: Wake) {
-        let _ = self.outgoing.try_send((Some(worker), wake));
+        let _ = self.outgoing.try_send(Outgoing::Wake(Some(worker), wake));
+    }
+
+    /// For a command that is about to end, whose work would otherwise wait for a sweep.
+    pub async fn flush(&self) {
+        let (_done, flushed) = oneshot::channel();
+        _ = self.outgoing.try_send(Outgoing::Flush { _done });
+        _ = flushed.await;
     }
 
     /// Empties the streams, which keep what has been read, and so name workspaces that may be gone.
@@ -161,19 +176,25 @@ impl Streams {
         format!("{0}:{{{0}}}:{worker}", self.shared)
     }
 
-    async fn send_all(self, mut queued: mpsc::Receiver<(Option<WorkerId>, Wake)>, local: LocalWorker) {
+    async fn send_all(self, mut queued: mpsc::Receiver<Outgoing>, local: LocalWorker) {
         let retry_log = RetryLog::new("sending wake-ups to Redis");
-        let (mut connection, mut batch, mut next_try) = (None, Vec::new(), Instant::now());
-        while queued.recv_many(&mut batch, BUFFER).await > 0 {
-            if Instant::now() >= next_try {
+        let (mut connection, mut taken, mut next_try) = (None, Vec::new(), Instant::now());
+        while queued.recv_many(&mut taken, BUFFER).await > 0 {
+            let (mut batch, mut flushes) = (Vec::new(), Vec::new());
+            for outgoing in taken.drain(..) {
+                match outgoing {
+                    Outgoing::Wake(worker, wake) => batch.push((worker, wake)),
+                    flush => flushes.push(flush),
+                }
+            }
+            if !batch.is_empty() && Instant::now() >= next_try {
                 connection = retry_log.note(self.send(connection, &batch).await);
                 if connection.is_some() {
-                    batch.clear();
                     continue;
                 }
                 next_try = Instant::now() + RECONNECT_AFTER;
             }
-            for (_, wake) in batch.drain(..).filter(|(worker, _)| worker.is_none()) {
+            for (_, wake) in batch.into_iter().filter(|(worker, _)| worker.is_none()) {
                 local.offer(wake, Origin::Assigned);
             }
         }

@@ -54,6 +54,7 @@ impl Publish {
             }
             published => println!("{}", published?.concat()),
         }
+        services.store.wakeups().flush().await;
         Ok(())
     }
 

@@ -3,9 +3,11 @@ use std::time::Instant;
 use carteiro_store::embedded;
 use carteiro_testkit::eventually;
 use redis::streams::StreamInfoGroupsReply;
+use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::{hurried, kill, ledger::Ledger};
+use crate::harness::WORKSPACE;
 
 /// Asks for something that only a worker can have done, since the stream was last wiped.
 async fn wake_ups_are_read(client: &redis::Client, stream: &str) {
@@ -52,4 +54,19 @@ async fn deliveries_go_on_quietly_while_redis_is_flushed_killed_and_brought_back
     wake_ups_are_read(&client, &stream).await;
     ledger.close().await;
     daemon.stop().await.unwrap();
+}
+
+#[tokio::test]
+async fn the_publish_command_sends_its_wake_up_before_it_ends() {
+    let deployment = hurried().await;
+    let (_server, api) = deployment.serve("api").await;
+    api.put_workspace(WORKSPACE, json!({})).await.expect(201);
+    api.endpoint(json!({ "url": "https://127.0.0.1:1/", "events": ["link.created"] })).await;
+    let wake_ups = async || -> usize {
+        let stream = format!("{}:wake", deployment.namespace.name);
+        redis::cmd("XLEN").arg(stream).query_async(&mut deployment.redis().await).await.unwrap()
+    };
+    assert_eq!(wake_ups().await, 0);
+    deployment.run(&["publish", "--workspace", WORKSPACE, "link.created"]).output().await;
+    assert_eq!(wake_ups().await, 1);
 }
