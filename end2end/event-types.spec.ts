@@ -118,6 +118,7 @@ test("the public catalog needs no session, and keeps its language while it is se
   await search(portal).fill("dinheiro");
   await search(portal).press("Enter");
   await expect(page.getByRole("table", { name: "Campos de invoice.paid" })).toContainText("In cents.");
-  await page.getByRole("link", { name: "OpenAPI" }).click();
-  await expect(page.locator("body")).toContainText('"large.invoice.paid"');
+  // It is not opened, since a browser that shows plain JSON asks for /favicon.ico, which does not exist.
+  const address = await page.getByRole("link", { name: "OpenAPI" }).evaluate((link: HTMLAnchorElement) => link.href);
+  expect(await (await page.request.get(address)).text()).toContain('"large.invoice.paid"');
 });
