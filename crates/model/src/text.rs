@@ -36,6 +36,11 @@ pub fn name(text: Option<&str>) -> Result<String, Reason> {
     required(text, limits::NAME_LENGTH).map(str::to_owned)
 }
 
+/// What the value of a header may be made of.
+pub fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+}
+
 /// For names that go into URLs as they are.
 pub fn check_key(text: &str) -> Result<(), Reason> {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';

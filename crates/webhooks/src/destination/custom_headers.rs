@@ -31,9 +31,7 @@ pub(crate) fn check_custom_headers(
         match value.or_else(kept).map(|value| text::trim(value.expose())) {
             None if dropped.iter().any(is_it) => Err(Reason::HeaderForOtherHost { name }),
             None => Err(Reason::MissingHeaderValue { name }),
-            Some(value) if !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => {
-                Err(Reason::BadHeaderValue { name })
-            }
+            Some(value) if !text::is_printable_ascii(value) => Err(Reason::BadHeaderValue { name }),
             Some(value) => Ok((name, Secret::new(text::line(value, limits::HEADER_LENGTH)?))),
         }
     };

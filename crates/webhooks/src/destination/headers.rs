@@ -23,7 +23,7 @@ enum Content {
     Attempt,
     Sequence,
     Seconds,
-    /// Only an example has it, since nothing else tells that from a real event.
+    /// Only for a test whose body does not say that it is one.
     TestMark,
     StandardSignature,
     BrandedSignature,

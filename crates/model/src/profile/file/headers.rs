@@ -109,6 +109,6 @@ fn check_name(name: &str, taken: &[(String, &str)]) -> Result<(), String> {
 }
 
 fn check_text(text: &str) -> Result<(), String> {
-    let is_valid = text.len() <= limits::HEADER_LENGTH && text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+    let is_valid = text.len() <= limits::HEADER_LENGTH && crate::text::is_printable_ascii(text);
     is_valid.then_some(()).ok_or(format!("write up to {} characters of printable ASCII", limits::HEADER_LENGTH))
 }
