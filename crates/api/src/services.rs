@@ -55,7 +55,7 @@ impl Services {
         }
         // Only now, since an upgrade locks the older release out, and this process must be able to take its place.
         store.prepare(tables(&settings.sources)).await?;
-        let inspector = || Inspector::new(&settings.net, settings.links.tls_port);
+        let inspector = || Inspector::through(settings.proxy.clone(), &settings.net, settings.links.tls_port);
         let inspector = settings.sources.contains(&Source::Links).then(inspector).transpose()?;
         let webhooks = Webhooks::new(store.clone(), settings.net.guard.clone());
         Ok(Arc::new(Self {
@@ -73,7 +73,7 @@ impl Services {
     }
 
     pub fn worker(&self, timing: Timing) -> Result<Worker> {
-        let sender = Sender::new(&self.settings.net)?;
+        let sender = Sender::through(self.settings.proxy.clone(), &self.settings.net)?;
         Ok(Worker::new(&self.webhooks, self.accounts.clone(), sender, self.meters.clone(), timing))
     }
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use carteiro_accounts::Gates;
 use carteiro_links::Blocklist;
 use carteiro_model::{Secret, Source, profile::Profiles, text};
-use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, PublicUrl};
+use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, Proxy, PublicUrl};
 use carteiro_store::StoreSettings;
 use carteiro_webhooks::Timing;
 use ipnet::IpNet;
@@ -82,6 +82,9 @@ pub struct Settings {
     pub config_file: Option<String>,
     pub gates: Gates,
     pub net: NetSettings,
+    pub proxy: Option<Proxy>,
+    /// The addresses or networks that requests come from, which Settings shows for a firewall.
+    pub egress_addresses: Vec<String>,
     pub operator_key: Option<Secret>,
     pub publish_key: Option<Secret>,
     pub metrics_key: Option<Secret>,
@@ -120,6 +123,8 @@ impl Settings {
             public_url: public_url(variables)?,
             mailer: mailer(variables, &net)?,
             net,
+            proxy: variables.parse("CARTEIRO_PROXY_URL", "write it as http://user:password@host:3128", Proxy::parse)?,
+            egress_addresses: egress_addresses(variables)?,
             timing: timing(variables)?,
         })
     }
@@ -174,6 +179,14 @@ fn mailer(variables: &Variables, net: &NetSettings) -> Result<Option<Mailer>> {
         MailSettings { smtp_url, from, allowlist, idempotency_header },
         net.extra_roots.as_deref(),
     )?))
+}
+
+fn egress_addresses(variables: &Variables) -> Result<Vec<String>> {
+    let shown = |network: &IpNet| match network.prefix_len() == network.max_prefix_len() {
+        true => network.addr().to_string(),
+        false => network.to_string(),
+    };
+    Ok(variables.networks("CARTEIRO_EGRESS_ADDRESSES")?.iter().map(shown).collect())
 }
 
 fn links(variables: &Variables) -> Result<LinkSettings> {

@@ -3,7 +3,7 @@
 //! The two names of a field are *swapped*, on the way in and again on the way out. A name from the wrong family thus
 //! reaches a handler as one that it does not know, and is refused under the name that was sent.
 
-use std::{borrow::Cow, collections::BTreeMap, mem};
+use std::{borrow::Cow, collections::BTreeMap};
 
 use axum::{
     body::{Body, to_bytes},
@@ -14,12 +14,16 @@ use axum::{
 };
 use carteiro_model::Refusal;
 use carteiro_store::Error;
-use serde_json::{Value, value::RawValue};
+use serde_json::value::RawValue;
 
 use crate::ApiResult;
 
 /// `nextCursor` is not here, since every list has the same envelope.
-const NAMES: [(&str, &str); 20] = [
+const NAMES: [(&str, &str); 25] = [
+    ("caExpiresAt", "ca_expires_at"),
+    ("certificateExpiresAt", "certificate_expires_at"),
+    ("clientId", "client_id"),
+    ("clientSecret", "client_secret"),
     ("contentType", "content_type"),
     ("createdAt", "created_at"),
     ("deliveryId", "delivery_id"),
@@ -39,8 +43,15 @@ const NAMES: [(&str, &str); 20] = [
     ("rateLimit", "rate_limit"),
     ("recoveryId", "recovery_id"),
     ("timeoutSeconds", "timeout_seconds"),
+    ("tokenUrl", "token_url"),
     ("updatedAt", "updated_at"),
 ];
+
+/// The fields in whose values the names are the customer's own.
+const OWN_NAMES: [&str; 4] = ["data", "filter", "headers", "metadata"];
+
+/// No request has a name of ours that is deeper than those in `auth`.
+const REQUEST_DEPTH: usize = 2;
 
 pub fn swap(name: &str) -> &str {
     let mut pairs = NAMES.into_iter().flat_map(|(camel, snake)| [(camel, snake), (snake, camel)]);
@@ -64,10 +75,7 @@ impl Spelling {
 
     /// Text that is not a JSON object is left as it is, for its reader to refuse.
     pub fn object(self, text: &str) -> Cow<'_, str> {
-        let swapped = || {
-            let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
-            serde_json::to_string(&members.iter().map(|(name, value)| (swap(name), value)).collect::<BTreeMap<_, _>>())
-        };
+        let swapped = || serde_json::from_str(text).and_then(|request| swap_within(request, REQUEST_DEPTH, &OWN_NAMES));
         if self == Self::Swapped { swapped().map_or(text.into(), Cow::from) } else { text.into() }
     }
 }
@@ -76,33 +84,41 @@ pub async fn snake_case(mut request: Request, next: Next) -> ApiResult<Response>
     request.extensions_mut().insert(Spelling::Swapped);
     let (mut parts, body) = next.run(request).await.into_parts();
     if let Some(Refusal { reason, field }) = parts.extensions.remove() {
-        let swap_start = |path: String| {
-            let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-            format!("{}{rest}", swap(name))
-        };
-        return Err(Refusal { reason, field: field.map(swap_start) }.into());
+        return Err(Refusal { reason, field: field.as_deref().map(swap_path) }.into());
     }
     let body = to_bytes(body, usize::MAX).await.map_err(Error::fault)?;
     if body.is_empty() {
         return Ok(Response::from_parts(parts, Body::empty()));
     }
-    let mut answer = serde_json::from_slice(&body).map_err(Error::fault)?;
-    swap_within(&mut answer);
-    Ok(Response::from_parts(parts, answer.to_string().into()))
+    // In an answer, `data` is the rows of a list.
+    let swapped = serde_json::from_slice(&body).and_then(|answer| swap_within(answer, usize::MAX, &OWN_NAMES[1..]));
+    Ok(Response::from_parts(parts, swapped.map_err(Error::fault)?.into()))
 }
 
-fn swap_within(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(swap_within),
-        Value::Object(members) => {
-            for (name, mut member) in mem::take(members) {
-                // The names in there are the customer's own.
-                if name != "headers" {
-                    swap_within(&mut member);
-                }
-                members.insert(swap(&name).into(), member);
-            }
+fn swap_path(path: &str) -> String {
+    let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+    match rest.strip_prefix('.') {
+        Some(member) if !OWN_NAMES.contains(&name) => format!("{}.{}", swap(name), swap_path(member)),
+        _ => format!("{}{rest}", swap(name)),
+    }
+}
+
+/// Values are copied as text, so that a filter's numbers stay exact.
+fn swap_within(value: &RawValue, depth: usize, except: &[&str]) -> serde_json::Result<String> {
+    match value.get().as_bytes().first() {
+        Some(b'[') if depth > 0 => {
+            let items: Vec<&RawValue> = serde_json::from_str(value.get())?;
+            let items = items.into_iter().map(|item| swap_within(item, depth - 1, except));
+            Ok(format!("[{}]", items.collect::<serde_json::Result<Vec<_>>>()?.join(",")))
         }
-        _ => {}
+        Some(b'{') if depth > 0 => {
+            let members: BTreeMap<String, &RawValue> = serde_json::from_str(value.get())?;
+            let member = |(name, value): (&String, &&RawValue)| {
+                let value = swap_within(value, if except.contains(&name.as_str()) { 0 } else { depth - 1 }, except)?;
+                Ok(format!("{}:{value}", serde_json::to_string(swap(name))?))
+            };
+            Ok(format!("{{{}}}", members.iter().map(member).collect::<serde_json::Result<Vec<_>>>()?.join(",")))
+        }
+        _ => Ok(value.get().into()),
     }
 }

@@ -65,6 +65,7 @@ choice! {
         EndpointDeleted = "endpoint.deleted",
         SecretRotated = "secret.rotated",
         DeliveryRetried = "delivery.retried",
+        DeliverySkipped = "delivery.skipped",
         EventRedelivered = "event.redelivered",
         RecoveryStarted = "recovery.started",
         RecoveryCancelled = "recovery.cancelled",

@@ -43,6 +43,8 @@ choice! {
         Unsubscribed = "unsubscribed",
         RetryWindowExpired = "retry_window_expired",
         Erased = "erased",
+        Skipped = "skipped",
+        TemplateTooLarge = "template_too_large",
     }
 }
 
@@ -61,10 +63,17 @@ choice! {
         CertificateWrongName = "certificate_wrong_name",
         CertificateUntrusted = "certificate_untrusted",
         ClientCertificateRequired = "client_certificate_required",
+        ClientCertificateRefused = "client_certificate_refused",
         NoSharedCipher = "no_shared_cipher",
         TlsVersionUnsupported = "tls_version_unsupported",
         NotTls = "not_tls",
         NotHttp = "not_http",
+        /// With this and the rest, it was the request for an OAuth2 token that failed, and the endpoint was not called.
+        TokenUrlBlocked = "token_url_blocked",
+        TokenUrlUnreachable = "token_url_unreachable",
+        TokenRefused = "token_refused",
+        TokenServerError = "token_server_error",
+        TokenUnreadable = "token_unreadable",
     }
 }
 
@@ -110,7 +119,7 @@ pub struct Delivery {
 pub struct LoggedDelivery {
     #[serde(flatten)]
     pub delivery: Delivery,
-    /// The text that was sent, unless it has been erased.
+    /// The text that was sent. It is `null` if that has been erased, or if its template made too large a body.
     pub body: Option<String>,
     /// Oldest first.
     pub history: Vec<LoggedAttempt>,
@@ -176,6 +185,16 @@ pub struct Attempt {
 pub struct Queued {
     pub delivery_id: DeliveryId,
     pub event_id: String,
+}
+
+/// A delivery to an ordered endpoint that has failed, and that later ones of its subject must wait for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+pub struct BlockingDelivery {
+    pub delivery: Delivery,
+    pub subject: Option<String>,
+    /// How many are waiting for it, counted up to 1,000.
+    pub waiting: u64,
 }
 
 #[derive(Clone, Debug, Default)]

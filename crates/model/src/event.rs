@@ -18,6 +18,7 @@ pub struct Event {
     pub environment: Environment,
     /// Its `aggregate.id`, or else its `data.id` if that is a text.
     pub subject: Option<String>,
+    pub channels: Vec<String>,
     /// An erased event has neither its body nor its subject.
     pub erased: bool,
 }
@@ -61,6 +62,8 @@ choice! {
         OtherEnvironment = "other_environment",
         NotSubscribed = "not_subscribed",
         EndpointDisabled = "endpoint_disabled",
+        OtherChannel = "other_channel",
+        Filtered = "filtered",
     }
 }
 

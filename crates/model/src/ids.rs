@@ -116,6 +116,11 @@ id!(
     EventId,
     "evt_"
 );
+id!(
+    /// One text of one endpoint's template. It is a digest of the two, and says nothing of time.
+    TemplateId,
+    "tpl_"
+);
 id!(MemberId, "mem_");
 id!(InvitationId, "inv_");
 id!(ContactId, "con_");

@@ -5,14 +5,18 @@
 
 mod access;
 mod audit;
+pub mod channels;
 mod choice;
+mod credentials;
 mod delivery;
 mod endpoint;
 mod event;
 mod health;
 mod ids;
+mod json_text;
 pub mod limits;
 mod page;
+mod preview;
 pub mod profile;
 mod recovery;
 mod refusal;
@@ -27,19 +31,22 @@ mod timestamp;
 
 pub use access::{ApiKey, GuestAccess, Invitation, Locale, Membership, Role, Scope};
 pub use audit::{Actor, ActorKind, AuditAction, AuditEntry};
+pub use credentials::{Auth, AuthInput, AuthType, Tls, TlsInput};
 pub use delivery::{
-    Attempt, CapturedResponse, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode, ErrorDetail,
-    LoggedAttempt, LoggedDelivery, Queued, RETENTION, Trigger,
+    Attempt, BlockingDelivery, CapturedResponse, Delivery, DeliveryDetail, DeliveryFilter, DeliveryStatus, ErrorCode,
+    ErrorDetail, LoggedAttempt, LoggedDelivery, Queued, RETENTION, Trigger,
 };
-pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Secret};
+pub use endpoint::{CreatedEndpoint, DisabledReason, Endpoint, EndpointInput, Environment, Ordering, Secret};
 pub use event::{EndpointDelivery, Erasure, ErasureStatus, Event, EventDetail, EventFilter, SkipReason, Skipped};
 pub use health::{Failure, Health, Hour};
 pub use ids::{
     ApiKeyId, AuditId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, ErasureId, EventId,
-    ImportId, InvitationId, LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, VisitId,
-    WorkerId, WorkspaceId,
+    ImportId, InvitationId, LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, TemplateId,
+    VisitId, WorkerId, WorkspaceId,
 };
+pub use json_text::JsonText;
 pub use page::{Page, PageRequest, PreviousPage, TimeCursor};
+pub use preview::{Preview, PreviewInput};
 pub use recovery::{Include, Recovery, RecoveryCount, RecoveryPlan, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal, Refusals};
 pub use refusal_code::RefusalCode;

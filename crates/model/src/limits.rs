@@ -33,6 +33,19 @@ pub const HEADER_LENGTH: usize = 2_048;
 pub const DEFAULT_CONCURRENCY: u32 = 32;
 pub const CONCURRENCY: u32 = 256;
 pub const RATE_LIMIT: u32 = 100_000;
+/// Those of one endpoint, and those of one event.
+pub const CHANNELS: usize = 10;
+pub const CHANNEL_LENGTH: usize = 128;
+pub const FILTER_SIZE: usize = 4 * 1024;
+pub const FILTER_DEPTH: usize = 8;
+pub const TEMPLATE_SIZE: usize = 16 * 1024;
+pub const METADATA_SIZE: usize = 4 * 1024;
+pub const SCOPES: usize = 50;
+/// How many blocking deliveries are listed, and how far those that wait for each are counted.
+pub const BLOCKING_LISTED: usize = 20;
+pub const WAITING_COUNTED: u64 = 1_000;
+/// Each of an endpoint's certificate chain, its key and its authorities.
+pub const PEM_SIZE: usize = 16 * 1024;
 
 /// How many of one workspace's requests a process takes, counting those that wait for their turn.
 pub const REQUESTS_AT_ONCE: usize = 64;

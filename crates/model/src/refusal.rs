@@ -155,7 +155,7 @@ pub enum Reason {
     BadUrl,
     #[error("must start with https://")]
     UrlNotHttps,
-    #[error("must not contain a user name or password; use a custom header instead")]
+    #[error("must not contain a user name or password; use `auth` instead")]
     UrlHasCredentials,
     #[error("must not contain a #fragment")]
     UrlHasFragment,
@@ -191,6 +191,46 @@ pub enum Reason {
     ReservedHeader { name: String },
     #[error("must not have its own `id` or `timestamp`, since this type is sent in batches")]
     ReservedBatchMember,
+    #[error("must be at most {max} bytes")]
+    TooManyBytes { max: usize },
+    #[error("has {name:?}, but a channel is 1 to 128 characters with no space or comma")]
+    BadChannel { name: String },
+    #[error("is not JSON; see line {line}, column {column}")]
+    NotJson { line: usize, column: usize },
+    #[error("is inside more than {max} objects")]
+    TooDeep { max: usize },
+    #[error(
+        "is not an operator; use $eq, $neq, $gt, $gte, $lt, $lte, $in, $nin, $startsWith, $endsWith, $exist, $and, $or \
+         or $not"
+    )]
+    UnknownOperator { name: String },
+    #[error("must be {expected}")]
+    BadOperand { name: String, expected: String },
+    #[error(
+        "has something at line {line}, column {column} that is not {{{{type}}}}, {{{{id}}}}, {{{{timestamp}}}} or a path \
+         such as {{{{data.items.0.name}}}}"
+    )]
+    BadPlaceholder { line: usize, column: usize },
+    #[error("makes a body of over {max} bytes from this event")]
+    BodyTooLarge { max: usize },
+    #[error("must be an object whose values are texts")]
+    NotTexts,
+    #[error("must not contain a colon")]
+    HasColon,
+    #[error("must be printable ASCII with no space, quote or backslash")]
+    BadScope,
+    #[error("is needed again, since stored credentials are not sent to another host")]
+    CredentialForOtherHost,
+    #[error("cannot be used together with a custom `Authorization` header")]
+    TwoAuthorizations,
+    #[error("needs a URL that starts with https://")]
+    TlsWithoutHttps,
+    #[error("must be one or more certificates as PEM, from -----BEGIN CERTIFICATE-----")]
+    BadCertificate,
+    #[error("must be an RSA, ECDSA or Ed25519 private key as PEM, with no passphrase")]
+    BadPrivateKey,
+    #[error("is not the key of the first certificate")]
+    KeyMismatch,
 }
 
 impl Reason {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use rustls::{
-    ClientConfig,
-    crypto::aws_lc_rs,
+    ClientConfig, ConfigBuilder,
+    client::{WantsClientCert, danger::ServerCertVerifier},
+    crypto::{CryptoProvider, aws_lc_rs},
     pki_types::{CertificateDer, pem::PemObject},
 };
 use rustls_platform_verifier::Verifier;
@@ -17,11 +18,26 @@ pub(crate) fn parse_roots(pem: Option<&[u8]>) -> Result<Vec<CertificateDer<'stat
     roots.ok().filter(|roots| !roots.is_empty()).ok_or(SetupError::Roots)
 }
 
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    Arc::new(aws_lc_rs::default_provider())
+}
+
+pub(crate) fn unusable(error: impl ToString) -> SetupError {
+    SetupError::Tls(error.to_string())
+}
+
+/// Making one reads the system's roots, so the configurations of all endpoints share it.
+pub(crate) fn verifier(extra_roots: Option<&[u8]>) -> Result<Arc<dyn ServerCertVerifier>, SetupError> {
+    Ok(Arc::new(Verifier::new_with_extra_roots(parse_roots(extra_roots)?, provider()).map_err(unusable)?))
+}
+
+pub(crate) fn trusting(
+    verifier: Arc<dyn ServerCertVerifier>,
+) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, SetupError> {
+    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    Ok(builder.map_err(unusable)?.dangerous().with_custom_certificate_verifier(verifier))
+}
+
 pub(crate) fn client_config(extra_roots: Option<&[u8]>) -> Result<ClientConfig, SetupError> {
-    let provider = Arc::new(aws_lc_rs::default_provider());
-    let unusable = |error: rustls::Error| SetupError::Tls(error.to_string());
-    let verifier = Verifier::new_with_extra_roots(parse_roots(extra_roots)?, provider.clone()).map_err(unusable)?;
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable)?;
-    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
+    Ok(trusting(verifier(extra_roots)?)?.with_no_client_auth())
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use carteiro_model::{
-    Environment, EventId, OnField, Reason, Refusal, Timestamp, WorkspaceId, limits,
+    Environment, EventId, OnField, Reason, Refusal, Timestamp, WorkspaceId, channels, limits,
     profile::{Aggregate, EventFacts, Profile, UnknownTypes, check_type_name},
     text,
 };
@@ -29,6 +29,8 @@ pub struct EventInput {
     #[schema(value_type = Option<Environment>)]
     pub environment: Option<String>,
     pub aggregate: Option<Aggregate>,
+    /// Up to 10 names. An endpoint that has channels gets the event only if it has one of these.
+    pub channels: Option<Vec<String>>,
     /// As the header, but for this one event, so it also works inside a batch.
     #[schema(max_length = 256)]
     pub idempotency_key: Option<String>,
@@ -43,6 +45,9 @@ pub struct NewEvent {
     /// With none, the event goes to live endpoints.
     pub environment: Option<Environment>,
     pub aggregate: Option<Aggregate>,
+    // Left out when there are none, so that a request has the idempotency fingerprint that it has always had.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<String>,
 }
 
 impl NewEvent {
@@ -59,11 +64,12 @@ impl NewEvent {
             data: to_raw_value(data).map_err(carteiro_store::Error::fault)?,
             environment: None,
             aggregate: Some(aggregate),
+            channels: Vec::new(),
         })
     }
 
     pub fn facts(&self, id: EventId, time: Timestamp, sequence: Option<i64>) -> EventFacts<'_> {
-        let Self { workspace, event_type, data, environment, aggregate } = self;
+        let Self { workspace, event_type, data, environment, aggregate, .. } = self;
         EventFacts {
             id,
             event_type,
@@ -96,7 +102,8 @@ impl NewEvent {
         if !data.get().starts_with('{') {
             return Err(Reason::NotAnObject.on("data"));
         }
-        Ok(Self { workspace, event_type, data, environment, aggregate })
+        let channels = channels::check(&input.channels.unwrap_or_default()).on("channels")?;
+        Ok(Self { workspace, event_type, data, environment, aggregate, channels })
     }
 
     /// As [`NewEvent::check_among`], with only the types of the profile's file.

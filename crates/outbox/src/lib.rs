@@ -17,7 +17,7 @@ mod subscribers;
 
 use bson::doc;
 use carteiro_model::{
-    EventId, WorkspaceId,
+    EventId, OnField, WorkspaceId, channels,
     profile::{Profile, Profiles},
 };
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
@@ -32,7 +32,7 @@ pub use receipts::{RECEIPTS, Receipt, ReceiptRow, receipt_order};
 pub use row::{Entry, Row, row_id};
 pub use search_key::{SearchKey, subject_of};
 pub use set_aside::{Requeued, SetAsideId, SetAsideRow};
-pub use subscribers::{ENDPOINTS, Subscriber, Subscribers, WORKSPACES};
+pub use subscribers::{ENDPOINTS, Subscriber, Subscribers, TemplateSummary, WORKSPACES};
 
 pub const OUTBOX: &str = "outbox";
 /// Rows that broke the outbox's format, each with its reason.
@@ -74,7 +74,10 @@ impl Outbox {
         if events.is_empty() {
             return Ok(());
         }
-        events.iter().try_for_each(|event| event.check_among(profile, &registered, None))?;
+        for event in &events {
+            channels::check(&event.channels).on("channels")?;
+            event.check_among(profile, &registered, None)?;
+        }
         let session = transaction.session();
         let subscribers = Subscribers::read(&self.store, session, &workspaces_of(events.iter().copied())).await?;
         let wanted = events.into_iter().filter(|event| subscribers.is_stored(event, profile));

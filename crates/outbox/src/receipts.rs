@@ -46,6 +46,8 @@ pub struct ReceiptRow {
     pub event_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<Environment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<String>,
     /// Receipts with the same key share batches. It is removed, along with its text and keys, once this one is in a batch.
     #[serde(rename = "pile")]
     batch_key: String,
@@ -63,17 +65,19 @@ impl ReceiptRow {
     /// Its entry has `id` and `timestamp`, and then the members of the event's `data` as they came.
     pub fn new(Receipt { id, entry_id, time, event }: Receipt, received_at: Timestamp, stamp: Stamp) -> Self {
         let search_keys = event.subject().as_deref().map(SearchKey::subject).into_iter().collect();
-        let NewEvent { workspace, event_type, data, environment, .. } = event;
+        let NewEvent { workspace, event_type, data, environment, channels, .. } = event;
         let members = data.get().strip_prefix('{').unwrap_or("}");
         let comma = if members.trim_start().starts_with('}') { "" } else { "," };
         let entry =
             format!(r#"{{"id":{},"timestamp":"{time}"{comma}{members}"#, serde_json::Value::from(entry_id.as_str()));
-        let batch_key = format!("{workspace} {} {event_type}", environment.unwrap_or_default());
+        let mut batch_key = format!("{workspace} {} {event_type}", environment.unwrap_or_default());
+        batch_key.extend(channels.iter().flat_map(|channel| [",", channel]));
         Self {
             id,
             workspace_id: workspace,
             event_type,
             environment,
+            channels,
             batch_key,
             entry_id,
             entry,

@@ -36,6 +36,8 @@ pub struct Row<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     aggregate: Option<&'a Aggregate>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    channels: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
     search_keys: &'a [SearchKey],
     stamp: Stamp,
 }
@@ -49,6 +51,7 @@ impl<'a> Row<'a> {
             data: event.data.get(),
             environment: event.environment,
             aggregate: event.aggregate.as_ref(),
+            channels: &event.channels,
             search_keys: &[],
             stamp: Stamp::ZERO,
         }
@@ -130,6 +133,11 @@ impl Entry {
                     let document = value.as_document().ok_or_else(|| Reason::NotAnObject.on("aggregate"))?;
                     let aggregate = bson::deserialize_from_slice(document.as_bytes());
                     input.aggregate = Some(aggregate.map_err(|error| malformed(error.to_string()))?);
+                }
+                ("channels", value) => {
+                    let name = |name: bson::error::Result<RawBsonRef<'_>>| Some(name.ok()?.as_str()?.to_owned());
+                    let names = value.as_array().and_then(|names| names.into_iter().map(name).collect());
+                    input.channels = Some(names.ok_or_else(|| malformed("expected an array of strings".into()))?);
                 }
                 (other, _) => return Err(Reason::UnknownField.on(other)),
             }

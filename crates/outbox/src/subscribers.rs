@@ -3,14 +3,15 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bson::{Document, doc};
-use carteiro_model::{EndpointId, Environment, WorkspaceId, profile::Profile};
+use carteiro_model::{EndpointId, Environment, Ordering, TemplateId, WorkspaceId, profile::Profile};
+use carteiro_payload::Json;
 use carteiro_store::{Result, Stamp, Store, all};
 use mongodb::ClientSession;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     NewEvent, Outbox,
-    routing::{Event, FormerRules, Route, Rules, Stage, route},
+    routing::{Content, Event, FormerRules, Route, Rules, Selection, Stage, StoredFilter, route},
 };
 
 pub const WORKSPACES: &str = "workspaces";
@@ -24,6 +25,13 @@ pub struct Subscriber {
     pub id: EndpointId,
     workspace_id: WorkspaceId,
     events: Vec<String>,
+    #[serde(default)]
+    channels: Vec<String>,
+    filter: Option<StoredFilter>,
+    #[serde(default)]
+    pub ordering: Ordering,
+    #[serde(rename = "templateSummary")]
+    pub template: Option<TemplateSummary>,
     environment: Environment,
     pub enabled: bool,
     #[serde(rename = "stamp")]
@@ -36,11 +44,36 @@ pub struct Subscriber {
     former_rules: Vec<FormerRules>,
 }
 
+/// What a new delivery needs to know of its endpoint's template.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TemplateSummary {
+    pub id: TemplateId,
+    pub size: u32,
+    pub uses_of_data: u32,
+}
+
+/// The fields of an endpoint that a [`Subscriber`] always has.
+const FIELDS: [&str; 11] = [
+    "workspaceId",
+    "events",
+    "channels",
+    "filter",
+    "ordering",
+    "templateSummary",
+    "environment",
+    "enabled",
+    "stamp",
+    "firstStamp",
+    "epoch",
+];
+
 impl Subscriber {
     pub fn rules(&self) -> Rules<'_> {
         Rules {
             enabled: self.enabled,
             events: &self.events,
+            selection: Selection { channels: &self.channels, filter: self.filter.as_ref() },
             environment: self.environment,
             epoch: self.epoch,
             created_at: self.created_at.unwrap_or(self.enabled_at),
@@ -84,7 +117,7 @@ impl Subscribers {
         workspaces: &[WorkspaceId],
         mut fields: Document,
     ) -> Result<Self> {
-        for field in ["workspaceId", "events", "environment", "enabled", "stamp", "firstStamp", "epoch"] {
+        for field in FIELDS {
             fields.insert(field, 1);
         }
         let mut cursor = store
@@ -105,28 +138,55 @@ impl Subscribers {
         self.0.get(workspace).map_or(&[], Vec::as_slice)
     }
 
-    /// The endpoints that get a delivery of `event`, to be sent or already cancelled.
-    pub fn recipients<'a>(
+    /// The endpoints that get a delivery of `event`, to be sent or already cancelled. Their filters share one parse of
+    /// its data. A filter is for a batch as a whole, so this is not for an event that has yet to be put in one.
+    pub fn recipients(&self, event: &NewEvent, stage: Stage, profile: &Profile) -> Vec<(&Subscriber, Route)> {
+        self.route_all(event, Some(&Json::new(event.data.get())), stage, profile).collect()
+    }
+
+    /// As [`Subscribers::recipients`] with no filter applied, for an event that will be routed again after a wait.
+    pub fn possible_recipients<'a>(
         &'a self,
         event: &NewEvent,
         stage: Stage,
         profile: &Profile,
     ) -> impl Iterator<Item = (&'a Subscriber, Route)> {
-        let environment = Some(event.environment.unwrap_or_default());
-        let routed = Event { event_type: &event.event_type, environment, stage };
+        self.route_all(event, None, stage, profile)
+    }
+
+    fn route_all<'a, 'e>(
+        &'a self,
+        event: &'e NewEvent,
+        data: Option<&'e Json<'e>>,
+        stage: Stage,
+        profile: &Profile,
+    ) -> impl Iterator<Item = (&'a Subscriber, Route)> {
+        let (environment, content) =
+            (event.environment.unwrap_or_default(), Content { channels: &event.channels, data });
+        let routed =
+            Event { event_type: &event.event_type, environment: Some(environment), content: Some(content), stage };
         self.in_workspace(&event.workspace)
             .iter()
             .map(move |subscriber| (subscriber, route(routed, subscriber.rules(), profile)))
             .filter(|(_, route)| !matches!(route, Route::Skip(_)))
     }
 
+    /// The size of all the workspace's filters. Applying them takes time in proportion to that, times the data's size.
+    pub fn filter_bytes(&self, workspace: &WorkspaceId) -> usize {
+        self.in_workspace(workspace).iter().filter_map(|it| it.filter.as_ref()).map(|it| it.as_str().len()).sum()
+    }
+
+    pub fn has_ordering(&self, workspace: &WorkspaceId) -> bool {
+        self.in_workspace(workspace).iter().any(|subscriber| subscriber.ordering != Ordering::None)
+    }
+
     pub(crate) fn is_stored(&self, event: &NewEvent, profile: &Profile) -> bool {
-        profile.keep_unrouted || self.recipients(event, Stage::Publishing, profile).next().is_some()
+        profile.keep_unrouted || self.possible_recipients(event, Stage::Publishing, profile).next().is_some()
     }
 
     #[deprecated = "use `Subscribers::recipients`"]
     pub fn of<'a>(&'a self, event: &NewEvent, profile: &Profile) -> impl Iterator<Item = &'a Subscriber> {
-        self.recipients(event, Stage::Publishing, profile).map(|(subscriber, _)| subscriber)
+        self.recipients(event, Stage::Publishing, profile).into_iter().map(|(subscriber, _)| subscriber)
     }
 }
 

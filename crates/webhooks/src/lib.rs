@@ -23,12 +23,15 @@ mod maintenance;
 mod metrics;
 mod notices;
 mod operator;
+mod ordering;
 mod periodic;
+mod preview;
 mod publish;
 mod queue;
 mod replay;
 mod search;
 mod sequence;
+mod templates;
 mod timing;
 mod worker;
 
@@ -43,6 +46,7 @@ pub use erasure::Erase;
 pub use maintenance::{PurgeProgress, purge_endpoints};
 pub use metrics::{Metrics, register_backlog};
 pub use operator::{FailingEndpoint, Trace};
+pub use preview::{Draft, RecentPreview};
 pub use publish::{Publication, Publisher};
 pub use timing::Timing;
 pub use worker::Worker;
@@ -70,8 +74,10 @@ pub fn tables() -> Vec<Table> {
         log::health::table(),
         notices::table(),
         queue::table(),
+        queue::reminders::table(),
         replay::table(),
         sequence::table(),
+        templates::table(),
     ]
 }
 

@@ -17,7 +17,7 @@ use serde::Deserialize;
 
 use crate::events;
 
-const COUNTERS: &str = "counters";
+pub(crate) const COUNTERS: &str = "counters";
 /// Events are numbered in nearly the order of their ids, so the highest number is among this many of the newest.
 const NEWEST_EVENTS: i64 = 2_000;
 

@@ -1,7 +1,7 @@
 use axum::{Json, extract::State};
 use carteiro_model::{
-    Delivery, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, LoggedDelivery, OnField, Page, PageRequest,
-    Queued, Search, TimeRange, Timestamp, text,
+    BlockingDelivery, Delivery, DeliveryFilter, DeliveryId, DeliveryStatus, EndpointId, LoggedDelivery, OnField, Page,
+    PageRequest, Queued, Search, TimeRange, Timestamp, text,
 };
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -106,4 +106,22 @@ pub async fn retry(
     _: JsonBody<NoFields>,
 ) -> ApiResult<Accepted<Queued>> {
     Ok(Accepted(services.webhooks.retry(&caller, endpoint, delivery).await?))
+}
+
+pub async fn skip(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(endpoint): Id<EndpointId>,
+    Id(delivery): Id<DeliveryId>,
+    _: JsonBody<NoFields>,
+) -> ApiResult<Json<Delivery>> {
+    Ok(Json(services.webhooks.skip(&caller, endpoint, delivery).await?))
+}
+
+pub async fn blocking(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(endpoint): Id<EndpointId>,
+) -> ApiResult<Json<Page<BlockingDelivery>>> {
+    Ok(Json(Page { data: services.webhooks.blocking_deliveries(&caller, endpoint).await?, next_cursor: None }))
 }

@@ -1,7 +1,8 @@
 use axum::{Json, extract::State, http::HeaderMap, response::NoContent};
 use carteiro_app::web::browser_locale;
 use carteiro_model::{
-    CreatedEndpoint, Endpoint, EndpointId, EndpointInput, Page, PageRequest, Secret, profile::CatalogEntry,
+    CreatedEndpoint, Endpoint, EndpointId, EndpointInput, Page, PageRequest, Preview, PreviewInput, Secret,
+    profile::CatalogEntry,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -72,6 +73,15 @@ pub async fn delete(
 ) -> ApiResult<NoContent> {
     services.webhooks.delete_endpoint(&caller, id).await?;
     Ok(NoContent)
+}
+
+pub async fn preview(
+    State(services): State<Shared>,
+    InWorkspace(caller): InWorkspace,
+    Id(id): Id<EndpointId>,
+    JsonBody(input): JsonBody<PreviewInput>,
+) -> ApiResult<Json<Preview>> {
+    Ok(Json(services.webhooks.preview(&caller, id, &input).await?))
 }
 
 pub async fn catalog(

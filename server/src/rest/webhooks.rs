@@ -46,6 +46,13 @@ fn common(routes: Routes, root: &str) -> Routes {
         .post(&one("/secret/rotate"), endpoints::rotate_secret, "Replace the secret, with a new one or your own")
         .post(&one("/test"), deliveries::send_test, "Send a `webhook.test`, or the example of a type")
         .get(&one("/deliveries/{delivery}"), deliveries::read, "Read a delivery's body, attempts and responses")
+        .post(
+            &one("/deliveries/{delivery}/skip"),
+            deliveries::skip,
+            "Cancel a pending delivery, so that later ones can go",
+        )
+        .get(&one("/blocking-deliveries"), deliveries::blocking, "List the failed deliveries that later ones wait for")
+        .post(&one("/preview"), endpoints::preview, "Try a filter and a template on an event, and send nothing")
         .post(&one("/recover"), recoveries::recover, "Send again the events of a window of time, or count them")
         .needs(&["since"])
         .get(&one("/recoveries/{recovery}"), recoveries::read, "Read a recovery's progress")

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{DomainId, Scope, Timestamp, profile::Aggregate};
-use carteiro_store::{Result, Transaction};
+use carteiro_store::{Error, Result, Transaction};
 use futures_util::future::join_all;
 use serde::Serialize;
 
@@ -76,7 +76,9 @@ impl Links {
 
     /// The network is asked outside the transaction. `None` when the domain was removed meanwhile.
     async fn check_domain(&self, asked: &DomainRecord) -> Result<Option<DomainRecord>> {
-        let (has_record, tls_error) = self.inspector.inspect(&asked.hostname, &asked.record_name(), &asked.token).await;
+        let found = self.inspector.try_inspect(&asked.hostname, &asked.record_name(), &asked.token).await;
+        // A failure of ours, such as a proxy that is down, must not make the domain lapse.
+        let (has_record, tls_error) = found.map_err(Error::fault)?;
         let (check, id) = (Check { at: self.store.clock().now(), has_record, tls_error }, asked.id);
         let workspace = &self.accounts.workspace(&asked.workspace_id).await?;
         let apply = |mut transaction: Transaction| async move {

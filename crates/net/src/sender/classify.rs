@@ -57,6 +57,16 @@ fn of_tls(error: &rustls::Error) -> Option<ErrorDetail> {
         | AlertReceived(AlertDescription::UnrecognisedName) => ErrorDetail::CertificateWrongName,
         InvalidCertificate(_) => ErrorDetail::CertificateUntrusted,
         AlertReceived(AlertDescription::CertificateRequired) => ErrorDetail::ClientCertificateRequired,
+        AlertReceived(
+            AlertDescription::BadCertificate
+            | AlertDescription::UnsupportedCertificate
+            | AlertDescription::CertificateRevoked
+            | AlertDescription::CertificateExpired
+            | AlertDescription::CertificateUnknown
+            | AlertDescription::UnknownCA
+            | AlertDescription::AccessDenied
+            | AlertDescription::DecryptError,
+        ) => ErrorDetail::ClientCertificateRefused,
         AlertReceived(AlertDescription::HandshakeFailure | AlertDescription::InsufficientSecurity) => {
             ErrorDetail::NoSharedCipher
         }

@@ -1,8 +1,9 @@
-//! Opens the connections of the client: DNS behind the address guard, TCP and then, for HTTPS, TLS.
+//! Opens the connections of the client: DNS behind the address guard, TCP or a tunnel of the proxy, and then, for HTTPS, TLS.
 
 use std::{
     error::Error,
     io,
+    net::SocketAddr,
     pin::Pin,
     sync::{
         Arc,
@@ -30,6 +31,7 @@ use tokio_util::either::Either;
 use tower_service::Service;
 
 use crate::{
+    Proxy,
     metered::{Meter, Metered},
     resolver::GuardedResolver,
 };
@@ -44,30 +46,46 @@ type BoxError = Box<dyn Error + Send + Sync>;
 #[derive(Clone)]
 pub(super) struct Connector {
     tcp: HttpConnector<GuardedResolver>,
+    resolver: GuardedResolver,
+    proxy: Option<Proxy>,
     tls: TlsConnector,
 }
 
 impl Connector {
-    pub fn new(resolver: GuardedResolver, tls: TlsConnector) -> Self {
-        let mut tcp = HttpConnector::new_with_resolver(resolver);
+    pub fn new(resolver: GuardedResolver, proxy: Option<Proxy>, tls: TlsConnector) -> Self {
+        let mut tcp = HttpConnector::new_with_resolver(resolver.clone());
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(KEEP_ALIVE));
         // It is divided among a host's addresses, which leaves time for the second when the first is silent.
         tcp.set_connect_timeout(Some(CONNECT_TIME));
-        Self { tcp, tls }
+        Self { tcp, resolver, proxy, tls }
     }
 
     async fn connect(mut self, uri: Uri) -> Result<TokioIo<Stream>, BoxError> {
         let meter = History { opened_at: Instant::now(), has_answered: false.into(), awaits_answer: true.into() };
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_owned();
         let is_plain = uri.scheme() == Some(&Scheme::HTTP);
-        let stream = self.tcp.call(uri).await?.into_inner();
+        let stream = match &self.proxy {
+            Some(proxy) => {
+                let port = uri.port_u16().unwrap_or(if is_plain { 80 } else { 443 });
+                proxy.tunnel(&self.targets(&host, port).await?, CONNECT_TIME).await?
+            }
+            None => self.tcp.call(uri).await?.into_inner(),
+        };
         let stream = match is_plain {
             true => Either::Right(stream),
             false => Either::Left(self.tls.connect(ServerName::try_from(host)?, stream).await?),
         };
         Ok(TokioIo::new(Metered::new(stream, meter.into())))
+    }
+
+    /// The sender has already checked a host that is an address.
+    async fn targets(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, BoxError> {
+        Ok(match host.parse() {
+            Ok(address) => vec![SocketAddr::new(address, port)],
+            Err(_) => self.resolver.addresses(host).await?.iter().map(|it| SocketAddr::new(it.ip(), port)).collect(),
+        })
     }
 }
 

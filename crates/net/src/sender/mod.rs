@@ -3,34 +3,31 @@
 mod capture;
 mod classify;
 mod connector;
+mod outcome;
 
-use std::{
-    io,
-    net::SocketAddr,
-    num::IntErrorKind,
-    sync::Arc,
-    time::{Duration, UNIX_EPOCH},
-};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use carteiro_model::{CapturedResponse, ErrorCode, ErrorDetail, Timestamp};
+use carteiro_model::{CapturedResponse, ErrorCode};
 use classify::classify;
 use connector::{Connector, was_stale};
 use http::{
-    HeaderMap, HeaderValue, Method, Request, Response, StatusCode,
-    header::{ACCEPT, RETRY_AFTER, USER_AGENT},
+    HeaderMap, HeaderValue, Method, Request, Response,
+    header::{ACCEPT, USER_AGENT},
 };
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use hyper_util::{
     client::legacy::Client,
     rt::{TokioExecutor, TokioTimer},
 };
-use rustix::io::Errno;
+pub(crate) use outcome::Fault;
+pub use outcome::{LocalFault, Outcome, RetryAfter};
+use rustls::{ClientConfig, client::danger::ServerCertVerifier};
 use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsConnector;
 
-use crate::{AddressGuard, EndpointUrl, resolver::GuardedResolver, tls};
+use crate::{AddressGuard, EndpointTls, EndpointUrl, Proxy, resolver::GuardedResolver, tls};
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("Carteiro/", env!("CARGO_PKG_VERSION")));
 /// How long a response's body is waited for, once its status has come.
@@ -68,65 +65,21 @@ pub enum SetupError {
     Tls(String),
 }
 
-/// We could not make the request. It is no attempt against the endpoint.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("this machine could not open a connection: {0}")]
-pub struct LocalFault(Errno);
-
-impl LocalFault {
-    pub(crate) fn of(error: &io::Error) -> Option<Self> {
-        let is_shortage = |errno: &Errno| matches!(*errno, Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM);
-        Errno::from_io_error(error).filter(is_shortage).map(Self)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Outcome {
-    pub status: Option<StatusCode>,
-    /// `None` for a success.
-    pub error: Option<ErrorCode>,
-    pub detail: Option<ErrorDetail>,
-    /// Until the status line, or the failure.
-    pub duration: Duration,
-    /// Only from a 429 or a 503.
-    pub retry_after: Option<RetryAfter>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum RetryAfter {
-    Wait(Duration),
-    Until(Timestamp),
-}
-
-impl RetryAfter {
-    fn of(response: &Response<Incoming>) -> Option<Self> {
-        let applies = matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
-        let text = response.headers().get(RETRY_AFTER).filter(|_| applies)?.to_str().ok()?;
-        match text.parse::<u64>() {
-            Ok(seconds) => Some(Self::Wait(Duration::from_secs(seconds))),
-            Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(Self::Wait(Duration::MAX)),
-            Err(_) => {
-                let date = httpdate::parse_http_date(text).ok()?;
-                Some(Self::Until(Timestamp::EPOCH + date.duration_since(UNIX_EPOCH).ok()?))
-            }
-        }
-    }
-
-    pub fn wait(self, now: Timestamp) -> Duration {
-        match self {
-            Self::Wait(wait) => wait,
-            Self::Until(time) => time.since(now),
-        }
-    }
-}
-
-/// It follows no redirect, uses no proxy and decompresses nothing.
+/// It follows no redirect and decompresses nothing, and ignores the proxies of the environment.
 #[derive(Clone)]
 pub struct Sender {
     anywhere: Clients,
     /// For plain HTTP that may go only to allowed networks. It must not use the others' connections, which may be public.
     allowed_networks: Clients,
+    network: Arc<Network>,
+}
+
+/// What a sender shares with those that are made from it for single endpoints.
+struct Network {
     guard: AddressGuard,
+    resolver: GuardedResolver,
+    verifier: Arc<dyn ServerCertVerifier>,
+    proxy: Option<Proxy>,
 }
 
 #[derive(Clone)]
@@ -153,14 +106,29 @@ impl Clients {
 
 impl Sender {
     pub fn new(settings: &NetSettings) -> Result<Self, SetupError> {
-        let mut config = tls::client_config(settings.extra_roots.as_deref())?;
+        Self::through(None, settings)
+    }
+
+    /// With a `proxy`, every request goes through it.
+    pub fn through(proxy: Option<Proxy>, settings: &NetSettings) -> Result<Self, SetupError> {
+        let verifier = tls::verifier(settings.extra_roots.as_deref())?;
+        let config = tls::trusting(verifier.clone())?.with_no_client_auth();
+        let network = Network { guard: settings.guard.clone(), resolver: settings.resolver()?, verifier, proxy };
+        Ok(Self::with_config(network.into(), config))
+    }
+
+    /// A sender for one endpoint. It shares no connection and no TLS session with any other.
+    pub fn with_tls(&self, own: &EndpointTls) -> Result<Self, SetupError> {
+        Ok(Self::with_config(self.network.clone(), own.client_config(self.network.verifier.clone())?))
+    }
+
+    fn with_config(network: Arc<Network>, mut config: ClientConfig) -> Self {
         config.alpn_protocols = vec![b"http/1.1".into()];
-        let (resolver, tls) = (settings.resolver()?, TlsConnector::from(Arc::new(config)));
-        Ok(Self {
-            allowed_networks: Clients::new(Connector::new(resolver.only_allowed(), tls.clone())),
-            anywhere: Clients::new(Connector::new(resolver, tls)),
-            guard: settings.guard.clone(),
-        })
+        let tls = TlsConnector::from(Arc::new(config));
+        let clients = |resolver| Clients::new(Connector::new(resolver, network.proxy.clone(), tls.clone()));
+        let (allowed_networks, anywhere) =
+            (clients(network.resolver.only_allowed()), clients(network.resolver.clone()));
+        Self { anywhere, allowed_networks, network }
     }
 
     /// `deadline` covers everything from DNS to the end of the response.
@@ -199,12 +167,39 @@ impl Sender {
         is_wanted: impl FnOnce(&Outcome) -> bool,
     ) -> Result<(Outcome, Option<CapturedResponse>), LocalFault> {
         let started = Instant::now();
-        let failed = |(code, detail)| {
-            (Outcome { status: None, error: Some(code), detail, duration: started.elapsed(), retry_after: None }, None)
-        };
+        let (outcome, response) = self.exchange(url, request, repeat, deadline).await?;
+        let Some(response) = response else { return Ok((outcome, None)) };
+        let until = started + deadline.min(outcome.duration + DRAIN_TIME);
+        Ok((outcome, capture::drain(response, until, is_wanted(&outcome)).await))
+    }
+
+    /// As [`Sender::post`], for an answer that is needed whole. It has no body if that was late or over `most` bytes.
+    pub async fn post_and_read(
+        &self,
+        url: &EndpointUrl,
+        request: (HeaderMap, Bytes),
+        deadline: Duration,
+        most: usize,
+    ) -> Result<(Outcome, Option<Bytes>), LocalFault> {
+        let until = Instant::now() + deadline;
+        let (outcome, response) = self.exchange(url, request.clone(), async { Some(request) }, deadline).await?;
+        let Some(response) = response else { return Ok((outcome, None)) };
+        let body = timeout_at(until, Limited::new(response.into_body(), most).collect()).await;
+        Ok((outcome, body.ok().and_then(Result::ok).map(|body| body.to_bytes())))
+    }
+
+    /// Returns once the head of the response has come, or the request has failed.
+    async fn exchange(
+        &self,
+        url: &EndpointUrl,
+        request: (HeaderMap, Bytes),
+        repeat: impl Future<Output = Option<(HeaderMap, Bytes)>>,
+        deadline: Duration,
+    ) -> Result<(Outcome, Option<Response<Incoming>>), LocalFault> {
+        let started = Instant::now();
         // The resolver never sees a literal address, and the guard may have changed since this one was registered.
-        if url.is_blocked(&self.guard) {
-            return Ok(failed((ErrorCode::BlockedAddress, None)));
+        if url.is_blocked(&self.network.guard) {
+            return Ok((Outcome::failed(ErrorCode::BlockedAddress, None, Duration::ZERO), None));
         }
         let clients = if url.needs_allowed_network() { &self.allowed_networks } else { &self.anywhere };
         let mut answer = timeout_at(started + deadline, clients.pooled.request(post(url, request))).await;
@@ -213,20 +208,18 @@ impl Sender {
         {
             answer = timeout_at(started + deadline, clients.unpooled.request(post(url, request))).await;
         }
-        let response = match answer {
-            Ok(Ok(response)) => response,
-            Ok(Err(error)) => return classify(&error).map(failed),
-            Err(_) => return Ok(failed((ErrorCode::Timeout, None))),
+        let (code, detail) = match answer {
+            Ok(Ok(response)) => return Ok((Outcome::answered(&response, started.elapsed()), Some(response))),
+            Ok(Err(error)) => classify(&error)?,
+            Err(_) => (ErrorCode::Timeout, None),
         };
-        let (status, duration, retry_after) = (response.status(), started.elapsed(), RetryAfter::of(&response));
-        let error = match status.as_u16() {
-            200..300 => None,
-            300..400 => Some(ErrorCode::Redirect),
-            _ => Some(ErrorCode::HttpStatus),
-        };
-        let outcome = Outcome { status: Some(status), error, detail: None, duration, retry_after };
-        let until = started + deadline.min(duration + DRAIN_TIME);
-        Ok((outcome, capture::drain(response, until, is_wanted(&outcome)).await))
+        let failure = Outcome::failed(code, detail, started.elapsed());
+        if let Some(proxy) = &self.network.proxy
+            && matches!(code, ErrorCode::Timeout | ErrorCode::Connect | ErrorCode::BadResponse)
+        {
+            Box::pin(proxy.check()).await?;
+        }
+        Ok((failure, None))
     }
 }
 

@@ -8,12 +8,14 @@
 //! when the event was acknowledged, so it is owed a delivery, but nothing may be sent to it now. The answer is
 //! [`Route::Cancel`]: the delivery goes straight to the log, where a recovery can find it.
 
+mod selection;
 #[cfg(test)]
 mod tests;
 
 pub use carteiro_model::SkipReason as Reason;
 use carteiro_model::{Environment, profile::Profile};
 use carteiro_store::Stamp;
+pub use selection::{Content, Selection, StoredFilter};
 use serde::Deserialize;
 
 /// How many [`FormerRules`] an endpoint keeps.
@@ -25,6 +27,8 @@ pub struct Event<'a> {
     pub event_type: &'a str,
     /// `None` skips this check, for an event that has passed it before. An endpoint's environment never changes.
     pub environment: Option<Environment>,
+    /// `None` skips the checks of channels and filter, for a caller that has not read the event.
+    pub content: Option<Content<'a>>,
     pub stage: Stage,
 }
 
@@ -48,6 +52,7 @@ pub struct Rules<'a> {
     pub enabled: bool,
     /// The event types that it subscribes to.
     pub events: &'a [String],
+    pub selection: Selection<'a>,
     pub environment: Environment,
     /// How many times it has been switched off.
     pub epoch: i32,
@@ -64,6 +69,16 @@ pub struct FormerRules {
     pub until: Stamp,
     pub enabled: bool,
     pub events: Vec<String>,
+    #[serde(default)]
+    pub channels: Vec<String>,
+    pub filter: Option<StoredFilter>,
+}
+
+impl FormerRules {
+    fn in_place_of<'a>(&'a self, present: Rules<'a>) -> Rules<'a> {
+        let selection = Selection { channels: &self.channels, filter: self.filter.as_ref() };
+        Rules { enabled: self.enabled, events: &self.events, selection, ..present }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,9 +99,9 @@ pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route 
         return Route::Skip(Reason::OtherEnvironment);
     }
 
-    // What someone asked for is sent whatever the endpoint subscribes to.
+    // What someone asked for is sent whatever the endpoint's types, channels and filter.
     let was_requested = matches!(event.stage, Stage::Requested | Stage::Queued { was_requested: true, .. });
-    let is_subscribed = was_requested || profile.subscribes(endpoint.events, event.event_type);
+    let unwanted = if was_requested { None } else { why_unwanted(event, endpoint, profile) };
     // Enabling an endpoint again does not resume earlier deliveries, so it must also have stayed on since the event. A
     // batch cannot be divided, so it is sent whole if its last event may be.
     let has_stayed_on = endpoint.enabled
@@ -95,22 +110,30 @@ pub fn route(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Route 
             Stage::Waiting { last, .. } => endpoint.enabled_at < last,
             Stage::Queued { epoch, .. } => epoch >= endpoint.epoch,
         };
-    if is_subscribed && has_stayed_on {
+    if unwanted.is_none() && has_stayed_on {
         return Route::Deliver;
     }
 
     // Some profiles log every event that a subscriber misses while it is off, so that it can be recovered.
-    let records_missed = is_subscribed && profile.record_while_disabled;
+    let records_missed = unwanted.is_none() && profile.record_while_disabled;
     let is_owed = match event.stage {
         Stage::Publishing => records_missed,
-        Stage::Waiting { first, last } => records_missed || was_owed(event.event_type, first, last, endpoint, profile),
+        Stage::Waiting { first, last } => records_missed || was_owed(event, first, last, endpoint, profile),
         Stage::Requested => false,
         Stage::Queued { .. } => true,
     };
     if is_owed {
-        Route::Cancel(if has_stayed_on { Reason::NotSubscribed } else { Reason::EndpointDisabled })
+        Route::Cancel(unwanted.filter(|_| has_stayed_on).unwrap_or(Reason::EndpointDisabled))
     } else {
-        Route::Skip(if is_subscribed { Reason::EndpointDisabled } else { Reason::NotSubscribed })
+        Route::Skip(unwanted.unwrap_or(Reason::EndpointDisabled))
+    }
+}
+
+/// The filter comes last, since it is the only rule that parses anything.
+fn why_unwanted(event: Event<'_>, endpoint: Rules<'_>, profile: &Profile) -> Option<Reason> {
+    match profile.subscribes(endpoint.events, event.event_type) {
+        true => endpoint.selection.why_not(event.content?),
+        false => Some(Reason::NotSubscribed),
     }
 }
 
@@ -119,7 +142,7 @@ pub fn why_skipped(event: Event<'_>, stamp: Stamp, endpoint: Rules<'_>, profile:
     if stamp <= endpoint.created_at {
         return Reason::CreatedLater;
     }
-    let former = endpoint.former.iter().map(|it| Rules { enabled: it.enabled, events: &it.events, ..endpoint });
+    let former = endpoint.former.iter().map(|rules| rules.in_place_of(endpoint));
     let ended_before = endpoint.former.iter().take_while(|rules| rules.until < stamp).count();
     // A publisher may have cached the rules just before a change, so the earlier ones are asked too, latest first.
     let up_to_then: Vec<_> = former.chain([endpoint]).take(ended_before + 1).collect();
@@ -132,13 +155,16 @@ pub fn why_skipped(event: Event<'_>, stamp: Stamp, endpoint: Rules<'_>, profile:
         Reason::CreatedLater
     } else if stamp <= endpoint.enabled_at {
         Reason::EndpointDisabled
+    } else if endpoint.selection.filter.is_some() && event.content.is_some_and(|content| content.data.is_none()) {
+        // Its data has been erased.
+        Reason::Filtered
     } else {
         Reason::NotSubscribed
     })
 }
 
 /// Whether the endpoint's former rules would have given it the event at some time between `first` and `last`.
-fn was_owed(event_type: &str, first: Stamp, last: Stamp, endpoint: Rules<'_>, profile: &Profile) -> bool {
+fn was_owed(event: Event<'_>, first: Stamp, last: Stamp, endpoint: Rules<'_>, profile: &Profile) -> bool {
     // The rules of that time may no longer be kept. A needless cancelled delivery is better than a lost one.
     if endpoint.former.len() >= FORMER_RULES_KEPT && first <= endpoint.former[0].until {
         return true;
@@ -148,6 +174,6 @@ fn was_owed(event_type: &str, first: Stamp, last: Stamp, endpoint: Rules<'_>, pr
         let were_in_force = since < last && first <= rules.until;
         since = rules.until;
         let was_on = rules.enabled || profile.record_while_disabled;
-        were_in_force && was_on && profile.subscribes(&rules.events, event_type)
+        were_in_force && was_on && why_unwanted(event, rules.in_place_of(endpoint), profile).is_none()
     })
 }

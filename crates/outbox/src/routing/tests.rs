@@ -28,7 +28,13 @@ impl Endpoint {
     }
 
     fn change(mut self, time: u32, enabled: bool, event_type: &str) -> Self {
-        self.former.push(FormerRules { until: at(time), enabled: self.enabled, events: self.events });
+        self.former.push(FormerRules {
+            until: at(time),
+            enabled: self.enabled,
+            events: self.events,
+            channels: Vec::new(),
+            filter: None,
+        });
         if self.former.len() > FORMER_RULES_KEPT {
             self.former.remove(0);
         }
@@ -39,11 +45,20 @@ impl Endpoint {
 
     fn rules(&self) -> Rules<'_> {
         let Self { enabled, ref events, epoch, enabled_at, ref former } = *self;
-        Rules { enabled, events, environment: Environment::Live, epoch, created_at: at(10), enabled_at, former }
+        Rules {
+            enabled,
+            events,
+            selection: Selection::default(),
+            environment: Environment::Live,
+            epoch,
+            created_at: at(10),
+            enabled_at,
+            former,
+        }
     }
 
     fn route(&self, stage: Stage) -> Route {
-        route(Event { event_type: TYPE, environment: None, stage }, self.rules(), &profile(false))
+        route(Event { event_type: TYPE, environment: None, content: None, stage }, self.rules(), &profile(false))
     }
 
     fn route_from(&self, time: u32) -> Route {
@@ -56,7 +71,8 @@ fn a_new_event_goes_to_an_enabled_subscriber_of_its_environment() {
     assert_eq!(Endpoint::new().route(Stage::Publishing), Deliver);
     assert_eq!(Endpoint::new().change(20, false, TYPE).route(Stage::Publishing), Skip(EndpointDisabled));
     assert_eq!(Endpoint::new().change(20, true, "other").route(Stage::Publishing), Skip(NotSubscribed));
-    let test = Event { event_type: TYPE, environment: Some(Environment::Test), stage: Stage::Publishing };
+    let test =
+        Event { event_type: TYPE, environment: Some(Environment::Test), content: None, stage: Stage::Publishing };
     assert_eq!(route(test, Endpoint::new().rules(), &profile(false)), Skip(OtherEnvironment));
 }
 
@@ -100,7 +116,9 @@ fn a_batch_is_owed_if_any_entry_was_and_is_sent_if_its_last_entry_may_be() {
 fn a_profile_can_record_what_a_subscriber_misses_while_it_is_off() {
     let off = Endpoint::new().change(20, false, TYPE);
     for stage in [Stage::Publishing, Stage::Waiting { first: at(25), last: at(25) }] {
-        let routed = |event_type| route(Event { event_type, environment: None, stage }, off.rules(), &profile(true));
+        let routed = |event_type| {
+            route(Event { event_type, environment: None, content: None, stage }, off.rules(), &profile(true))
+        };
         assert_eq!([routed(TYPE), routed("other")], [Cancel(EndpointDisabled), Skip(NotSubscribed)]);
     }
 }

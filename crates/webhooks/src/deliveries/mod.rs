@@ -4,17 +4,21 @@
 //! They are in different collections, so a success costs an insert and a delete. Both are much cheaper than an update.
 
 mod key;
+mod order;
 mod request;
 mod responses;
 
 use std::time::Duration;
 
 use bson::{Document, doc};
-use carteiro_model::{Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, Timestamp, Trigger};
+use carteiro_model::{
+    Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, TemplateId, Timestamp, Trigger,
+};
 use carteiro_outbox::routing::Reason;
 use carteiro_store::{Store, Table};
 pub(crate) use key::{DeliveryKey, KeyOnly};
 use mongodb::Collection;
+pub(crate) use order::{Order, OrderingKey};
 pub(crate) use request::{Request, request_order};
 pub(crate) use responses::Responses;
 use serde::{Deserialize, Serialize};
@@ -57,7 +61,14 @@ pub(crate) fn finished(store: &Store) -> Collection<FinishedDelivery> {
 pub(crate) struct QueuedDelivery {
     #[serde(rename = "_id")]
     pub key: DeliveryKey,
-    pub endpoint_id: EndpointId,
+    /// An ordered delivery has none, which keeps it out of the reads of what is due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint_id: Option<EndpointId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<Order>,
+    /// An ordered delivery's endpoint, until the delivery is deferred.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_for: Option<EndpointId>,
     pub due_at: Timestamp,
     pub event_id: EventId,
     #[serde(rename = "type")]
@@ -66,6 +77,9 @@ pub(crate) struct QueuedDelivery {
     pub epoch: i32,
     /// The body's size, so that memory can be reserved before it is read.
     pub size: u32,
+    /// The endpoint's template when this was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<TemplateId>,
     /// Whether someone asked for it: a test, a redelivery or a recovery.
     #[serde(default, skip_serializing_if = "is_false")]
     pub manual: bool,
@@ -94,6 +108,8 @@ pub(crate) struct FinishedDelivery {
     pub manual: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<Request>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<TemplateId>,
     pub status: DeliveryStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_code: Option<ErrorCode>,
@@ -120,6 +136,7 @@ pub(crate) struct Ending {
 impl Ending {
     pub const SUCCEEDED: Self = Self { status: DeliveryStatus::Succeeded, error_code: None };
     pub const ERASED: Self = Self { status: DeliveryStatus::Cancelled, error_code: Some(ErrorCode::Erased) };
+    pub const SKIPPED: Self = Self { status: DeliveryStatus::Cancelled, error_code: Some(ErrorCode::Skipped) };
     /// Its recovery was cancelled. Nothing went wrong, so it has no error code.
     pub const WITHDRAWN: Self = Self { status: DeliveryStatus::Cancelled, error_code: None };
 
@@ -148,13 +165,14 @@ impl QueuedDelivery {
     }
 
     pub fn finish(self, ending: Ending, now: Timestamp, retention: Duration) -> FinishedDelivery {
-        let Self { key, event_id, event_type, manual, request, history, responses, .. } = self;
+        let Self { key, event_id, event_type, manual, request, template, history, responses, .. } = self;
         FinishedDelivery {
             key,
             event_id,
             event_type,
             manual,
             request,
+            template,
             status: ending.status,
             error_code: ending.error_code,
             history,

@@ -1,4 +1,4 @@
-//! A delivery's request as a command for a POSIX shell. It has none of the endpoint's custom headers.
+//! A delivery's request as a command for a POSIX shell. It has none of the endpoint's custom headers or credentials.
 
 use std::sync::Arc;
 
@@ -58,6 +58,7 @@ mod tests {
             attempt_number: 1,
             sequence: None,
             is_example: false,
+            has_template: false,
         };
         // It prints what curl would send.
         let curl = r#"curl() { for last; do :; done; if [ "$last" = @- ]; then cat; else printf %s "$last"; fi; }"#;

@@ -91,7 +91,8 @@ impl Headers {
 
     /// Whether it is a test, and its body does not say so.
     fn needs_test_mark(&self, message: &Message<'_>) -> bool {
-        message.is_example || (message.event_type == TEST_EVENT && self.profile.has_bare_body())
+        let may_lack_type = self.profile.has_bare_body() || message.has_template;
+        message.is_example || (message.event_type == TEST_EVENT && may_lack_type)
     }
 
     pub fn of(&self, message: &Message<'_>, body: &[u8], signed_at: Timestamp) -> Result<HeaderMap> {

@@ -1,9 +1,11 @@
 //! A [`Destination`] is where an endpoint's messages go. It adds the headers, signs the body and makes the request.
 //! Everything that the engine knows of HTTP is in this module.
 
+mod client;
 mod curl;
 mod custom_headers;
 mod headers;
+mod oauth2;
 pub mod signing;
 
 use std::{sync::Arc, time::Duration};
@@ -13,13 +15,17 @@ use carteiro_model::{
     Attempt, CapturedResponse, DeliveryId, EndpointId, ErrorCode, EventId, Failure, WorkspaceId,
     profile::{Profile, TEST_EVENT},
 };
-use carteiro_net::{EndpointUrl, Outcome, Sender};
+use carteiro_net::{EndpointUrl, Outcome};
 use carteiro_store::{Clock, Error, Result};
+use client::Authorization;
+pub(crate) use client::{Client, ClientSettings, Clients, Credentials};
 pub(crate) use curl::curl_command;
 pub(crate) use custom_headers::{CustomHeaders, check_custom_headers};
 use headers::Headers;
-use http::StatusCode;
+use http::{HeaderValue, StatusCode, header::AUTHORIZATION};
+use oauth2::Tokens;
 use signing::Signer;
+use tokio::time::Instant;
 
 /// An endpoint's settings, with its secrets decrypted.
 pub(crate) struct Settings<'a> {
@@ -39,7 +45,7 @@ pub(crate) struct Destination {
     url: EndpointUrl,
     headers: Headers,
     timeout: Duration,
-    sender: Sender,
+    client: Arc<Client>,
     clock: Clock,
 }
 
@@ -53,7 +59,16 @@ pub(crate) struct Message<'a> {
     pub sequence: Option<i64>,
     /// Its event is a type's example, which someone sent as a test.
     pub is_example: bool,
+    /// Its body was made by the endpoint's template.
+    pub has_template: bool,
 }
+
+/// Whether an event was sent by someone who wanted to try an endpoint.
+pub(crate) fn is_test(event_type: &str, is_example: bool) -> bool {
+    is_example || event_type == TEST_EVENT
+}
+
+type Posted = (Outcome, Option<CapturedResponse>);
 
 pub(crate) struct Sent {
     pub attempt: Attempt,
@@ -63,11 +78,11 @@ pub(crate) struct Sent {
 }
 
 impl Destination {
-    pub fn new(settings: Settings<'_>, sender: Sender, clock: Clock) -> Result<Self> {
+    pub fn new(settings: Settings<'_>, client: Arc<Client>, clock: Clock) -> Result<Self> {
         let Settings { workspace, endpoint, url, signer, headers, profile, timeout } = settings;
         let url = EndpointUrl::parse_under(url, profile.plain_http).map_err(Error::fault)?;
         let headers = Headers::new(profile.clone(), Some(signer), headers)?;
-        Ok(Self { workspace, endpoint, profile, url, headers, timeout, sender, clock })
+        Ok(Self { workspace, endpoint, profile, url, headers, timeout, client, clock })
     }
 
     pub fn timeout(&self) -> Duration {
@@ -77,23 +92,23 @@ impl Destination {
     /// A 2xx is a success. Any other answer, or none, is an `Ok` whose attempt has an `error_code`. An `Err` means that
     /// we could not make the request, which never counts against the endpoint.
     ///
-    /// The body is dropped once it has been written. `body_again` is awaited only if the request has to be repeated
-    /// because the receiver closed a kept-alive connection.
-    pub async fn send(
+    /// The body is dropped once it has been written. `body_again` is called only if the request has to be repeated,
+    /// because the receiver closed a kept-alive connection or refused a token.
+    pub async fn send<Again: Future<Output = Option<Bytes>>>(
         &self,
         message: Message<'_>,
         body: Bytes,
-        body_again: impl Future<Output = Option<Bytes>>,
+        body_again: impl Fn() -> Again,
     ) -> Result<Sent> {
         let at = self.clock.now();
-        // These include the signatures. Receivers compare a signature's time with their own, so it is this machine's.
-        let with_headers =
-            |body: Bytes| self.headers.of(&message, &body, self.clock.uncorrected_now()).map(|headers| (headers, body));
-        let repeat = async { with_headers(body_again.await?).ok() };
-        let is_test = message.is_example || message.event_type == TEST_EVENT;
-        let is_kept = |outcome: &Outcome| self.profile.response_capture.keeps(outcome.error.is_some(), is_test);
-        let posted = self.sender.post_and_capture(&self.url, with_headers(body)?, repeat, self.timeout, is_kept).await;
-        let (outcome, response) = posted.map_err(Error::fault)?;
+        let (outcome, response) = match &self.client.authorization {
+            // Boxed, or every attempt would carry the size of its two further requests.
+            Authorization::OAuth2(tokens) => Box::pin(self.post_with_token(tokens, &message, body, body_again)).await?,
+            fixed => {
+                let header = if let Authorization::Basic(header) = fixed { Some(header) } else { None };
+                self.post(&message, header, body, &body_again, self.timeout).await?
+            }
+        };
         let attempt = Attempt {
             at,
             http_status: outcome.status.map(|status| status.as_u16()),
@@ -104,6 +119,54 @@ impl Destination {
         self.log(&message, &attempt);
         let retry_after = outcome.retry_after.map(|asked| asked.wait(self.clock.uncorrected_now()));
         Ok(Sent { attempt, response, retry_after: retry_after.unwrap_or_default() })
+    }
+
+    async fn post<Again: Future<Output = Option<Bytes>>>(
+        &self,
+        message: &Message<'_>,
+        authorization: Option<&HeaderValue>,
+        body: Bytes,
+        body_again: &impl Fn() -> Again,
+        timeout: Duration,
+    ) -> Result<Posted> {
+        let with_headers = |body: Bytes| {
+            // These include the signatures. Receivers compare a signature's time with their own, so it is this machine's.
+            let mut headers = self.headers.of(message, &body, self.clock.uncorrected_now())?;
+            authorization.map(|value| headers.insert(AUTHORIZATION, value.clone()));
+            Ok::<_, Error>((headers, body))
+        };
+        let repeat = async { with_headers(body_again().await?).ok() };
+        let is_test = is_test(message.event_type, message.is_example);
+        let is_kept = |outcome: &Outcome| self.profile.response_capture.keeps(outcome.error.is_some(), is_test);
+        let posted = self.client.sender.post_and_capture(&self.url, with_headers(body)?, repeat, timeout, is_kept);
+        posted.await.map_err(Error::fault)
+    }
+
+    /// After a 401 it gets another token and posts once more. All of that is one attempt, within one timeout.
+    async fn post_with_token<Again: Future<Output = Option<Bytes>>>(
+        &self,
+        tokens: &Tokens,
+        message: &Message<'_>,
+        mut body: Bytes,
+        body_again: impl Fn() -> Again,
+    ) -> Result<Posted> {
+        let (started, mut refused) = (Instant::now(), None);
+        let until = started + self.timeout;
+        loop {
+            let token = match tokens.get(&self.client.sender, refused.as_ref(), until).await? {
+                Ok(token) => token,
+                Err((code, detail)) => return Ok((Outcome::failed(code, Some(detail), started.elapsed()), None)),
+            };
+            let before = started.elapsed();
+            let posted = self.post(message, Some(&token.header), body, &body_again, until - Instant::now());
+            let (mut outcome, response) = posted.await?;
+            outcome.duration += before;
+            if outcome.status != Some(StatusCode::UNAUTHORIZED) || refused.is_some() {
+                return Ok((outcome, response));
+            }
+            let Some(again) = body_again().await else { return Ok((outcome, response)) };
+            (body, refused) = (again, Some(token));
+        }
     }
 
     /// A success is logged only at the debug level, since there can be tens of thousands a second.

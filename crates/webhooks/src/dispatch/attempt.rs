@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use carteiro_accounts::Workspace;
-use carteiro_model::Timestamp;
+use carteiro_model::{Timestamp, profile::Profile};
 use carteiro_store::Result;
 
 use super::{
@@ -18,12 +18,14 @@ use crate::{
     destination::{Destination, Message, Sent, Settings},
     events::Body,
     queue::{Change, Lease, Outcome, Taken},
+    templates,
 };
 
 /// A delivery whose body has been read.
 pub(super) struct Ready {
     /// The delivery. It counts as in flight until this is dropped.
     pub taken: Taken,
+    /// As it is to be sent.
     pub body: Body,
     pub memory: Permit,
 }
@@ -34,6 +36,20 @@ struct Budgeted(Bytes, #[allow(dead_code, reason = "dropping it is its use")] Pe
 impl AsRef<[u8]> for Budgeted {
     fn as_ref(&self) -> &[u8] {
         &self.0
+    }
+}
+
+impl Dispatcher {
+    /// The event's own body, or what the delivery's template makes of it. `None` if that is too large.
+    pub(super) async fn body_to_send(
+        &self,
+        delivery: &QueuedDelivery,
+        own: Bytes,
+        profile: &Profile,
+    ) -> Result<Option<Bytes>> {
+        let Some(id) = delivery.template else { return Ok(Some(own)) };
+        let (template, event) = (self.handoff.templates.get(id).await?, (delivery.event_id, &*delivery.event_type));
+        Ok(templates::render(&template, event, (&own, profile), profile.max_payload).map(Bytes::from))
     }
 }
 
@@ -66,7 +82,8 @@ impl AttemptContext {
             profile: workspace.profile.clone(),
             timeout: dispatcher.timing.deadline(snapshot.timeout()),
         };
-        let destination = Destination::new(settings, dispatcher.sender.clone(), store.clock().clone())?;
+        let client = dispatcher.clients.of(endpoint.id, endpoint.client_settings(), &workspace.profile)?;
+        let destination = Destination::new(settings, client, store.clock().clone())?;
         let (owner, service_time) = (snapshot.owner, snapshot.service_time());
         Ok(Arc::new(Self { dispatcher, destination, workspace, failures, lease, owner, service_time }))
     }
@@ -79,7 +96,8 @@ impl AttemptContext {
         let mut bodies =
             Box::pin(self.dispatcher.handoff.bodies.of(vec![delivery.event_id], &self.workspace)).await.ok()?;
         let body = bodies.remove(&delivery.event_id).filter(|body| !body.is_erased)?;
-        Some(Bytes::from_owner(Budgeted(body.bytes, memory)))
+        let bytes = self.dispatcher.body_to_send(delivery, body.bytes, &self.workspace.profile).await.ok()??;
+        Some(Bytes::from_owner(Budgeted(bytes, memory)))
     }
 
     /// Returns whether the endpoint accepted it. An error is a failure of ours, and leaves the delivery as it was.
@@ -90,11 +108,11 @@ impl AttemptContext {
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
         let (event, event_type, is_example) =
             (delivery.event_id, delivery.event_type.as_str(), delivery.is_of_example());
-        let message =
-            Message { delivery: delivery.key.delivery, event, event_type, attempt_number, sequence, is_example };
+        let (id, has_template) = (delivery.key.delivery, delivery.template.is_some());
+        let message = Message { delivery: id, event, event_type, attempt_number, sequence, is_example, has_template };
         let body = Bytes::from_owner(Budgeted(bytes, memory));
         let Sent { attempt, response, retry_after } =
-            self.destination.send(message, body, self.body_again(delivery)).await?;
+            self.destination.send(message, body, || self.body_again(delivery)).await?;
         self.failures.note(&attempt, self.service_time);
 
         let succeeded = attempt.error_code.is_none();

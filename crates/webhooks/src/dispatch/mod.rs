@@ -30,7 +30,6 @@ use std::{
 
 use budget::Budgets;
 use carteiro_model::{EndpointId, Timestamp, WorkerId, WorkspaceId};
-use carteiro_net::Sender;
 use carteiro_store::{
     KeyedSemaphore, Store,
     wakeups::{Origin, Wake},
@@ -48,6 +47,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Metrics, Timing, Worker,
+    destination::Clients,
     periodic::{FirstError, NamedTask, Periodic},
     queue::{DueReads, Handoff, Leases},
 };
@@ -60,7 +60,7 @@ pub(crate) struct Dispatcher {
     pub worker: WorkerId,
     pub sweep: Periodic,
     timing: Timing,
-    sender: Sender,
+    clients: Clients,
     handoff: Arc<Handoff>,
     leases: Leases,
     snapshots: Snapshots,
@@ -97,11 +97,11 @@ impl Dispatcher {
             ("recording outcomes", Box::pin(record)),
         ];
         let dispatcher = Self {
+            clients: Clients::new(store.clone(), sender.clone()),
             store,
             worker: worker_id,
             sweep: Periodic::new("sweeping the queue", first_error),
             timing: *timing,
-            sender: sender.clone(),
             handoff: webhooks.handoff.clone(),
             leases,
             snapshots,

@@ -25,6 +25,8 @@ use crate::{
 const LARGEST_WRITE: usize = 750;
 /// No receiver waits for an outcome's write, so small ones are this far apart. That leaves MongoDB to the publishers.
 const SMALL_WRITES_EVERY: Duration = Duration::from_millis(25);
+/// The same, while an ordered endpoint can send its next delivery only once an outcome is stored.
+const AWAITED_WRITES_EVERY: Duration = Duration::from_millis(2);
 const SMALL_WRITE: usize = 500;
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
@@ -105,9 +107,10 @@ async fn record_all(
         }
         is_failing.store(false, Ordering::Relaxed);
         writes.outcomes().iter().for_each(|outcome| measure(outcome, &metrics));
+        let is_awaited = writes.outcomes().iter().any(|outcome| outcome.taken.is_awaited());
         writes.finish();
         if flushes.is_empty() && messages.len() < SMALL_WRITE {
-            sleep_until(started + SMALL_WRITES_EVERY).await;
+            sleep_until(started + if is_awaited { AWAITED_WRITES_EVERY } else { SMALL_WRITES_EVERY }).await;
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use carteiro_accounts::{Accounts, Workspace};
 use carteiro_model::{DisabledReason, EndpointId, ErrorCode, Timestamp, Trigger};
-use carteiro_outbox::routing::{Event, Route, Stage, route};
+use carteiro_outbox::routing::{Content, Event, Route, Stage, route};
 use carteiro_store::{Batcher, CACHE_LIFETIME, Clock, Result};
 use tokio::time::Instant;
 
@@ -12,8 +12,12 @@ use super::{budget::Need, capacity::Owner, uptime::Uptime};
 use crate::{
     deliveries::Ending,
     endpoints::{EndpointRecord, FailureRecord},
+    events::{Body, Envelope},
     queue::{LeaseHolder, LeasedEndpoint, Leases, Taken},
 };
+
+/// A delivery that was made this long after a change to its endpoint was routed by the new rules.
+const ROUTED_WITHIN: Duration = CACHE_LIFETIME.saturating_mul(2);
 
 pub(super) struct EndpointSnapshot {
     pub endpoint: EndpointRecord,
@@ -56,13 +60,29 @@ impl EndpointSnapshot {
         failures.disable_reason(&self.workspace.profile, self.service_time()).filter(|_| is_sending)
     }
 
-    pub fn verdict(&self, Taken { delivery, taken_at, .. }: &Taken) -> Verdict {
+    /// By all the rules but the endpoint's channels and filter.
+    pub fn verdict(&self, taken: &Taken) -> Verdict {
+        self.verdict_on(taken, None)
+    }
+
+    /// By those too, if they may have changed since the delivery was routed. Otherwise its body is not parsed again.
+    pub fn verdict_with_body(&self, taken: &Taken, body: &Body) -> Verdict {
+        let is_older = taken.delivery.key.delivery.created_at() <= self.endpoint.updated_at + ROUTED_WITHIN;
+        if self.endpoint.rules().selection.takes_everything() || !is_older {
+            return Verdict::Send;
+        }
+        let envelope = Envelope::new(&body.bytes, &self.workspace.profile);
+        let data = self.endpoint.filter.as_ref().and_then(|_| envelope.data());
+        self.verdict_on(taken, Some(Content { channels: body.channels.as_deref().unwrap_or_default(), data }))
+    }
+
+    fn verdict_on<'a>(&self, Taken { delivery, taken_at, .. }: &'a Taken, content: Option<Content<'a>>) -> Verdict {
         if delivery.exhausted {
             return Verdict::Close(Ending::failed(delivery.last_error()));
         }
         let was_requested = matches!(delivery.trigger(), Trigger::Test | Trigger::Redelivery);
         let stage = Stage::Queued { epoch: delivery.epoch, was_requested };
-        let event = Event { event_type: &delivery.event_type, environment: None, stage };
+        let event = Event { event_type: &delivery.event_type, environment: None, content, stage };
         let has_expired = |start| self.service_time().since(start) > self.workspace.profile.retry_window;
         let ending = match route(event, self.endpoint.rules(), &self.workspace.profile) {
             Route::Cancel(reason) | Route::Skip(reason) => Ending::cancelled(reason),

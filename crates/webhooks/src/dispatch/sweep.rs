@@ -30,6 +30,7 @@ impl Dispatcher {
             if self.sweep.errors.note(self.sweep_once(is_full).await).is_some() && is_full {
                 full_sweep_at = started + FULL_SWEEP_EVERY;
                 self.budgets.hosts.forget_unused();
+                self.clients.forget_unused();
             }
             drop(pass);
             self.sweep.wait(self.timing.next_sweep(started), stop).await;

@@ -1,12 +1,14 @@
 //! Editing, pausing, enabling and deleting.
 
-use bson::{Document, doc};
+use bson::{Bson, Document, doc};
 use carteiro_accounts::Caller;
-use carteiro_model::{AuditAction, Endpoint, EndpointId, EndpointInput, OnField, Reason, Refusals, Timestamp};
+use carteiro_model::{
+    AuditAction, Endpoint, EndpointId, EndpointInput, OnField, Ordering, Reason, Refusals, Timestamp,
+};
 use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
 
 use super::{Cleanup, EndpointRecord, fields::first_refusal, former_rules, not_found, one_owned_by, write_change};
-use crate::Webhooks;
+use crate::{Webhooks, queue::reminders, templates};
 
 impl Webhooks {
     pub async fn update_endpoint(&self, caller: &Caller, id: EndpointId, input: &EndpointInput) -> Result<Endpoint> {
@@ -24,6 +26,9 @@ impl Webhooks {
                 // Another request may have made this very change a moment ago, and still be waiting for it to spread.
                 return Ok(Unpropagated::new(before.view(), Outdated::Settings).propagated().await);
             };
+            if after.template_summary != before.template_summary {
+                templates::store(&self.store, &mut self.store.client().start_session().await?, &after).await?;
+            }
             let mut unchanged = one_owned_by(caller, id);
             unchanged.insert("revision", before.revision);
             let entry = caller.did(&self.store, AuditAction::EndpointUpdated, id).named(&after.name);
@@ -31,6 +36,10 @@ impl Webhooks {
             let entry = entry.with_any("enabled", (before.enabled != after.enabled).then_some(after.enabled));
             if let Some(change) = write_change(&self.store, unchanged, update, (id, entry)).await? {
                 self.wake_after(change, id).await;
+                // So that a sweep finds the deliveries that no longer have to wait, if that wake-up is lost.
+                if before.ordering != Ordering::None && after.ordering == Ordering::None {
+                    reminders::make_due(&self.store, id, None).await?;
+                }
                 return Ok(after.view());
             }
         }
@@ -64,8 +73,11 @@ impl Webhooks {
         caller.may_delete_webhooks()?;
         let name = self.owned_endpoint(caller, id).await?.name;
         let entry = caller.did(&self.store, AuditAction::EndpointDeleted, id).named(&name);
-        let set =
-            doc! { "chore": Cleanup::Purge, "enabled": false, "secret": null, "previousSecret": null, "headers": null };
+        let mut set = doc! { "chore": Cleanup::Purge, "enabled": false };
+        set.extend(
+            ["secret", "previousSecret", "headers", "authCredentials", "tlsCredentials"]
+                .map(|name| (name.into(), Bson::Null)),
+        );
         let change = write_change(&self.store, one_owned_by(caller, id), set, (id, entry)).await?;
         self.wake_after(change.ok_or_else(not_found)?, id).await;
         Ok(())
@@ -84,11 +96,18 @@ fn changed_fields(before: &EndpointRecord, after: &EndpointRecord) -> impl Itera
         ("name", before.name != after.name),
         ("url", before.url != after.url),
         ("events", before.events != after.events),
+        ("channels", before.channels != after.channels),
+        ("filter", before.filter != after.filter),
+        ("template", before.template != after.template),
+        ("ordering", before.ordering != after.ordering),
         ("enabled", before.enabled != after.enabled),
         ("maxConcurrency", before.max_concurrency != after.max_concurrency),
         ("rateLimit", before.rate_limit != after.rate_limit),
         ("timeoutSeconds", before.timeout_seconds != after.timeout_seconds),
         ("headers", before.headers != after.headers),
+        ("auth", before.client_settings().auth != after.client_settings().auth),
+        ("tls", before.tls_credentials != after.tls_credentials),
+        ("metadata", before.metadata != after.metadata),
     ];
     fields.into_iter().filter_map(|(name, has_changed)| has_changed.then_some(name))
 }
@@ -105,7 +124,7 @@ fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -
     }
     (after.updated_at, after.revision) = (now, before.revision + 1);
     set.extend(doc! { "updatedAt": now, "revision": after.revision });
-    if before.enabled != after.enabled || before.events != after.events {
+    if former_rules::FIELDS.iter().any(|field| set.contains_key(field)) {
         set.extend(former_rules::remember());
     }
     match (before.enabled, after.enabled) {

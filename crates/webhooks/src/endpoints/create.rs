@@ -1,10 +1,12 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{AuditAction, CreatedEndpoint, EndpointId, EndpointInput, Reason, Refusals, Secret, limits, text};
+use carteiro_model::{
+    AuditAction, CreatedEndpoint, EndpointId, EndpointInput, Ordering, Reason, Refusals, Secret, limits, text,
+};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
 use super::{EndpointRecord, fields::first_refusal, owned_by, records};
-use crate::{Webhooks, signing};
+use crate::{Webhooks, signing, templates};
 
 /// For the routes on which an endpoint's name may be left out.
 pub fn named_after_host(mut input: EndpointInput) -> EndpointInput {
@@ -48,6 +50,7 @@ impl Webhooks {
         if count >= limits::ENDPOINTS as u64 {
             return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
         }
+        templates::store(&self.store, transaction.session(), &record).await?;
         records.insert_one(&record).session(transaction.session()).await?;
         let entry = caller.did(&self.store, AuditAction::EndpointCreated, record.id).named(&record.name);
         entry.write(&self.store, transaction).await?;
@@ -77,6 +80,13 @@ impl Webhooks {
             name: String::new(),
             url: String::new(),
             events: Vec::new(),
+            channels: Vec::new(),
+            filter: None,
+            template: None,
+            template_summary: None,
+            ordering: Ordering::None,
+            was_ordered: false,
+            metadata: None,
             enabled: true,
             environment: environment.unwrap_or_default(),
             disabled_reason: None,
@@ -85,6 +95,10 @@ impl Webhooks {
             timeout_seconds: None,
             header_names: Vec::new(),
             headers: None,
+            auth: None,
+            auth_credentials: None,
+            tls: None,
+            tls_credentials: None,
             secret: Some(self.store.vault().seal(&secret, &id.to_bytes())?),
             previous_secret: None,
             overlap_ends: None,

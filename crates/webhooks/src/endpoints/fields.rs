@@ -5,7 +5,7 @@ use carteiro_model::{DisabledReason, EndpointId, EndpointInput, Refusal, Refusal
 use carteiro_net::EndpointUrl;
 use carteiro_store::Result;
 
-use super::EndpointRecord;
+use super::{EndpointRecord, content};
 use crate::{
     Webhooks, catalog,
     destination::{CustomHeaders, check_custom_headers},
@@ -49,6 +49,7 @@ impl Webhooks {
     ) -> Result<()> {
         let profile = &caller.workspace.profile;
         let (vault, had_headers) = (self.store.vault(), record.header_names.clone());
+        let had_auth = record.auth.as_ref().map(|auth| auth.kind);
         if let Some(name) = &input.name
             && let Some(name) = refusals.check("name", text::name(Some(name)))
         {
@@ -61,6 +62,7 @@ impl Webhooks {
             // Someone who cannot read the values must not be able to send them to a server of their own.
             if !EndpointUrl::inspect(&record.url).is_some_and(|old| old.same_origin(&url)) {
                 record.seal_headers(&CustomHeaders::new(), vault)?;
+                (record.auth, record.auth_credentials, record.tls, record.tls_credentials) = (None, None, None, None);
             }
             record.url = url.as_str().into();
         }
@@ -98,6 +100,7 @@ impl Webhooks {
                 record.seal_headers(&headers, vault)?;
             }
         }
-        Ok(())
+        content::apply(input, record, refusals);
+        self.apply_credentials(input, profile, record, had_auth, refusals)
     }
 }

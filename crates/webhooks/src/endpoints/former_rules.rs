@@ -10,9 +10,12 @@ use super::records;
 /// In an update pipeline: a stamp that no earlier write is above, and that every later write is.
 pub(super) const NOW: &str = "$$CLUSTER_TIME";
 
-/// What to add to the `$set` stage that changes `enabled` or `events`. That stage still reads their old values.
+pub(super) const FIELDS: [&str; 4] = ["enabled", "events", "channels", "filter"];
+
+/// What to add to the `$set` stage that changes one of [`FIELDS`]. That stage still reads their old values.
 pub(crate) fn remember() -> Document {
-    let ending = doc! { "until": NOW, "enabled": "$enabled", "events": "$events" };
+    let mut ending = doc! { "until": NOW };
+    ending.extend(FIELDS.map(|field| (field.into(), format!("${field}").into())));
     let all = doc! { "$concatArrays": [{ "$ifNull": ["$formerRules", []] }, [ending]] };
     doc! { "formerRules": { "$slice": [all, -(FORMER_RULES_KEPT as i32)] } }
 }

@@ -5,7 +5,9 @@
 
 pub(crate) mod audit;
 mod change;
+pub(crate) mod content;
 mod create;
+mod credentials;
 mod failing;
 mod fields;
 pub(crate) mod former_rules;

@@ -1,13 +1,19 @@
 //! An endpoint as it is stored.
 
 use bson::Bson;
-use carteiro_model::{DisabledReason, Endpoint, EndpointId, Environment, Secret, Timestamp, WorkerId, WorkspaceId};
-use carteiro_outbox::routing::Rules;
+use carteiro_model::{
+    Auth, DisabledReason, Endpoint, EndpointId, Environment, JsonText, Ordering, Secret, Timestamp, Tls, WorkerId,
+    WorkspaceId,
+};
+use carteiro_outbox::{
+    TemplateSummary,
+    routing::{Rules, Selection, StoredFilter},
+};
 use carteiro_store::{Result, Sealed, Stamp, Vault};
 use serde::{Deserialize, Serialize};
 
 use super::{FailureRecord, not_found};
-use crate::destination::{CustomHeaders, signing::Signer};
+use crate::destination::{ClientSettings, CustomHeaders, signing::Signer};
 
 /// Work that a change leaves for the holder of the endpoint's lease, which does it in pages.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +43,18 @@ pub(crate) struct EndpointRecord {
     pub name: String,
     pub url: String,
     pub events: Vec<String>,
+    #[serde(default)]
+    pub channels: Vec<String>,
+    pub filter: Option<StoredFilter>,
+    pub template: Option<String>,
+    pub template_summary: Option<TemplateSummary>,
+    #[serde(default)]
+    pub ordering: Ordering,
+    /// It stays set, since a page of fan-out can commit ordered deliveries after ordering has been switched off.
+    #[serde(default)]
+    pub was_ordered: bool,
+    /// JSON text, since MongoDB gives some names a meaning of its own.
+    pub metadata: Option<String>,
     pub enabled: bool,
     pub environment: Environment,
     pub disabled_reason: Option<DisabledReason>,
@@ -45,6 +63,11 @@ pub(crate) struct EndpointRecord {
     pub timeout_seconds: Option<u32>,
     pub header_names: Vec<String>,
     pub headers: Option<Sealed>,
+    /// What may be shown of its `auth` and its `tls`, each followed by the rest.
+    pub auth: Option<Auth>,
+    pub auth_credentials: Option<Sealed>,
+    pub tls: Option<Tls>,
+    pub tls_credentials: Option<Sealed>,
     /// `None` once the endpoint has been deleted.
     pub secret: Option<Sealed>,
     /// The secret from before the last rotation. It signs too, until `overlap_ends`.
@@ -93,6 +116,13 @@ impl EndpointRecord {
             rate_limit: self.rate_limit,
             timeout_seconds: self.timeout_seconds,
             headers: self.header_names.into_iter().map(|name| (name, ())).collect(),
+            channels: self.channels,
+            filter: self.filter.and_then(|filter| JsonText::new(filter.as_str())),
+            template: self.template,
+            ordering: self.ordering,
+            auth: self.auth,
+            tls: self.tls,
+            metadata: self.metadata.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default(),
             created_at: self.id.created_at(),
             updated_at: self.updated_at,
             revision: self.revision,
@@ -123,6 +153,10 @@ impl EndpointRecord {
         Ok(())
     }
 
+    pub fn client_settings(&self) -> ClientSettings {
+        ClientSettings { auth: self.auth.clone().zip(self.auth_credentials.clone()), tls: self.tls_credentials.clone() }
+    }
+
     /// The time on a clock that runs only while we are able to send to this endpoint. It stops while no worker is
     /// running, which `uptime` already allows for, and while the endpoint is held.
     ///
@@ -138,6 +172,7 @@ impl EndpointRecord {
         Rules {
             enabled: self.enabled,
             events: &self.events,
+            selection: Selection { channels: &self.channels, filter: self.filter.as_ref() },
             environment: self.environment,
             epoch: self.epoch,
             created_at: self.created_at.unwrap_or(self.enabled_at),

@@ -9,7 +9,7 @@ const PAGE: i64 = 500;
 
 #[derive(Debug, Default)]
 pub struct Reencrypted {
-    /// Signing secrets and sets of custom headers that now use the current key.
+    /// Signing secrets, sets of custom headers and credentials that now use the current key.
     pub moved: u64,
     /// Endpoints with a value that neither key opens.
     pub unreadable: Vec<EndpointId>,
@@ -32,7 +32,14 @@ impl Webhooks {
     async fn reencrypt(&self, endpoint: EndpointRecord, outcome: &mut Reencrypted) -> Result<()> {
         let is_overlapping = endpoint.is_overlapping(self.store.clock().now());
         let previous = endpoint.previous_secret.filter(|_| is_overlapping);
-        for (field, old) in [("secret", endpoint.secret), ("previousSecret", previous), ("headers", endpoint.headers)] {
+        let sealed = [
+            ("secret", endpoint.secret),
+            ("previousSecret", previous),
+            ("headers", endpoint.headers),
+            ("authCredentials", endpoint.auth_credentials),
+            ("tlsCredentials", endpoint.tls_credentials),
+        ];
+        for (field, old) in sealed {
             let Some(old) = old else { continue };
             let Ok(new) = self.store.vault().reseal(&old, &endpoint.id.to_bytes()) else {
                 outcome.unreadable.push(endpoint.id);

@@ -28,6 +28,7 @@ const CACHED_FOR: Duration = Duration::from_secs(10);
 pub(crate) struct Body {
     pub bytes: Bytes,
     pub sequence: Option<i64>,
+    pub channels: Option<Arc<[String]>>,
     pub is_erased: bool,
 }
 
@@ -68,7 +69,8 @@ impl Bodies {
     }
 
     pub fn cache(&self, event: EventRow, cancellations: i64) -> Body {
-        let body = Body { bytes: event.body.into(), sequence: event.sequence, is_erased: event.erased };
+        let channels = (!event.channels.is_empty()).then(|| event.channels.into());
+        let body = Body { bytes: event.body.into(), sequence: event.sequence, channels, is_erased: event.erased };
         self.shared.cache.insert((event.id, cancellations), body.clone());
         if !self.shared.will_be_cleared.swap(true, Ordering::SeqCst) {
             let shared = self.shared.clone();

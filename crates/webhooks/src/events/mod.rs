@@ -2,6 +2,7 @@
 //! changes it.
 
 mod bodies;
+mod envelope;
 pub(crate) mod upgrade;
 
 use std::time::Duration;
@@ -12,8 +13,9 @@ use carteiro_model::{
     EndpointId, Environment, Event, EventId, Timestamp, WorkspaceId,
     profile::{EventFacts, OWN_EVENTS, Profile},
 };
-use carteiro_outbox::{SearchKey, subject_of};
+use carteiro_outbox::{NewEvent, SearchKey, subject_of};
 use carteiro_store::{Error, Result, Stamp, Store, Table};
+pub(crate) use envelope::Envelope;
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +68,8 @@ pub(crate) struct EventRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub search_keys: Vec<SearchKey>,
     /// When it was acknowledged, for comparing it with changes to endpoints and with erasures. Format 1 had none.
     pub stamp: Option<Stamp>,
@@ -101,11 +105,21 @@ impl EventRow {
             environment: facts.environment.unwrap_or_default(),
             search_keys: subject.as_deref().map(SearchKey::subject).into_iter().collect(),
             subject,
+            channels: Vec::new(),
             stamp: Some(Stamp::ZERO),
             erased: false,
             is_example: false,
             body: profile.render_body(facts),
         }
+    }
+
+    pub fn published(
+        profile: &Profile,
+        event: &NewEvent,
+        (id, time): (EventId, Timestamp),
+        sequence: Option<i64>,
+    ) -> Self {
+        Self { channels: event.channels.clone(), ..Self::new(profile, event.facts(id, time, sequence)) }
     }
 
     /// Adds the keys that cannot be worked out from the event itself.
@@ -120,9 +134,18 @@ impl EventRow {
     }
 
     pub fn view(self, profile: &Profile) -> Event {
-        let Self { id, workspace_id, event_type, environment, subject, erased, .. } = self;
+        let Self { id, workspace_id, event_type, environment, subject, channels, erased, .. } = self;
         let created_at = id.created_at();
-        Event { id: profile.show_event_id(id), workspace_id, event_type, created_at, environment, subject, erased }
+        Event {
+            id: profile.show_event_id(id),
+            workspace_id,
+            event_type,
+            created_at,
+            environment,
+            subject,
+            channels,
+            erased,
+        }
     }
 
     /// Takes the body out of it. `None` if that has been erased.

@@ -91,6 +91,7 @@ impl FanOut {
             data: RawValue::from_string(data).map_err(Error::fault)?,
             environment: first.environment,
             aggregate: None,
+            channels: first.channels.clone(),
         };
         let search_keys: BTreeSet<_> = batch.iter().flat_map(ReceiptRow::all_search_keys).collect();
         let (id, search_keys) = (Some(self.store.clock().new_id()), search_keys.into_iter().collect());

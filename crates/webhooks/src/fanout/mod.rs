@@ -9,6 +9,7 @@ mod flush;
 mod leader;
 mod page;
 mod pending_batches;
+mod positions;
 mod round_robin;
 mod write;
 

@@ -1,7 +1,10 @@
 //! One page of fan-out: its rows leave the outbox in the transaction that creates their events and deliveries, or
 //! their receipts when their type is batched.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    time::{Duration, Instant},
+};
 
 use bson::{RawDocumentBuf, doc};
 use carteiro_accounts::Workspace;
@@ -27,6 +30,8 @@ const ROWS: usize = 1_000;
 const BYTES: usize = 4 * 1024 * 1024;
 /// A page ends with the event that passes this. An event has at most a hundred deliveries, and is never split.
 const DELIVERIES: usize = 2_000;
+/// It also ends after this long, so that one workspace's heavy filters do not hold up the others for a whole page.
+const ROUTING_TIME: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 struct Committed {
@@ -87,11 +92,12 @@ impl FanOut {
         look_for_repeats: bool,
     ) -> Result<Committed> {
         let ids: Vec<_> = selection.keys().cloned().collect();
-        // A row that no wake-up announced can be below the bound. It must get its `sequence` before later rows do, so
-        // such workspaces are read from the start.
-        let is_sequenced = workspaces.values().any(|workspace| workspace.profile.is_sequenced());
+        let subscribers = Subscribers::read_with_former_rules(&self.store, session, &ids).await?;
+        // A row that no wake-up announced can be below the bound. It must get its `sequence` or its position before
+        // later rows do, so such workspaces are read from the start.
+        let is_numbered = workspaces.values().any(|it| it.profile.is_sequenced() || subscribers.has_ordering(&it.id));
         let lower_bound =
-            selection.values().copied().min().filter(|lower_bound| *lower_bound != Stamp::ZERO && !is_sequenced);
+            selection.values().copied().min().filter(|lower_bound| *lower_bound != Stamp::ZERO && !is_numbered);
         let (mut rows, mut is_full) = self.read(session, &ids, lower_bound).await?;
         if rows.is_empty() {
             return Ok(Committed::default());
@@ -102,13 +108,13 @@ impl FanOut {
         if self.accounts.any_exists(&unknown).await? {
             return Ok(Committed::default());
         }
-        let subscribers = Subscribers::read_with_former_rules(&self.store, session, &ids).await?;
         let repeats = if look_for_repeats { self.already_fanned_out(&rows).await? } else { HashSet::new() };
         let registered = self.event_types.look_up(types_in(&rows, workspaces)).await?.compiled().await?;
 
         let mut page = Committed::default();
         let (mut routed, mut writes, mut taken, mut owed) = (Vec::new(), Vec::new(), 0, 0);
-        while taken < rows.len() && owed < DELIVERIES {
+        let started = Instant::now();
+        while taken < rows.len() && owed < DELIVERIES && (taken == 0 || started.elapsed() < ROUTING_TIME) {
             let row = &rows[taken];
             taken += 1;
             page.served.extend(row.get_str("workspaceId").ok().map(str::to_owned));
@@ -208,6 +214,9 @@ fn check_and_route<'a>(
     let workspace = workspaces.get(&entry.event.workspace);
     let workspace = workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
     entry.check_among(&workspace.profile, registered)?;
+    if entry.is_erased || workspace.profile.is_batched(&entry.event.event_type) {
+        return Ok(RoutedEvent::unfiltered(entry, workspace, subscribers));
+    }
     let stamp = entry.stamp;
     Ok(RoutedEvent::new(entry, stamp, workspace, subscribers))
 }

@@ -6,7 +6,7 @@ use carteiro_outbox::{Entry, Subscribers, routing::Stage};
 use carteiro_store::{Clock, Result, Stamp, commit};
 use mongodb::{ClientSession, options::WriteModel};
 
-use super::FanOut;
+use super::{FanOut, positions::Positions};
 use crate::{
     events::EventRow,
     queue::{DeliveryWrites, Recipient, Written},
@@ -24,8 +24,19 @@ impl<'a> RoutedEvent<'a> {
     /// `last` is the stamp of a batch's last receipt. For any other event, it is the entry's own.
     pub fn new(entry: Entry, last: Stamp, workspace: &'a Workspace, subscribers: &Subscribers) -> Self {
         let stage = Stage::Waiting { first: entry.stamp, last };
-        let recipients = subscribers.recipients(&entry.event, stage, &workspace.profile).map(Recipient::from).collect();
-        Self { entry, workspace, recipients }
+        let recipients = subscribers.recipients(&entry.event, stage, &workspace.profile);
+        Self { recipients: recipients.into_iter().map(Recipient::from).collect(), entry, workspace }
+    }
+
+    /// For an event whose data is not what a filter is to see, since it is yet to be put in a batch or has been erased.
+    pub fn unfiltered(entry: Entry, workspace: &'a Workspace, subscribers: &Subscribers) -> Self {
+        let stage = Stage::Waiting { first: entry.stamp, last: entry.stamp };
+        let recipients = subscribers.possible_recipients(&entry.event, stage, &workspace.profile);
+        Self { recipients: recipients.map(Recipient::from).collect(), entry, workspace }
+    }
+
+    fn is_ordered(&self) -> bool {
+        self.recipients.iter().any(Recipient::is_ordered)
     }
 
     pub fn is_batched(&self) -> bool {
@@ -57,28 +68,30 @@ pub(super) async fn commit_or_abort<T>(session: &mut ClientSession, outcome: Res
 }
 
 impl FanOut {
-    /// Numbers the events that need a `sequence`, and writes them, their deliveries and then `also`.
+    /// Numbers the events that need a `sequence` or a position, and writes them, their deliveries and then `also`.
     pub(super) async fn write_events(
         &self,
         session: &mut ClientSession,
         events: &[RoutedEvent<'_>],
-        also: Vec<WriteModel>,
+        mut also: Vec<WriteModel>,
     ) -> Result<Written> {
         let workspaces: Vec<_> = events.iter().map(|event| event.workspace).collect();
         let mut numbers = Numbers::take(&self.store, &workspaces).await?;
+        let ordered = events.iter().filter(|event| event.is_ordered()).map(|event| &event.workspace.id).collect();
+        let mut positions = Positions::read(&self.store, session, ordered).await?;
         let mut writes = DeliveryWrites::new(&self.store);
         for event in events {
-            let (RoutedEvent { entry, workspace, recipients }, (id, time)) =
-                (event, event.id_and_time(self.store.clock()));
-            let profile = &workspace.profile;
-            let facts = entry.event.facts(id, time, numbers.next_for(workspace));
-            let mut row = EventRow::new(profile, facts).found_by(&entry.search_keys);
+            let RoutedEvent { entry, workspace, recipients } = event;
+            let (id_and_time, sequence) = (event.id_and_time(self.store.clock()), numbers.next_for(workspace));
+            let mut row = EventRow::published(&workspace.profile, &entry.event, id_and_time, sequence)
+                .found_by(&entry.search_keys);
             (row.stamp, row.erased) = (Some(entry.stamp), entry.is_erased);
             if row.erased {
                 row.body.clear();
             }
-            writes.add_event(row, recipients, workspace);
+            writes.add_event(row, event.is_ordered().then(|| positions.next_for(&workspace.id)), recipients, workspace);
         }
+        also.extend(positions.writes(&self.store));
         writes.write(session, also).await
     }
 }

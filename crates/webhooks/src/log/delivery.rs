@@ -4,7 +4,7 @@ use std::slice;
 
 use bson::doc;
 use carteiro_accounts::Caller;
-use carteiro_model::{DeliveryDetail, DeliveryId, EndpointId, LoggedDelivery};
+use carteiro_model::{DeliveryDetail, DeliveryId, EndpointId, LoggedDelivery, limits, profile::Profile};
 use carteiro_store::Result;
 
 use super::{
@@ -17,6 +17,7 @@ use crate::{
     destination::{Message, curl_command},
     events::{self, EventRow},
     queue::lookup,
+    templates,
 };
 
 impl Webhooks {
@@ -30,7 +31,8 @@ impl Webhooks {
         self.owned_endpoint(caller, endpoint).await?;
         let (mut entry, mut event) = self.entry_and_event(DeliveryKey { endpoint, delivery: id }).await?;
         note_resolved(&self.store, slice::from_mut(&mut entry)).await?;
-        let (delivery, body) = (entry.view(&caller.workspace.profile), event.take_text()?);
+        let profile = &caller.workspace.profile;
+        let (delivery, body) = (entry.view(profile), self.sent_text(&entry, &mut event, profile).await?);
         Ok(LoggedDelivery { delivery, body, history: entry.attempts() })
     }
 
@@ -39,14 +41,14 @@ impl Webhooks {
         Ok(self.logged_delivery(caller, endpoint, id).await?.into())
     }
 
-    /// A shell command that makes the delivery's request. `None` if its body has been erased.
+    /// A shell command that makes the delivery's request. `None` if it has no body.
     ///
     /// A signed one is as good as a redelivery, so only a caller who may ask for that gets its signatures.
     pub async fn curl_command(&self, caller: &Caller, endpoint: EndpointId, id: DeliveryId) -> Result<Option<String>> {
         caller.may_read_webhooks()?;
         let record = self.owned_endpoint(caller, endpoint).await?;
-        let (_, mut event) = self.entry_and_event(DeliveryKey { endpoint, delivery: id }).await?;
-        let Some(body) = event.take_text()? else { return Ok(None) };
+        let (entry, mut event) = self.entry_and_event(DeliveryKey { endpoint, delivery: id }).await?;
+        let Some(body) = self.sent_text(&entry, &mut event, &caller.workspace.profile).await? else { return Ok(None) };
         let (clock, EventRow { event_type, sequence, .. }) = (self.store.clock(), &event);
         // A secret that cannot be opened must not keep anyone from reading the log.
         let signer =
@@ -58,9 +60,19 @@ impl Webhooks {
             attempt_number: 1,
             sequence: *sequence,
             is_example: event.is_example,
+            has_template: entry.template().is_some(),
         };
         let profile = caller.workspace.profile.clone();
         curl_command(&record.url, profile, signer, (&message, &body), clock.uncorrected_now()).map(Some)
+    }
+
+    /// Takes the body out of `event`. `None` if that has been erased, or if the template makes too much of it.
+    async fn sent_text(&self, entry: &LogEntry, event: &mut EventRow, profile: &Profile) -> Result<Option<String>> {
+        let own = event.take_text()?.filter(|_| !entry.was_too_large());
+        let (Some(own), Some(id)) = (&own, entry.template()) else { return Ok(own) };
+        // The profile's limit may have been higher when it was sent.
+        let (template, max) = (self.handoff.templates.get(id).await?, limits::LARGEST_DATA_SIZE);
+        Ok(templates::render(&template, (event.id, &event.event_type), (own.as_bytes(), profile), max))
     }
 
     async fn entry_and_event(&self, key: DeliveryKey) -> Result<(LogEntry, EventRow)> {

@@ -2,7 +2,8 @@ use std::{collections::HashMap, time::Duration};
 
 use bson::doc;
 use carteiro_model::{
-    Delivery, DeliveryId, DeliveryStatus, EndpointId, EventId, LoggedAttempt, Timestamp, profile::Profile,
+    Delivery, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, LoggedAttempt, TemplateId, Timestamp,
+    profile::Profile,
 };
 use carteiro_store::{Result, Store, all};
 use mongodb::options::Hint;
@@ -50,8 +51,17 @@ impl LogEntry {
         &self.delivery.event_type
     }
 
+    pub fn template(&self) -> Option<TemplateId> {
+        self.delivery.template
+    }
+
     pub fn http_status(&self) -> Option<u16> {
         self.delivery.history.last().and_then(|attempt| attempt.http_status)
+    }
+
+    /// Whether it ended because its template made too large a body.
+    pub fn was_too_large(&self) -> bool {
+        self.delivery.error_code == Some(ErrorCode::TemplateTooLarge)
     }
 
     pub fn is_pending(&self) -> bool {

@@ -7,7 +7,7 @@ use carteiro_accounts::Caller;
 use carteiro_model::{EndpointDelivery, EndpointId, EventDetail, EventId, Reason, Skipped, profile::Profile, text};
 use carteiro_outbox::{
     SearchKey, Subscriber, Subscribers,
-    routing::{self, Stage, why_skipped},
+    routing::{self, Content, Stage, why_skipped},
 };
 use carteiro_store::{Result, Stamp, all};
 use mongodb::options::Hint;
@@ -16,7 +16,7 @@ use super::entry::{LogEntry, note_resolved};
 use crate::{
     Webhooks,
     deliveries::finished,
-    events::{self, EventRow, search_key_order},
+    events::{self, Envelope, EventRow, search_key_order},
     queue::lookup::OfEvents,
 };
 
@@ -40,8 +40,12 @@ impl Webhooks {
         let had_none = |endpoint: &&Subscriber| {
             !event.endpoints.contains(&endpoint.id) && deliveries.iter().all(|it| it.endpoint_id != endpoint.id)
         };
-        let mut skipped: Vec<_> =
-            endpoints.iter().filter(|it| was_routed && had_none(it)).map(|it| skipped(&event, it, profile)).collect();
+        let mut skipped: Vec<_> = {
+            let envelope = Envelope::new(&event.body, profile);
+            let content = Content { channels: &event.channels, data: envelope.data() };
+            let others = endpoints.iter().filter(|it| was_routed && had_none(it));
+            others.map(|endpoint| skipped(&event, content, endpoint, profile)).collect()
+        };
         skipped.sort_by_key(|skipped| skipped.endpoint_id);
         Ok(EventDetail { body: event.take_text()?, event: event.view(profile), deliveries, skipped })
     }
@@ -89,21 +93,22 @@ impl Webhooks {
     }
 }
 
-fn skipped(event: &EventRow, endpoint: &Subscriber, profile: &Profile) -> Skipped {
+fn skipped<'a>(event: &'a EventRow, content: Content<'a>, endpoint: &Subscriber, profile: &Profile) -> Skipped {
     let (rules, seconds) = (endpoint.rules(), event.id.created_at().seconds());
     let stamp = event.stamp.unwrap_or(Stamp(bson::Timestamp { time: seconds as u32, increment: u32::MAX }));
     let routed = routing::Event {
         event_type: &event.event_type,
         environment: Some(event.environment),
+        content: Some(content),
         stage: Stage::Publishing,
     };
     let reason = match event.stamp {
         None if endpoint.id.created_at() > event.id.created_at() => routing::Reason::CreatedLater,
         _ => why_skipped(routed, stamp, rules, profile),
     };
-    let can_change = matches!(reason, routing::Reason::NotSubscribed | routing::Reason::EndpointDisabled);
+    let can_change = !matches!(reason, routing::Reason::CreatedLater | routing::Reason::OtherEnvironment);
     // The second covers a change whose former rules were not kept.
     let has_changed = rules.former.iter().any(|former| former.until >= stamp)
-        || routing::route(routed, rules, profile) != routing::Route::Skip(reason);
+        || (!event.erased && routing::route(routed, rules, profile) != routing::Route::Skip(reason));
     Skipped { endpoint_id: endpoint.id, reason, endpoint_changed_since: can_change && has_changed }
 }

@@ -12,6 +12,7 @@ mod events;
 pub(crate) mod health;
 
 use carteiro_model::Reason;
+pub(crate) use entry::LogEntry;
 
 pub(crate) fn not_found() -> Reason {
     Reason::not_found("delivery")

@@ -9,7 +9,7 @@ use crate::{
     endpoints::{audit, records},
     log::health,
     queue::{self, Lease, LeaseHolder, Leases},
-    replay,
+    replay, templates,
 };
 
 /// Removes a page of the endpoint's deliveries, or else the rest of it. Returns whether there is more to remove.
@@ -19,6 +19,7 @@ pub(crate) async fn purge_page(store: &Store, lease: &Lease) -> Result<bool> {
     }
     health::remove_all(store, lease.endpoint()).await?;
     replay::remove_recoveries(store, lease.endpoint()).await?;
+    templates::remove_all(store, lease.endpoint()).await?;
     audit::move_to_log(store, Some(lease.endpoint())).await?;
     records(store).delete_one(doc! { "_id": lease.endpoint() }).await?;
     Ok(false)

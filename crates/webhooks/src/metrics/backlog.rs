@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
-use carteiro_model::{EndpointId, Timestamp, WorkspaceId};
+use carteiro_model::{EndpointId, Ordering, Timestamp, WorkspaceId};
 use carteiro_outbox::{OUTBOX, RECEIPTS, SET_ASIDE};
 use carteiro_store::{Result, Store, all};
 use prometheus_client::{
@@ -91,7 +91,7 @@ async fn waiting_endpoints(store: &Store, accounts: &Accounts, now: Timestamp) -
         let state = match workspaces.get(&endpoint.workspace_id) {
             Some(workspace) if !workspace.is_open => "held",
             _ if endpoint.failing.is_some() => "failing",
-            _ if endpoint.rate_limit.is_some() => "limited",
+            _ if endpoint.rate_limit.is_some() || endpoint.ordering != Ordering::None => "limited",
             _ => "ready",
         };
         let mut since = earliest.get(&endpoint.id).copied().unwrap_or(now);

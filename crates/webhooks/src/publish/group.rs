@@ -9,6 +9,7 @@ use carteiro_store::Result;
 use super::{
     Publication, Request, Writer,
     cache::{CachedWorkspace, WorkspaceCache},
+    recipients::Routed,
 };
 
 /// A request that passed its checks, but for that of a schema.
@@ -30,6 +31,8 @@ pub(super) struct Checked {
     /// Why it may not be published. Only a request with an idempotency key goes on with this set: if it is a repeat, it
     /// gets its first answer, even though its type has been changed or archived since.
     pub refusal: Option<Refusal>,
+    /// Filled by [`Accepted::routed`].
+    pub routed: Routed,
 }
 
 impl Accepted {
@@ -78,7 +81,15 @@ impl Writer {
             let id = self.store.clock().new_id();
             let (shown_id, search_keys) =
                 (cached.workspace.profile.show_event_id(id), publication.search_keys[index].clone());
-            Ok(Checked { id, shown_id, search_keys, cached: cached.clone(), to_validate, refusal })
+            Ok(Checked {
+                id,
+                shown_id,
+                search_keys,
+                cached: cached.clone(),
+                to_validate,
+                refusal,
+                routed: Routed::default(),
+            })
         };
         let events = publication.events.iter().enumerate();
         events.map(|(index, event)| check(index, event).map_err(|refusal| publication.at(index, refusal))).collect()

@@ -9,6 +9,7 @@ mod cache;
 mod group;
 mod keyed;
 mod publication;
+mod recipients;
 mod validation;
 mod write;
 
@@ -23,7 +24,7 @@ use group::Accepted;
 pub use publication::Publication;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
-    task::{JoinError, JoinSet},
+    task::{JoinError, JoinSet, spawn_blocking},
 };
 
 use crate::{Webhooks, queue::Handoff};
@@ -118,14 +119,33 @@ impl Writer {
                 // `check` refuses unknown workspaces and types. `commit`, in `write.rs`, stores the rest and answers
                 // them.
                 let accepted = self.check(&mut cache, mem::take(&mut group)).await;
-                let (quick, slow): (Vec<_>, Vec<_>) = accepted.into_iter().partition(Accepted::is_quick_to_validate);
-                slow.into_iter().for_each(|slow| _ = alone.spawn(self.clone().validate_and_commit_alone(slow)));
+                let (quick, slow): (Vec<_>, Vec<_>) = accepted.into_iter().partition(Accepted::is_quick);
+                slow.into_iter().for_each(|slow| _ = alone.spawn(self.clone().prepare_and_commit_alone(slow)));
                 let writer = self.clone();
-                writes
-                    .spawn(async { writer.commit(quick.into_iter().filter_map(Accepted::validated).collect()).await });
+                writes.spawn(async { writer.commit(quick.into_iter().filter_map(Accepted::prepared).collect()).await });
                 bytes = 0;
             }
         }
+    }
+
+    /// For a request that would keep its group waiting.
+    async fn prepare_and_commit_alone(self, accepted: Accepted) {
+        // A panic drops the request, which its caller reports.
+        let Ok(Some(accepted)) = spawn_blocking(|| accepted.prepared()).await else { return };
+        for retry in self.clone().commit(vec![accepted]).await {
+            keyed::commit_alone(self.clone(), retry).await;
+        }
+    }
+}
+
+impl Accepted {
+    fn is_quick(&self) -> bool {
+        self.is_quick_to_validate() && self.is_quick_to_route()
+    }
+
+    /// The two steps that may parse its data: a schema's check, and routing. `None` if it has been refused.
+    fn prepared(self) -> Option<Self> {
+        self.validated().map(Self::routed)
     }
 }
 

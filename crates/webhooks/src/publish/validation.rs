@@ -1,8 +1,6 @@
 //! Validates the data of those types that ask for it. For any other event, nothing here parses anything.
 
-use tokio::task::spawn_blocking;
-
-use super::{Writer, group::Accepted, keyed};
+use super::group::Accepted;
 
 /// A request with up to this many bytes to validate is validated with its group, which takes microseconds.
 const QUICK_BYTES: usize = 16 * 1024;
@@ -29,16 +27,5 @@ impl Accepted {
             }
         }
         Some(self)
-    }
-}
-
-impl Writer {
-    /// For a request that would keep its group waiting.
-    pub(super) async fn validate_and_commit_alone(self, accepted: Accepted) {
-        // A panic drops the request, which its caller reports.
-        let Ok(Some(accepted)) = spawn_blocking(|| accepted.validated()).await else { return };
-        for retry in self.clone().commit(vec![accepted]).await {
-            keyed::commit_alone(self.clone(), retry).await;
-        }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use carteiro_model::WorkspaceId;
-use carteiro_outbox::{NewEvent, OUTBOX, Row, routing::Stage};
+use carteiro_outbox::{NewEvent, OUTBOX, Row};
 use carteiro_store::{Result, Stamp, insertion, wakeups::Wake};
 use mongodb::ClientSession;
 
@@ -12,10 +12,11 @@ use super::{
     GROUP_BYTES, Writer,
     group::{Accepted, Checked},
     keyed::{self, Retry},
+    recipients::Routed,
 };
 use crate::{
     events::EventRow,
-    queue::{DeliveryWrites, Recipient, Written},
+    queue::{DeliveryWrites, Written},
 };
 
 /// An event with ten recipients has nine *extra* deliveries. One write holds at most this many, since the whole group
@@ -68,7 +69,7 @@ impl Writer {
         Ok(())
     }
 
-    /// One round trip. Each event comes with its new id and its cached workspace.
+    /// One round trip. Each event comes with its new id, its recipients and its cached workspace.
     pub(super) async fn write(
         &self,
         session: &mut ClientSession,
@@ -78,33 +79,25 @@ impl Writer {
         let (mut writes, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
         let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
         let mut wide_events = 0;
-        for &(Checked { id, cached, search_keys, .. }, event) in events {
-            let profile = &cached.workspace.profile;
-            // This calls `route` for each of the workspace's endpoints, and leaves out those that it skips.
-            let recipients = cached.subscribers.recipients(event, Stage::Publishing, profile);
-            let recipients: Vec<_> = recipients.map(Recipient::from).collect();
+        for &(Checked { id, cached, search_keys, routed, .. }, event) in events {
+            let (profile, Routed { recipients, must_wait }) = (&cached.workspace.profile, routed);
             if recipients.is_empty() && !profile.keep_unrouted {
                 continue;
             }
             let extra = recipients.len().saturating_sub(1);
             wide_events += usize::from(recipients.len() > WIDE);
-            // It must wait for its gate to open, for its `sequence`, for its batch, or for a write with more room.
-            let must_wait = !cached.workspace.is_open
-                || profile.is_sequenced()
-                || profile.is_batched(&event.event_type)
-                || extra > extra_deliveries
-                || (recipients.len() > WIDE && wide_events > WIDE_EVENTS);
-            if must_wait {
+            let has_no_room = extra > extra_deliveries || (recipients.len() > WIDE && wide_events > WIDE_EVENTS);
+            if *must_wait || has_no_room {
                 outbox_rows.push(insertion(&outbox, &Row::new(*id, event).found_by(search_keys))?);
                 in_outbox.insert(event.workspace.clone());
                 // The cache noted MongoDB's latest stamp when it read the workspace, and this row's will be later.
                 read_outbox_from = read_outbox_from.into_iter().chain([cached.lower_bound]).min();
             } else {
                 extra_deliveries -= extra;
-                let sequence = None;
+                let (sequence, position) = (None, None);
                 // This renders the body in the profile's format, from the event's id, type, time and data.
-                let row = EventRow::new(profile, event.facts(*id, id.created_at(), sequence));
-                writes.add_event(row.found_by(search_keys), &recipients, &cached.workspace);
+                let row = EventRow::published(profile, event, (*id, id.created_at()), sequence);
+                writes.add_event(row.found_by(search_keys), position, recipients, &cached.workspace);
             }
         }
         Ok(Published { deliveries: writes.write(session, outbox_rows).await?, in_outbox, read_outbox_from })

@@ -1,13 +1,16 @@
 //! Changes to an endpoint's deliveries that need no worker to read them first.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, EndpointId, RecoveryId, Timestamp};
+use carteiro_model::{DeliveryId, RecoveryId, Timestamp};
 use carteiro_store::{RequestScope, Result, Store, all, insert_new, wakeups::Wake};
 
-use super::{Lease, LeaseError, packing, queue_then_log, single_rows};
-use crate::deliveries::{DeliveryKey, Ending, QueuedDelivery, finished};
+use super::{Lease, LeaseError, packing, queue_then_log, reminders, single_rows};
+use crate::{
+    deliveries::{DeliveryKey, Ending, QueuedDelivery, finished},
+    endpoints::EndpointRecord,
+};
 
 const HASTENED_AT_ONCE: u64 = 2_000;
 const REMOVED_AT_ONCE: i64 = 1_000;
@@ -45,18 +48,24 @@ pub(crate) async fn hasten_page(
     }
     lease.confirm(store).await?;
     wanted.extend(doc! { "_id": page, "dueAt": { "$gt": now } });
-    let hastened = queue.update_many(wanted, doc! { "$set": { "dueAt": now } });
-    Ok(Hastened::Page { count: hastened.await?.modified_count, next })
+    let count = queue.update_many(wanted, doc! { "$set": { "dueAt": now } }).await?.modified_count;
+    reminders::make_due(store, lease.endpoint(), None).await?;
+    Ok(Hastened::Page { count, next })
 }
 
 /// How many deliveries all the pages of [`hasten_page`] would make due.
 pub(crate) async fn count_waiting(
     store: &Store,
     request: &RequestScope,
-    endpoint: EndpointId,
+    endpoint: &EndpointRecord,
     mut wanted: Document,
 ) -> Result<u64> {
-    wanted.extend(doc! { "endpointId": endpoint, "dueAt": { "$gt": store.clock().now() } });
+    // The first is quicker, but ordered deliveries are not in its index.
+    match endpoint.was_ordered {
+        false => wanted.insert("endpointId", endpoint.id),
+        true => wanted.insert("_id", DeliveryKey::range(endpoint.id, DeliveryId::MIN, DeliveryId::MAX)),
+    };
+    wanted.insert("dueAt", doc! { "$gt": store.clock().now() });
     request.count(single_rows(store).count_documents(wanted)).await
 }
 
@@ -69,10 +78,17 @@ pub(crate) async fn cancel(
     retention: Duration,
 ) -> Result<()> {
     let (keys, now) = (Vec::from_iter(deliveries.iter().map(|delivery| delivery.key)), store.clock().now());
+    let mut ordered: HashMap<_, Vec<_>> = HashMap::new();
+    for (endpoint, order) in deliveries.iter().filter_map(|delivery| Some((delivery.key.endpoint, delivery.order?))) {
+        ordered.entry(endpoint).or_default().push(order.key);
+    }
     let cancelled: Vec<_> = deliveries.into_iter().map(|delivery| delivery.finish(ending, now, retention)).collect();
     insert_new(&finished(store), &cancelled).await?;
     // One that was packed has left its row by being in the log.
     single_rows(store).delete_many(doc! { "_id": { "$in": keys } }).await?;
+    for (endpoint, keys) in ordered {
+        reminders::make_due(store, endpoint, Some(keys)).await?;
+    }
     Ok(())
 }
 
@@ -82,6 +98,10 @@ pub(crate) async fn hasten_one(store: &Store, key: DeliveryKey) -> Result<()> {
     let now = store.clock().now();
     let waiting = doc! { "_id": key, "dueAt": { "$gt": now } };
     single_rows(store).update_one(waiting, doc! { "$set": { "dueAt": now } }).await?;
+    // Even if it was due already, since an earlier request may have been cut short here.
+    if let Some(order) = single_rows(store).find_one(doc! { "_id": key }).await?.and_then(|delivery| delivery.order) {
+        reminders::make_due(store, key.endpoint, Some(vec![order.key])).await?;
+    }
     store.wakeups().announce(Wake::queue(vec![key.endpoint], now));
     Ok(())
 }
@@ -106,5 +126,6 @@ pub(crate) async fn remove_page(store: &Store, lease: &Lease) -> Result<bool> {
             return Ok(true);
         }
     }
+    reminders::rows(store).delete_many(doc! { "endpointId": lease.endpoint() }).await?;
     Ok(false)
 }

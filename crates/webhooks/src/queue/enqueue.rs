@@ -5,8 +5,8 @@
 
 use bson::{Document, doc};
 use carteiro_accounts::Workspace;
-use carteiro_model::{DeliveryId, EndpointId, EventId, RecoveryId, Timestamp, Trigger};
-use carteiro_outbox::{Subscriber, routing::Route};
+use carteiro_model::{DeliveryId, EndpointId, EventId, Ordering, RecoveryId, Timestamp, Trigger, profile::Profile};
+use carteiro_outbox::{Subscriber, TemplateSummary, routing::Route};
 use carteiro_store::{Result, Store, Transaction, insertion, wakeups::Wake};
 use mongodb::{ClientSession, options::WriteModel};
 use serde::Deserialize;
@@ -17,9 +17,13 @@ use super::{
     rows,
 };
 use crate::{
-    deliveries::{self, AHEAD_OF_BACKLOG, DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, Request, Responses},
+    deliveries::{
+        self, AHEAD_OF_BACKLOG, DeliveryKey, Ending, FinishedDelivery, Order, OrderingKey, QueuedDelivery, Request,
+        Responses,
+    },
     endpoints::EndpointRecord,
     events::{self, EventRow},
+    templates,
 };
 
 /// What a delivery needs to know of its event.
@@ -57,12 +61,21 @@ impl From<&EventRow> for EventSummary {
 pub(crate) struct Recipient {
     pub endpoint: EndpointId,
     pub epoch: i32,
+    pub ordering: Ordering,
+    pub template: Option<TemplateSummary>,
     pub route: Route,
+}
+
+impl Recipient {
+    pub fn is_ordered(&self) -> bool {
+        self.ordering != Ordering::None && self.route == Route::Deliver
+    }
 }
 
 impl From<(&Subscriber, Route)> for Recipient {
     fn from((subscriber, route): (&Subscriber, Route)) -> Self {
-        Self { endpoint: subscriber.id, epoch: subscriber.epoch, route }
+        let &Subscriber { id: endpoint, epoch, ordering, template, .. } = subscriber;
+        Self { endpoint, epoch, ordering, template, route }
     }
 }
 
@@ -91,11 +104,22 @@ impl DeliveryWrites {
         Self { store: store.clone(), now, events: Vec::new(), queued: Vec::new(), cancelled: Vec::new() }
     }
 
-    /// Stores a new event's body, and gives each of `recipients` its automatic delivery.
-    pub fn add_event(&mut self, mut event: EventRow, recipients: &[Recipient], workspace: &Workspace) {
+    /// Stores a new event's body, and gives each of `recipients` its automatic delivery. The event must have a
+    /// `position` if one of them [is ordered](Recipient::is_ordered).
+    pub fn add_event(
+        &mut self,
+        mut event: EventRow,
+        position: Option<i64>,
+        recipients: &[Recipient],
+        workspace: &Workspace,
+    ) {
         let summary = EventSummary::from(&event);
-        for &Recipient { endpoint, epoch, route } in recipients {
-            let delivery = self.delivery(DeliveryKey::automatic(event.id, endpoint), &summary, epoch, None);
+        for &Recipient { endpoint, epoch, ordering, template, route } in recipients {
+            let mut delivery = self.delivery(DeliveryKey::automatic(event.id, endpoint), &summary, epoch, None);
+            use_template(&mut delivery, template, &workspace.profile);
+            if let Some((key, position)) = OrderingKey::of(endpoint, ordering, event.subject.as_deref()).zip(position) {
+                (delivery.order, delivery.new_for) = (Some(Order { key, position }), delivery.endpoint_id.take());
+            }
             let ending = match route {
                 Route::Skip(_) => continue,
                 _ if event.erased => Some(Ending::ERASED),
@@ -116,13 +140,16 @@ impl DeliveryWrites {
         &mut self,
         event: &EventSummary,
         endpoint: &EndpointRecord,
+        profile: &Profile,
         trigger: Trigger,
         recovery: Option<RecoveryId>,
     ) -> DeliveryId {
         let id = self.store.clock().new_id();
         let key = DeliveryKey { endpoint: endpoint.id, delivery: id };
         let request = Request { id, trigger, recovery, example: event.is_example };
-        self.queued.push(self.delivery(key, event, endpoint.epoch, Some(request)));
+        let mut delivery = self.delivery(key, event, endpoint.epoch, Some(request));
+        use_template(&mut delivery, endpoint.template_summary, profile);
+        self.queued.push(delivery);
         id
     }
 
@@ -130,13 +157,16 @@ impl DeliveryWrites {
         let is_awaited = request.is_some_and(|request| request.trigger != Trigger::Recovery);
         QueuedDelivery {
             key,
-            endpoint_id: key.endpoint,
+            endpoint_id: Some(key.endpoint),
+            order: None,
+            new_for: None,
             // A person is waiting for a test or a redelivery, so it gets the earliest due time that there is.
             due_at: if is_awaited { AHEAD_OF_BACKLOG } else { self.now },
             event_id: event.id,
             event_type: event.event_type.clone(),
             epoch,
             size: event.size,
+            template: None,
             manual: request.is_some(),
             request,
             // It has had no attempts, so its retry window has not started and its retries are not used up.
@@ -170,6 +200,13 @@ impl DeliveryWrites {
         lease.confirm(&self.store).await?;
         let mut session = self.store.client().start_session().await?;
         Ok(self.write(&mut session, also).await?)
+    }
+}
+
+fn use_template(delivery: &mut QueuedDelivery, template: Option<TemplateSummary>, profile: &Profile) {
+    if let Some(template) = template {
+        (delivery.template, delivery.size) =
+            (Some(template.id), templates::rendered_size(template, delivery.size, profile));
     }
 }
 

@@ -11,18 +11,27 @@ use carteiro_store::{Store, wakeups::Wake};
 use parking_lot::Mutex;
 
 use super::{Inbox, packing::QueueRow};
-use crate::events::{Bodies, EventRow};
+use crate::{
+    events::{Bodies, EventRow},
+    templates::Templates,
+};
 
 pub(crate) struct Handoff {
     store: Store,
     pub bodies: Bodies,
+    pub templates: Templates,
     /// One for each endpoint that this process is serving.
     inboxes: Mutex<HashMap<EndpointId, Weak<Inbox>>>,
 }
 
 impl Handoff {
     pub fn new(store: Store) -> Self {
-        Self { bodies: Bodies::new(store.clone()), store, inboxes: Mutex::default() }
+        Self {
+            bodies: Bodies::new(store.clone()),
+            templates: Templates::new(store.clone()),
+            store,
+            inboxes: Mutex::default(),
+        }
     }
 
     pub fn open_inbox(&self, endpoint: EndpointId) -> Arc<Inbox> {

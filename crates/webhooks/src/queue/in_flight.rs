@@ -13,7 +13,11 @@ use carteiro_model::Timestamp;
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 
-use super::{Inbox, packing::PackedRow};
+use super::{
+    Inbox,
+    ordered::{Head, HeadGuard},
+    packing::PackedRow,
+};
 use crate::deliveries::{DeliveryKey, QueuedDelivery};
 
 /// The keys that one endpoint has in flight.
@@ -30,6 +34,9 @@ pub(crate) struct Taken {
     pub delivery: QueuedDelivery,
     /// Its row was written before this.
     pub taken_at: Instant,
+    /// Set for an ordered delivery. It is dropped before `guard`, so that a worker which sees the flight end also sees
+    /// that the key can go on.
+    pub(super) head: Option<HeadGuard>,
     guard: InFlightGuard,
     /// Set when the delivery has no row of its own.
     pub(super) packed_in: Option<Arc<OpenPackedRow>>,
@@ -55,7 +62,11 @@ impl InFlight {
     }
 
     pub fn take(self: &Arc<Self>, delivery: QueuedDelivery, taken_at: Instant) -> Taken {
-        Taken { guard: self.guard(delivery.key), delivery, taken_at, packed_in: None }
+        Taken { guard: self.guard(delivery.key), delivery, taken_at, head: None, packed_in: None }
+    }
+
+    pub fn take_head(self: &Arc<Self>, (delivery, head): Head) -> Taken {
+        Taken { head: Some(head), ..self.take(delivery, Instant::now()) }
     }
 
     /// `owed` must be all the deliveries that have not left `row`.
@@ -103,7 +114,18 @@ impl InFlight {
 impl Taken {
     /// Ends the flight, and has the worker read the delivery again at `due_at`.
     pub fn read_again_at(self, due_at: Timestamp) {
+        drop(self.head);
         self.guard.release_and_notify(due_at);
+    }
+
+    /// Whether it is the head of an ordering key, and has failed before.
+    pub fn is_blocking(&self) -> bool {
+        self.head.is_some() && !self.delivery.history.is_empty()
+    }
+
+    /// Whether the endpoint can do little else until its outcome is stored.
+    pub fn is_awaited(&self) -> bool {
+        self.head.as_ref().is_some_and(|head| head.is_awaited)
     }
 }
 

@@ -44,7 +44,8 @@ impl Inbox {
 
     pub(super) fn hand_over(&self, mut rows: Vec<QueueRow>) {
         let mut handed = self.handed.lock();
-        if handed.len() + rows.len() > MOST_HANDED_ROWS {
+        // Only a read can tell that no earlier delivery is waiting for an ordered one's key.
+        if handed.len() + rows.len() > MOST_HANDED_ROWS || rows.iter().any(QueueRow::is_ordered) {
             return self.decline(&rows);
         }
         handed.append(&mut rows);

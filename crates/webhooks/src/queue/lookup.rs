@@ -8,39 +8,69 @@ use std::collections::{BTreeSet, HashMap};
 use bson::{Document, doc};
 use carteiro_model::{DeliveryStatus, EndpointId, EventId, RecoveryId, Timestamp};
 use carteiro_store::{Result, Store, all};
-use mongodb::options::Hint;
-use serde::Deserialize;
+use mongodb::{Collection, options::Hint};
+use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
-    due_order,
+    due_order, new_order,
     packing::{self, PackedRow},
-    queue_then_log, recovery_order, rows, single_rows,
+    queue_then_log, recovery_order, reminders, rows, single_rows,
 };
 use crate::deliveries::{AHEAD_OF_BACKLOG, DeliveryKey, QueuedDelivery, Request, finished_at};
 
-/// When each endpoint's first delivery is due, at the cost of one index seek for each endpoint.
+/// When each endpoint's first work is due, at the cost of one index seek for each endpoint and each kind of work.
 pub(crate) async fn earliest_due(store: &Store) -> Result<HashMap<EndpointId, Timestamp>> {
-    #[derive(Deserialize)]
-    struct Earliest {
-        _id: EndpointId,
-        due: Timestamp,
+    let (queue, reminders) = (rows(store).clone_with_type(), reminders::rows(store).clone_with_type());
+    let mut earliest = HashMap::new();
+    let mut note = |endpoint, due_at: Timestamp| {
+        _ = earliest.entry(endpoint).and_modify(|known| *known = due_at.min(*known)).or_insert(due_at)
+    };
+    for rows in [&queue, &reminders] {
+        firsts(rows, due_order(), "endpointId", "$dueAt").await?.for_each(|(endpoint, due_at)| note(endpoint, due_at));
     }
-    let firsts =
-        [doc! { "$sort": due_order() }, doc! { "$group": { "_id": "$endpointId", "due": { "$first": "$dueAt" } } }];
-    let found = all(rows(store).aggregate(firsts).with_type::<Earliest>().batch_size(10_000)).await?;
-    Ok(found.into_iter().map(|first| (first._id, first.due)).collect())
+    // Not its due time, since a head that has failed is new until it is deferred, and other keys may be behind it.
+    let new = firsts::<DeliveryKey>(&queue, new_order(), "newFor", "$_id").await?;
+    new.for_each(|(endpoint, key)| note(endpoint, key.delivery.created_at()));
+    Ok(earliest)
+}
+
+/// For each endpoint, `value` in its first row of `index`. The index begins with `field`, which names the endpoint.
+async fn firsts<Value: DeserializeOwned + Send + Sync>(
+    rows: &Collection<Document>,
+    index: Document,
+    field: &str,
+    value: &str,
+) -> Result<impl Iterator<Item = (EndpointId, Value)> + use<Value>> {
+    #[derive(Deserialize)]
+    struct First<Value> {
+        _id: EndpointId,
+        value: Value,
+    }
+    let pipeline = [
+        doc! { "$match": { field: { "$gte": EndpointId::MIN } } },
+        doc! { "$sort": index },
+        doc! { "$group": { "_id": format!("${field}"), "value": { "$first": value } } },
+    ];
+    let found = all(rows.aggregate(pipeline).with_type::<First<Value>>().batch_size(10_000)).await?;
+    Ok(found.into_iter().map(|first| (first._id, first.value)))
 }
 
 pub(crate) async fn has_due(store: &Store, endpoint: EndpointId) -> Result<bool> {
     let due = doc! { "endpointId": endpoint, "dueAt": { "$lte": store.clock().now() } };
-    Ok(rows(store).find_one(due).await?.is_some())
+    Ok(rows(store).find_one(due.clone()).await?.is_some()
+        || rows(store).find_one(doc! { "newFor": endpoint }).await?.is_some()
+        || reminders::rows(store).find_one(due).await?.is_some())
 }
 
-/// It counts all of a packed row that is being sent, so it can be up to a page too high for each endpoint.
+/// It counts all of a packed row that is being sent, so it can be up to a page too high for each endpoint. Of the
+/// deferred deliveries of an ordering key, it counts only the first.
 pub(crate) async fn count_due(store: &Store, endpoints: &[EndpointId], now: Timestamp) -> Result<u64> {
     let due = doc! { "endpointId": { "$in": endpoints }, "dueAt": { "$lte": now } };
-    let count = rows(store).count_documents(due.clone()).hint(Hint::Keys(due_order())).await?;
-    Ok(count + packing::count_beyond_rows(store, due).await?)
+    let unordered = rows(store).count_documents(due.clone()).hint(Hint::Keys(due_order())).await?;
+    let new =
+        rows(store).count_documents(doc! { "newFor": { "$in": endpoints } }).hint(Hint::Keys(new_order())).await?;
+    let deferred = reminders::rows(store).count_documents(due.clone()).await?;
+    Ok(unordered + new + deferred + packing::count_beyond_rows(store, due).await?)
 }
 
 /// When the first of the deliveries that are due [`AHEAD_OF_BACKLOG`] was made.

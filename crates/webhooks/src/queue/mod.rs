@@ -7,7 +7,8 @@
 //!   [`OutcomeWrites`].
 //! - Anyone can look, through the functions of [`lookup`] or a [`Selection`].
 //!
-//! Under load, many deliveries share one row (see `packing.rs`). That never shows outside this module.
+//! Under load, many deliveries share one row (see `packing.rs`). That never shows outside this module. The
+//! deliveries to an ordered endpoint are read in another way (see `ordered/mod.rs`).
 
 mod bulk;
 mod due;
@@ -17,9 +18,11 @@ mod in_flight;
 mod inbox;
 mod lease;
 pub(crate) mod lookup;
+mod ordered;
 mod outcomes;
 mod packing;
 mod reader;
+pub(crate) mod reminders;
 mod selection;
 
 use bson::{Document, doc};
@@ -44,11 +47,23 @@ const QUEUE: &str = "queue";
 
 pub(crate) fn table() -> Table {
     let table = Table::new(QUEUE).index(due_order()).partial(packing::event_order(), packing::is_packed());
+    let table = table.partial(new_order(), doc! { "newFor": { "$exists": true } });
+    let table = table.partial(key_order(), doc! { "order.key": { "$exists": true } });
     deliveries::with_manual_indexes(table).partial(recovery_order(), doc! { "request.recovery": { "$exists": true } })
 }
 
 fn recovery_order() -> Document {
     doc! { "request.recovery": 1, "_id": 1 }
+}
+
+/// An endpoint's ordered deliveries that have not been deferred.
+fn new_order() -> Document {
+    doc! { "newFor": 1, "order.position": 1 }
+}
+
+/// All the deliveries that have one ordering key.
+fn key_order() -> Document {
+    doc! { "order.key": 1, "order.position": 1 }
 }
 
 fn due_order() -> Document {

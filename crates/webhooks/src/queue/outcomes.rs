@@ -15,7 +15,7 @@ use carteiro_model::{Attempt, CapturedResponse, DeliveryStatus, EndpointId, Erro
 use carteiro_store::{Result, Store, all, insertion, to_bson};
 use mongodb::options::{DeleteManyModel, ReplaceOneModel, UpdateOneModel, WriteModel};
 
-use super::{Lease, Taken, in_flight::OpenPackedRow, lease::still_held, single_rows};
+use super::{Lease, Taken, in_flight::OpenPackedRow, lease::still_held, ordered::HeadEnd, single_rows};
 use crate::deliveries::{DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, Responses, finished};
 
 pub(crate) enum Change {
@@ -71,7 +71,8 @@ pub(crate) struct OutcomeWrites {
     outcomes: Vec<Outcome>,
     /// The packed rows whose last deliveries are among the outcomes.
     emptied: Vec<Arc<OpenPackedRow>>,
-    has_failed: bool,
+    /// Set once what is stored may not be what the worker read.
+    is_in_doubt: bool,
 }
 
 /// What is stored for the outcomes' deliveries, when that may not be what the worker read.
@@ -94,7 +95,7 @@ impl OutcomeWrites {
         outcomes.sort_by_key(|outcome| outcome.taken.delivery.key);
         let packed_rows = outcomes.iter().filter_map(|outcome| outcome.taken.packed_in.as_ref());
         let emptied = packed_rows.filter(|row| row.count_outcome()).cloned().collect();
-        Self { outcomes, emptied, has_failed: false }
+        Self { outcomes, emptied, is_in_doubt: false }
     }
 
     pub fn outcomes(&self) -> &[Outcome] {
@@ -103,20 +104,26 @@ impl OutcomeWrites {
 
     /// Writes `before`, the outcomes and `after`, in that order. If it fails, call it again.
     pub async fn write(&mut self, store: &Store, before: &[WriteModel], after: &[WriteModel]) -> Result<()> {
-        if !self.has_failed && self.outcomes.iter().all(Outcome::is_certain) {
-            if self.write_over(store, None, before, after).await.is_ok() {
-                return Ok(());
-            }
-            // It may have gone through in part, or have met a row that another worker wrote.
-            self.has_failed = true;
+        let is_certain = !self.is_in_doubt && self.outcomes.iter().all(Outcome::is_certain);
+        if is_certain && self.write_over(store, None, before, after).await.is_ok() {
+            return Ok(());
         }
+        // A write that failed may have gone through in part, or have met a row that another worker wrote.
+        self.is_in_doubt = true;
         let stored = self.read_stored(store).await?;
         self.write_over(store, Some(&stored), before, after).await
     }
 
     /// Ends the deliveries' flight, once their outcomes have been written.
     pub fn finish(self) {
-        for Outcome { taken, change, .. } in self.outcomes {
+        for Outcome { mut taken, change, .. } in self.outcomes {
+            if let Some(head) = &mut taken.head {
+                head.end = match change {
+                    Change::Succeeded(_) => HeadEnd::Finished,
+                    Change::Closed(_) if !self.is_in_doubt => HeadEnd::Finished,
+                    Change::Closed(_) | Change::Retry { .. } => HeadEnd::Changed,
+                };
+            }
             if let Change::Retry { due_at, .. } = change {
                 taken.read_again_at(due_at);
             }
@@ -174,6 +181,8 @@ impl OutcomeWrites {
                 (_, Some(_)) => {}
                 (&Change::Retry { due_at, window_start, exhausted, .. }, None) => {
                     let mut retry = QueuedDelivery { due_at, window_start, exhausted, ..read.clone() };
+                    // It may have been deferred since it was read, and the update must not undo that.
+                    retry.new_for = None;
                     outcome.add_to(&mut retry.history, &mut retry.responses);
                     match packed_in {
                         Some(_) if is_leased => writes.updates.push(insertion(&queue, &retry)?),

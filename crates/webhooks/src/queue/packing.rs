@@ -8,7 +8,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use bson::{Document, RawDocumentBuf, doc};
-use carteiro_model::{Attempt, DeliveryId, EndpointId, EventId, Timestamp};
+use carteiro_model::{Attempt, DeliveryId, EndpointId, EventId, TemplateId, Timestamp};
 use carteiro_store::{Result, Store, all, insert_new};
 use mongodb::{Collection, options::Hint};
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub(super) enum QueueRow {
     Packed(PackedRow),
 }
 
-/// Its deliveries are of one type, and their events were all made in the same second. That bounds the search for one.
+/// Its deliveries are of one type and template, and their events were all made in the same second. That bounds the search for one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct PackedRow {
@@ -45,6 +45,8 @@ pub(super) struct PackedRow {
     epoch: i32,
     /// The size of its largest body.
     size: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    template: Option<TemplateId>,
     /// Always empty. An API process of format 1 needs it to show the row.
     history: Vec<Attempt>,
     #[serde(rename = "parcel")]
@@ -69,8 +71,14 @@ impl QueueRow {
     }
 
     pub fn endpoint(&self) -> EndpointId {
-        let (Self::Single(QueuedDelivery { endpoint_id, .. }) | Self::Packed(PackedRow { endpoint_id, .. })) = self;
-        *endpoint_id
+        match self {
+            Self::Single(delivery) => delivery.key.endpoint,
+            Self::Packed(row) => row.endpoint_id,
+        }
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        matches!(self, Self::Single(QueuedDelivery { order: Some(_), .. }))
     }
 
     pub fn due_at(&self) -> Timestamp {
@@ -96,13 +104,14 @@ impl QueueRow {
 impl PackedRow {
     fn of(deliveries: &[QueuedDelivery], newest: &QueuedDelivery) -> Self {
         Self {
-            key: DeliveryKey { endpoint: packed_endpoint(newest.endpoint_id), ..newest.key },
-            endpoint_id: newest.endpoint_id,
+            key: DeliveryKey { endpoint: packed_endpoint(newest.key.endpoint), ..newest.key },
+            endpoint_id: newest.key.endpoint,
             due_at: newest.due_at,
             newest_event: newest.event_id,
             event_type: newest.event_type.clone(),
             epoch: newest.epoch,
             size: deliveries.iter().map(|delivery| delivery.size).fold(0, u32::max),
+            template: newest.template,
             history: Vec::new(),
             events: deliveries.iter().map(|delivery| delivery.event_id).collect(),
         }
@@ -112,12 +121,15 @@ impl PackedRow {
     pub fn deliveries(&self) -> impl Iterator<Item = QueuedDelivery> {
         self.keys().zip(&self.events).map(|(key, &event_id)| QueuedDelivery {
             key,
-            endpoint_id: self.endpoint_id,
+            endpoint_id: Some(self.endpoint_id),
+            order: None,
+            new_for: None,
             due_at: self.due_at,
             event_id,
             event_type: self.event_type.clone(),
             epoch: self.epoch,
             size: self.size,
+            template: self.template,
             manual: false,
             request: None,
             history: Vec::new(),
@@ -163,11 +175,11 @@ fn end_of_second(time: Timestamp) -> Timestamp {
 /// The rows for some new deliveries, packed where enough of them are alike.
 pub(super) fn pack(mut deliveries: Vec<QueuedDelivery>) -> Vec<QueueRow> {
     fn can_be_packed(delivery: &QueuedDelivery) -> bool {
-        !delivery.manual && delivery.size <= LARGEST_BODY
+        !delivery.manual && delivery.order.is_none() && delivery.size <= LARGEST_BODY
     }
     fn kind(delivery: &QueuedDelivery) -> impl Ord {
-        let QueuedDelivery { endpoint_id, epoch, due_at, event_id, event_type, .. } = delivery;
-        (endpoint_id, epoch, due_at, can_be_packed(delivery), event_id.created_at().seconds(), event_type)
+        let QueuedDelivery { key, epoch, due_at, template, event_id, event_type, .. } = delivery;
+        (key.endpoint, epoch, due_at, template, can_be_packed(delivery), event_id.created_at().seconds(), event_type)
     }
     deliveries.sort_by(|a, b| kind(a).cmp(&kind(b)).then(a.key.cmp(&b.key)));
     let mut rows = Vec::new();

@@ -1,9 +1,9 @@
 //! How the holder of a lease takes an endpoint's deliveries from the queue.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use bson::doc;
-use carteiro_model::{DeliveryId, Timestamp};
+use carteiro_model::{DeliveryId, Ordering, Timestamp};
 use carteiro_store::{Store, all};
 use mongodb::options::Hint;
 use tokio::time::{Instant, sleep_until};
@@ -13,10 +13,11 @@ use super::{
     due::Request,
     due_order,
     in_flight::InFlight,
+    ordered::OrderedReader,
     packing::{self, PackedRow, QueueRow, packed_rows},
-    rows,
+    reminders, rows,
 };
-use crate::deliveries::DeliveryKey;
+use crate::{deliveries::DeliveryKey, endpoints::EndpointRecord};
 
 /// What a worker is ready for.
 #[derive(Clone, Copy)]
@@ -39,6 +40,9 @@ pub(crate) struct Reader {
     has_backlog: bool,
     /// The average of the last page, which tells how many rows to ask for.
     deliveries_per_row: usize,
+    /// Only for an endpoint that is ordered, or once was.
+    ordered: Option<Box<OrderedReader>>,
+    ordering: Ordering,
 }
 
 impl Reader {
@@ -52,7 +56,33 @@ impl Reader {
             unread_from: None,
             has_backlog: false,
             deliveries_per_row: 1,
+            ordered: None,
+            ordering: Ordering::None,
         }
+    }
+
+    /// It must be shown each snapshot of the endpoint.
+    pub fn follow(&mut self, endpoint: &EndpointRecord) {
+        if endpoint.was_ordered && self.ordered.is_none() {
+            self.ordered = Some(OrderedReader::new(self.store.clone(), endpoint.id).into());
+        }
+        if mem::replace(&mut self.ordering, endpoint.ordering) != endpoint.ordering {
+            self.forget_ordered();
+        }
+    }
+
+    /// Drops the ordered deliveries that wait in memory, since someone else may have ended them.
+    pub fn forget_ordered(&mut self) {
+        self.ordered.iter_mut().for_each(|ordered| ordered.start_over());
+    }
+
+    /// For after ordered deliveries were closed out of turn. Those behind them are then looked at.
+    pub async fn resume_ordered(&mut self, lease: &Lease) -> Result<(), LeaseError> {
+        if let Some(ordered) = &mut self.ordered {
+            ordered.start_over();
+            reminders::make_due(&self.store, lease.endpoint(), None).await?;
+        }
+        Ok(())
     }
 
     pub fn in_flight(&self) -> usize {
@@ -64,11 +94,11 @@ impl Reader {
     }
 
     pub fn has_unread(&self) -> bool {
-        self.unread_from.is_some()
+        self.unread_from.is_some() || self.ordered.as_ref().is_some_and(|ordered| ordered.has_work())
     }
 
     pub fn unread_from(&self) -> Option<Timestamp> {
-        self.unread_from
+        self.unread_from.or_else(|| self.has_unread().then(|| self.store.clock().now()))
     }
 
     /// Whether the last read left due deliveries behind.
@@ -87,6 +117,7 @@ impl Reader {
 
     pub fn read_again_from(&mut self, due_at: Timestamp) {
         self.unread_from = Some(self.unread_from.map_or(due_at, |known| known.min(due_at)));
+        self.ordered.iter_mut().for_each(|ordered| ordered.look_again());
     }
 
     /// For deliveries that were taken or read, and that there is no room for.
@@ -106,14 +137,44 @@ impl Reader {
         }
     }
 
-    /// The next due deliveries, in the order in which they came due.
+    /// The next due deliveries, in the order in which they came due. Of ordered ones, it takes only heads.
     pub async fn take_due(&mut self, lease: &Lease, demand: Demand) -> Result<Vec<Taken>, LeaseError> {
         // This read finds them too.
         self.inbox.decline(&self.inbox.take_handed());
         self.check_inbox();
+        if self.ordered.is_none() {
+            return self.take_unordered(lease, demand).await;
+        }
+        // Boxed, or every worker would carry the size of these queries.
+        let mut taken = Box::pin(self.take_heads(demand)).await?;
+        taken.extend(self.take_unordered(lease, demand).await?);
+        taken.sort_by_key(|taken| taken.delivery.due_at);
+        Ok(taken)
+    }
+
+    async fn take_heads(&mut self, demand: Demand) -> Result<Vec<Taken>, LeaseError> {
+        let Some(ordered) = &mut self.ordered else { return Ok(Vec::new()) };
+        if self.ordering != Ordering::None {
+            let heads = ordered.take(demand.most, &self.inbox).await?;
+            return Ok(heads.into_iter().map(|head| self.in_flight.take_head(head)).collect());
+        }
+        if ordered.has_work() && ordered.unorder_page(self.in_flight.keys()).await? {
+            self.read_again_from(Timestamp::EPOCH);
+        }
+        Ok(Vec::new())
+    }
+
+    /// For a probe: the head that the newest ordered delivery waits for, if that has not been tried.
+    pub async fn take_newest_head(&mut self) -> Result<Option<Taken>, LeaseError> {
+        let Some(ordered) = self.ordered.as_mut().filter(|_| self.ordering != Ordering::None) else { return Ok(None) };
+        Ok(Box::pin(ordered.take_newest()).await?.map(|head| self.in_flight.take_head(head)))
+    }
+
+    async fn take_unordered(&mut self, lease: &Lease, demand: Demand) -> Result<Vec<Taken>, LeaseError> {
+        let Some(due_from) = self.unread_from else { return Ok(Vec::new()) };
         let request = Request {
             endpoint: lease.endpoint(),
-            due_from: self.unread_from.unwrap_or_default(),
+            due_from,
             except: self.in_flight.keys(),
             limit: demand.most.div_ceil(self.deliveries_per_row),
         };
@@ -127,7 +188,7 @@ impl Reader {
     /// their bodies. If it has no room, or if they are not next in line, they are left for [`Reader::take_due`].
     pub fn take_handed<Room>(&self, reserve: impl FnOnce(usize, u32) -> Option<Room>) -> Option<(Vec<Taken>, Room)> {
         let rows = self.inbox.take_handed();
-        let is_next = !self.has_unread() && rows.iter().all(|row| row.due_at() > self.read_up_to);
+        let is_next = self.unread_from.is_none() && rows.iter().all(|row| row.due_at() > self.read_up_to);
         let room =
             is_next.then(|| reserve(rows.iter().map(QueueRow::count).sum(), rows.iter().map(QueueRow::bytes).sum()));
         let Some(room) = room.flatten() else {
@@ -146,7 +207,7 @@ impl Reader {
         Some((taken, room))
     }
 
-    /// The due delivery that was made first, or last. Call [`Reader::take_due`] first, which unpacks the oldest rows.
+    /// The due, unordered delivery that was made first, or last. Call [`Reader::take_due`] first, which unpacks the oldest rows.
     pub async fn take_oldest_or_newest(&mut self, lease: &Lease, newest: bool) -> Result<Option<Taken>, LeaseError> {
         let (queue, one) = (rows(&self.store), Demand { most: 1, is_failing: true });
         if newest {
@@ -158,7 +219,7 @@ impl Reader {
         }
         let mut keys = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
         keys.insert("$nin", self.in_flight.keys());
-        let due = queue.find_one(doc! { "_id": keys, "dueAt": { "$lte": self.store.clock().now() } });
+        let due = queue.find_one(doc! { "_id": keys, "order": null, "dueAt": { "$lte": self.store.clock().now() } });
         let row = due.hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": if newest { -1 } else { 1 } }).await?;
         Ok(self.take(lease, row.into_iter().collect(), one).await?.pop())
     }
@@ -172,9 +233,14 @@ impl Reader {
         most: usize,
     ) -> Result<Option<Vec<Taken>>, LeaseError> {
         let except = self.in_flight.keys();
-        let filter = doc! { "endpointId": lease.endpoint(), "epoch": { "$lt": epoch }, "_id": { "$nin": except } };
+        let filter = doc! { "endpointId": lease.endpoint(), "epoch": { "$lt": epoch }, "_id": { "$nin": &except } };
         let limit = most.div_ceil(self.deliveries_per_row) as i64;
-        let found = all(rows(&self.store).find(filter).hint(Hint::Keys(due_order())).limit(limit)).await?;
+        let mut found = all(rows(&self.store).find(filter).hint(Hint::Keys(due_order())).limit(limit)).await?;
+        if found.is_empty() && self.ordered.is_some() {
+            let mut keys = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
+            keys.insert("$nin", except);
+            found = all(rows(&self.store).find(doc! { "_id": keys, "epoch": { "$lt": epoch } }).limit(limit)).await?;
+        }
         if found.is_empty() {
             return Ok(None);
         }

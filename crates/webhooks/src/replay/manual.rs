@@ -110,11 +110,12 @@ impl Webhooks {
         trigger: Trigger,
     ) -> Result<Queued> {
         let (profile, mut writes) = (&caller.workspace.profile, DeliveryWrites::new(&self.store));
-        let requested = Event { event_type: &event.event_type, environment: None, stage: Stage::Requested };
+        let requested =
+            Event { event_type: &event.event_type, environment: None, content: None, stage: Stage::Requested };
         if route(requested, endpoint.rules(), profile) != Route::Deliver {
             return Err(Reason::EndpointDisabled.into());
         }
-        let delivery_id = writes.add_request(&event.into(), endpoint, trigger, None);
+        let delivery_id = writes.add_request(&event.into(), endpoint, profile, trigger, None);
         writes.write(transaction.session(), Vec::new()).await?.announce_on_commit(transaction);
         Ok(Queued { delivery_id, event_id: profile.show_event_id(event.id) })
     }

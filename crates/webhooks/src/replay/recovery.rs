@@ -82,7 +82,7 @@ impl Webhooks {
         let (store, profile, started) = (&self.store, &caller.workspace.profile, Instant::now());
         let (endpoint, mut recovery) = self.unstarted(caller, endpoint, plan).await?;
         let mut count =
-            queue::count_waiting(store, &caller.request, endpoint.id, recovery.wanted(&endpoint, profile)).await?;
+            queue::count_waiting(store, &caller.request, &endpoint, recovery.wanted(&endpoint, profile)).await?;
         while recovery.status == RecoveryStatus::Running && started.elapsed() < COUNTED_FOR {
             let candidates = recovery.next_candidates(store, &endpoint).await?;
             count += recovery.sendable(store, &endpoint, profile, candidates).await?.len() as u64;

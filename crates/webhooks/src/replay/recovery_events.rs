@@ -1,14 +1,19 @@
 //! Which events a recovery sends. A dry run asks the same questions, so it counts what would be sent.
 
-use std::{collections::HashMap, ops::Range, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    time::Duration,
+};
 
 use bson::{Document, bson, doc};
 use carteiro_model::{
     DeliveryStatus, Environment, EventId, Include, RecoveryStatus,
     profile::{OWN_EVENTS, Profile, covers, wildcard_prefix},
 };
-use carteiro_outbox::routing::{Event, Route, Stage, route};
+use carteiro_outbox::routing::{Content, Event, Route, Stage, route};
 use carteiro_store::{Result, Store, all};
+use futures_util::TryStreamExt;
 use mongodb::options::Hint;
 use serde::Deserialize;
 
@@ -16,7 +21,7 @@ use super::recovery_row::RecoveryRow;
 use crate::{
     deliveries::{DeliveryKey, QueuedDelivery, finished, unsuccessful, unsuccessful_order},
     endpoints::EndpointRecord,
-    events::{self, workspace_order},
+    events::{self, Envelope, workspace_order},
     queue::{
         EventSummary,
         lookup::{OfEvents, Status},
@@ -55,7 +60,7 @@ impl RecoveryRow {
 
     /// Whether the type is one that was asked for, and that the endpoint would get if it were published now.
     fn takes(&self, event_type: &str, endpoint: &EndpointRecord, profile: &Profile) -> bool {
-        let event = Event { event_type, environment: None, stage: Stage::Publishing };
+        let event = Event { event_type, environment: None, content: None, stage: Stage::Publishing };
         !OWN_EVENTS.contains(&event_type)
             && self.asks_for(event_type)
             && route(event, endpoint.rules(), profile) == Route::Deliver
@@ -183,7 +188,7 @@ impl RecoveryRow {
         Ok(by_event)
     }
 
-    /// Those of `candidates` that are still stored, are neither erased nor tests, and are of a type that it takes.
+    /// Those of `candidates` that are still stored, are neither erased nor tests, and that the endpoint would get now.
     pub async fn sendable(
         &self,
         store: &Store,
@@ -195,6 +200,31 @@ impl RecoveryRow {
         let stored = events.find(doc! { "_id": { "$in": candidates }, "erased": { "$ne": true } });
         let mut stored = all(stored.projection(EventSummary::fields()).sort(doc! { "_id": 1 })).await?;
         stored.retain(|event| !event.is_example && self.takes(&event.event_type, endpoint, profile));
+        if !endpoint.rules().selection.takes_everything() {
+            let selected = selected(store, endpoint, profile, stored.iter().map(|event| event.id).collect()).await?;
+            stored.retain(|event| selected.contains(&event.id));
+        }
         Ok(stored)
     }
+}
+
+/// Those of `ids` that pass the endpoint's channels and filter. It holds only a few of their bodies at a time.
+async fn selected(
+    store: &Store,
+    endpoint: &EndpointRecord,
+    profile: &Profile,
+    ids: Vec<EventId>,
+) -> Result<HashSet<EventId>> {
+    let left_out = if endpoint.filter.is_some() { "searchKeys" } else { "body" };
+    let mut events = events::rows(store).find(doc! { "_id": { "$in": ids } }).projection(doc! { left_out: 0 }).await?;
+    let mut selected = HashSet::new();
+    while let Some(event) = events.try_next().await? {
+        let envelope = Envelope::new(&event.body, profile);
+        let content = Some(Content { channels: &event.channels, data: envelope.data() });
+        let routed = Event { event_type: &event.event_type, environment: None, content, stage: Stage::Publishing };
+        if route(routed, endpoint.rules(), profile) == Route::Deliver {
+            selected.insert(event.id);
+        }
+    }
+    Ok(selected)
 }

@@ -80,7 +80,7 @@ pub(crate) async fn advance(
         let candidates = recovery.next_candidates(store, endpoint).await?;
         keep_old_events(store, &candidates).await?;
         for event in recovery.sendable(store, endpoint, &workspace.profile, candidates).await? {
-            writes.add_request(&event, endpoint, Trigger::Recovery, Some(recovery.id));
+            writes.add_request(&event, endpoint, &workspace.profile, Trigger::Recovery, Some(recovery.id));
             recovery.redelivered += 1;
         }
     }
@@ -100,7 +100,7 @@ async fn keep_old_events(store: &Store, ids: &[EventId]) -> Result<()> {
 /// Cancels some of the recovery's deliveries that are still queued. Returns whether there were any.
 pub(super) async fn withdraw_page(store: &Store, recovery: RecoveryId, workspace: &Workspace) -> Result<bool> {
     let mut queued = lookup::of_recovery(store, recovery, WITHDRAWN_AT_ONCE).await?;
-    let Some(endpoint) = queued.first().map(|delivery| delivery.endpoint_id) else { return Ok(false) };
+    let Some(endpoint) = queued.first().map(|delivery| delivery.key.endpoint) else { return Ok(false) };
     // A later recovery has passed over the events that this one had queued. Those that it wants become its own.
     let later =
         doc! { "endpointId": endpoint, "_id": { "$gt": recovery }, "status": { "$ne": RecoveryStatus::Cancelled } };

@@ -2,7 +2,7 @@
 
 use carteiro_accounts::Caller;
 use carteiro_model::{
-    EndpointId, EventId, Locale, Queued, Reason, Trigger,
+    EndpointId, Environment, EventId, Locale, Queued, Reason, Trigger,
     profile::{EventFacts, TEST_EVENT},
     text,
 };
@@ -61,16 +61,29 @@ impl Webhooks {
         endpoint: &EndpointRecord,
         example_of: Option<&str>,
     ) -> Result<EventRow> {
+        let data = self.example_data(caller, example_of).await?;
+        let sequence = sequence::take_one(&self.store, &caller.workspace).await?;
+        let event = self.made_up_event(caller, example_of.unwrap_or(TEST_EVENT), &data, endpoint.environment, sequence);
+        Ok(EventRow { is_example: example_of.is_some(), ..event })
+    }
+
+    /// The example of a type of the catalog, or else the data of a `webhook.test`.
+    pub(crate) async fn example_data(&self, caller: &Caller, event_type: Option<&str>) -> Result<Box<RawValue>> {
+        let Some(name) = event_type else { return RawValue::from_string("{}".into()).map_err(Error::fault) };
+        let entry = self.event_types.entry(catalog::reader(caller), name, Locale::English).await?;
+        Ok(entry.ok_or_else(|| Reason::unknown_event_type(name).on("type"))?.example)
+    }
+
+    /// An event that nobody published.
+    pub(crate) fn made_up_event(
+        &self,
+        caller: &Caller,
+        event_type: &str,
+        data: &RawValue,
+        environment: Environment,
+        sequence: Option<i64>,
+    ) -> EventRow {
         let (workspace, profile) = (&caller.workspace, &caller.workspace.profile);
-        let data = match example_of {
-            Some(name) => {
-                let entry = self.event_types.entry(catalog::reader(caller), name, Locale::English).await?;
-                entry.ok_or_else(|| Reason::unknown_event_type(name).on("type"))?.example
-            }
-            None => RawValue::from_string("{}".into()).map_err(Error::fault)?,
-        };
-        let (event_type, sequence) =
-            (example_of.unwrap_or(TEST_EVENT), sequence::take_one(&self.store, workspace).await?);
         let (id, aggregate): (EventId, _) =
             (self.store.clock().new_id(), profile.example_aggregate(event_type, &workspace.id));
         let facts = EventFacts {
@@ -79,10 +92,10 @@ impl Webhooks {
             time: id.created_at(),
             workspace: &workspace.id,
             sequence,
-            environment: Some(endpoint.environment).filter(|_| profile.has_environment(event_type)),
+            environment: Some(environment).filter(|_| profile.has_environment(event_type)),
             aggregate: aggregate.as_ref(),
-            data: &data,
+            data,
         };
-        Ok(EventRow { is_example: example_of.is_some(), ..EventRow::new(profile, facts) })
+        EventRow::new(profile, facts)
     }
 }

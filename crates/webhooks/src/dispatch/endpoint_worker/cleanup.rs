@@ -90,6 +90,7 @@ impl EndpointWorker {
             // An attempt that is under way may yet fail, and then its delivery is cancelled too.
             None if had_in_flight => self.finish_attempts().await,
             None => {
+                self.queue.resume_ordered(&self.lease).await?;
                 // It has more to do if it has been switched off again, or deleted, meanwhile.
                 let mut unchanged = self.lease.filter();
                 unchanged.extend(doc! { "epoch": epoch, "chore": Cleanup::Cancel });
@@ -124,6 +125,7 @@ impl EndpointWorker {
                 let overdue = self.queue.take_overdue(&self.lease, overdue).await?;
                 drop(self.keep_sendable(overdue).await?);
                 self.queue.in_flight_down_to(0).await;
+                self.queue.resume_ordered(&self.lease).await?;
             }
             Step::NoneRunning => _ = dispatcher.recovering.lock().remove(&snapshot.endpoint.id),
         }

@@ -66,6 +66,8 @@ pub(super) struct Work {
     pub ready: usize,
     /// Those that are being sent.
     pub sending: usize,
+    /// Those among them that are retries which an ordering key waits for.
+    pub blocking: usize,
     /// How many may be sent at once.
     pub slots: usize,
     /// How long the rate limit, or probing, holds back the next attempt.
@@ -123,7 +125,7 @@ impl State {
 
     /// A failing endpoint gets no reading ahead, which would hold memory for as long as it hangs.
     fn has_room_to_read(&self) -> bool {
-        let is_reading_ahead = self.work.sending > 0;
+        let is_reading_ahead = self.work.sending > self.work.blocking || self.work.sending >= self.work.slots.max(1);
         let may_read = !self.work.lacks_memory && (!is_reading_ahead || self.endpoint.failures_in_a_row == 0);
         self.work.has_unread && self.work.ready == 0 && self.work.in_flight < MOST_IN_FLIGHT && may_read
     }

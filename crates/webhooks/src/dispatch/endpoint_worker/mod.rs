@@ -70,6 +70,8 @@ pub(super) struct EndpointWorker {
     /// Deliveries that are waiting for a slot, and those that have one.
     ready: VecDeque<Ready>,
     sending: JoinSet<Result<bool>>,
+    /// Each attempt at a [blocking](crate::queue::Taken::is_blocking) delivery holds a clone, which counts them.
+    blocking: Arc<()>,
     /// The socket of its first request or, while it is idle, its right to keep the lease.
     permit: Option<(Activity, Permit)>,
     /// Memory that the endpoint waited for, kept until its first read.
@@ -101,10 +103,12 @@ impl EndpointWorker {
         inbox: Arc<Inbox>,
         stop: CancellationToken,
     ) -> Self {
+        let mut queue = Reader::new(dispatcher.store.clone(), dispatcher.due.clone(), inbox);
+        queue.follow(&snapshot.endpoint);
         Self {
             failures: FailureState::new(&snapshot.endpoint),
             throttle: Throttle::new(Instant::now()),
-            queue: Reader::new(dispatcher.store.clone(), dispatcher.due.clone(), inbox),
+            queue,
             dispatcher,
             stop,
             snapshot,
@@ -112,6 +116,7 @@ impl EndpointWorker {
             attempt_context: None,
             ready: VecDeque::new(),
             sending: JoinSet::new(),
+            blocking: Arc::default(),
             permit: Some((Activity::Working { is_failing }, socket)),
             granted_memory: Some(memory),
             lacking_bytes: None,
@@ -144,12 +149,14 @@ impl EndpointWorker {
 
     async fn work(&mut self) -> Result<Exit, LeaseError> {
         let (started, mut last_busy, mut previous) = (Instant::now(), Instant::now(), None);
-        let mut cancellations = self.snapshot.workspace.cancellations;
+        let changes = |snapshot: &EndpointSnapshot| (snapshot.workspace.cancellations, snapshot.endpoint.revision);
+        let mut known_changes = changes(&self.snapshot);
         loop {
-            // An erasure, or the cancelling of a recovery, may have ended deliveries that were read ahead.
-            if cancellations != self.snapshot.workspace.cancellations {
-                cancellations = self.snapshot.workspace.cancellations;
+            // An erasure, a skip or the cancelling of a recovery may have ended deliveries that were read ahead. So may
+            // a change to the endpoint's filter.
+            if mem::replace(&mut known_changes, changes(&self.snapshot)) != known_changes {
                 self.put_back_ready();
+                self.queue.forget_ordered();
             }
             while let Some(ended) = self.sending.try_join_next() {
                 self.attempt_ended(ended)?;
@@ -208,7 +215,11 @@ impl EndpointWorker {
             };
             self.attempt_context = Some(context.clone());
             self.throttle.started(Instant::now(), self.snapshot.endpoint.rate_limit, self.is_probing());
-            self.sending.spawn(context.run(Ready { taken, body, memory }, socket));
+            let blocking = taken.is_blocking().then(|| self.blocking.clone());
+            self.sending.spawn(context.run(Ready { taken, body, memory }, socket).map(move |ended| {
+                drop(blocking);
+                ended
+            }));
         }
         Ok(())
     }
@@ -249,6 +260,7 @@ impl EndpointWorker {
                 in_flight,
                 ready: self.ready.len(),
                 sending: self.sending.len(),
+                blocking: self.blocking_attempts(),
                 slots: self.slots(),
                 next_start_in: self.next_start().saturating_duration_since(Instant::now()),
             },
@@ -272,6 +284,7 @@ impl EndpointWorker {
         if snapshot.endpoint.epoch != self.failures.epoch {
             self.failures = FailureState::new(&snapshot.endpoint);
         }
+        self.queue.follow(&snapshot.endpoint);
         (self.snapshot, self.lease, self.attempt_context) = (snapshot, lease, None);
         Ok(())
     }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use carteiro_model::{DeliveryStatus, profile::TEST_EVENT};
-use carteiro_store::Result;
+use carteiro_model::{DeliveryStatus, ErrorCode};
 
 use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
 use crate::{
     deliveries::{AHEAD_OF_BACKLOG, Ending},
+    destination::is_test,
     dispatch::{attempt::Ready, capacity::Permit, snapshot::Verdict},
+    events::Body,
     queue::{Change, Demand, LeaseError, Outcome, Taken},
 };
 
@@ -36,7 +37,7 @@ impl EndpointWorker {
             taken = self.choose_probe(taken).await?;
         }
         let Some(memory) = self.reserve_memory(&mut taken) else { return Ok(()) };
-        Ok(self.load_bodies(taken, memory).await?)
+        self.load_bodies(taken, memory).await
     }
 
     /// Takes what this process has just written, if that and what is ready make no more than a page.
@@ -51,7 +52,7 @@ impl EndpointWorker {
         };
         let Some((taken, memory)) = self.queue.take_handed(reserve) else { return Ok(()) };
         let taken = self.keep_sendable(taken).await?;
-        Ok(self.load_bodies(taken, memory).await?)
+        self.load_bodies(taken, memory).await
     }
 
     /// Closes those of `taken` that may not be sent, and returns the rest.
@@ -63,14 +64,20 @@ impl EndpointWorker {
     }
 
     pub(super) fn if_sendable(&self, taken: Taken) -> Option<Taken> {
-        match self.snapshot.verdict(&taken) {
+        let verdict = self.snapshot.verdict(&taken);
+        self.act_on(verdict, taken)
+    }
+
+    /// Returns the delivery if it is to be sent.
+    fn act_on(&self, verdict: Verdict, taken: Taken) -> Option<Taken> {
+        match verdict {
             Verdict::Send => return Some(taken),
             Verdict::SnapshotTooOld => {
                 let due_at = taken.delivery.due_at;
                 taken.read_again_at(due_at);
             }
             Verdict::Close(ending) => {
-                let is_test = taken.delivery.event_type == TEST_EVENT || taken.delivery.is_of_example();
+                let is_test = is_test(&taken.delivery.event_type, taken.delivery.is_of_example());
                 if ending.status == DeliveryStatus::Failed && !is_test {
                     self.failures.note_exhausted(taken.delivery.event_id, &self.snapshot.workspace.profile);
                 }
@@ -96,6 +103,9 @@ impl EndpointWorker {
         if due[0].delivery.due_at == AHEAD_OF_BACKLOG {
             due.truncate(1);
             Ok(due)
+        } else if newest && let Some(head) = self.queue.take_newest_head().await? {
+            drop(due);
+            self.keep_sendable(vec![head]).await
         } else if self.queue.has_backlog() {
             drop(due);
             let probe = self.queue.take_oldest_or_newest(&self.lease, newest).await?;
@@ -142,17 +152,31 @@ impl EndpointWorker {
         bytes
     }
 
-    async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: Permit) -> Result<()> {
+    async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: Permit) -> Result<(), LeaseError> {
         let events = taken.iter().map(|taken| taken.delivery.event_id).collect();
         let bodies = self.dispatcher.handoff.bodies.of(events, &self.snapshot.workspace).await?;
         for taken in taken {
             match bodies.get(&taken.delivery.event_id).cloned() {
                 Some(body) if body.is_erased => self.record(taken, Change::Closed(Ending::ERASED)),
-                Some(body) => {
-                    self.ready.push_back(Ready { memory: memory.split(taken.delivery.size as usize), taken, body })
-                }
+                Some(body) => self.make_ready(memory.split(taken.delivery.size as usize), taken, body).await?,
                 None => self.postpone(taken),
             }
+        }
+        Ok(())
+    }
+
+    /// Applies what needs the body: the endpoint's channels and filter, and the delivery's template.
+    async fn make_ready(&mut self, memory: Permit, taken: Taken, body: Body) -> Result<(), LeaseError> {
+        let mut verdict = self.snapshot.verdict_with_body(&taken, &body);
+        if matches!(verdict, Verdict::SnapshotTooOld) {
+            self.refresh().await?;
+            verdict = self.snapshot.verdict_with_body(&taken, &body);
+        }
+        let Some(taken) = self.act_on(verdict, taken) else { return Ok(()) };
+        match self.dispatcher.body_to_send(&taken.delivery, body.bytes, &self.snapshot.workspace.profile).await? {
+            Some(bytes) => self.ready.push_back(Ready { taken, body: Body { bytes, ..body }, memory }),
+            // It says nothing of the endpoint's health, so it does not count toward switching that off.
+            None => self.record(taken, Change::Closed(Ending::failed(Some(ErrorCode::TemplateTooLarge)))),
         }
         Ok(())
     }

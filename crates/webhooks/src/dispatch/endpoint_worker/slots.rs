@@ -1,6 +1,6 @@
 //! What limits an endpoint's attempts: its slots, its rate limit and the process's sockets.
 
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, atomic::Ordering};
 
 use carteiro_store::{Error, Result};
 use tokio::{task::JoinError, time::Instant};
@@ -26,8 +26,15 @@ impl EndpointWorker {
         self.failures.in_a_row() >= PROBED_FROM
     }
 
+    /// A subject that is stuck takes no slot from the others, even if each of its retries hangs.
     pub(super) fn slots(&self) -> usize {
-        if self.is_probing() { 1 } else { self.throttle.slots(self.snapshot.endpoint.max_concurrency) }
+        let most = self.snapshot.endpoint.max_concurrency;
+        let earned = if self.is_probing() { 1 } else { self.throttle.slots(most) };
+        (earned + self.blocking_attempts()).min(most as usize)
+    }
+
+    pub(super) fn blocking_attempts(&self) -> usize {
+        Arc::strong_count(&self.blocking) - 1
     }
 
     pub(super) fn next_start(&self) -> Instant {
