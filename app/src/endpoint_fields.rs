@@ -3,6 +3,8 @@
 use carteiro_model::{Endpoint, Secret};
 use serde::{Deserialize, Serialize};
 
+use crate::components::code::indented;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EndpointFields {
@@ -10,11 +12,37 @@ pub struct EndpointFields {
     pub url: String,
     pub environment: Option<String>,
     pub events: Vec<String>,
+    pub channels: String,
+    pub filter: String,
+    pub template: String,
+    pub ordering: String,
+    pub credentials: CredentialFields,
+    pub metadata: String,
     pub max_concurrency: String,
     pub rate_limit: String,
     pub timeout_seconds: String,
     pub headers: Vec<HeaderRow>,
     pub secret: Option<Secret>,
+}
+
+/// A secret that is left blank stays as it is stored.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CredentialFields {
+    /// Blank for none.
+    pub auth: String,
+    pub username: Option<Secret>,
+    pub password: Option<Secret>,
+    pub token_url: String,
+    pub client_id: Option<Secret>,
+    pub client_secret: Option<Secret>,
+    pub scopes: String,
+    pub audience: String,
+    pub certificate: Option<Secret>,
+    pub private_key: Option<Secret>,
+    pub ca: Option<Secret>,
+    /// Which of the stored `certificate` and `ca` to remove.
+    pub remove: Vec<String>,
 }
 
 /// A row with no value keeps the stored one, and a blank row is no header.
@@ -34,11 +62,28 @@ impl HeaderRow {
 
 impl From<&Endpoint> for EndpointFields {
     fn from(endpoint: &Endpoint) -> Self {
+        let credentials = endpoint.auth.as_ref().map(|auth| CredentialFields {
+            auth: auth.kind.as_str().into(),
+            token_url: auth.token_url.clone().unwrap_or_default(),
+            scopes: auth.scopes.join(" "),
+            audience: auth.audience.clone().unwrap_or_default(),
+            ..CredentialFields::default()
+        });
+        let metadata = Some(&endpoint.metadata).filter(|metadata| !metadata.is_empty());
         Self {
             name: endpoint.name.clone(),
             url: endpoint.url.clone(),
             environment: None,
             events: endpoint.events.clone(),
+            channels: endpoint.channels.join(", "),
+            filter: endpoint.filter.as_ref().map(|filter| indented(filter.as_str())).unwrap_or_default(),
+            template: endpoint.template.clone().unwrap_or_default(),
+            ordering: endpoint.ordering.as_str().into(),
+            credentials: credentials.unwrap_or_default(),
+            metadata: metadata
+                .and_then(|it| serde_json::to_string(it).ok())
+                .map(|it| indented(&it))
+                .unwrap_or_default(),
             max_concurrency: endpoint.max_concurrency.to_string(),
             rate_limit: endpoint.rate_limit.iter().map(u32::to_string).collect(),
             timeout_seconds: endpoint.timeout_seconds.iter().map(u32::to_string).collect(),

@@ -23,6 +23,7 @@ pub enum Outcome {
     TestQueued(DeliveryId),
     RedeliveryQueued(DeliveryId),
     RetryQueued(DeliveryId),
+    DeliverySkipped,
     RecoveryPlanned(RecoveryPlan),
     RecoveryStarted(RecoveryId),
     RecoveryCancelled(RecoveryId),
@@ -90,6 +91,7 @@ impl Outcome {
             Self::TestQueued(delivery) => watch(query.start(), delivery, Notice::TestQueued),
             Self::RedeliveryQueued(delivery) => watch(query.log(), delivery, Notice::RedeliveryQueued),
             Self::RetryQueued(delivery) => watch(query.log(), delivery, Notice::RetryQueued),
+            Self::DeliverySkipped => done(endpoint(query.log()), Notice::Skipped),
             Self::RecoveryStarted(id) => plain(endpoint(EndpointQuery { recovery: Some(id), ..query.start() })),
             Self::RecoveryPlanned(plan) => plain(endpoint(query.with_plan(Panel::Confirm, plan))),
             Self::RecoveryCancelled(id) => plain(endpoint(EndpointQuery { recovery: Some(id), ..query.log() })),
@@ -126,6 +128,8 @@ pub enum Notice {
     RedeliveryQueued,
     #[serde(rename = "done-retry")]
     RetryQueued,
+    #[serde(rename = "done-skipped")]
+    Skipped,
     #[serde(rename = "done-event-queued")]
     EventQueued,
     #[serde(rename = "done-erasing")]

@@ -1,8 +1,8 @@
 //! What each page is loaded with. All of it is written into the page, so none of it may be a secret.
 
 use carteiro_model::{
-    ApiKey, Delivery, Endpoint, Environment, Event, EventDetail, Failure, Health, Invitation, LoggedDelivery,
-    Membership, PreviousPage, Recovery, RecoveryCount, Refusal, Scope, Timestamp,
+    ApiKey, BlockingDelivery, Delivery, Endpoint, Environment, Event, EventDetail, Failure, Health, Invitation,
+    LoggedDelivery, Membership, PreviousPage, Recovery, RecoveryCount, Refusal, Scope, SkipReason, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,7 @@ pub struct Rules {
     pub environments: Vec<Environment>,
     pub none_means_all: bool,
     pub allows_http: bool,
+    pub egress_addresses: Vec<String>,
     pub secret_readable: bool,
     pub any_secret: bool,
     /// The header of the profile's own signature, which has no room for the old secret's during a rotation.
@@ -82,9 +83,20 @@ pub struct EndpointDetail {
     pub health: Health,
     pub rules: Rules,
     pub log: Log,
+    pub blocking: Vec<BlockingDelivery>,
     /// The one that the query names, unless it is gone. If the query names none, it is one that can be cancelled.
     pub recovery: Option<Recovery>,
     pub planning: Option<Planning>,
+}
+
+/// What the channels, filter and template of a form make of the newest events.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FormPreview {
+    /// Each event's type, its subject or else its id, and why it would not be sent.
+    pub events: Vec<(String, String, Option<SkipReason>)>,
+    pub body: String,
+    /// Each one's field is `channels`, `filter` or `template`.
+    pub mistakes: Vec<Refusal>,
 }
 
 /// What the open step of planning a recovery needs.

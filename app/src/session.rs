@@ -23,6 +23,8 @@ pub struct Portal {
     pub webhooks: Webhooks,
     /// Those that are turned on.
     pub sources: Vec<Source>,
+    /// The addresses that requests come from, if the operator has listed them.
+    pub egress_addresses: Vec<String>,
     pub clock: Clock,
     pub assets: AssetPaths,
 }

@@ -37,6 +37,7 @@ pub fn portal(services: &Services) -> Portal {
         accounts: services.accounts.clone(),
         webhooks: services.webhooks.clone(),
         sources: services.settings.sources.clone(),
+        egress_addresses: services.settings.egress_addresses.clone(),
         clock: services.store.clock().clone(),
         assets: AssetPaths { script: SCRIPT.path, wasm: WASM.path, style: STYLE.path, icon: ICON.path },
     }

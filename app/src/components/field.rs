@@ -93,6 +93,43 @@ pub fn TextField(
     .into_any()
 }
 
+/// For JSON or PEM.
+#[component]
+pub fn TextArea(
+    name: &'static str,
+    label: String,
+    value: String,
+    #[prop(optional)] hint: Option<String>,
+    #[prop(into)] placeholder: String,
+) -> impl IntoView {
+    let field = field_of(name);
+    let mistakes = use_mistakes(field.into());
+    view! {
+        <div class="field">
+            <label for=field>{label}</label>
+            <textarea
+                id=field
+                name=name
+                placeholder=placeholder
+                autocomplete="off"
+                autocapitalize="off"
+                spellcheck="false"
+                {..takes_focus(!mistakes.read_untracked().is_empty())}
+                aria-invalid=move || (!mistakes.read().is_empty()).then_some("true")
+                aria-describedby=format!("{field}-notes")
+                inner_html=escaped(&value)
+            />
+            <Notes field hint />
+        </div>
+    }
+    .into_any()
+}
+
+/// Leptos does not escape the children of a `<textarea>`, so a text that held `</textarea>` would end it.
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
 /// Several controls that are checked as one field.
 #[component]
 pub fn FieldGroup(

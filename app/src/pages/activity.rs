@@ -111,6 +111,8 @@ fn label_of(field: &str) -> String {
     let id = match field {
         "maxConcurrency" => "field-concurrency".into(),
         "rateLimit" => "field-rate-limit".into(),
+        "timeoutSeconds" => "field-timeout".into(),
+        "tls" => "form-tls".into(),
         other => format!("field-{other}"),
     };
     if language().has(&id) { t!(id) } else { field.into() }

@@ -1,4 +1,4 @@
-//! Asks for deliveries: a test, a redelivery or an early retry.
+//! Asks for deliveries: a test, a redelivery or an early retry. Or else skips one.
 
 use carteiro_model::{DeliveryId, EndpointId};
 use leptos::prelude::*;
@@ -33,4 +33,11 @@ pub async fn redeliver(id: EndpointId, delivery: DeliveryId, key: String) -> Res
 pub async fn retry_delivery(id: EndpointId, delivery: DeliveryId) -> Result<Outcome, Problem> {
     let Session { portal, caller, .. } = session()?;
     Ok(Outcome::RetryQueued(portal.webhooks.retry(&caller, id, delivery).await?.delivery_id))
+}
+
+#[server(endpoint = "skip_delivery")]
+pub async fn skip_delivery(id: EndpointId, delivery: DeliveryId) -> Result<Outcome, Problem> {
+    let Session { portal, caller, .. } = session()?;
+    portal.webhooks.skip(&caller, id, delivery).await?;
+    Ok(Outcome::DeliverySkipped)
 }

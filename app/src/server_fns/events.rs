@@ -6,7 +6,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 #[cfg(feature = "ssr")]
 use {
     super::{
-        lists::{checked, page_request, rows, unless_gone, within_list},
+        lists::{checked, for_a_list, page_request, rows, unless_gone, within_list},
         rules::rules,
     },
     crate::{
@@ -37,7 +37,7 @@ pub async fn show_events(query: EventsQuery) -> Result<EventLog, Problem> {
             None => ShownEvents::Gone,
             Some(event) => {
                 let all = PageRequest { before: None, limit: limits::ENDPOINTS };
-                ShownEvents::One(event, webhooks.endpoints(caller, None, all).await?.data)
+                ShownEvents::One(event, webhooks.endpoints(caller, None, all).await?.map(for_a_list).data)
             }
         },
     };

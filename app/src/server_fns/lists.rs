@@ -2,7 +2,9 @@
 
 use std::{fmt::Display, str::FromStr};
 
-use carteiro_model::{EventFilter, OnField, Page, PageRequest, PreviousPage, Refusal, Search, TimeRange, text};
+use carteiro_model::{
+    Endpoint, EventFilter, OnField, Page, PageRequest, PreviousPage, Refusal, Search, TimeRange, text,
+};
 use carteiro_store::Error;
 
 use crate::{
@@ -39,4 +41,9 @@ pub fn checked(LogFilter { search, event_type, start, end }: LogFilter) -> Resul
         event_type: text::optional_name(event_type.as_deref()).on("type")?,
         range: TimeRange::new(start.first_instant().on("start")?, end.last_instant().on("end")?)?,
     })
+}
+
+/// Without its largest fields, which no list shows.
+pub fn for_a_list(endpoint: Endpoint) -> Endpoint {
+    Endpoint { filter: None, template: None, metadata: Default::default(), ..endpoint }
 }

@@ -16,6 +16,7 @@ pub mod language;
 mod lists;
 pub mod members;
 pub mod overview;
+pub mod preview;
 pub mod recoveries;
 #[cfg(feature = "ssr")]
 mod rules;

@@ -32,8 +32,8 @@ mod read {
     use std::time::Duration;
 
     use carteiro_model::{
-        Delivery, DeliveryFilter, DeliveryStatus, Endpoint, EndpointId, EventFilter, Page, PageRequest, Reason,
-        Timestamp,
+        Delivery, DeliveryFilter, DeliveryStatus, Endpoint, EndpointId, EventFilter, Ordering, Page, PageRequest,
+        Reason, Timestamp,
     };
     use carteiro_net::readable_url;
     use carteiro_store::{Error, Result};
@@ -42,7 +42,7 @@ mod read {
     use crate::{
         page_data::{EndpointRow, Log, OpenedDelivery, Planning, Rows},
         queries::Panel,
-        server_fns::lists::{checked, page_request, rows, unless_gone},
+        server_fns::lists::{checked, for_a_list, page_request, rows, unless_gone},
         session::Session,
     };
 
@@ -61,7 +61,7 @@ mod read {
         let row = |endpoint: Endpoint| {
             let health = health.get(&endpoint.id)?;
             Some(EndpointRow {
-                endpoint: readable(endpoint),
+                endpoint: readable(for_a_list(endpoint)),
                 failure: health.failure,
                 success_rate: health.success_rate(),
             })
@@ -94,7 +94,11 @@ mod read {
             _ => None,
         };
         let endpoint = readable(webhooks.endpoint(caller, id).await?);
-        Ok(EndpointDetail { endpoint, health, rules, log, recovery, planning })
+        let blocking = match endpoint.ordering {
+            Ordering::None => Vec::new(),
+            _ => webhooks.blocking_deliveries(caller, id).await?,
+        };
+        Ok(EndpointDetail { endpoint, health, rules, log, blocking, recovery, planning })
     }
 
     async fn log(Session { portal, caller, .. }: &Session, id: EndpointId, query: &EndpointQuery) -> Result<Log> {

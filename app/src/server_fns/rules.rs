@@ -25,6 +25,7 @@ pub async fn rules(Session { portal, caller, locale, .. }: &Session, panel: Opti
         environments: profile.environments.clone(),
         none_means_all: profile.empty_subscription == EmptySubscription::Everything,
         allows_http: profile.plain_http != PlainHttp::Never,
+        egress_addresses: portal.egress_addresses.clone(),
         secret_readable: profile.secret_readable,
         any_secret: profile.any_secret,
         single_signature: profile.signature.as_ref().map(|signature| signature.header.clone()),

@@ -1,4 +1,4 @@
-use carteiro_model::EndpointId;
+use carteiro_model::{Delivery, DeliveryStatus, EndpointId, Trigger};
 use leptos::prelude::*;
 
 use crate::{
@@ -17,6 +17,7 @@ pub struct PageContext {
     pub is_open: bool,
     /// Whether they do, and the endpoint is enabled too.
     pub can_send: bool,
+    pub is_ordered: bool,
 }
 
 pub fn use_page() -> PageContext {
@@ -24,6 +25,12 @@ pub fn use_page() -> PageContext {
 }
 
 impl PageContext {
+    /// Whether the delivery has not been tried, and is to be sent in its turn.
+    pub fn waits_its_turn(&self, delivery: &Delivery) -> bool {
+        let is_untried = delivery.status == DeliveryStatus::Pending && delivery.attempts == 0;
+        self.is_ordered && is_untried && delivery.trigger == Trigger::Automatic
+    }
+
     pub fn with_panel(&self, panel: Panel) -> Address {
         self.query.with_panel(panel).address(self.id)
     }

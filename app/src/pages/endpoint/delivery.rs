@@ -4,6 +4,7 @@ use carteiro_model::{Delivery, DeliveryId, DeliveryStatus, ErrorCode, Timestamp}
 use leptos::prelude::*;
 
 use super::{
+    blocking::Skip,
     context::{PageContext, use_page},
     delivery_detail::Detail,
 };
@@ -32,9 +33,17 @@ pub fn DeliveryRow(
     now: Timestamp,
 ) -> impl IntoView {
     let (badges, result) = (status_badges(&delivery), result(&delivery));
-    let Delivery { id, event_id, event_type, status, attempts, error_code, created_at, trigger, .. } = delivery;
-    let is_erased = error_code == Some(ErrorCode::Erased) || opened.as_ref().is_some_and(|it| it.logged.body.is_none());
     let (page, is_opened) = (use_page(), opened.is_some());
+    let waits_its_turn = page.waits_its_turn(&delivery);
+    let Delivery { id, event_id, event_type, status, attempts, error_code, created_at, trigger, .. } = delivery;
+    let lacks_body = opened.as_ref().is_some_and(|it| it.logged.body.is_none());
+    let is_erased =
+        error_code == Some(ErrorCode::Erased) || (lacks_body && error_code != Some(ErrorCode::TemplateTooLarge));
+    // Retrying one that has not had its turn would do nothing.
+    let action = || match waits_its_turn {
+        true => view! { <Skip delivery=id /> }.into_any(),
+        false => view! { <SendAgain delivery=id status /> }.into_any(),
+    };
     let (delivery, from) = if is_opened { (None, None) } else { (Some(id), from) };
     let toggled = EndpointQuery { delivery, from, recovery: page.query.recovery, ..page.query.log() }.address(page.id);
     view! {
@@ -50,7 +59,7 @@ pub fn DeliveryRow(
             <Cell column=t!("column-result") class="result">{result}</Cell>
             <Cell column=t!("column-attempts") class="count">{attempts}</Cell>
             <Cell column=t!("column-created") class="when"><Time at=created_at /></Cell>
-            <td class="act">{(page.may_change && !is_erased).then(|| view! { <SendAgain delivery=id status /> })}</td>
+            <td class="act">{(page.may_change && !is_erased).then(action)}</td>
         </tr>
         {opened.map(|opened| view! { <tr class="detail"><td colspan="6"><Detail opened now /></td></tr> })}
     }
@@ -59,7 +68,7 @@ pub fn DeliveryRow(
 
 /// A delivery that is pending will be tried again anyway, so redelivering it would make its event arrive twice.
 #[component]
-fn SendAgain(delivery: DeliveryId, status: DeliveryStatus) -> impl IntoView {
+pub fn SendAgain(delivery: DeliveryId, status: DeliveryStatus) -> impl IntoView {
     let PageContext { id, can_send, .. } = use_page();
     let (action, label) = match status {
         DeliveryStatus::Pending => (use_action::<RetryDelivery>(), t!("retry-now")),

@@ -1,6 +1,6 @@
 //! A delivery that has been opened: why it stands as it does, its attempts and their responses, and its request.
 
-use carteiro_model::{CapturedResponse, DeliveryStatus, LoggedAttempt, LoggedDelivery, Timestamp};
+use carteiro_model::{CapturedResponse, DeliveryStatus, ErrorCode, LoggedAttempt, LoggedDelivery, Timestamp};
 use leptos::prelude::*;
 
 use super::context::use_page;
@@ -30,6 +30,8 @@ pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
             last_remedy = Some(remedy.clone());
             let (class, then) = if delivery.resolved {
                 ("banner quiet", t!("delivery-resolved-by-later"))
+            } else if code == ErrorCode::Skipped {
+                ("banner quiet", remedy)
             } else {
                 ("banner bad", remedy)
             };
@@ -44,6 +46,7 @@ pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
     let next = delivery.next_attempt_at.map(|at| match page.is_open {
         false => t!("attempt-held").into_any(),
         true if at > now => sentence_at("attempt-next", at),
+        true if page.waits_its_turn(&delivery) => t!("attempt-in-order").into_any(),
         true => t!("attempt-due").into_any(),
     });
     let (count, latest_response) = (history.len(), history.iter().rposition(|it| it.response.is_some()));
@@ -68,6 +71,7 @@ pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
         Some(body) => {
             view! { <CodeBlock id="body" caption=t!("delivery-body") shown=indented(&body) exact=body /> }.into_any()
         }
+        None if delivery.error_code == Some(ErrorCode::TemplateTooLarge) => ().into_any(),
         None => view! { <p class="banner quiet">{t!("event-erased-body")}</p> }.into_any(),
     };
     let curl = curl.map(|curl| {

@@ -1,5 +1,7 @@
 //! One endpoint: what is wrong with it, if anything, and then how it is set up and what it was sent.
 
+mod blocking;
+mod certificates;
 mod chart;
 mod context;
 mod delivery;
@@ -12,11 +14,13 @@ mod recovery_progress;
 mod summary;
 mod test_form;
 
-use carteiro_model::{Endpoint, EndpointId, Reason};
+use carteiro_model::{Endpoint, EndpointId, Ordering, Reason};
 use leptos::prelude::*;
 use leptos_router::{hooks::use_params, params::Params};
 
 use self::{
+    blocking::Blocking,
+    certificates::ExpiryWarnings,
     chart::Chart,
     context::{PageContext, use_page},
     diagnosis::Diagnosis,
@@ -82,11 +86,18 @@ pub fn EndpointPage() -> impl IntoView {
 /// `opened` is the endpoint as it was when the form that edits it was opened.
 #[component]
 fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> impl IntoView {
-    let EndpointDetail { endpoint, health, rules, log, recovery, planning } = detail;
+    let EndpointDetail { endpoint, health, rules, log, blocking, recovery, planning } = detail;
     let (list, has_recovery, failure) =
         (query.list().address(), query.recovery.is_some() || recovery.is_some(), health.failure);
     let (may_change, is_open) = (use_viewer().may_change, rules.is_open);
-    provide_context(PageContext { id: endpoint.id, query, may_change, is_open, can_send: is_open && endpoint.enabled });
+    provide_context(PageContext {
+        id: endpoint.id,
+        query,
+        may_change,
+        is_open,
+        can_send: is_open && endpoint.enabled,
+        is_ordered: endpoint.ordering != Ordering::None,
+    });
     let types = rules.events.iter().map(|event| event.name.clone()).collect();
     let panel =
         may_change.then(|| view! { <OpenPanel endpoint=endpoint.clone() opened rules=rules.clone() planning /> });
@@ -104,7 +115,9 @@ fn Content(query: EndpointQuery, detail: EndpointDetail, opened: Endpoint) -> im
         </div>
         <Restrictions is_open />
         <Diagnosis disabled_reason=endpoint.disabled_reason failure rules=rules.clone() />
+        <ExpiryWarnings tls=endpoint.tls now=log.read_at />
         {panel}
+        <Blocking deliveries=blocking />
         {has_recovery.then(|| view! { <RecoveryProgress recovery /> })}
         <div class="overview">
             <Chart health />

@@ -24,6 +24,7 @@ pub fn next_poll(detail: &EndpointDetail) -> Option<Duration> {
     let until_counted =
         |it: &Delivery| it.last_attempt_at.filter(|at| now.since(*at) < COUNTS_LAG).map(|_| COUNTS_LAG / 3);
     let deliveries = log.rows().iter().chain(log.opened.as_ref().map(|opened| &opened.logged.delivery));
+    let deliveries = deliveries.chain(detail.blocking.iter().map(|blocking| &blocking.delivery));
     let waits = deliveries.filter_map(|delivery| until_next_attempt(delivery, now).or(until_counted(delivery)));
     let sending = detail.recovery.as_ref().is_some_and(Recovery::is_active).then_some(WHILE_SENDING);
     let wait = if is_recovering(detail) { Duration::ZERO } else { waits.chain(sending).min()? };

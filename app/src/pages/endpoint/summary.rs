@@ -1,4 +1,4 @@
-use carteiro_model::Endpoint;
+use carteiro_model::{Endpoint, Ordering};
 use leptos::prelude::*;
 
 use super::context::use_page;
@@ -7,7 +7,7 @@ use crate::{
         form::{ActionButton, Hidden},
         link::LinkButton,
         listing::{Fact, Names},
-        time::Time,
+        time::{Time, sentence_at},
     },
     i18n::t,
     page_data::Rules,
@@ -19,6 +19,7 @@ use crate::{
 /// How the endpoint is set up.
 #[component]
 pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
+    let optional = optional_facts(&endpoint, rules.egress_addresses);
     let (page, Endpoint { events, environment, max_concurrency, rate_limit, timeout_seconds, headers, created_at, .. }) =
         (use_page(), endpoint);
     let events =
@@ -40,6 +41,7 @@ pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
             <dl class="facts">
                 <Fact term=t!("field-events")>{events}</Fact>
                 {(rules.environments.len() > 1).then(environment)}
+                {optional}
                 <Fact term=t!("summary-pace")>{t!("pace-timeout", pace = pace, seconds = seconds)}</Fact>
                 {(!headers.is_empty()).then(|| view! { <Fact term=t!("field-headers")><Names names=headers.into_keys().collect() /></Fact> })}
                 {page.may_change.then(|| view! { <SecretActions is_readable=rules.secret_readable /> })}
@@ -48,6 +50,27 @@ pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
         </section>
     }
     .into_any()
+}
+
+/// Only what is in use.
+fn optional_facts(endpoint: &Endpoint, egress_addresses: Vec<String>) -> Vec<AnyView> {
+    let Endpoint { channels, filter, template, ordering, auth, tls, metadata, .. } = endpoint;
+    let names = |names: Vec<String>| (!names.is_empty()).then(|| view! { <Names names /> }.into_any());
+    let facts = [
+        ("field-channels", names(channels.clone())),
+        ("field-filter", names(filter.iter().map(|filter| filter.as_str().into()).collect())),
+        ("field-template", template.as_ref().map(|_| t!("summary-template").into_any())),
+        ("field-ordering", (*ordering != Ordering::None).then(|| t!(format!("ordering-{ordering}")).into_any())),
+        ("field-auth", auth.as_ref().map(|auth| t!(format!("auth-{}", auth.kind)).into_any())),
+        ("field-certificate", tls.and_then(|tls| tls.certificate_expires_at).map(|at| sentence_at("valid-until", at))),
+        ("field-ca", tls.and_then(|tls| tls.ca_expires_at).map(|at| sentence_at("valid-until", at))),
+        ("summary-egress", names(egress_addresses)),
+        ("field-metadata", names(metadata.iter().map(|(name, value)| format!("{name}: {value}")).collect())),
+    ];
+    let fact = |(term, value): (&str, Option<AnyView>)| {
+        value.map(|value| view! { <Fact term=t!(term)>{value}</Fact> }.into_any())
+    };
+    facts.into_iter().filter_map(fact).collect()
 }
 
 #[component]

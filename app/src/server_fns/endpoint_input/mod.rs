@@ -1,9 +1,12 @@
 //! Turns the form for an endpoint into the input of an operation, and finds all of its mistakes.
 
+mod credentials;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use carteiro_model::{Endpoint, EndpointInput, Environment, Reason, Refusal, Secret, limits, text};
+use carteiro_model::{Endpoint, EndpointInput, Environment, JsonText, Reason, Refusal, Secret, channels, limits, text};
 use carteiro_net::readable_url;
+use carteiro_payload::Filter;
 
 use super::rules::is_live_only;
 use crate::{
@@ -31,10 +34,22 @@ impl<'a> CheckedForm<'a> {
                 (_, value) => _ = headers.insert(name, value),
             }
         }
+        let filter = text::given(Some(&fields.filter)).map(Filter::parse).transpose();
+        let filter = filter.map_err(|refusal| mistakes.push(at_its_control(refusal))).ok().flatten();
+        let metadata = text::given(Some(&fields.metadata)).map(serde_json::from_str).transpose();
+        let metadata = metadata.map_err(|_| mistakes.push(Reason::NotTexts.on("metadata"))).ok().flatten();
         let input = EndpointInput {
             name: Some(text::trim(&fields.name).into()),
             url: Some(text::trim(&fields.url).into()),
             events: Some(fields.events.clone()),
+            channels: Some(Some(channels::split(&fields.channels))),
+            filter: Some(filter.and_then(|filter| JsonText::new(filter.as_str()))),
+            // Browsers send each line break of a text area as two characters.
+            template: Some(text::given(Some(&fields.template)).map(|text| text.replace("\r\n", "\n"))),
+            ordering: Some(text::given(Some(&fields.ordering)).map(str::to_owned)),
+            auth: Some(credentials::auth(&fields.credentials)),
+            tls: credentials::tls(&fields.credentials).map(Some),
+            metadata: Some(metadata),
             environment: fields.environment.clone(),
             max_concurrency: whole_number(&fields.max_concurrency).or(Some(limits::DEFAULT_CONCURRENCY.into())),
             rate_limit: Some(whole_number(&fields.rate_limit)),
@@ -47,9 +62,13 @@ impl<'a> CheckedForm<'a> {
     }
 
     /// Keeps only what differs from the form as it was `opened`, so that what others have changed since stays.
-    pub fn changes_since(self, opened: &EndpointFields, current: &Endpoint) -> Self {
+    pub fn changes_since(mut self, opened: &EndpointFields, current: &Endpoint) -> Self {
         let (new, old) = (self.input, CheckedForm::new(opened).input);
         let url = new.url.filter(|url| Some(url) != old.url.as_ref());
+        let has_other_origin = credentials::has_other_origin(url.as_deref(), current);
+        if has_other_origin {
+            self.mistakes.extend(credentials::lost_with_the_origin(new.tls.as_ref().and_then(Option::as_ref), current));
+        }
         let (mut headers, old_headers) = (new.headers.unwrap_or_default(), old.headers.unwrap_or_default());
         // A new URL may cost the headers their values, which must be refused rather than done silently.
         let sends_headers = headers != old_headers || (url.is_some() && !current.headers.is_empty());
@@ -63,12 +82,19 @@ impl<'a> CheckedForm<'a> {
             }
         }
         let input = EndpointInput {
-            name: new.name.filter(|name| Some(name) != old.name.as_ref()),
+            name: changed(new.name, old.name),
             url,
             events: new.events.filter(|events| as_set(events) != as_set(&opened.events)),
-            max_concurrency: new.max_concurrency.filter(|slots| Some(*slots) != old.max_concurrency),
-            rate_limit: new.rate_limit.filter(|rate| Some(*rate) != old.rate_limit),
-            timeout_seconds: new.timeout_seconds.filter(|seconds| Some(*seconds) != old.timeout_seconds),
+            channels: changed(new.channels, old.channels),
+            filter: changed(new.filter, old.filter),
+            template: changed(new.template, old.template),
+            ordering: changed(new.ordering, old.ordering),
+            auth: if has_other_origin && current.auth.is_some() { new.auth } else { changed(new.auth, old.auth) },
+            tls: new.tls,
+            metadata: changed(new.metadata, old.metadata),
+            max_concurrency: changed(new.max_concurrency, old.max_concurrency),
+            rate_limit: changed(new.rate_limit, old.rate_limit),
+            timeout_seconds: changed(new.timeout_seconds, old.timeout_seconds),
             headers: sends_headers.then_some(headers),
             ..EndpointInput::default()
         };
@@ -81,8 +107,13 @@ impl<'a> CheckedForm<'a> {
         Session { portal, caller, .. }: &Session,
         current: Option<&Endpoint>,
     ) -> Result<EndpointInput, Problem> {
+        if let Some(Some(auth)) = &mut self.input.auth {
+            let kept = current.filter(|current| !credentials::has_other_origin(self.input.url.as_deref(), current));
+            credentials::allow_empty_password(auth, kept);
+        }
         let refusals = portal.webhooks.check_endpoint(caller, current.map(|endpoint| endpoint.id), &self.input).await?;
-        self.mistakes.extend(refusals.into_iter().map(|refusal| at_its_row(refusal, &self.fields.headers)));
+        self.mistakes
+            .extend(refusals.into_iter().map(|refusal| at_its_control(at_its_row(refusal, &self.fields.headers))));
 
         let chosen = self.input.environment.as_deref().and_then(|name| name.parse().ok());
         let is_for_tests = current.map(|endpoint| endpoint.environment).or(chosen) == Some(Environment::Test);
@@ -102,13 +133,14 @@ impl<'a> CheckedForm<'a> {
 /// The fields in which `changes` could undo what someone else has done since the form was `opened`.
 pub fn clashing_fields(changes: &EndpointInput, opened: &Endpoint, current: &Endpoint) -> Vec<&'static str> {
     let has_new_url = readable_url(&current.url) != readable_url(&opened.url);
+    let is_newer = current.revision != opened.revision;
     // A header's value cannot be read, so any later revision may have changed it. And a value that was meant for the
     // old URL must not go to a new one unseen.
     let headers_clash = changes.headers.as_ref().is_some_and(|headers| {
         let keeps =
             |stored: &String| headers.iter().any(|(name, value)| name.eq_ignore_ascii_case(stored) && value.is_none());
         let has_new_value = headers.values().any(Option::is_some);
-        (current.revision != opened.revision && !current.headers.keys().all(keeps)) || (has_new_url && has_new_value)
+        (is_newer && !current.headers.keys().all(keeps)) || (has_new_url && has_new_value)
     });
     [
         ("name", changes.name.is_some() && current.name != opened.name),
@@ -118,11 +150,27 @@ pub fn clashing_fields(changes: &EndpointInput, opened: &Endpoint, current: &End
         ("rateLimit", changes.rate_limit.is_some() && current.rate_limit != opened.rate_limit),
         ("timeoutSeconds", changes.timeout_seconds.is_some() && current.timeout_seconds != opened.timeout_seconds),
         ("headers", headers_clash),
+        ("channels", changes.channels.is_some() && current.channels != opened.channels),
+        ("filter", changes.filter.is_some() && current.filter != opened.filter),
+        ("template", changes.template.is_some() && current.template != opened.template),
+        ("ordering", changes.ordering.is_some() && current.ordering != opened.ordering),
+        // As with a header's value.
+        (
+            "auth",
+            changes.auth.is_some()
+                && ((is_newer && current.auth.is_some()) || current.auth != opened.auth || has_new_url),
+        ),
+        ("certificate", changes.tls.is_some() && (current.tls != opened.tls || has_new_url)),
+        ("metadata", changes.metadata.is_some() && current.metadata != opened.metadata),
     ]
     .into_iter()
     .filter(|(_, clashes)| *clashes)
     .map(|(field, _)| field)
     .collect()
+}
+
+fn changed<T: PartialEq>(new: Option<T>, old: Option<T>) -> Option<T> {
+    if new == old { None } else { new }
 }
 
 fn as_set(names: &[String]) -> BTreeSet<&String> {
@@ -131,6 +179,19 @@ fn as_set(names: &[String]) -> BTreeSet<&String> {
 
 pub fn unless_blank(typed: Option<&Secret>) -> Option<Secret> {
     text::given(typed.map(Secret::expose)).map(Secret::new)
+}
+
+/// Moves a refusal about a part of `filter`, `auth` or `tls` to the control that has that part.
+pub fn at_its_control(refusal: Refusal) -> Refusal {
+    let control = match refusal.field.as_deref().map(|field| field.split_once('.').unwrap_or((field, ""))) {
+        Some(("filter", _)) => "filter",
+        Some(("auth", "" | "type")) => "auth",
+        Some(("tls", "")) => "certificate",
+        Some(("tls", "key")) => "privateKey",
+        Some(("auth" | "tls", member)) => member,
+        _ => return refusal,
+    };
+    refusal.reason.clone().on(control)
 }
 
 /// Moves a refusal about one header to the name or the value in its row.
