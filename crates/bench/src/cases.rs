@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use crate::{
     baseline,
-    load::{self, Load},
+    load::{self, Load, Subjects},
     receiver::Receiver,
     report::Measured,
     server::Server,
@@ -26,6 +27,11 @@ pub enum Case {
     Ten,
     OneLogged,
     TenLogged,
+    TenFiltered,
+    Ordered,
+    Strict,
+    OrderedAt200,
+    Stuck,
     Registered,
     Validated,
     Sequenced,
@@ -50,6 +56,11 @@ impl Case {
             Self::Ten => "Ten endpoints an event",
             Self::OneLogged => "One endpoint, with all of the event log",
             Self::TenLogged => "Ten endpoints, with all of the event log",
+            Self::TenFiltered => "Ten endpoints, each with a filter",
+            Self::Ordered => "One endpoint, ordered by 1,000 subjects",
+            Self::Strict => "One endpoint, in strict order",
+            Self::OrderedAt200 => "200 events a second, ordered by subject",
+            Self::Stuck => "The same, beside a stuck subject with 100,000 events",
             Self::Registered => "One endpoint, and a registered type",
             Self::Validated => "The same, with `validate`",
             Self::Sequenced => "One endpoint, with `sequence`",
@@ -77,9 +88,14 @@ impl Case {
         let (load, endpoints) = match self {
             Self::Baseline => return baseline::run(storage).await,
             Self::One | Self::FullLog | Self::Registered | Self::Validated => (plain, 1),
-            Self::Ten => (Load::of(EVENTS / 4), 10),
-            Self::OneLogged => (Load { has_subjects: true, ..plain }, 1),
-            Self::TenLogged => (Load { has_subjects: true, ..Load::of(EVENTS / 4) }, 10),
+            Self::Ten | Self::TenFiltered => (Load::of(EVENTS / 4), 10),
+            Self::OneLogged => (Load { subjects: Subjects::Unique, ..plain }, 1),
+            Self::Ordered => (Load { subjects: Subjects::Among(1_000), ..plain }, 1),
+            Self::Strict => (Load::of(EVENTS / 10), 1),
+            Self::OrderedAt200 | Self::Stuck => {
+                (Load { rate: Some(200), subjects: Subjects::Among(1_000), ..Load::of(2_000) }, 1)
+            }
+            Self::TenLogged => (Load { subjects: Subjects::Unique, ..Load::of(EVENTS / 4) }, 10),
             Self::Sequenced => (Load { event_type: "contact.identified", ..plain }, 1),
             Self::Batched | Self::Backlog => (Load { per_request: 100, ..Load::of(EVENTS * 2) }, 1),
             Self::Workspaces => (Load { workspaces: 1_000, ..plain }, 1),
@@ -98,6 +114,21 @@ impl Case {
         self.measure(storage, server, &receiver, load, load.events * endpoints).await
     }
 
+    fn endpoint(self, url: String, event_type: &str, number: usize) -> Value {
+        let mut endpoint = json!({ "url": url, "events": [event_type] });
+        match self {
+            // No two are the same, and every event passes each of their tests.
+            Self::TenFiltered => {
+                endpoint["filter"] =
+                    json!({ "n": { "$gte": 0, "$neq": EVENTS + number }, "pad": { "$endsWith": "x" } });
+            }
+            Self::Ordered | Self::OrderedAt200 | Self::Stuck => endpoint["ordering"] = "subject".into(),
+            Self::Strict => endpoint["ordering"] = "strict".into(),
+            _ => {}
+        }
+        endpoint
+    }
+
     /// Returns the server to measure, or `None` when its start is to be measured too.
     async fn prepare(
         self,
@@ -106,8 +137,10 @@ impl Case {
         load: Load,
         endpoints: usize,
     ) -> Result<Option<Server>> {
-        let (role, sources) =
-            (if self == Self::Backlog { "api" } else { "all" }, if self == Self::Clicks { "links" } else { "" });
+        let (role, sources) = (
+            if matches!(self, Self::Backlog | Self::Stuck) { "api" } else { "all" },
+            if self == Self::Clicks { "links" } else { "" },
+        );
         let server = Server::start(storage, role, sources).await?;
         if self == Self::FullLog {
             fill_log(&server, receiver).await?;
@@ -116,7 +149,6 @@ impl Case {
             receiver.ledger.start(load.events);
             return Server::start(storage, role, sources).await.map(Some);
         }
-        let types = [load.event_type];
         let (profile, url): (_, fn(&Receiver, usize) -> String) = match self {
             Self::OneLogged | Self::TenLogged => ("logged", Receiver::url_with_response),
             Self::Sequenced => ("userkit", Receiver::url),
@@ -127,8 +159,9 @@ impl Case {
             }
             _ => ("shortn", Receiver::url),
         };
-        let endpoints: Vec<_> = (0..endpoints).map(|number| (url(receiver, number), &types[..])).collect();
-        server.provision(load.prefix, load.workspaces, profile, &endpoints).await?;
+        let endpoints = (0..endpoints).map(|number| self.endpoint(url(receiver, number), load.event_type, number));
+        server.provision_with(load.prefix, load.workspaces, profile, endpoints.collect()).await?;
+        let server = if self == Self::Stuck { fill_stuck_subject(storage, server, receiver).await? } else { server };
         receiver.ledger.start(load.events);
         if self != Self::Backlog {
             return Ok(Some(server));
@@ -196,4 +229,17 @@ async fn fill_log(server: &Server, receiver: &Receiver) -> Result<()> {
         "filling the log, {arrived} deliveries arrived, and {twice} twice"
     );
     Ok(())
+}
+
+/// Publishes through `api`, and returns a new process that has taken all of it in. Its peak memory is then the worker's.
+async fn fill_stuck_subject(storage: &Storage, api: Server, receiver: &Receiver) -> Result<Server> {
+    let stuck = Load { subjects: Subjects::Refused, per_request: 100, ..Load::of(100_000) };
+    receiver.ledger.start(stuck.events);
+    stuck.publish(api.address, &receiver.ledger).await?;
+    Load { subjects: Subjects::Unique, ..Load::of(1) }.publish(api.address, &receiver.ledger).await?;
+    api.stop().await?;
+    let server = Server::start(storage, "all", "").await?;
+    receiver.ledger.wait_for(1).await;
+    ensure!(receiver.ledger.close().delivered == 1, "the event after those of the stuck subject did not arrive");
+    Ok(server)
 }

@@ -1,6 +1,11 @@
 //! The publishers.
 
-use std::{cell::Cell, net::SocketAddr, time::Duration};
+use std::{
+    cell::Cell,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    net::SocketAddr,
+    time::Duration,
+};
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -8,11 +13,35 @@ use futures_util::future::try_join_all;
 use hyper::Method;
 use tokio::time::{Instant, sleep_until};
 
-use crate::{client::Connection, ledger::Ledger};
+use crate::{client::Connection, ledger::Ledger, receiver::REFUSED_SUBJECT};
 
 const PUBLISHERS: usize = 64;
 /// It brings a request to about 1 KiB.
 const PADDING: usize = 950;
+
+/// What each event has as its `data.id`.
+#[derive(Clone, Copy)]
+pub enum Subjects {
+    None,
+    /// Each event has its own.
+    Unique,
+    /// One of so many, at random, but the same in every run.
+    Among(u64),
+    /// The one that the receiver refuses.
+    Refused,
+}
+
+impl Subjects {
+    fn of(self, event: usize) -> Option<String> {
+        let random = || BuildHasherDefault::<DefaultHasher>::new().hash_one(event);
+        match self {
+            Self::None => None,
+            Self::Unique => Some(format!("in_{event}")),
+            Self::Among(count) => Some(format!("in_{}", random() % count)),
+            Self::Refused => Some(REFUSED_SUBJECT.into()),
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Load {
@@ -23,8 +52,7 @@ pub struct Load {
     /// What comes before each workspace's number.
     pub prefix: &'static str,
     pub padding: usize,
-    /// Whether each event has a `data.id` of its own.
-    pub has_subjects: bool,
+    pub subjects: Subjects,
     pub per_request: usize,
     /// Events a second, on a schedule that latency is counted from. Without it, each publisher sends as soon as it can.
     pub rate: Option<u32>,
@@ -38,7 +66,7 @@ impl Load {
             workspaces: 1,
             prefix: "w",
             padding: PADDING,
-            has_subjects: false,
+            subjects: Subjects::None,
             per_request: 1,
             rate: None,
         }
@@ -48,7 +76,7 @@ impl Load {
         let (started, padding, event_type) = (Instant::now(), "x".repeat(self.padding), self.event_type);
         let event = |number: usize| {
             let (prefix, workspace) = (self.prefix, number % self.workspaces);
-            let id = if self.has_subjects { format!(r#""id":"in_{number}","#) } else { String::new() };
+            let id = self.subjects.of(number).map_or(String::new(), |subject| format!(r#""id":"{subject}","#));
             format!(
                 r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{{"n":{number},{id}"pad":"{padding}"}}}}"#
             )

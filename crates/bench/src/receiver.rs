@@ -11,6 +11,9 @@ use tokio::{net::TcpListener, task::JoinSet, time::sleep};
 
 use crate::ledger::Ledger;
 
+/// An event with this subject is answered with 503.
+pub const REFUSED_SUBJECT: &str = "refused";
+
 pub struct Receiver {
     pub ledger: Arc<Ledger>,
     port: u16,
@@ -58,7 +61,10 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
     let bytes = body.collect().await?.to_bytes();
     let body = str::from_utf8(&bytes)?;
     if let Some((_, rest)) = body.split_once(r#""data":{"n":"#) {
-        let number = rest.split(',').next().context("an event has no number")?;
+        let (number, rest) = rest.split_once(',').context("an event has no number")?;
+        if rest.strip_prefix(r#""id":""#).is_some_and(|id| id.starts_with(REFUSED_SUBJECT)) {
+            return Ok(Response::builder().status(StatusCode::SERVICE_UNAVAILABLE).body(String::new())?);
+        }
         ledger.arrived(number.parse()?, head.uri.path()[1..].parse()?);
     } else if !body.contains(r#""type":"webhook.test""#) {
         let batch: serde_json::Value = serde_json::from_str(body)?;

@@ -7,7 +7,13 @@ use hyper::Method;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::{client::Connection, load::Load, receiver::Receiver, server::Server, storage::Storage};
+use crate::{
+    client::Connection,
+    load::{Load, Subjects},
+    receiver::Receiver,
+    server::Server,
+    storage::Storage,
+};
 
 const EVENTS: usize = 2_000_000;
 /// They are published in this many parts, and the last event of each is then searched for.
@@ -69,7 +75,7 @@ pub async fn run(storage: &Storage) -> Result<()> {
 
 /// Returns the delivery of the event that is to be searched for.
 async fn publish_part(server: &Server, receiver: &Receiver, endpoint: &str, part: usize) -> Result<Value> {
-    let load = Load { has_subjects: true, per_request: 100, ..Load::of(EVENTS / PARTS) };
+    let load = Load { subjects: Subjects::Unique, per_request: 100, ..Load::of(EVENTS / PARTS) };
     receiver.ledger.start(load.events);
     load.publish(server.address, &receiver.ledger).await?;
     receiver.ledger.wait_for(load.events).await;

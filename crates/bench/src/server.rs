@@ -5,7 +5,7 @@ use std::{env, fs, net::SocketAddr};
 use anyhow::Result;
 use carteiro_store::embedded::{self, Daemon};
 use hyper::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     client::{Connection, OPERATOR_KEY},
@@ -61,7 +61,18 @@ impl Server {
         profile: &str,
         endpoints: &[(String, &[&str])],
     ) -> Result<()> {
-        let endpoints: Vec<_> = endpoints.iter().map(|(url, events)| json!({ "url": url, "events": events })).collect();
+        let endpoints = endpoints.iter().map(|(url, events)| json!({ "url": url, "events": events }));
+        self.provision_with(prefix, workspaces, profile, endpoints.collect()).await
+    }
+
+    /// The same, with all the fields of each endpoint.
+    pub async fn provision_with(
+        &self,
+        prefix: &str,
+        workspaces: usize,
+        profile: &str,
+        endpoints: Vec<Value>,
+    ) -> Result<()> {
         let body =
             json!({ "name": "Bench", "profile": profile, "ownerEmail": "owner@example.com", "endpoints": endpoints });
         let mut connection = Connection::open(self.address).await?;
