@@ -157,6 +157,13 @@ use_browser() {
   [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || npx playwright install chromium
 }
 
+# conda-forge does not have it.
+need_tinyproxy() {
+  command -v tinyproxy >/dev/null && return
+  echo "The tests of the proxy need tinyproxy: apt-get install tinyproxy-bin, or brew install tinyproxy." >&2
+  exit 1
+}
+
 check_bundle_size() {
   local file size
   for file in "$target"/debug/bundle/*/carteiro.wasm.br; do
@@ -180,6 +187,7 @@ run_suite() {
 run_tests() {
   cd "$root"
   npm ci --no-audit --no-fund
+  need_tinyproxy
   use_browser
   use_other_redises
   cargo fmt --all --check

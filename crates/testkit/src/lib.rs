@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 pub mod batches;
+pub mod certificates;
 mod daemons;
 mod identity_files;
 pub mod json;
@@ -13,6 +14,7 @@ mod raw_receiver;
 mod receiver;
 mod silent_host;
 mod storage;
+mod tinyproxy;
 
 use std::time::Duration;
 
@@ -24,9 +26,10 @@ pub use mongodb_proxy::{HeldCommand, MongodbProxy};
 pub use name_server::NameServer;
 pub use namespace::{MONGODB_PORT, Namespace, REDIS_PORT};
 pub use raw_receiver::{RawReceiver, Then};
-pub use receiver::{Received, Receiver, authority};
+pub use receiver::{Answer, Received, Receiver, authority};
 pub use silent_host::SilentHost;
 pub use storage::{Storage, WORKSPACE};
+pub use tinyproxy::Tinyproxy;
 use tokio::time::{Instant, sleep};
 
 /// Far longer than anything takes, so that only a real failure reaches it.

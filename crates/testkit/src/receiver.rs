@@ -19,6 +19,9 @@ use bytes::Bytes;
 use carteiro_net::loopback::{self, Identity};
 use parking_lot::Mutex;
 use tokio::{net::TcpListener, sync::watch, task::JoinHandle};
+use tokio_rustls::TlsAcceptor;
+
+use crate::certificates::requiring_clients_of;
 
 /// The certificate authority that the servers under test are told to trust.
 pub fn authority() -> &'static Identity {
@@ -47,7 +50,18 @@ impl Received {
     }
 }
 
+/// What a [`Receiver`] does with one request.
+pub enum Answer {
+    Status(u16),
+    /// With the status 200.
+    Body(String),
+    Never,
+}
+
+type Handler = Box<dyn FnMut(&Received) -> Answer + Send>;
+
 struct Script {
+    handler: Mutex<Option<Handler>>,
     received: Mutex<Vec<Received>>,
     statuses: Mutex<VecDeque<u16>>,
     retry_after: Mutex<Option<String>>,
@@ -70,9 +84,19 @@ impl Receiver {
     }
 
     pub async fn with_identity(identity: &Identity) -> Self {
+        Self::with_tls(identity.acceptor().unwrap()).await
+    }
+
+    /// It takes only connections that show a certificate from `clients`.
+    pub async fn for_clients_of(clients: &Identity) -> Self {
+        Self::with_tls(requiring_clients_of(clients, &authority().issue(&["127.0.0.1"]).unwrap()).into()).await
+    }
+
+    async fn with_tls(tls: TlsAcceptor) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = listener.local_addr().unwrap().port();
         let script = Arc::new(Script {
+            handler: Mutex::default(),
             received: Mutex::default(),
             statuses: Mutex::new([204].into()),
             retry_after: Mutex::default(),
@@ -83,11 +107,7 @@ impl Receiver {
         let router = Router::new().fallback(receive).layer(DefaultBodyLimit::disable()).with_state(script.clone());
         let counted = script.clone();
         let connected = move || _ = counted.connections.fetch_add(1, Ordering::SeqCst);
-        Self {
-            port,
-            script,
-            task: tokio::spawn(loopback::serve(listener, identity.acceptor().unwrap(), router, connected)),
-        }
+        Self { port, script, task: tokio::spawn(loopback::serve(listener, tls, router, connected)) }
     }
 
     pub fn url(&self) -> String {
@@ -97,6 +117,11 @@ impl Receiver {
     /// Answers with each of `statuses` in turn, and then keeps to the last.
     pub fn answer(&self, statuses: impl IntoIterator<Item = u16>) {
         *self.script.statuses.lock() = statuses.into_iter().collect();
+    }
+
+    /// From now on `handler` chooses each answer, one request at a time.
+    pub fn answer_with(&self, handler: impl FnMut(&Received) -> Answer + Send + 'static) {
+        *self.script.handler.lock() = Some(Box::new(handler));
     }
 
     pub fn send_retry_after(&self, value: &str) {
@@ -141,12 +166,21 @@ impl Drop for Receiver {
 }
 
 async fn receive(State(script): State<Arc<Script>>, uri: Uri, headers: HeaderMap, body: Bytes) -> impl IntoResponse {
-    script.received.lock().push(Received { path: uri.to_string(), headers, body });
+    let request = Received { path: uri.to_string(), headers, body };
+    script.received.lock().push(request.clone());
     script.holding.subscribe().wait_for(|holding| !holding).await.unwrap();
-    let mut statuses = script.statuses.lock();
-    let status = if statuses.len() > 1 { statuses.pop_front().unwrap() } else { statuses[0] };
+    let chosen = script.handler.lock().as_mut().map(|handler| handler(&request));
+    let answer = chosen.unwrap_or_else(|| {
+        let mut statuses = script.statuses.lock();
+        Answer::Status(if statuses.len() > 1 { statuses.pop_front().unwrap() } else { statuses[0] })
+    });
+    let (status, body) = match answer {
+        Answer::Status(204) => (204, String::new()),
+        Answer::Status(status) => (status, "the receiver's own words".into()),
+        Answer::Body(body) => (200, body),
+        Answer::Never => std::future::pending().await,
+    };
     script.answered.fetch_add(1, Ordering::SeqCst);
-    let body = if status == 204 { "" } else { "the receiver's own words" };
     let retry_after = AppendHeaders(script.retry_after.lock().clone().map(|value| (RETRY_AFTER, value)));
     (StatusCode::from_u16(status).unwrap(), [(LOCATION, "/redirected")], retry_after, body)
 }

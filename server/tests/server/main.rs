@@ -9,6 +9,7 @@ mod compose;
 mod custom_profiles;
 mod delivery_log;
 mod endpoint_fields;
+mod endpoint_options;
 mod endpoints;
 mod event_log;
 mod event_types;

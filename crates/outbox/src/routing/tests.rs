@@ -137,3 +137,29 @@ fn a_request_needs_only_that_the_endpoint_is_on() {
     assert_eq!(Endpoint::new().change(20, true, "other").route(Stage::Requested), Deliver);
     assert_eq!(Endpoint::new().change(20, false, TYPE).route(Stage::Requested), Skip(EndpointDisabled));
 }
+
+#[test]
+fn channels_and_a_filter_narrow_a_subscription_and_only_a_filter_parses_the_data() {
+    let (endpoint, eu) = (Endpoint::new(), [String::from("eu")]);
+    let filter = StoredFilter::from(carteiro_payload::Filter::parse(r#"{"n":1}"#).unwrap());
+    let routed = |selection, channels: &[String], data, stage| {
+        let data = carteiro_payload::Json::new(data);
+        let event = Event {
+            event_type: TYPE,
+            environment: None,
+            content: Some(Content { channels, data: Some(&data) }),
+            stage,
+        };
+        (route(event, Rules { selection, ..endpoint.rules() }, &profile(false)), data.is_parsed())
+    };
+    let (by_channel, by_both) =
+        (Selection { channels: &eu, filter: None }, Selection { channels: &eu, filter: Some(&filter) });
+    let queued = Stage::Queued { epoch: 0, was_requested: false };
+    assert_eq!(routed(Selection::default(), &eu, "{}", Stage::Publishing), (Deliver, false));
+    assert_eq!(routed(by_channel, &eu, "{}", Stage::Publishing), (Deliver, false));
+    assert_eq!(routed(by_both, &[], r#"{"n":1}"#, Stage::Publishing), (Skip(OtherChannel), false));
+    assert_eq!(routed(by_both, &eu, r#"{"n":1}"#, Stage::Publishing), (Deliver, true));
+    assert_eq!(routed(by_both, &eu, r#"{"n":2}"#, Stage::Publishing), (Skip(Filtered), true));
+    assert_eq!(routed(by_both, &eu, r#"{"n":2}"#, queued), (Cancel(Filtered), true));
+    assert_eq!(routed(by_both, &[], r#"{"n":2}"#, Stage::Requested), (Deliver, false));
+}

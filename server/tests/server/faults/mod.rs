@@ -2,9 +2,11 @@
 
 mod ledger;
 mod mongodb;
+mod ordering;
 mod processes;
 mod publishers;
 mod redis;
+mod replica_set;
 mod transactions;
 
 use carteiro_store::embedded::Daemon;

@@ -1,80 +1,26 @@
-use std::path::Path;
-
 use bson::doc;
-use carteiro_store::embedded::{self, Daemon};
+use carteiro_store::embedded;
 use carteiro_testkit::eventually;
-use mongodb::Client;
 
-use super::{hurried, kill, ledger::Ledger};
-
-const SET: &str = "three";
-
-struct Member {
-    daemon: Daemon,
-    client: Client,
-}
-
-impl Member {
-    async fn start(dir: &Path, port: u16) -> Self {
-        let arguments = ["--replSet", SET, "--wiredTigerCacheSizeGB", "0.25"];
-        let daemon = embedded::standalone_or_member(&dir.join(port.to_string()), port, &arguments).await.unwrap();
-        Self { daemon, client: Client::with_uri_str(embedded::mongodb_uri(port, "admin")).await.unwrap() }
-    }
-
-    async fn is(&self, state: &str) -> bool {
-        let hello = self.client.database("admin").run_command(doc! { "hello": 1 }).await;
-        hello.is_ok_and(|hello| hello.get_bool(state).unwrap_or(false))
-    }
-}
-
-/// Waits until every member is up, and returns where the primary is among them.
-async fn primary(members: &[Member]) -> usize {
-    let mut found = Vec::new();
-    let is_settled = async || {
-        found.clear();
-        for (at, member) in members.iter().enumerate() {
-            if member.is("isWritablePrimary").await {
-                found.push(at);
-            } else if !member.is("secondary").await {
-                return false;
-            }
-        }
-        found.len() == 1
-    };
-    eventually("a primary", is_settled).await;
-    found[0]
-}
+use super::{
+    hurried, kill,
+    ledger::Ledger,
+    replica_set::{Member, ReplicaSet, SET},
+};
 
 #[tokio::test]
 async fn killing_the_primary_of_three_loses_nothing() {
     let mut deployment = hurried().await;
-    let (dir, mut members, mut ports) = (deployment.files.path().to_owned(), Vec::new(), Vec::new());
-    for at in 0..3 {
-        ports.push(embedded::free_port().unwrap());
-        members.push(Member::start(&dir, ports[at]).await);
-    }
-    let hosts: Vec<_> = ports.iter().map(|port| format!("127.0.0.1:{port}")).collect();
-    let listed: Vec<_> = hosts.iter().zip(0..).map(|(host, id)| doc! { "_id": id, "host": host }).collect();
-    let settings = doc! { "electionTimeoutMillis": 2_000, "heartbeatIntervalMillis": 500 };
-    let initiate = doc! { "replSetInitiate": { "_id": SET, "members": listed, "settings": settings } };
-    members[0].client.database("admin").run_command(initiate).await.unwrap();
-    primary(&members).await;
-    // Carteiro must ask for a majority whatever the address says.
-    deployment.set("MONGODB_URI", format!("mongodb://{}/carteiro?replicaSet={SET}&w=1", hosts.join(",")));
+    let mut mongodb = ReplicaSet::start(&mut deployment).await;
     let (_api, api) = deployment.serve("api").await;
     let _worker = deployment.serve("worker").await;
     let mut ledger = Ledger::open(&deployment, api).await;
 
     for _ in 0..2 {
-        let at = primary(&members).await;
-        kill(members.remove(at).daemon).await;
-        ledger.goes_on(50).await;
-        members.insert(at, Member::start(&dir, ports[at]).await);
+        mongodb.fail_over(ledger.goes_on(50)).await;
     }
     ledger.close().await;
-    for member in members {
-        kill(member.daemon).await;
-    }
+    mongodb.kill().await;
 }
 
 #[tokio::test]
@@ -135,7 +81,7 @@ async fn killing_everything_in_the_middle_of_a_write_loses_nothing() {
     let (server, api) = deployment.serve("all").await;
     let mut ledger = Ledger::open(&deployment, api).await;
 
-    let admin = Client::with_uri_str(embedded::mongodb_uri(port, "admin")).await.unwrap().database("admin");
+    let admin = mongodb::Client::with_uri_str(embedded::mongodb_uri(port, "admin")).await.unwrap().database("admin");
     let catches_a_write = async || {
         admin.run_command(doc! { "fsync": 1, "lock": true }).await.unwrap();
         for _ in 0..100 {

@@ -200,3 +200,21 @@ async fn no_link_is_left_on_a_domain_that_is_deleted_while_it_is_assigned() {
     assert!(deleted.status == 204 && assigned.iter().all(|reply| [200, 404].contains(&reply.status)));
     assert_eq!(column(&shop.api.list("/v1/links").await, "domain"), [DEFAULT_HOST; 6]);
 }
+
+#[tokio::test]
+async fn a_check_goes_through_the_proxy_and_a_proxy_that_is_down_lapses_nothing() {
+    let mut proxy = carteiro_testkit::Tinyproxy::start().await;
+    let shop = Shop::with(|deployment| deployment.set("CARTEIRO_PROXY_URL", proxy.url())).await;
+    let domain = shop.api.make("/v1/domains", json!({ "hostname": HOST })).await;
+    shop.publish_records(&domain).await;
+    assert_eq!(shop.verify(&domain).await, json!(["active", true, null]));
+    assert_eq!(proxy.targets(), [format!("127.0.0.1:{}", shop.variables["CARTEIRO_DOMAIN_TLS_PORT"])]);
+
+    proxy.kill().await;
+    let before = shop.api.read(&domain).await;
+    for _ in 0..4 {
+        shop.clock.advance(HOUR);
+        assert!(shop.try_work().await.unwrap_err().to_string().contains("CARTEIRO_PROXY_URL"));
+    }
+    assert_eq!(shop.api.read(&domain).await, before);
+}
