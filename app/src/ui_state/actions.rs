@@ -68,7 +68,9 @@ pub struct RefusedForm {
 
 /// What was typed, if the page is being rendered anew because this form was refused.
 pub fn refused_input<Change: ServerFn + DeserializeOwned>() -> Option<Change> {
-    let refused = use_context::<RefusedForm>().filter(|refused| refused.function == name_of::<Change>())?;
+    // Only the server is ever given one. Saying so keeps a second parser for each form out of the wasm.
+    let refused = cfg!(feature = "ssr").then(use_context::<RefusedForm>).flatten();
+    let refused = refused.filter(|refused| refused.function == name_of::<Change>())?;
     // As server functions read it: browsers escape the brackets in a field's name.
     serde_qs::Config::new(5, false).deserialize_str(&refused.body).ok()
 }

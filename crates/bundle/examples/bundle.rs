@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use brotli::enc::BrotliEncoderParams;
 use carteiro_bundle::{SCRIPT, WASM, folder, version};
 use flate2::{Compression, write::GzEncoder};
+use walrus::{Module, passes::gc};
 use wasm_bindgen_cli_support::Bindgen;
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -36,6 +37,7 @@ fn main() -> Result<()> {
     bindgen.remove_name_section(true).remove_producers_section(true);
     let mut output =
         bindgen.input_path(compile(profile)?).web(true)?.omit_default_module_path(true).generate_output()?;
+    remove_lazy_hydration(output.wasm_mut());
     // The script starts itself, so that pages need none of their own. The wasm's address differs only in its ending.
     let script =
         format!("{}\n__wbg_init({{ module_or_path: import.meta.url.replace(/js$/, 'wasm') }});\n", output.js());
@@ -69,6 +71,18 @@ fn compile(profile: &str) -> Result<PathBuf> {
         .status()?;
     ensure!(status.success(), "the wasm did not build; it needs Rust's {TARGET} target, which ./x installs");
     Ok(target_dir.join(TARGET).join(profile).join("carteiro_frontend.wasm"))
+}
+
+/// Leptos compiles each view a second time for `hydrate_lazy`, which Settings does not call. The linker keeps that
+/// code, since every `AnyView` has a pointer to it, and it is a tenth of the wasm.
+fn remove_lazy_hydration(module: &mut Module) {
+    let is_unused = |name: &String| name.contains("IntoAny>::into_any::hydrate_async");
+    for function in module.funcs.iter_mut().filter(|function| function.name.as_ref().is_some_and(is_unused)) {
+        let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
+        body.instrs_mut().clear();
+        body.unreachable();
+    }
+    gc::run(module);
 }
 
 fn brotli(mut bytes: &[u8], quality: i32) -> Result<Vec<u8>> {
