@@ -38,6 +38,8 @@ pub const CHANNELS: usize = 10;
 pub const CHANNEL_LENGTH: usize = 128;
 pub const FILTER_SIZE: usize = 4 * 1024;
 pub const FILTER_DEPTH: usize = 8;
+/// The most tests that one filter makes on one event.
+pub const FILTER_STEPS: usize = 1_000_000;
 pub const TEMPLATE_SIZE: usize = 16 * 1024;
 pub const METADATA_SIZE: usize = 4 * 1024;
 pub const SCOPES: usize = 50;

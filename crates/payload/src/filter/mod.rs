@@ -2,7 +2,7 @@
 
 mod parse;
 
-use std::cmp::Ordering;
+use std::{borrow::Cow, cell::Cell, cmp::Ordering, collections::BTreeSet, mem};
 
 use carteiro_model::{Reason, Refusal, limits};
 
@@ -30,9 +30,9 @@ struct Pattern {
 #[derive(Clone, Debug)]
 enum Test {
     Member(Box<[u8]>, Pattern),
-    OneOf(Vec<Scalar>),
+    OneOf(BTreeSet<Scalar<'static>>),
     /// It passes if comparing the value with the scalar gives a result that the function accepts.
-    Compare(fn(Ordering) -> bool, Scalar),
+    Compare(fn(Ordering) -> bool, Scalar<'static>),
     StartsWith(Box<[u8]>),
     EndsWith(Box<[u8]>),
 }
@@ -45,12 +45,40 @@ enum Condition {
     Not(Box<Pattern>),
 }
 
-#[derive(Clone, Debug)]
-enum Scalar {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Scalar<'a> {
     Null,
     Bool(bool),
-    Number(Number),
-    Text(Box<[u8]>),
+    Number(Cow<'a, Number>),
+    Text(Cow<'a, [u8]>),
+}
+
+impl<'a> Scalar<'a> {
+    fn of(json: &'a Json<'_>) -> Option<Self> {
+        match json.parsed() {
+            Parsed::Null => Some(Self::Null),
+            Parsed::Bool(flag) => Some(Self::Bool(*flag)),
+            Parsed::Number(number) => Some(Self::Number(Cow::Borrowed(number))),
+            Parsed::Text(text) => Some(Self::Text(Cow::Borrowed(&text.0))),
+            Parsed::List(_) | Parsed::Object(_) => None,
+        }
+    }
+}
+
+/// How many tests have been made on one event. The work is the filter's size times the length of the data's lists, and
+/// other workspaces' events wait for it.
+#[derive(Default)]
+struct Steps(Cell<usize>);
+
+impl Steps {
+    fn are_spent(&self) -> bool {
+        self.0.get() > limits::FILTER_STEPS
+    }
+
+    fn take(&self) -> bool {
+        self.0.update(|taken| taken + 1);
+        !self.are_spent()
+    }
 }
 
 impl Filter {
@@ -73,8 +101,10 @@ impl Filter {
         &self.text
     }
 
+    /// Data that takes too many steps to decide on matches, since a needless delivery is better than a lost one.
     pub fn matches(&self, data: &Json<'_>) -> bool {
-        self.pattern.matches(Some(data))
+        let steps = Steps::default();
+        self.pattern.matches(Some(data), &steps) || steps.are_spent()
     }
 }
 
@@ -90,50 +120,40 @@ fn without_spaces(text: &str) -> String {
 }
 
 impl Pattern {
-    fn matches(&self, value: Option<&Json<'_>>) -> bool {
-        let passes = |value: Option<&Json<'_>>| self.tests.iter().all(|test| test.is_passed_by(value));
+    fn matches(&self, value: Option<&Json<'_>>, steps: &Steps) -> bool {
+        let passes = |value: Option<&Json<'_>>| self.tests.iter().all(|test| test.is_passed_by(value, steps));
         let passes_tests = self.tests.is_empty()
             || match value.and_then(Json::elements) {
-                Some(elements) => elements.iter().map(Some).any(passes),
+                Some(elements) => elements.iter().take_while(|_| !steps.are_spent()).map(Some).any(passes),
                 None => passes(value),
             };
-        passes_tests && self.conditions.iter().all(|condition| condition.holds_for(value))
+        steps.take() && passes_tests && self.conditions.iter().all(|condition| condition.holds_for(value, steps))
     }
 }
 
 impl Test {
-    fn is_passed_by(&self, value: Option<&Json<'_>>) -> bool {
-        match (self, value.map(Json::parsed)) {
-            (Self::Member(name, pattern), _) => pattern.matches(value.and_then(|value| value.member(name))),
-            (Self::OneOf(scalars), Some(value)) => {
-                scalars.iter().any(|scalar| compare(value, scalar) == Some(Ordering::Equal))
+    fn is_passed_by(&self, value: Option<&Json<'_>>, steps: &Steps) -> bool {
+        steps.take()
+            && match (self, value.and_then(Scalar::of)) {
+                (Self::Member(name, pattern), _) => pattern.matches(value.and_then(|value| value.member(name)), steps),
+                (Self::OneOf(scalars), Some(value)) => scalars.contains(&value),
+                (Self::Compare(accepts, bound), Some(value)) => {
+                    mem::discriminant(&value) == mem::discriminant(bound) && accepts(value.cmp(bound))
+                }
+                (Self::StartsWith(start), Some(Scalar::Text(text))) => text.starts_with(start),
+                (Self::EndsWith(end), Some(Scalar::Text(text))) => text.ends_with(end),
+                _ => false,
             }
-            (Self::Compare(accepts, scalar), Some(value)) => compare(value, scalar).is_some_and(accepts),
-            (Self::StartsWith(start), Some(Parsed::Text(text))) => text.0.starts_with(start),
-            (Self::EndsWith(end), Some(Parsed::Text(text))) => text.0.ends_with(end),
-            _ => false,
-        }
     }
 }
 
 impl Condition {
-    fn holds_for(&self, value: Option<&Json<'_>>) -> bool {
+    fn holds_for(&self, value: Option<&Json<'_>>, steps: &Steps) -> bool {
         match self {
             Self::Exists(wanted) => value.is_some() == *wanted,
-            Self::All(patterns) => patterns.iter().all(|pattern| pattern.matches(value)),
-            Self::Any(patterns) => patterns.iter().any(|pattern| pattern.matches(value)),
-            Self::Not(pattern) => !pattern.matches(value),
+            Self::All(patterns) => patterns.iter().all(|pattern| pattern.matches(value, steps)),
+            Self::Any(patterns) => patterns.iter().any(|pattern| pattern.matches(value, steps)),
+            Self::Not(pattern) => !pattern.matches(value, steps),
         }
-    }
-}
-
-/// `None` if they are of different kinds.
-fn compare(value: &Parsed<'_>, scalar: &Scalar) -> Option<Ordering> {
-    match (value, scalar) {
-        (Parsed::Null, Scalar::Null) => Some(Ordering::Equal),
-        (Parsed::Bool(value), Scalar::Bool(scalar)) => Some(value.cmp(scalar)),
-        (Parsed::Number(value), Scalar::Number(scalar)) => Some(value.cmp(scalar)),
-        (Parsed::Text(value), Scalar::Text(scalar)) => Some((*value.0).cmp(scalar)),
-        _ => None,
     }
 }

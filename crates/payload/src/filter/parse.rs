@@ -1,6 +1,6 @@
 //! Turns a filter's JSON into patterns, and names the place of any mistake.
 
-use std::cmp::Ordering;
+use std::{borrow::Cow, cmp::Ordering, collections::BTreeSet};
 
 use carteiro_model::{Reason, Refusal, limits};
 
@@ -35,9 +35,12 @@ pub(super) fn pattern(json: &Json<'_>, path: &str, depth: usize) -> Result<Patte
 impl Pattern {
     fn add(&mut self, operator: &str, operand: &Json<'_>, path: &str, depth: usize) -> Result<(), Refusal> {
         let needs = |expected: &str| Reason::BadOperand { name: operator.into(), expected: expected.into() }.on(path);
-        let one = || scalar(operand).map(|it| vec![it]).ok_or_else(|| needs("a text, a number, true, false or null"));
+        let one = || {
+            scalar(operand).map(|it| BTreeSet::from([it])).ok_or_else(|| needs("a text, a number, true, false or null"))
+        };
         let several = || {
-            let scalars = operand.elements().and_then(|elements| elements.iter().map(scalar).collect());
+            let scalars: Option<BTreeSet<_>> =
+                operand.elements().and_then(|elements| elements.iter().map(scalar).collect());
             scalars.ok_or_else(|| needs("a list of texts, numbers, true, false or null"))
         };
         let compare = |accepts: fn(Ordering) -> bool| match scalar(operand) {
@@ -45,7 +48,7 @@ impl Pattern {
             _ => Err(needs("a number or a text")),
         };
         let text = || match scalar(operand) {
-            Some(Scalar::Text(text)) => Ok(text),
+            Some(Scalar::Text(text)) => Ok(text.into()),
             _ => Err(needs("a text")),
         };
         let patterns = || {
@@ -56,7 +59,13 @@ impl Pattern {
             let one = |(index, element)| pattern(element, &format!("{path}[{index}]"), depth);
             elements.iter().enumerate().map(one).collect::<Result<_, _>>()
         };
-        let none_of = |scalars| Condition::Not(Self { tests: vec![Test::OneOf(scalars)], ..Self::default() }.into());
+        let one_of = |scalars| Self { tests: vec![Test::OneOf(scalars)], ..Self::default() };
+        let none_of = |scalars| Condition::Not(one_of(scalars).into());
+        // A list of plain values is one look-up, however long it is.
+        let alternatives = || match several() {
+            Ok(scalars) if !scalars.is_empty() => Ok(vec![one_of(scalars)]),
+            _ => patterns(),
+        };
         match operator {
             "$eq" => self.tests.push(Test::OneOf(one()?)),
             "$in" => self.tests.push(Test::OneOf(several()?)),
@@ -69,7 +78,7 @@ impl Pattern {
             "$neq" => self.conditions.push(none_of(one()?)),
             "$nin" => self.conditions.push(none_of(several()?)),
             "$and" => self.conditions.push(Condition::All(patterns()?)),
-            "$or" => self.conditions.push(Condition::Any(patterns()?)),
+            "$or" => self.conditions.push(Condition::Any(alternatives()?)),
             "$not" => self.conditions.push(Condition::Not(pattern(operand, path, depth)?.into())),
             "$exist" => match scalar(operand) {
                 Some(Scalar::Bool(wanted)) => self.conditions.push(Condition::Exists(wanted)),
@@ -85,12 +94,11 @@ impl Pattern {
     }
 }
 
-fn scalar(json: &Json<'_>) -> Option<Scalar> {
-    match json.parsed() {
-        Parsed::Null => Some(Scalar::Null),
-        Parsed::Bool(flag) => Some(Scalar::Bool(*flag)),
-        Parsed::Number(number) => number.is_exact().then(|| Scalar::Number(number.clone())),
-        Parsed::Text(text) => Some(Scalar::Text((*text.0).into())),
-        Parsed::List(_) | Parsed::Object(_) => None,
-    }
+fn scalar(json: &Json<'_>) -> Option<Scalar<'static>> {
+    Some(match Scalar::of(json)? {
+        Scalar::Null => Scalar::Null,
+        Scalar::Bool(flag) => Scalar::Bool(flag),
+        Scalar::Number(number) => Scalar::Number(Cow::Owned(number.is_exact().then(|| number.into_owned())?)),
+        Scalar::Text(text) => Scalar::Text(Cow::Owned(text.into_owned())),
+    })
 }

@@ -109,3 +109,13 @@ fn only_what_a_filter_names_is_parsed() {
     assert!(Filter::parse(r#"{"a":{"b":1}}"#).unwrap().matches(&data));
     assert_eq!(["a", "large"].map(|name| data.member(name).unwrap().is_parsed()), [true, false]);
 }
+
+#[test]
+fn the_work_on_one_event_has_a_limit_past_which_it_matches() {
+    let list = |count, one: fn(usize) -> String| Vec::from_iter((1..=count).map(one)).join(",");
+    let zeros = |count| format!(r#"{{"a":[{}]}}"#, list(count, |_| "0".into()));
+    let values = format!(r#"{{"a":[{}]}}"#, list(900, |n| n.to_string()));
+    let patterns = format!(r#"{{"a":[{}]}}"#, list(300, |n| format!(r#"{{"$gt":{n}}}"#)));
+    assert!(!matches(&values, &zeros(100_000)));
+    assert_eq!([3_000, 4_000].map(|count| matches(&patterns, &zeros(count))), [false, true]);
+}
