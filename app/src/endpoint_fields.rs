@@ -1,9 +1,11 @@
 //! The form for an endpoint, as it was typed.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use carteiro_model::{Endpoint, Secret};
 use serde::{Deserialize, Serialize};
 
-use crate::components::code::indented;
+use crate::json_layout::indented;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -91,4 +93,12 @@ impl From<&Endpoint> for EndpointFields {
             secret: None,
         }
     }
+}
+
+/// Stands for the template in the copy of the endpoint that a form posts back. With its text in there too, a large one
+/// would take the form past the limit on requests.
+pub fn template_digest(template: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(template.trim().replace('\r', "").as_bytes());
+    hasher.finish().to_string()
 }

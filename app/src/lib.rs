@@ -12,6 +12,8 @@ mod address;
 
 mod typed_time;
 
+mod json_layout;
+
 mod queries;
 
 mod viewer;

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 #[cfg(feature = "ssr")]
 use {
-    super::endpoint_input::{CheckedForm, clashing_fields},
+    super::endpoint_input::{CheckedForm, clashing_fields, opened_template},
     crate::{
         outcome::{SecretKind, ShownSecret},
         problem::unreadable,
@@ -40,8 +40,9 @@ pub async fn update_endpoint(
 ) -> Result<Outcome, Problem> {
     let session = session()?;
     let (webhooks, caller) = (&session.portal.webhooks, &session.caller);
-    let opened: Endpoint = serde_json::from_str(&opened).map_err(|_| unreadable())?;
+    let mut opened: Endpoint = serde_json::from_str(&opened).map_err(|_| unreadable())?;
     let current = webhooks.endpoint(caller, opened.id).await?;
+    opened.template = opened.template.map(|digest| opened_template(digest, &endpoint, &current));
     let form = CheckedForm::new(&endpoint).changes_since(&EndpointFields::from(&opened), &current);
     let clashing = clashing_fields(&form.input, &opened, &current);
     let is_overridden = |field: &&str| revision == current.revision && overrides.iter().any(|it| it == field);

@@ -4,10 +4,11 @@ use leptos::prelude::*;
 
 use crate::{
     components::{
-        code::{CodeBlock, indented},
+        code::CodeBlock,
         listing::{Badge, Cell, Names, Table},
     },
     i18n::t,
+    json_layout::indented,
     page_data::{EventChoice, FieldRow, TypeDetail},
 };
 

@@ -6,11 +6,12 @@ use leptos::prelude::*;
 use super::context::use_page;
 use crate::{
     components::{
-        code::{CodeBlock, indented},
+        code::CodeBlock,
         listing::Fact,
         time::{Time, sentence_at},
     },
     i18n::{language, t},
+    json_layout::indented,
     page_data::OpenedDelivery,
     queries::EventsQuery,
     viewer::href,

@@ -23,7 +23,7 @@ use crate::{
         form::{FormPanel, Hidden},
         type_picker::{TypePicker, unlisted},
     },
-    endpoint_fields::EndpointFields,
+    endpoint_fields::{EndpointFields, template_digest},
     i18n::t,
     page_data::{EventChoice, Rules},
     server_fns::endpoints::{CreateEndpoint, UpdateEndpoint},
@@ -54,7 +54,10 @@ pub fn EditEndpointForm(
 ) -> impl IntoView {
     let (fields, json) = match refused_input::<UpdateEndpoint>() {
         Some(refused) => (refused.endpoint, refused.opened),
-        None => (EndpointFields::from(&opened), serde_json::to_string(&opened).unwrap_or_default()),
+        None => {
+            let copy = Endpoint { template: opened.template.as_deref().map(template_digest), ..opened.clone() };
+            (EndpointFields::from(&opened), serde_json::to_string(&copy).unwrap_or_default())
+        }
     };
     let ui = use_ui();
     let overrides = move || {

@@ -8,8 +8,9 @@ use wasm_bindgen::JsCast;
 use web_sys::FormData;
 
 use crate::{
-    components::{code::indented, listing::Badge},
+    components::listing::Badge,
     i18n::{language, t},
+    json_layout::indented,
     page_data::FormPreview,
     problem::Problem,
     server_fns::preview::preview_form,

@@ -9,13 +9,14 @@ use super::{erasure::EraseEventForm, list::badges};
 use crate::{
     address::Section,
     components::{
-        code::{CodeBlock, indented},
+        code::CodeBlock,
         form::{ActionButton, Hidden},
         link::LinkButton,
         listing::{Badge, Cell, EmptyList, Fact, Names, Table},
         time::Time,
     },
     i18n::t,
+    json_layout::indented,
     page_data::Rules,
     pages::{
         delivery_state::{result, status_badges, trigger_badge},

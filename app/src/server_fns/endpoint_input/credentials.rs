@@ -28,9 +28,9 @@ pub(super) fn auth(fields: &CredentialFields) -> Option<AuthInput> {
     })
 }
 
-/// Beside a user name that is being entered, a blank password is an empty one, unless there is one to keep.
-pub(super) fn allow_empty_password(auth: &mut AuthInput, kept: Option<&Endpoint>) {
-    let has_one = kept.and_then(|endpoint| endpoint.auth.as_ref()).is_some_and(|auth| auth.kind == AuthType::Basic);
+/// Beside a user name that is being entered, a blank password is an empty one, unless one is stored.
+pub(super) fn allow_empty_password(auth: &mut AuthInput, current: Option<&Endpoint>) {
+    let has_one = current.and_then(|endpoint| endpoint.auth.as_ref()).is_some_and(|auth| auth.kind == AuthType::Basic);
     if auth.username.is_some() && !has_one {
         auth.password.get_or_insert(Secret::new(""));
     }

@@ -10,7 +10,7 @@ use carteiro_payload::Filter;
 
 use super::rules::is_live_only;
 use crate::{
-    endpoint_fields::{EndpointFields, HeaderRow},
+    endpoint_fields::{EndpointFields, HeaderRow, template_digest},
     problem::Problem,
     session::Session,
 };
@@ -108,8 +108,7 @@ impl<'a> CheckedForm<'a> {
         current: Option<&Endpoint>,
     ) -> Result<EndpointInput, Problem> {
         if let Some(Some(auth)) = &mut self.input.auth {
-            let kept = current.filter(|current| !credentials::has_other_origin(self.input.url.as_deref(), current));
-            credentials::allow_empty_password(auth, kept);
+            credentials::allow_empty_password(auth, current);
         }
         let refusals = portal.webhooks.check_endpoint(caller, current.map(|endpoint| endpoint.id), &self.input).await?;
         self.mistakes
@@ -128,6 +127,12 @@ impl<'a> CheckedForm<'a> {
         self.mistakes.extend(never_sent.map(|name| Reason::LiveOnly { name: name.clone() }.on("events")));
         Problem::if_any(self.mistakes).map(|()| self.input)
     }
+}
+
+/// The template that has `digest`. If both sides have changed it, the digest stands in, since it differs from both too.
+pub fn opened_template(digest: String, typed: &EndpointFields, current: &Endpoint) -> String {
+    let mut known = current.template.iter().chain([&typed.template]);
+    known.find(|template| template_digest(template) == digest).cloned().unwrap_or(digest)
 }
 
 /// The fields in which `changes` could undo what someone else has done since the form was `opened`.

@@ -69,7 +69,8 @@ async fn blank_credentials_stay_and_are_never_dropped_unseen_or_sent_to_another_
     let moved = [&[("url", "https://other.test/")], &fields[1..]].concat();
     assert_eq!(refused_fields(&save(&admin, &opened, &moved).await), ["certificate", "password", "username"]);
     let again = [("credentials.username", "key"), ("credentials.remove.", "certificate")];
-    save(&admin, &opened, &[&moved[..], &again].concat()).await.expect(200);
+    assert_eq!(refused_fields(&save(&admin, &opened, &[&moved[..], &again].concat()).await), ["password"]);
+    save(&admin, &opened, &[&moved[..], &again, &[("credentials.password", "word")]].concat()).await.expect(200);
     let saved = only_endpoint(&app).await;
     assert_eq!(
         json!([saved["url"], saved["auth"], saved["tls"]]),
