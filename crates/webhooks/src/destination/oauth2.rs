@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use carteiro_model::{Auth, ErrorCode, ErrorDetail, Timestamp, profile::PlainHttp};
-use carteiro_net::{EndpointUrl, Outcome, Sender};
+use carteiro_net::{EndpointUrl, LocalFault, Outcome, Sender};
 use carteiro_store::{Clock, Error, Result};
 use http::{
     HeaderMap, HeaderValue,
@@ -11,10 +11,7 @@ use http::{
 };
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::{
-    sync::Mutex,
-    time::{Instant, timeout_at},
-};
+use tokio::{sync::Mutex, time::Instant};
 
 use super::client::{Credentials, basic, sensitive};
 
@@ -35,13 +32,15 @@ pub(super) struct Token {
 /// Why there is no token. It is what the attempt fails with.
 pub(super) type TokenFailure = (ErrorCode, ErrorDetail);
 
+type Fetched = Result<Result<Token, TokenFailure>, LocalFault>;
+
 pub(super) struct Tokens {
     url: EndpointUrl,
     headers: HeaderMap,
     form: String,
     clock: Clock,
     /// When the last fetch ended, and how. It is locked during a fetch, so that other attempts wait for that one.
-    last: Mutex<Option<(Instant, Result<Token, TokenFailure>)>>,
+    last: Mutex<Option<(Instant, Fetched)>>,
 }
 
 impl Tokens {
@@ -61,9 +60,8 @@ impl Tokens {
     }
 
     pub fn has_good_token(&self) -> bool {
-        let is_good =
-            |(_, last): &(_, Result<Token, _>)| last.as_ref().is_ok_and(|it| self.clock.now() < it.good_until);
-        self.last.try_lock().is_ok_and(|last| last.as_ref().is_some_and(is_good))
+        let is_good = |token: &Token| self.clock.now() < token.good_until;
+        self.last.try_lock().is_ok_and(|last| matches!(&*last, Some((_, Ok(Ok(token)))) if is_good(token)))
     }
 
     /// A token other than the one that the endpoint has `refused`. An `Err` is a failure of ours.
@@ -74,27 +72,27 @@ impl Tokens {
         until: Instant,
     ) -> Result<Result<Token, TokenFailure>> {
         let asked_at = Instant::now();
-        let Ok(mut last) = timeout_at(until, self.last.lock()).await else {
-            return Ok(Err((ErrorCode::Timeout, ErrorDetail::TokenUrlUnreachable)));
-        };
+        // The wait needs no limit of its own, since the fetch has that of its attempt.
+        let mut last = self.last.lock().await;
         let is_usable = |token: &Token| {
             self.clock.now() < token.good_until && refused.is_none_or(|refused| refused.fetched_at != token.fetched_at)
         };
-        match &*last {
+        let fetched = match &*last {
             // This attempt has waited for that fetch, so it shares the result, good or bad.
-            Some((ended_at, fetched)) if *ended_at > asked_at => Ok(fetched.clone()),
-            Some((_, Ok(token))) if is_usable(token) => Ok(Ok(token.clone())),
+            Some((ended_at, fetched)) if *ended_at > asked_at => fetched.clone(),
+            Some((_, Ok(Ok(token)))) if is_usable(token) => Ok(Ok(token.clone())),
             _ => {
-                let fetched = self.fetch(sender, until).await?;
-                Ok(last.insert((Instant::now(), fetched)).1.clone())
+                let fetched = self.fetch(sender, until).await;
+                last.insert((Instant::now(), fetched)).1.clone()
             }
-        }
+        };
+        fetched.map_err(Error::fault)
     }
 
-    async fn fetch(&self, sender: &Sender, until: Instant) -> Result<Result<Token, TokenFailure>> {
+    async fn fetch(&self, sender: &Sender, until: Instant) -> Fetched {
         let (request, now) = ((self.headers.clone(), self.form.clone().into()), self.clock.now());
         let answer = sender.post_and_read(&self.url, request, until - Instant::now(), LARGEST_ANSWER).await;
-        let (Outcome { status, error, .. }, body) = answer.map_err(Error::fault)?;
+        let (Outcome { status, error, .. }, body) = answer?;
         // The token server's status is not passed on as the endpoint's, since a 410 could switch that off.
         Ok(match (status.map(|status| status.as_u16()), error) {
             (None, Some(ErrorCode::BlockedAddress)) => Err((ErrorCode::BlockedAddress, ErrorDetail::TokenUrlBlocked)),

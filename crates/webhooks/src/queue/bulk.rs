@@ -49,7 +49,9 @@ pub(crate) async fn hasten_page(
     lease.confirm(store).await?;
     wanted.extend(doc! { "_id": page, "dueAt": { "$gt": now } });
     let count = queue.update_many(wanted, doc! { "$set": { "dueAt": now } }).await?.modified_count;
-    reminders::make_due(store, lease.endpoint(), None).await?;
+    if count > 0 {
+        reminders::make_due(store, lease.endpoint(), None).await?;
+    }
     Ok(Hastened::Page { count, next })
 }
 

@@ -219,8 +219,14 @@ impl Reader {
         }
         let mut keys = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
         keys.insert("$nin", self.in_flight.keys());
-        let due = queue.find_one(doc! { "_id": keys, "order": null, "dueAt": { "$lte": self.store.clock().now() } });
-        let row = due.hint(Hint::Keys(doc! { "_id": 1 })).sort(doc! { "_id": if newest { -1 } else { 1 } }).await?;
+        let mut due = doc! { "_id": keys, "dueAt": { "$lte": self.store.clock().now() } };
+        // Ordered deliveries are not in the index of due times, so that way they need not be read past.
+        let (index, field) = match self.ordered {
+            Some(_) => (due_order(), "dueAt"),
+            None => (doc! { "_id": 1 }, "_id"),
+        };
+        due.insert("endpointId", lease.endpoint());
+        let row = queue.find_one(due).hint(Hint::Keys(index)).sort(doc! { field: if newest { -1 } else { 1 } }).await?;
         Ok(self.take(lease, row.into_iter().collect(), one).await?.pop())
     }
 

@@ -55,6 +55,18 @@ async fn it_is_listed_and_a_skip_lets_the_rest_go() {
 }
 
 #[tokio::test]
+async fn the_rest_go_even_if_whoever_ended_it_died_before_saying_so() {
+    let app = TestApp::with_file("[profiles.acme]\nextends = 'shortn'\nretry_waits = ['12h']").await;
+    let (receiver, _) = listen(&app, json!({ "ordering": "subject" })).await;
+    refuse(&receiver, [1]);
+    publish_about(&app, [("in_1", 1), ("in_1", 2)]).await;
+    app.deliver_due().await;
+    app.collection("queue").delete_one(bson::doc! { "history.0": { "$exists": true } }).await.unwrap();
+    app.deliver_after(RETRY * 5).await;
+    assert_eq!(numbers(&receiver), [1, 2]);
+}
+
+#[tokio::test]
 async fn one_that_waits_can_be_skipped_but_not_brought_forward() {
     let (app, receiver, endpoint) = stuck().await;
     let log = app.log(&endpoint).await;

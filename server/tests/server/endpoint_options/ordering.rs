@@ -182,7 +182,8 @@ async fn a_probe_reaches_the_newest_subject_past_many_that_are_refused() {
     let (receiver, _) = listen(&app, json!({ "ordering": "subject" })).await;
     refuse(&receiver, 0..600);
     let subjects = Vec::from_iter((0..=600).map(|subject| subject.to_string()));
-    publish_about(&app, subjects.iter().map(String::as_str).zip(0..)).await;
+    // The very newest is of a subject that is refused.
+    publish_about(&app, subjects.iter().map(String::as_str).zip(0..).chain([("0", 601)])).await;
     app.deliver_due().await;
     assert!(numbers(&receiver).iter().position(|n| *n == 600).unwrap() < 30);
     assert_eq!(sorted(numbers(&receiver)), Vec::from_iter(0..=600));

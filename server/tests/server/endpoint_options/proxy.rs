@@ -89,6 +89,19 @@ async fn a_proxy_that_is_dead_frozen_or_refuses_us_costs_the_endpoint_nothing() 
 }
 
 #[tokio::test]
+async fn nor_does_a_frozen_proxy_cost_the_attempts_that_wait_for_a_token() {
+    let ((app, proxy), tokens) = (start_with_proxy("").await, token_server().await);
+    let auth = json!({ "type": "oauth2", "tokenUrl": tokens.url(), "clientId": "id", "clientSecret": "secret" });
+    let (_receiver, endpoint) = listen(&app, json!({ "timeoutSeconds": 1, "auth": auth })).await;
+    for _ in 0..2 {
+        publish(&app, json!({})).await;
+    }
+    proxy.signal(Signal::STOP);
+    assert!(app.fail_to_deliver().await.contains("CARTEIRO_PROXY_URL cannot be reached"));
+    assert_eq!(crate::harness::column(&app.log(&endpoint).await, "attempts"), [0, 0]);
+}
+
+#[tokio::test]
 async fn an_endpoint_that_is_down_or_silent_behind_a_working_proxy_has_failed() {
     let ((app, _proxy), silent) = (start_with_proxy("").await, SilentHost::start().await);
     let closed = format!("https://127.0.0.1:{}/", carteiro_store::embedded::free_port().unwrap());

@@ -82,7 +82,7 @@ async fn unreliable(one_in: u32) -> (Receiver, Arc<Mutex<Events>>) {
 }
 
 /// The events that have one key, in order, with each only where it first occurs.
-fn firsts_by<'a>(events: &'a Events, key: fn(&str) -> &str) -> HashMap<&'a str, Vec<&'a (String, u64)>> {
+fn firsts_by(events: &Events, key: fn(&str) -> &str) -> HashMap<&str, Vec<&(String, u64)>> {
     let (mut seen, mut by_key) = (HashSet::new(), HashMap::<_, Vec<_>>::new());
     events
         .iter()

@@ -67,6 +67,8 @@ async fn fill(shop: &Shop, workspace: &str, api: &Api) -> Receiver {
     api.endpoint(json!({ "url": gone.url() })).await;
     let deleted = api.endpoint(json!({ "url": shop.receiver.url() })).await;
     let kept = api.endpoint(json!({ "url": shop.receiver.url(), "events": ["link.created", "link.clicked"] })).await;
+    let closed = format!("https://127.0.0.1:{}/", carteiro_store::embedded::free_port().unwrap());
+    api.endpoint(json!({ "url": closed, "ordering": "strict", "template": "[]" })).await;
     let tag = api.with("Idempotency-Key", "tag").tag("Print").await;
     let link = api.link(json!({ "key": workspace, "tags": [id(&tag)] })).await;
     api.set_variants(&link, json!([{ "campaign": "Spring" }])).await.expect(200);

@@ -11,7 +11,7 @@
 mod keys;
 mod unordering;
 
-use std::{collections::HashSet, mem};
+use std::{collections::HashSet, mem, time::Duration};
 
 use bson::doc;
 use carteiro_model::EndpointId;
@@ -28,7 +28,10 @@ use super::{
 use crate::deliveries::{DeliveryKey, OrderingKey, QueuedDelivery};
 
 const NEW_AT_ONCE: usize = 512;
+const NEWEST_AT_ONCE: i64 = 100;
 const REMINDERS_AT_ONCE: usize = 64;
+/// Whoever ends a head out of turn then makes its reminder due. This limits the delay if they die before that.
+const LONGEST_POSTPONEMENT: Duration = Duration::from_mins(10);
 
 pub(super) type Head = (QueuedDelivery, HeadGuard);
 
@@ -82,12 +85,15 @@ impl OrderedReader {
         Ok(self.keys.take_heads(most))
     }
 
-    /// The head of the key of the newest delivery, if that can be sent now, without reading all that is before it.
+    /// The head of the key of one of the newest deliveries, if that can be sent now, without reading all that is before it.
     pub async fn take_newest(&mut self) -> Result<Option<Head>> {
         let queue = single_rows(&self.store);
-        let newest = queue.find_one(doc! { "newFor": self.endpoint }).hint(Hint::Keys(new_order()));
-        let newest = newest.sort(doc! { "order.position": -1 }).await?.and_then(|delivery| delivery.order);
-        let Some(key) = newest.map(|order| order.key).filter(|key| !self.keys.has(*key)) else { return Ok(None) };
+        let newest = queue.find(doc! { "newFor": self.endpoint }).hint(Hint::Keys(new_order()));
+        let newest = all(newest.sort(doc! { "order.position": -1 }).limit(NEWEST_AT_ONCE)).await?;
+        let keys = Vec::from_iter(newest.iter().filter_map(|delivery| Some(delivery.order?.key)));
+        let deferred = reminders::among(&self.store, keys.clone()).await?;
+        let is_unread = |key: &OrderingKey| !self.keys.has(*key) && !deferred.contains(key);
+        let Some(key) = keys.into_iter().find(is_unread) else { return Ok(None) };
         let head = queue.find_one(doc! { "order.key": key }).hint(Hint::Keys(key_order()));
         let head = head.sort(doc! { "order.position": 1 }).await?;
         // Any other is for its reminder to find.
@@ -157,6 +163,7 @@ impl OrderedReader {
                 _ if self.keys.has(reminder.key) => self.keys.note_reminder(reminder.key),
                 None => writes.push(reminder.removal(store)),
                 Some(due_at) if due_at > now => {
+                    let due_at = due_at.min(now + LONGEST_POSTPONEMENT);
                     writes.push(reminder.postponement(store, due_at));
                     inbox.notify(due_at);
                 }
