@@ -98,6 +98,7 @@ export async function tour(portal: Portal, furnished: Furnished, look: Look): Pr
 
   await otherWorkspace(portal, look);
   await manyTypes(portal, look);
+  await largeCustomer(portal, look);
   await people(portal, look);
   await waysIn(portal, look);
 }
@@ -126,6 +127,31 @@ async function manyTypes({ page, workspace: { server }, language }: Portal, look
   await look("schema");
   await page.goto(`${server.url}/catalog/large?lang=${language}&type=invoice.paid`);
   await look("public-catalog");
+}
+
+/** An endpoint that uses every section of the form, and whose port is closed. */
+async function largeCustomer({ page, workspace: { server }, language }: Portal, look: Look): Promise<void> {
+  const workspace = await Workspace.create(server, { profile: "acme" });
+  const endpoint = await workspace.endpoint({
+    url: "https://127.0.0.1:1/",
+    events: ["invoice.paid"],
+    filter: { total: { $gte: 100 } },
+    template: '{"text": "{{type}}: {{data.id}}"}',
+    ordering: "subject",
+    auth: { type: "oauth2", tokenUrl: "https://127.0.0.1:1/token", clientId: "billing", clientSecret: "example" },
+    tls: { certificate: server.file("localhost.pem"), key: server.file("localhost-key.pem"), ca: server.file("ca.pem") },
+    metadata: { team: "billing" },
+  });
+  for (const total of [99, 120, 4200]) await workspace.publish("invoice.paid", `{"id":"in_4711","total":${total}}`);
+  await expect.poll(() => workspace.log(endpoint)).toMatchObject([{ attempts: 0 }, { attempts: 2 }]);
+  const portal = new Portal(page, workspace);
+  await portal.signIn({ locale: language });
+  await portal.open(endpoint);
+  await expect(portal.text("blocking-title")).toBeVisible();
+  await look("blocking");
+  await portal.open(endpoint, "?panel=edit");
+  await expect(portal.text("preview-sent").first()).toBeVisible();
+  await look("all-sections");
 }
 
 async function people({ page, workspace: { server }, language: locale }: Portal, look: Look): Promise<void> {
