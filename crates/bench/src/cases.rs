@@ -31,6 +31,7 @@ pub enum Case {
     Ordered,
     Strict,
     OrderedAt200,
+    AfterBacklog,
     Stuck,
     Registered,
     Validated,
@@ -60,6 +61,7 @@ impl Case {
             Self::Ordered => "One endpoint, ordered by 1,000 subjects",
             Self::Strict => "One endpoint, in strict order",
             Self::OrderedAt200 => "200 events a second, ordered by subject",
+            Self::AfterBacklog => "The same, just after 100,000 events were delivered",
             Self::Stuck => "The same, beside a stuck subject with 100,000 events",
             Self::Registered => "One endpoint, and a registered type",
             Self::Validated => "The same, with `validate`",
@@ -92,7 +94,7 @@ impl Case {
             Self::OneLogged => (Load { subjects: Subjects::Unique, ..plain }, 1),
             Self::Ordered => (Load { subjects: Subjects::Among(1_000), ..plain }, 1),
             Self::Strict => (Load::of(EVENTS / 10), 1),
-            Self::OrderedAt200 | Self::Stuck => {
+            Self::OrderedAt200 | Self::AfterBacklog | Self::Stuck => {
                 (Load { rate: Some(200), subjects: Subjects::Among(1_000), ..Load::of(2_000) }, 1)
             }
             Self::TenLogged => (Load { subjects: Subjects::Unique, ..Load::of(EVENTS / 4) }, 10),
@@ -122,7 +124,9 @@ impl Case {
                 endpoint["filter"] =
                     json!({ "n": { "$gte": 0, "$neq": EVENTS + number }, "pad": { "$endsWith": "x" } });
             }
-            Self::Ordered | Self::OrderedAt200 | Self::Stuck => endpoint["ordering"] = "subject".into(),
+            Self::Ordered | Self::OrderedAt200 | Self::AfterBacklog | Self::Stuck => {
+                endpoint["ordering"] = "subject".into()
+            }
             Self::Strict => endpoint["ordering"] = "strict".into(),
             _ => {}
         }
@@ -138,7 +142,7 @@ impl Case {
         endpoints: usize,
     ) -> Result<Option<Server>> {
         let (role, sources) = (
-            if matches!(self, Self::Backlog | Self::Stuck) { "api" } else { "all" },
+            if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck) { "api" } else { "all" },
             if self == Self::Clicks { "links" } else { "" },
         );
         let server = Server::start(storage, role, sources).await?;
@@ -161,7 +165,11 @@ impl Case {
         };
         let endpoints = (0..endpoints).map(|number| self.endpoint(url(receiver, number), load.event_type, number));
         server.provision_with(load.prefix, load.workspaces, profile, endpoints.collect()).await?;
-        let server = if self == Self::Stuck { fill_stuck_subject(storage, server, receiver).await? } else { server };
+        let server = match self {
+            Self::AfterBacklog => take_in_backlog(storage, server, receiver, Subjects::Unique).await?,
+            Self::Stuck => take_in_backlog(storage, server, receiver, Subjects::Refused).await?,
+            _ => server,
+        };
         receiver.ledger.start(load.events);
         if self != Self::Backlog {
             return Ok(Some(server));
@@ -231,15 +239,21 @@ async fn fill_log(server: &Server, receiver: &Receiver) -> Result<()> {
     Ok(())
 }
 
-/// Publishes through `api`, and returns a new process that has taken all of it in. Its peak memory is then the worker's.
-async fn fill_stuck_subject(storage: &Storage, api: Server, receiver: &Receiver) -> Result<Server> {
-    let stuck = Load { subjects: Subjects::Refused, per_request: 100, ..Load::of(100_000) };
-    receiver.ledger.start(stuck.events);
-    stuck.publish(api.address, &receiver.ledger).await?;
-    Load { subjects: Subjects::Unique, ..Load::of(1) }.publish(api.address, &receiver.ledger).await?;
+/// Publishes 100,000 events through `api`. Returns a new process that has worked through them, so
+/// that its peak memory is the worker's.
+async fn take_in_backlog(storage: &Storage, api: Server, receiver: &Receiver, subjects: Subjects) -> Result<Server> {
+    let backlog = Load { subjects, per_request: 100, ..Load::of(100_000) };
+    let owed = if matches!(subjects, Subjects::Refused) { 1 } else { backlog.events };
+    receiver.ledger.start(backlog.events);
+    backlog.publish(api.address, &receiver.ledger).await?;
+    if owed == 1 {
+        // Its arrival shows that the worker has got past the others.
+        Load { subjects: Subjects::Unique, ..Load::of(1) }.publish(api.address, &receiver.ledger).await?;
+    }
     api.stop().await?;
     let server = Server::start(storage, "all", "").await?;
-    receiver.ledger.wait_for(1).await;
-    ensure!(receiver.ledger.close().delivered == 1, "the event after those of the stuck subject did not arrive");
+    receiver.ledger.wait_for(owed).await;
+    let arrived = receiver.ledger.close().delivered;
+    ensure!(arrived == owed, "of the backlog, {arrived} events arrived, and {owed} should have");
     Ok(server)
 }

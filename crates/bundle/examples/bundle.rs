@@ -74,7 +74,7 @@ fn compile(profile: &str) -> Result<PathBuf> {
 }
 
 /// Leptos compiles each view a second time for `hydrate_lazy`, which Settings does not call. The linker keeps that
-/// code, since every `AnyView` has a pointer to it, and it is a tenth of the wasm.
+/// code, since every `AnyView` has a pointer to it, and it is over a tenth of the wasm.
 fn remove_lazy_hydration(module: &mut Module) {
     let is_unused = |name: &String| name.contains("IntoAny>::into_any::hydrate_async");
     for function in module.funcs.iter_mut().filter(|function| function.name.as_ref().is_some_and(is_unused)) {

@@ -54,7 +54,7 @@ pub fn ContentSections(fields: EndpointFields, preview: LivePreview) -> impl Int
         </Section>
         <Section title=t!("form-ordering") is_used=ordering != Ordering::None fields=&["ordering"]>
             <FieldGroup field="ordering" label=t!("field-ordering") hint=t!("field-ordering-hint")>
-                {Ordering::ALL.iter().map(radio).collect_view()}
+                <div class="choices">{Ordering::ALL.iter().map(radio).collect_view()}</div>
             </FieldGroup>
         </Section>
     }

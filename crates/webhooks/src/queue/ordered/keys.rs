@@ -6,13 +6,14 @@ use std::{
     sync::Arc,
 };
 
+use carteiro_model::limits;
 use parking_lot::Mutex;
 
 use super::Head;
 use crate::deliveries::{DeliveryKey, Order, OrderingKey, QueuedDelivery};
 
 pub(super) const MOST_OF_A_KEY: usize = 32;
-/// How many may wait behind heads, over all keys.
+/// How many may wait behind heads, over all keys. The last page that is read can go past it.
 const MOST_WAITING: usize = 1_024;
 /// With more keys than this, there is other work to do while a head's outcome is being stored.
 const FEW_KEYS: usize = 64;
@@ -85,6 +86,13 @@ impl Keys {
         self.held - self.keys.len() < MOST_WAITING
     }
 
+    /// Whether there is no room, and there are more untried heads than any endpoint has slots. Reading on would then
+    /// send nothing sooner, and would only defer what is read.
+    pub fn has_enough(&self) -> bool {
+        let is_untried = |key: &&Key| key.deliveries.front().is_some_and(|head| head.history.is_empty());
+        !self.has_room() && self.keys.values().filter(is_untried).count() > limits::CONCURRENCY as usize
+    }
+
     pub fn reminded(&self) -> Vec<OrderingKey> {
         self.keys.iter().filter(|(_, key)| key.has_reminder).map(|(key, _)| *key).collect()
     }
@@ -94,8 +102,8 @@ impl Keys {
     }
 
     /// Adds a new delivery behind those of its key, unless it is here already. Returns false if it does not fit.
-    pub fn add(&mut self, order: Order, delivery: QueuedDelivery) -> bool {
-        let has_room = self.has_room();
+    /// `has_room` is from before its page, so that a page is not cut in two.
+    pub fn add(&mut self, order: Order, delivery: QueuedDelivery, has_room: bool) -> bool {
         let Some(Key { deliveries, .. }) = self.keys.get_mut(&order.key) else {
             self.insert(order.key, vec![delivery], false);
             return true;

@@ -43,6 +43,8 @@ pub(super) struct OrderedReader {
     read_up_to: i64,
     may_have_new: bool,
     may_have_reminders: bool,
+    /// No new delivery is read until a head has ended.
+    has_enough: bool,
     must_start_over: bool,
 }
 
@@ -56,12 +58,16 @@ impl OrderedReader {
             read_up_to: 0,
             may_have_new: true,
             may_have_reminders: true,
+            has_enough: false,
             must_start_over: false,
         }
     }
 
     pub fn has_work(&self) -> bool {
-        self.may_have_new || self.may_have_reminders || self.keys.has_heads() || self.keys.has_ended_heads()
+        (self.may_have_new && !self.has_enough)
+            || self.may_have_reminders
+            || self.keys.has_heads()
+            || self.keys.has_ended_heads()
     }
 
     pub fn look_again(&mut self) {
@@ -112,11 +118,12 @@ impl OrderedReader {
             self.keys.forget_all_but_in_flight();
             self.read_up_to = 0;
         }
+        self.has_enough = self.keys.has_enough();
         Ok(())
     }
 
     async fn read_new(&mut self) -> Result<()> {
-        if !mem::take(&mut self.may_have_new) {
+        if self.has_enough || !mem::take(&mut self.may_have_new) {
             return Ok(());
         }
         let queue = single_rows(&self.store);
@@ -128,11 +135,11 @@ impl OrderedReader {
 
         let keys: HashSet<_> = page.iter().filter_map(|delivery| Some(delivery.order?.key)).collect();
         let mut deferred: HashSet<_> = reminders::among(&self.store, Vec::from_iter(keys)).await?.into_iter().collect();
-        let (now, mut to_defer) = (self.store.clock().now(), Vec::new());
+        let (now, has_room, mut to_defer) = (self.store.clock().now(), self.keys.has_room(), Vec::new());
         for delivery in page {
             let Some(order) = delivery.order else { continue };
             let (id, is_waiting) = (delivery.key, delivery.due_at > now && !self.keys.has(order.key));
-            if deferred.contains(&order.key) || is_waiting || !self.keys.add(order, delivery) {
+            if deferred.contains(&order.key) || is_waiting || !self.keys.add(order, delivery, has_room) {
                 self.may_have_reminders |= deferred.insert(order.key);
                 self.keys.note_reminder(order.key);
                 to_defer.push((order.key, id));
