@@ -43,8 +43,11 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 type Stream = Metered<Either<TlsStream<TcpStream>, TcpStream>, History>;
 type BoxError = Box<dyn Error + Send + Sync>;
 
+/// The client copies its connector for every request, so that is only a pointer.
 #[derive(Clone)]
-pub(super) struct Connector {
+pub(super) struct Connector(Arc<Dialer>);
+
+struct Dialer {
     tcp: HttpConnector<GuardedResolver>,
     resolver: GuardedResolver,
     proxy: Option<Proxy>,
@@ -59,10 +62,12 @@ impl Connector {
         tcp.set_keepalive(Some(KEEP_ALIVE));
         // It is divided among a host's addresses, which leaves time for the second when the first is silent.
         tcp.set_connect_timeout(Some(CONNECT_TIME));
-        Self { tcp, resolver, proxy, tls }
+        Self(Dialer { tcp, resolver, proxy, tls }.into())
     }
+}
 
-    async fn connect(mut self, uri: Uri) -> Result<TokioIo<Stream>, BoxError> {
+impl Dialer {
+    async fn connect(self: Arc<Self>, uri: Uri) -> Result<TokioIo<Stream>, BoxError> {
         let meter = History { opened_at: Instant::now(), has_answered: false.into(), awaits_answer: true.into() };
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_owned();
         let is_plain = uri.scheme() == Some(&Scheme::HTTP);
@@ -71,7 +76,7 @@ impl Connector {
                 let port = uri.port_u16().unwrap_or(if is_plain { 80 } else { 443 });
                 proxy.tunnel(&self.targets(&host, port).await?, CONNECT_TIME).await?
             }
-            None => self.tcp.call(uri).await?.into_inner(),
+            None => self.tcp.clone().call(uri).await?.into_inner(),
         };
         let stream = match is_plain {
             true => Either::Right(stream),
@@ -99,7 +104,7 @@ impl Service<Uri> for Connector {
     }
 
     fn call(&mut self, uri: Uri) -> Self::Future {
-        let connecting = timeout(CONNECT_TIME, self.clone().connect(uri));
+        let connecting = timeout(CONNECT_TIME, self.0.clone().connect(uri));
         Box::pin(async { connecting.await.map_err(io::Error::from)? })
     }
 }
