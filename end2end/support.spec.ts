@@ -45,6 +45,8 @@ for (const javaScriptEnabled of [true, false]) {
       await expect(page.locator("#body")).toContainText('"id": "in_4711"');
 
       await portal.control("event-send").dblclick();
+      // Unlike a click, a double click does not wait for the next page, and a reload fails while that page is arriving.
+      await expect(portal.text("done-event-queued")).toBeVisible();
       expect(invoiceIn(await arrival(receiver))).toBe("in_4711");
       await expect.poll(() => workspace.log(endpoint, "status=succeeded")).toHaveLength(1);
       if (!javaScriptEnabled) await page.reload();
