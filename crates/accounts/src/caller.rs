@@ -1,4 +1,5 @@
 use carteiro_model::{Actor, GuestAccess, MemberId, Reason, Role, Scope, Source, WorkspaceId};
+use carteiro_operator::Operator;
 use carteiro_store::{RequestScope, Result};
 
 use crate::{Accounts, Workspace};
@@ -16,11 +17,13 @@ pub struct Caller {
     pub(crate) scopes: Vec<Scope>,
     pub(crate) kind: CallerKind,
     pub(crate) actor: Actor,
+    /// It is the operator, or a guest who came from the console.
+    pub(crate) is_from_operator: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CallerKind {
-    Operator,
+    Operator(GuestAccess),
     /// It is good for nothing unless its creator is an owner or admin.
     Key,
     /// One who is signed in, whatever their role.
@@ -30,10 +33,17 @@ pub(crate) enum CallerKind {
 }
 
 impl Caller {
-    pub(crate) fn operator(workspace: Workspace) -> Self {
-        let (request, role) = (RequestScope::default(), Some(Role::Owner));
-        let (kind, actor) = (CallerKind::Operator, Actor::operator());
-        Self { workspace, request, member: None, role, scopes: Scope::ALL.into(), kind, actor }
+    pub(crate) fn operator(operator: &Operator, workspace: Workspace) -> Self {
+        Self {
+            workspace,
+            request: operator.request.clone(),
+            member: None,
+            role: Some(Role::Owner),
+            scopes: Scope::ALL.into(),
+            kind: CallerKind::Operator(access_of(operator)),
+            actor: operator.actor().clone(),
+            is_from_operator: true,
+        }
     }
 
     /// Waits until the workspace may run one more request, and ties this caller's queries to `request`.
@@ -63,7 +73,7 @@ impl Caller {
 
     fn require_for_webhooks(&self, scope: Scope, needed: GuestAccess) -> Result<(), Reason> {
         match self.kind {
-            CallerKind::Guest(access) if access < needed => Err(Reason::ReadOnly),
+            CallerKind::Guest(access) | CallerKind::Operator(access) if access < needed => Err(Reason::ReadOnly),
             CallerKind::Guest(_) => Ok(()),
             _ => self.require(scope),
         }
@@ -89,7 +99,11 @@ impl Caller {
 
     /// What a profile turns off, it takes from its customers. The operator still manages it for them.
     fn require_switch(&self, key: &str, is_on: bool) -> Result<(), Reason> {
-        if is_on || self.kind == CallerKind::Operator { Ok(()) } else { Err(Reason::TurnedOff { key: key.into() }) }
+        if is_on || matches!(self.kind, CallerKind::Operator(_)) {
+            Ok(())
+        } else {
+            Err(Reason::TurnedOff { key: key.into() })
+        }
     }
 
     pub fn has_scope(&self, scope: Scope) -> bool {
@@ -110,9 +124,16 @@ impl Caller {
     }
 }
 
+/// What the operator may do inside a workspace.
+pub(crate) fn access_of(operator: &Operator) -> GuestAccess {
+    if operator.may_change().is_ok() { GuestAccess::Write } else { GuestAccess::Read }
+}
+
 impl Accounts {
-    /// For whoever has already proven to be the operator.
-    pub async fn operator_in(&self, workspace: &WorkspaceId) -> Result<Caller> {
-        Ok(Caller::operator(self.workspace(workspace).await?))
+    /// The operator, acting in one workspace. It waits until that may run one more request.
+    pub async fn caller_in(&self, operator: &Operator, workspace: &WorkspaceId) -> Result<Caller> {
+        operator.may_read()?;
+        operator.request.admit(workspace).await?;
+        Ok(Caller::operator(operator, self.workspace(workspace).await?))
     }
 }

@@ -1,8 +1,9 @@
 //! The operator's view across workspaces.
 
 use bson::{Document, doc};
-use carteiro_model::{Page, PageRequest, Reason, TimeCursor, Timestamp, WorkspaceId, text::Email};
-use carteiro_store::{Result, Transaction, all};
+use carteiro_model::{AuditAction, Page, PageRequest, Reason, Search, TimeCursor, Timestamp, WorkspaceId, text::Email};
+use carteiro_operator::Operator;
+use carteiro_store::{Result, Transaction, all, ignoring_case};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -12,21 +13,25 @@ pub(crate) fn by_age() -> Document {
     doc! { "createdAt": -1, "_id": -1 }
 }
 
+pub(crate) fn by_name() -> Document {
+    doc! { "name": 1 }
+}
+
 #[derive(Serialize, ToSchema)]
 #[schema(as = Workspace)]
 #[serde(rename_all = "camelCase")]
 pub struct ListedWorkspace {
-    id: WorkspaceId,
-    name: String,
-    profile: String,
-    webhooks_enabled: bool,
+    pub id: WorkspaceId,
+    pub name: String,
+    pub profile: String,
+    pub webhooks_enabled: bool,
     /// Whether every gate of the server that answered lets it send.
-    sending: bool,
+    pub sending: bool,
     #[serde(flatten)]
-    plan: Plan,
-    notify_emails: Vec<Email>,
-    retention_days: Option<u32>,
-    created_at: Timestamp,
+    pub plan: Plan,
+    pub notify_emails: Vec<Email>,
+    pub retention_days: Option<u32>,
+    pub created_at: Timestamp,
 }
 
 /// A place in the list. A workspace's id, unlike the others, says nothing of its age.
@@ -63,7 +68,12 @@ impl Accounts {
         }
     }
 
-    pub async fn list_workspaces(&self, page: PageRequest<WorkspaceCursor>) -> Result<Page<ListedWorkspace>> {
+    pub async fn all_workspaces(
+        &self,
+        operator: &Operator,
+        page: PageRequest<WorkspaceCursor>,
+    ) -> Result<Page<ListedWorkspace>> {
+        operator.may_read()?;
         let older = page.before.as_ref().map(|TimeCursor(time, id)| {
             doc! { "$or": [{ "createdAt": { "$lt": *time } }, { "createdAt": *time, "_id": { "$lt": id } }] }
         });
@@ -73,16 +83,52 @@ impl Accounts {
         Ok(page.map(|record| self.listed(record)))
     }
 
-    pub async fn listed_workspace(&self, id: &WorkspaceId) -> Result<ListedWorkspace> {
+    /// Up to `most` workspaces whose id or name begins with `search`, or that have a member with that address. Each of the
+    /// three is a range of an index.
+    pub async fn search_workspaces(
+        &self,
+        operator: &Operator,
+        search: &Search,
+        most: usize,
+    ) -> Result<Vec<ListedWorkspace>> {
+        operator.may_read()?;
+        let (records, text, limit) = (self.workspace_records(), search.as_id(), most as i64);
+        let mut theirs = Vec::new();
+        if let Ok(email) = Email::parse(Some(text)) {
+            let members = all(self.members().find(doc! { "email": email.as_str() }).limit(limit)).await?;
+            theirs.extend(members.into_iter().map(|member| member.workspace_id));
+        }
+        // U+FFFF sorts after every other character of a name.
+        let begins = doc! { "$gte": text, "$lt": format!("{text}\u{ffff}") };
+        let mut found: Vec<WorkspaceRecord> = Vec::new();
+        for query in [
+            records.find(doc! { "_id": &begins }).sort(doc! { "_id": 1 }),
+            records.find(doc! { "name": &begins }).sort(by_name()).collation(ignoring_case()),
+            records.find(doc! { "_id": { "$in": theirs } }),
+        ] {
+            for record in all(query.limit(limit)).await? {
+                if found.iter().all(|known| known.id != record.id) {
+                    found.push(record);
+                }
+            }
+        }
+        Ok(found.into_iter().take(most).map(|record| self.listed(record)).collect())
+    }
+
+    pub async fn read_workspace(&self, operator: &Operator, id: &WorkspaceId) -> Result<ListedWorkspace> {
+        operator.may_read()?;
         Ok(self.listed(self.workspace_records().find_one(doc! { "_id": id }).await?.ok_or_else(not_found)?))
     }
 
     /// Once it returns, no key, session or worker finds the workspace. Its data is left for a purge.
-    pub async fn retire_workspace(&self, id: &WorkspaceId) -> Result<()> {
+    pub async fn delete_workspace(&self, operator: &Operator, id: &WorkspaceId) -> Result<()> {
+        operator.may_change()?;
         let retire = |mut transaction: Transaction| async move {
             let records = self.workspace_records();
             let removed = records.find_one_and_delete(doc! { "_id": id }).session(transaction.session()).await?;
-            transaction.retire(&removed.ok_or_else(not_found)?.id).await
+            transaction.retire(&removed.ok_or_else(not_found)?.id).await?;
+            // Outside the workspace, so that the purge leaves it.
+            operator.did(&self.store, AuditAction::WorkspaceDeleted, id).write(&self.store, &mut transaction).await
         };
         self.store.transact(retire).await
     }

@@ -9,6 +9,7 @@ mod api_keys;
 mod audit;
 mod branded_mail;
 mod caller;
+mod deprecated;
 mod directory;
 mod events;
 mod gates;
@@ -20,18 +21,18 @@ mod organization;
 mod passes;
 mod sessions;
 mod sign_in;
-mod token;
 mod workspaces;
 
 pub use account_tag::AccountTag;
 pub use api_keys::{ApiKeyInput, IssuedKeyInput, NewApiKey};
-pub use audit::AuditRecord;
 use bson::doc;
 pub use caller::Caller;
 use carteiro_model::profile::Profiles;
 use carteiro_net::{Mailer, PublicUrl};
+use carteiro_operator::Operators;
 use carteiro_outbox::{Outbox, WORKSPACES};
-use carteiro_store::{Pool, Store, Table};
+pub use carteiro_store::audit::AuditRecord;
+use carteiro_store::{Pool, Store, Table, token};
 pub use directory::{ListedWorkspace, WorkspaceCursor};
 pub use gates::Gates;
 pub use invitations::{InvitationDetail, InvitationInput, Invited, Offer, OfferDetail};
@@ -40,7 +41,7 @@ pub use members::{Member, MembershipDetail};
 pub use notice_recipients::NoticeRecipient;
 pub use organization::Organization;
 pub use passes::{Bearer, Guest, Holder, PassDetail, PassEnded, Person, Presented};
-pub use sign_in::PortalLinkInput;
+pub use sign_in::{GuestVisit, PortalLinkInput};
 pub use workspaces::{
     Plan, Provisioned, RetentionChange, SavedWorkspace, Workspace, WorkspaceDetail, WorkspaceInput, WorkspaceView,
 };
@@ -55,6 +56,7 @@ pub fn tables() -> Vec<Table> {
     vec![
         Table::new(WORKSPACES)
             .index(directory::by_age())
+            .index_ignoring_case(directory::by_name())
             .partial(workspaces::by_retention(), workspaces::has_new_retention()),
         Table::new(MEMBERS)
             .of_workspaces()
@@ -66,7 +68,7 @@ pub fn tables() -> Vec<Table> {
             .unique(doc! { "hash": 1 })
             .unique(doc! { "workspaceId": 1, "email": 1 })
             .expiring(),
-        audit::table(),
+        carteiro_store::audit::table(),
         members::ended::table(),
         invitations::ended::table(),
         Table::new(API_KEYS).of_workspaces().unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
@@ -79,6 +81,7 @@ pub fn tables() -> Vec<Table> {
 pub struct Accounts {
     store: Store,
     outbox: Outbox,
+    operators: Operators,
     profiles: Profiles,
     gates: Gates,
     public_url: PublicUrl,
@@ -89,7 +92,9 @@ impl Accounts {
     pub fn new(store: Store, profiles: Profiles, gates: Gates, public_url: PublicUrl, mailer: Option<Mailer>) -> Self {
         // Without the key, no secret can be made or used.
         let gates = Gates { enabled: gates.enabled && store.vault().has_key(), ..gates };
-        Self { outbox: Outbox::new(store.clone(), profiles.clone()), store, profiles, gates, public_url, mailer }
+        let outbox = Outbox::new(store.clone(), profiles.clone());
+        let operators = Operators::new(store.clone(), public_url.to_string());
+        Self { outbox, operators, store, profiles, gates, public_url, mailer }
     }
 
     /// The same accounts, through other connections to MongoDB.
@@ -100,6 +105,14 @@ impl Accounts {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    pub fn outbox(&self) -> &Outbox {
+        &self.outbox
+    }
+
+    pub fn operators(&self) -> &Operators {
+        &self.operators
     }
 
     /// Whether this process has its global gate open and an encryption key.

@@ -7,6 +7,7 @@ use bson::{Bson, doc};
 use carteiro_model::{
     Actor, ActorKind, GuestAccess, Locale, MemberId, Scope, Secret, Timestamp, WorkspaceId, profile::Profile,
 };
+use carteiro_operator::ConsoleSessionId;
 use carteiro_store::{Result, Table};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,9 @@ pub(crate) struct Pass {
     pub return_url: Option<String>,
     /// The page of Settings that a link leads to, if not the first.
     pub page: Option<String>,
+    /// For a guest who came from the console. The pass is good only while that session is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub console_session: Option<ConsoleSessionId>,
     /// Whether it is a link that someone asked to be mailed.
     #[serde(default)]
     pub mailed: bool,
@@ -58,6 +62,7 @@ impl Pass {
             locale: None,
             return_url: None,
             page: None,
+            console_session: None,
             mailed: false,
             valid_until: Timestamp::EPOCH,
             expires_at: Timestamp::EPOCH,
@@ -79,7 +84,7 @@ impl Pass {
         (Self { hash, valid_until, expires_at, ..self }, token)
     }
 
-    fn account(&self) -> AccountTag {
+    pub fn account(&self) -> AccountTag {
         let person = match (&self.guest, self.member_id) {
             (Some(Guest { name, access }), _) => format!("{access} {name}"),
             (None, member) => member.iter().map(MemberId::to_string).collect(),
@@ -110,7 +115,7 @@ impl Person {
         }
     }
 
-    fn caller_in(&self, workspace: Workspace) -> Caller {
+    fn caller_in(&self, workspace: Workspace, is_from_operator: bool) -> Caller {
         let (kind, scopes, actor) = match self {
             Self::Member(member) => (CallerKind::Member, Scope::ALL.into(), member.actor()),
             Self::Guest(Guest { name, access }) => {
@@ -118,7 +123,7 @@ impl Person {
             }
         };
         let (member, role) = self.member().map(|member| (member.id, member.role)).unzip();
-        Caller { workspace, request: Default::default(), member, role, scopes, kind, actor }
+        Caller { workspace, request: Default::default(), member, role, scopes, kind, actor, is_from_operator }
     }
 }
 
@@ -144,6 +149,7 @@ pub struct PassDetail {
     pub holder: Result<Holder, PassEnded>,
     pub account: AccountTag,
     pub is_for_guest: bool,
+    pub is_from_console: bool,
     /// That of its workspace, unless that has been deleted.
     pub profile: Option<Arc<Profile>>,
     /// The person's choice, or else the link's.
@@ -191,15 +197,23 @@ impl Accounts {
             None => pass.guest.clone().map(Person::Guest),
         };
         let workspace = self.find_workspace(&pass.workspace_id).await?;
+        let mut has_ended = pass.valid_until <= self.store.clock().now();
+        if let Some(session) = &pass.console_session {
+            has_ended |= !self.operators.is_signed_in(session).await?;
+        }
+        let is_from_console = pass.console_session.is_some();
         Ok(Some(PassDetail {
+            is_from_console,
             account: pass.account(),
             is_for_guest: pass.guest.is_some(),
             profile: workspace.as_ref().map(|workspace| workspace.profile.clone()),
             locale: person.as_ref().and_then(|person| person.member()?.chosen_locale).or(pass.locale),
             holder: match person.zip(workspace) {
                 None => Err(PassEnded::NoAccess),
-                Some(_) if pass.valid_until <= self.store.clock().now() => Err(PassEnded::Expired),
-                Some((person, workspace)) => Ok(Holder { caller: person.caller_in(workspace), person }),
+                Some(_) if has_ended => Err(PassEnded::Expired),
+                Some((person, workspace)) => {
+                    Ok(Holder { caller: person.caller_in(workspace, is_from_console), person })
+                }
             },
             return_url: pass.return_url,
             page: pass.page,

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use carteiro_model::{
-    Actor, GuestAccess, Locale, OnField, Reason, Refusal, Role, Secret, WorkspaceId,
+    AuditAction, GuestAccess, Locale, OnField, Reason, Refusal, Role, Secret, WorkspaceId,
     text::{self, Email},
 };
 use carteiro_net::web_address;
+use carteiro_operator::Operator;
 use carteiro_store::{
     Result, Transaction,
     idempotency::{Claim, IdempotencyKey},
@@ -14,7 +15,9 @@ use carteiro_store::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Accounts, Guest, Member, PassDetail, Presented, SIGN_IN_LINKS, passes::Pass};
+use crate::{
+    AccountTag, Accounts, Guest, Member, PassDetail, Presented, SIGN_IN_LINKS, caller::access_of, passes::Pass,
+};
 
 const LIFETIME: Duration = Duration::from_mins(15);
 
@@ -44,6 +47,16 @@ pub struct PortalLinkInput {
 struct GuestInput {
     #[schema(value_type = String, max_length = 200, example = "Support")]
     name: Option<String>,
+}
+
+/// Where in Settings someone goes from the console.
+pub struct GuestVisit<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub locale: Locale,
+    pub page: &'a str,
+    pub return_url: &'a str,
+    /// Gives the session that their browser loses by signing in to an account.
+    pub replaces: &'a (dyn Fn(&AccountTag) -> Option<Secret> + Sync),
 }
 
 /// Whom a portal link is to sign in.
@@ -94,12 +107,14 @@ impl Accounts {
     }
 
     /// Returns a link that signs in a guest, or someone whom it first makes a member with the given role.
-    pub async fn portal_link(
+    pub async fn create_portal_link(
         &self,
+        operator: &Operator,
         workspace: &WorkspaceId,
         input: &PortalLinkInput,
         key: Option<&IdempotencyKey>,
     ) -> Result<Secret> {
+        operator.may_change()?;
         let workspace = &self.workspace(workspace).await?;
         let invitee = &input.invitee()?;
         let locale = text::given(input.locale.as_deref()).map(Locale::from_tag).transpose().on("locale")?;
@@ -108,12 +123,9 @@ impl Accounts {
         let claim = self.claim_for_link(key, &workspace.id, "portal link", input)?;
         let create = |mut transaction: Transaction| async move {
             let mut pass = match invitee {
-                Invitee::Member(email, role) => {
-                    let operator = &Actor::operator();
-                    Pass::for_member(
-                        &self.write_member(&mut transaction, operator, workspace, email, *role, locale).await?,
-                    )
-                }
+                Invitee::Member(email, role) => Pass::for_member(
+                    &self.write_member(&mut transaction, operator.actor(), workspace, email, *role, locale).await?,
+                ),
                 Invitee::Guest(guest) => Pass::for_guest(&workspace.id, guest.clone()),
             };
             (pass.locale, pass.return_url) = (locale, return_url.clone());
@@ -122,6 +134,25 @@ impl Accounts {
             Ok(url)
         };
         self.store.transact_claimed(claim, create).await
+    }
+
+    /// Signs someone who is using the console in to a workspace's Settings, as a guest with their own name and access.
+    /// Returns the token of that session, which ends when theirs in the console does.
+    pub async fn start_guest_session(&self, operator: &Operator, visit: GuestVisit<'_>) -> Result<Secret> {
+        operator.may_read()?;
+        let GuestVisit { workspace, locale, page, return_url, replaces } = visit;
+        let workspace = &self.workspace(workspace).await?;
+        let start = |mut transaction: Transaction| async move {
+            let guest = Guest { name: operator.actor().name.clone(), access: access_of(operator) };
+            let entry = operator.did_in(&self.store, &workspace.id, AuditAction::SettingsOpened, &workspace.id);
+            entry.named(&workspace.name).with("access", guest.access).write(&self.store, &mut transaction).await?;
+            let mut pass = Pass::for_guest(&workspace.id, guest);
+            (pass.locale, pass.page, pass.return_url) = (Some(locale), Some(page.into()), Some(return_url.into()));
+            pass.console_session = operator.session().cloned();
+            let replaced = replaces(&pass.account());
+            self.start_session(&mut transaction, pass, replaced.as_ref()).await
+        };
+        self.store.transact(start).await
     }
 
     /// A link is remembered only encrypted. Signing in must work with no encryption key, so a repeat then makes

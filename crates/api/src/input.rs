@@ -182,6 +182,7 @@ path_ids! {
     InvitationId = "invitation",
     LinkId = "link",
     MemberId = "member",
+    OperatorKeyId = "key",
     QrCodeId = "code",
     RecoveryId = "recovery",
     TagId = "tag",

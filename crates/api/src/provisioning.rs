@@ -2,6 +2,7 @@
 
 use carteiro_accounts::{Caller, WorkspaceDetail, WorkspaceInput, WorkspaceView};
 use carteiro_model::{CreatedEndpoint, EndpointInput, OnField, Reason, WorkspaceId, text::Email};
+use carteiro_operator::Operator;
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
 use carteiro_webhooks::named_after_host;
 use serde::{Deserialize, Serialize};
@@ -37,22 +38,25 @@ impl Services {
         key: Option<&IdempotencyKey>,
     ) -> Result<(bool, Provision)> {
         let owner = Email::parse(input.owner_email.as_deref()).on("ownerEmail")?;
-        let (is_new, ProvisionDetail { workspace, endpoints }) = self.save_workspace(id, input, key).await?;
+        let (is_new, ProvisionDetail { workspace, endpoints }) =
+            self.save_workspace(&Operator::of_this_process(), id, input, key).await?;
         Ok((is_new, Provision { workspace: workspace.with_owner(owner), endpoints }))
     }
 
     /// Creates or updates the workspace, and returns whether it is new.
     pub async fn save_workspace(
         &self,
+        operator: &Operator,
         id: &WorkspaceId,
         input: &WorkspaceInput,
         key: Option<&IdempotencyKey>,
     ) -> Result<(bool, ProvisionDetail)> {
+        operator.may_change()?;
         // The request is safe to repeat as it is. A key is only for getting the secrets of a lost answer.
         let key = key.filter(|_| input.endpoints.as_ref().is_some_and(|endpoints| !endpoints.is_empty()));
         let claim = key.map(|key| key.claim(Some(id), "put workspace", input)).transpose()?;
         let put = |mut transaction: Transaction| async move {
-            let written = self.accounts.save_workspace(&mut transaction, id, input).await?;
+            let written = self.accounts.save_workspace(&mut transaction, operator, id, input).await?;
             let (caller, given) = (&written.caller, input.endpoints.as_deref().unwrap_or_default());
             let mut endpoints = None;
             if written.is_new {

@@ -2,6 +2,7 @@
 
 use carteiro_links::{purge_public_pages, purge_redis};
 use carteiro_model::{Source, WorkspaceId};
+use carteiro_operator::Operator;
 use carteiro_store::{Purge, Result};
 use carteiro_webhooks::{PurgeProgress, purge_endpoints};
 use tokio_util::sync::CancellationToken;
@@ -9,9 +10,9 @@ use tokio_util::sync::CancellationToken;
 use crate::services::{Services, tables};
 
 impl Services {
-    /// Returns once no worker will start another request for it. Workers then purge it.
+    #[deprecated = "use `Accounts::delete_workspace`, which checks who is calling"]
     pub async fn delete_workspace(&self, id: &WorkspaceId) -> Result<()> {
-        self.accounts.retire_workspace(id).await
+        self.accounts.delete_workspace(&Operator::of_this_process(), id).await
     }
 
     /// Takes the retired workspaces in turn, a page each, for as long as any has something to remove.

@@ -36,7 +36,12 @@ pub(crate) fn tables(sources: &[Source]) -> Vec<Table> {
         Source::Links => carteiro_links::tables(),
         Source::Contacts => carteiro_contacts::tables(),
     });
-    let core = [carteiro_outbox::tables(), carteiro_accounts::tables(), carteiro_webhooks::tables()];
+    let core = [
+        carteiro_operator::tables(),
+        carteiro_outbox::tables(),
+        carteiro_accounts::tables(),
+        carteiro_webhooks::tables(),
+    ];
     core.into_iter().chain(of_sources).flatten().collect()
 }
 

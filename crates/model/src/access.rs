@@ -37,6 +37,16 @@ choice! {
 }
 
 choice! {
+    /// What one of the operator's keys may do.
+    OperatorAccess {
+        /// Any GET, but for secrets.
+        Read = "read",
+        Publish = "publish",
+        Full = "full",
+    }
+}
+
+choice! {
     Scope {
         WebhooksRead = "webhooks:read",
         WebhooksWrite = "webhooks:write",
@@ -86,9 +96,10 @@ pub struct ApiKey {
     pub hint: String,
     pub scopes: Vec<Scope>,
     pub creator_email: Email,
-    /// Whether its creator is still an owner or admin.
+    /// Whether it has not expired, and its creator is still an owner or admin.
     pub works: bool,
     pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
 }
 
 choice! {

@@ -79,6 +79,19 @@ choice! {
         MemberRemoved = "member.removed",
         InvitationCreated = "invitation.created",
         InvitationRevoked = "invitation.revoked",
+        WorkspaceCreated = "workspace.created",
+        WorkspaceUpdated = "workspace.updated",
+        WorkspaceDeleted = "workspace.deleted",
+        SettingsOpened = "settings.opened",
+        OperatorKeyCreated = "operator_key.created",
+        OperatorKeyRevoked = "operator_key.revoked",
+        ConsoleLinkCreated = "console_link.created",
+        EventTypeSaved = "event_type.saved",
+        EventTypeArchived = "event_type.archived",
+        OutboxRowRequeued = "outbox_row.requeued",
+        OutboxRowDiscarded = "outbox_row.discarded",
+        LinkScanned = "link.scanned",
+        ReportsDismissed = "reports.dismissed",
     }
 }
 
@@ -86,5 +99,10 @@ impl AuditAction {
     /// The others are about members and keys, of which a guest sees nothing.
     pub fn is_about_webhooks(self) -> bool {
         self < Self::KeyCreated
+    }
+
+    /// The others are only in the operator's audit log.
+    pub fn is_shown_to_workspace(self) -> bool {
+        self < Self::WorkspaceCreated
     }
 }

@@ -143,6 +143,7 @@ id!(BioPageId, "bio_");
 id!(ReportId, "rep_");
 id!(ImportId, "imp_");
 id!(ApiKeyId, "key_");
+id!(OperatorKeyId, "okey_");
 id!(RecoveryId, "rec_");
 id!(ErasureId, "era_");
 id!(AuditId, "aud_");

@@ -29,7 +29,7 @@ mod source;
 pub mod text;
 mod timestamp;
 
-pub use access::{ApiKey, GuestAccess, Invitation, Locale, Membership, Role, Scope};
+pub use access::{ApiKey, GuestAccess, Invitation, Locale, Membership, OperatorAccess, Role, Scope};
 pub use audit::{Actor, ActorKind, AuditAction, AuditEntry};
 pub use credentials::{Auth, AuthInput, AuthType, Tls, TlsInput};
 pub use delivery::{
@@ -41,8 +41,8 @@ pub use event::{EndpointDelivery, Erasure, ErasureStatus, Event, EventDetail, Ev
 pub use health::{Failure, Health, Hour};
 pub use ids::{
     ApiKeyId, AuditId, BioPageId, CampaignId, ContactId, DeliveryId, DomainId, EndpointId, ErasureId, EventId,
-    ImportId, InvitationId, LinkId, MemberId, NoticeId, QrCodeId, RecoveryId, ReportId, SessionId, TagId, TemplateId,
-    VisitId, WorkerId, WorkspaceId,
+    ImportId, InvitationId, LinkId, MemberId, NoticeId, OperatorKeyId, QrCodeId, RecoveryId, ReportId, SessionId,
+    TagId, TemplateId, VisitId, WorkerId, WorkspaceId,
 };
 pub use json_text::JsonText;
 pub use page::{Page, PageRequest, PreviousPage, TimeCursor};

@@ -54,6 +54,7 @@ pub const REQUESTS_AT_ONCE: usize = 64;
 /// Those of one endpoint that have not ended.
 pub const RECOVERIES: usize = 10;
 
+pub const OPERATOR_KEYS: usize = 1_000;
 pub const INVITATIONS: usize = 1_000;
 pub const NOTIFY_EMAILS: usize = 20;
 

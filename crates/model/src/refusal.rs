@@ -24,7 +24,7 @@ pub enum Reason {
     SourceNotInProfile,
     #[error("This workspace does not have custom domains; the operator turns them on with `customDomains`")]
     NoCustomDomains,
-    #[error("This guest may only read, and may not see a secret")]
+    #[error("This key or guest may only read, and may not see a secret")]
     ReadOnly,
     #[error("This workspace's profile turns this off, with `portal.{key} = false`")]
     TurnedOff { key: String },
@@ -92,6 +92,8 @@ pub enum Reason {
     BeingDeleted,
     #[error("This type is in the profile's file, so it can be changed only there")]
     TypeInFile,
+    #[error("The type has been changed since it was read")]
+    StaleEventType,
     #[error("is already taken")]
     Taken,
     #[error("is fixed at creation, and this workspace has {current}")]
@@ -169,6 +171,8 @@ pub enum Reason {
     NotAWebAddress,
     #[error("must not be in the future")]
     InTheFuture,
+    #[error("must be in the future")]
+    InThePast,
     #[error("must not be before `since`")]
     BeforeSince,
     #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
@@ -295,6 +299,7 @@ impl Reason {
             Self::LastOwner
             | Self::Taken
             | Self::TypeInFile
+            | Self::StaleEventType
             | Self::BeingDeleted
             | Self::ProfileFixed { .. }
             | Self::AlreadyAMember

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Reason, limits};
+use crate::{Reason, Timestamp, limits};
 
 /// Removes the spaces around `text`, and the invisible characters that come along when it is copied from a chat or a
 /// web page: zero-width spaces and joiners, marks of direction, soft hyphens and byte order marks.
@@ -66,6 +66,12 @@ pub fn given(text: Option<&str>) -> Option<&str> {
 pub fn flag(text: Option<&str>) -> Result<bool, Reason> {
     let flag = given(text).map_or(Ok(false), |flag| flag.to_lowercase().parse());
     flag.map_err(|_| Reason::NotOneOf { choices: "true, false".into() })
+}
+
+/// When a key is to stop working, if ever.
+pub fn expiry(text: Option<&str>, now: Timestamp) -> Result<Option<Timestamp>, Reason> {
+    let time: Option<Timestamp> = given(text).map(str::parse).transpose()?;
+    if time.is_some_and(|time| time <= now) { Err(Reason::InThePast) } else { Ok(time) }
 }
 
 pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {

@@ -5,6 +5,7 @@
 //! decides who gets one, here and in the engine. [`EventTypes`] has the types that are registered at run time, which
 //! every way of publishing checks.
 
+mod deprecated;
 mod erasure;
 mod event;
 mod event_types;
@@ -24,7 +25,8 @@ use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use erasure::{ErasureTarget, erase_waiting, is_waiting};
 pub use event::{EventInput, NewEvent};
 pub use event_types::{
-    EventTypeCursor, EventTypeInput, EventTypeView, EventTypes, Reader, Registered, Registration, TypeName, TypeSummary,
+    EventTypeCursor, EventTypeInput, EventTypeView, EventTypes, Expected, Reader, Registered, Registration, TypeName,
+    TypeSummary,
 };
 use mongodb::ClientSession;
 use receipts::waiting_in;

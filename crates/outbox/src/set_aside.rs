@@ -1,7 +1,8 @@
 //! Rows that broke the outbox's format. Each is kept with its reason, until the operator requeues or discards it.
 
 use bson::{RawBsonRef, RawDocument, RawDocumentBuf, doc, oid::ObjectId};
-use carteiro_model::{OnField, Page, PageRequest, Reason, Refusal, Timestamp, limits};
+use carteiro_model::{AuditAction, OnField, Page, PageRequest, Reason, Refusal, Timestamp, limits};
+use carteiro_operator::Operator;
 use carteiro_store::{Error, Result, Store, Transaction, all, insertion};
 use mongodb::{Collection, options::WriteModel};
 use serde::{Deserialize, Serialize};
@@ -37,26 +38,26 @@ struct Record {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SetAsideRow {
-    id: String,
-    workspace_id: Option<String>,
+    pub id: String,
+    pub workspace_id: Option<String>,
     #[serde(rename = "type")]
-    event_type: Option<String>,
-    reason: String,
-    set_aside_at: Timestamp,
+    pub event_type: Option<String>,
+    pub reason: String,
+    pub set_aside_at: Timestamp,
     /// The row, as extended JSON. Lists leave it out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
-    row: Option<serde_json::Value>,
+    pub row: Option<serde_json::Value>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Requeued {
-    requeued: usize,
+    pub requeued: usize,
     /// These are still wrong, and stay where they were.
-    refused: usize,
+    pub refused: usize,
     /// Send it as `cursor` to go on.
-    next_cursor: Option<String>,
+    pub next_cursor: Option<String>,
 }
 
 fn records(store: &Store) -> Collection<Record> {
@@ -115,21 +116,41 @@ impl Outbox {
         Ok(page.page(all(query.sort(doc! { "_id": order }).limit(page.probe())).await?, |record| record.id))
     }
 
-    pub async fn set_aside_rows(&self, page: PageRequest<SetAsideId>) -> Result<Page<SetAsideRow>> {
+    pub async fn list_set_aside(
+        &self,
+        operator: &Operator,
+        page: PageRequest<SetAsideId>,
+    ) -> Result<Page<SetAsideRow>> {
+        operator.may_read()?;
         Ok(self.page_of_records(page, -1).await?.map(Record::view))
     }
 
-    pub async fn set_aside_row(&self, id: SetAsideId) -> Result<SetAsideRow> {
+    pub async fn read_set_aside(&self, operator: &Operator, id: SetAsideId) -> Result<SetAsideRow> {
+        operator.may_read()?;
         Ok(records(&self.store).find_one(doc! { "_id": id }).await?.ok_or_else(not_found)?.view())
     }
 
-    pub async fn discard(&self, id: SetAsideId) -> Result<()> {
-        let deleted = records(&self.store).delete_one(doc! { "_id": id }).await?.deleted_count;
-        if deleted == 0 { Err(not_found().into()) } else { Ok(()) }
+    /// It reads only the collection's own count.
+    pub async fn count_set_aside(&self, operator: &Operator) -> Result<u64> {
+        operator.may_read()?;
+        Ok(records(&self.store).estimated_document_count().await?)
+    }
+
+    pub async fn discard_set_aside(&self, operator: &Operator, id: SetAsideId) -> Result<()> {
+        operator.may_change()?;
+        let discard = |mut transaction: Transaction| async move {
+            let records = records(&self.store);
+            if records.delete_one(doc! { "_id": id }).session(transaction.session()).await?.deleted_count == 0 {
+                return Err(not_found().into());
+            }
+            operator.did(&self.store, AuditAction::OutboxRowDiscarded, id).write(&self.store, &mut transaction).await
+        };
+        self.store.transact(discard).await
     }
 
     /// Publishes the row now, if it has become valid, and returns its event's id. Otherwise it stays.
-    pub async fn requeue(&self, id: SetAsideId) -> Result<String> {
+    pub async fn requeue_set_aside(&self, operator: &Operator, id: SetAsideId) -> Result<String> {
+        operator.may_change()?;
         let requeue = |mut transaction: Transaction| async move {
             let records = records(&self.store);
             let record = records.find_one_and_delete(doc! { "_id": id }).session(transaction.session()).await?;
@@ -144,21 +165,25 @@ impl Outbox {
             event.check_among(&profile, &registered, None)?;
             // A copy of an event that was sent keeps its id, and so is set aside again instead of being sent as a new
             // one.
-            let id = own_id.unwrap_or_else(|| self.store.clock().new_id());
+            let event_id = own_id.unwrap_or_else(|| self.store.clock().new_id());
             let lower_bound = stamp_lower_bound(transaction.session());
-            let wake = self.insert(transaction.session(), &[(id, &event)], lower_bound).await?;
+            let wake = self.insert(transaction.session(), &[(event_id, &event)], lower_bound).await?;
             wake.into_iter().for_each(|wake| transaction.announce(wake));
-            Ok(profile.show_event_id(id))
+            let shown_id = profile.show_event_id(event_id);
+            let entry = operator.did_in(&self.store, &event.workspace, AuditAction::OutboxRowRequeued, id);
+            entry.with("eventId", &shown_id).write(&self.store, &mut transaction).await?;
+            Ok(shown_id)
         };
         self.store.transact(requeue).await
     }
 
     /// Tries a page of rows, oldest first, so that their events keep their order.
-    pub async fn requeue_page(&self, page: PageRequest<SetAsideId>) -> Result<Requeued> {
+    pub async fn requeue_set_aside_page(&self, operator: &Operator, page: PageRequest<SetAsideId>) -> Result<Requeued> {
+        operator.may_change()?;
         let Page { data, next_cursor } = self.page_of_records(page, 1).await?;
         let mut counts = Requeued { requeued: 0, refused: 0, next_cursor };
         for record in data {
-            match self.requeue(record.id).await {
+            match self.requeue_set_aside(operator, record.id).await {
                 Ok(_) => counts.requeued += 1,
                 Err(Error::Refused(_)) => counts.refused += 1,
                 Err(error) => return Err(error),

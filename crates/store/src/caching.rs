@@ -9,6 +9,8 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 pub const CACHE_LIFETIME: Duration = Duration::from_millis(50);
+/// The operator's keys are cached for longer, since every request that publishes has one, and they seldom change.
+pub const KEY_CACHE_LIFETIME: Duration = Duration::from_millis(500);
 
 /// What a change makes out of date, which says how long to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +21,7 @@ pub enum Outdated {
     Subscribers,
     /// Workers have cached it too. One may have just decided to send, so the wait also lets that request start.
     Settings,
+    OperatorKeys,
 }
 
 /// The result of a change that other processes may not have seen yet. The only way to the result is to wait until they
@@ -38,6 +41,7 @@ impl<T> Unpropagated<T> {
         let wait = match self.outdated {
             Outdated::EventTypes | Outdated::Subscribers => CACHE_LIFETIME,
             Outdated::Settings => CACHE_LIFETIME * 2,
+            Outdated::OperatorKeys => KEY_CACHE_LIFETIME,
         };
         sleep(wait).await;
         self.result

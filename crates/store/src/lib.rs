@@ -5,6 +5,7 @@
 //! The driver's futures must not be dropped midway, so nothing here puts a `timeout` or `select!` around one.
 
 mod abandoned;
+pub mod audit;
 mod batcher;
 mod caching;
 mod clock;
@@ -23,6 +24,7 @@ mod retirement;
 mod retry_log;
 mod schema;
 mod supervisor;
+pub mod token;
 mod transaction;
 mod vault;
 pub mod wakeups;
@@ -35,7 +37,7 @@ use std::{
 use abandoned::AbandonedTransactions;
 pub use batcher::Batcher;
 use bson::doc;
-pub use caching::{CACHE_LIFETIME, Outdated, Unpropagated};
+pub use caching::{CACHE_LIFETIME, KEY_CACHE_LIFETIME, Outdated, Unpropagated};
 use carteiro_model::WorkspaceId;
 pub use clock::Clock;
 pub use connections::Pool;
@@ -49,7 +51,7 @@ pub use request::RequestScope;
 use request::Requester;
 pub use retirement::Purge;
 pub use retry_log::{RetryLog, repeat};
-pub use schema::Table;
+pub use schema::{Table, ignoring_case};
 pub use supervisor::{Supervisor, TaskDied};
 pub use transaction::{Transaction, begin, commit};
 pub use vault::{EncryptionKey, Sealed, Vault};

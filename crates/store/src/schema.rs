@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use bson::{Document, doc};
 use futures_util::future::join_all;
-use mongodb::{Database, IndexModel, options::IndexOptions};
+use mongodb::{
+    Database, IndexModel,
+    options::{Collation, CollationStrength, IndexOptions},
+};
 
 use crate::{
     Error, Migration, OpenError, Store, idempotency,
@@ -57,6 +60,11 @@ impl Table {
         self.with(keys, IndexOptions::builder().partial_filter_expression(filter).build())
     }
 
+    /// An index for queries that ask for [`ignoring_case`].
+    pub fn index_ignoring_case(self, keys: Document) -> Self {
+        self.with(keys, IndexOptions::builder().collation(ignoring_case()).build())
+    }
+
     /// MongoDB removes a row some time after its `expiresAt`, so reads must check that field too.
     pub fn expiring(self) -> Self {
         self.with(doc! { "expiresAt": 1 }, IndexOptions::builder().expire_after(Duration::ZERO).build())
@@ -85,6 +93,11 @@ impl Table {
             outcome => outcome,
         }
     }
+}
+
+/// Compares texts without regard to letter case or accents.
+pub fn ignoring_case() -> Collation {
+    Collation::builder().locale("en").strength(CollationStrength::Primary).build()
 }
 
 pub(crate) fn own_tables() -> [Table; 3] {

@@ -12,7 +12,7 @@ pub(crate) fn reader(caller: &Caller) -> Reader<'_> {
 }
 
 impl Webhooks {
-    /// Every profile's types, with no check of who is asking.
+    /// Every profile's types. Managing them takes an operator, and reading a catalog takes a [`Reader`].
     pub fn event_types(&self) -> &EventTypes {
         &self.event_types
     }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod console_link;
 mod data_dir;
 mod listen;
 mod local;
@@ -51,6 +52,8 @@ enum Command {
     Workspace(workspace::Workspace),
     /// Print a link that signs a member in to Settings, once, within 15 minutes
     SignInLink(sign_in_link::SignInLink),
+    /// Print a link that signs you in to the console, once, within 15 minutes
+    ConsoleLink(console_link::ConsoleLink),
     /// Manage the encryption of stored secrets
     #[command(subcommand)]
     Secrets(secrets::Secrets),
@@ -70,6 +73,7 @@ impl Cli {
             Command::Publish(command) => command.run().await,
             Command::Workspace(command) => command.run().await,
             Command::SignInLink(command) => command.run().await,
+            Command::ConsoleLink(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use carteiro_accounts::{Member, WorkspaceInput};
 use carteiro_model::{Reason, Role, WorkspaceId, profile::STANDARD_PROFILE, text::Email};
-use carteiro_outbox::EventTypeInput;
+use carteiro_operator::Operator;
+use carteiro_outbox::{EventTypeInput, Expected};
 use carteiro_store::Error;
 
 use crate::{
@@ -35,7 +36,7 @@ pub async fn owner_of(services: &Services, id: &WorkspaceId, profile: &str) -> R
         owner_email: Some(OWNER.into()),
         ..WorkspaceInput::default()
     };
-    Ok(Some(match accounts.create_workspace(id, &input).await {
+    Ok(Some(match accounts.add_workspace(&Operator::of_this_process(), id, &input).await {
         Err(Error::Refused(refusal)) if refusal.reason == Reason::BeingDeleted => return Ok(None),
         Err(Error::Refused(_)) => accounts.set_member(id, &Email::parse(Some(OWNER))?, Role::Owner, None).await?,
         created => created?.owner,
@@ -47,7 +48,7 @@ pub async fn register_event_types(services: &Services) -> Result<()> {
     let (profile, event_types) = (services.settings.profiles.get(STANDARD_PROFILE)?, services.webhooks.event_types());
     if profile.events.is_empty() && event_types.revision(STANDARD_PROFILE).await? == 0 {
         for (name, input) in serde_json::from_str::<Vec<(String, EventTypeInput)>>(EVENT_TYPES)? {
-            event_types.put(profile, &name.parse()?, input).await?;
+            event_types.put(&Operator::of_this_process(), profile, &name.parse()?, input, Expected::Anything).await?;
         }
     }
     Ok(())

@@ -8,6 +8,7 @@ use carteiro_model::{Actor, Locale, Scope, WorkspaceId, profile::CatalogEntry};
 use carteiro_outbox::Reader;
 
 use super::{
+    console_link,
     data_dir::{DataDir, quoted},
     samples::{self, FIRST_TYPE, OWNER},
 };
@@ -46,12 +47,15 @@ pub async fn welcome(dir: &DataDir, services: &Services, address: SocketAddr) ->
     let registering = to_register
         .map(|path| format!("Register an event type, since it has none:\n  {}\n", curl(" -X PUT", &path, "{}")));
     let event = format!(r#"{{"workspaceId":"{leading}","type":"{event_type}","data":{data}}}"#);
+    let console = console_link::create_default(services).await?;
+    let console = console.expose();
     Ok(format!(
         "\nCarteiro is running at http://{address}, with its data in {}\n\n\
          Open Settings, in the workspace {leading}:\n  {settings}\n\
          In a second terminal, start a receiver:\n  {program} listen {flag}\n\
          {}In a third, publish an event:\n  {program} publish {flag} {event_type}\n\n\
          ── For later ──\n\
+         The operator's console. `carteiro console-link` makes more links:\n  {console}\n\
          The same event over REST:\n  {}\n\
          Keys:\n  Operator key         {operator_key}\n{keys}\
          Settings of the other workspaces, as {OWNER}. A link works once, and `carteiro sign-in-link` makes more:\n{links}\n\
@@ -81,7 +85,7 @@ async fn workspace_key(dir: &DataDir, services: &Services, owner: &Member) -> Re
         return Ok(key.into());
     }
     let input = ApiKeyInput { name: Some("carteiro local".into()), ..ApiKeyInput::with_scopes(Scope::ALL) };
-    let key = accounts.create_api_key_as(&Actor::operator(), owner, &input, None).await?.key;
+    let key = accounts.create_api_key_as(&Actor::operator(), owner, &input, None, None).await?.key;
     dir.save(&name, key.expose())?;
     Ok(key.expose().into())
 }

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use carteiro_accounts::{ApiKeyInput, WorkspaceInput};
 use carteiro_model::{Actor, Scope, WorkspaceId};
+use carteiro_operator::Operator;
 use carteiro_store::Error;
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -40,9 +41,9 @@ impl Workspace {
         let accounts = &dir.services().await?.accounts;
         let id = id.map_or_else(|| format!("ws_{}", hex::encode(rand::random::<[u8; 10]>())).parse(), Ok)?;
         let input = WorkspaceInput { name: Some(name), profile, owner_email: Some(owner), ..WorkspaceInput::default() };
-        let created = accounts.create_workspace(&id, &input).await.map_err(name_the_flag)?;
+        let created = accounts.add_workspace(&Operator::of_this_process(), &id, &input).await.map_err(name_the_flag)?;
         let input = ApiKeyInput::with_scopes(Scope::ALL);
-        let key = accounts.create_api_key_as(&Actor::operator(), &created.owner, &input, None).await?.key;
+        let key = accounts.create_api_key_as(&Actor::operator(), &created.owner, &input, None, None).await?.key;
         let link = accounts.sign_in_link(&created.owner).await?;
         if json {
             println!("{}", json!({ "workspaceId": id, "apiKey": key, "signInUrl": link }));
@@ -53,7 +54,7 @@ impl Workspace {
     }
 }
 
-fn name_the_flag(mut error: Error) -> Error {
+pub fn name_the_flag(mut error: Error) -> Error {
     if let Error::Refused(refusal) = &mut error {
         refusal.field = refusal.field.take().map(|field| format!("--{}", field.trim_end_matches("Email")));
     }

@@ -10,7 +10,7 @@ use carteiro_api::provisioning::ProvisionDetail;
 use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::{Created, Upserted},
-    auth::Operator,
+    auth::AsOperator,
     input::{Id, Idempotency, JsonBody, Paging},
 };
 
@@ -37,33 +37,37 @@ pub fn routes() -> Routes {
 
 async fn list(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Paging(page): Paging<WorkspaceCursor>,
 ) -> ApiResult<Json<Page<ListedWorkspace>>> {
-    Ok(Json(services.accounts.list_workspaces(page).await?))
+    Ok(Json(services.accounts.all_workspaces(&operator, page).await?))
 }
 
 async fn read(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
 ) -> ApiResult<Json<ListedWorkspace>> {
-    Ok(Json(services.accounts.listed_workspace(&id).await?))
+    Ok(Json(services.accounts.read_workspace(&operator, &id).await?))
 }
 
 async fn put(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<WorkspaceInput>,
 ) -> ApiResult<Upserted<ProvisionDetail>> {
-    let (is_new, value) = services.save_workspace(&id, &input, key.as_ref()).await?;
+    let (is_new, value) = services.save_workspace(&operator, &id, &input, key.as_ref()).await?;
     Ok(Upserted { is_new, value })
 }
 
-async fn delete(State(services): State<Shared>, _: Operator, Id(id): Id<WorkspaceId>) -> ApiResult<NoContent> {
-    services.delete_workspace(&id).await?;
+async fn delete(
+    State(services): State<Shared>,
+    AsOperator(operator): AsOperator,
+    Id(id): Id<WorkspaceId>,
+) -> ApiResult<NoContent> {
+    services.accounts.delete_workspace(&operator, &id).await?;
     Ok(NoContent)
 }
 
@@ -75,40 +79,40 @@ struct PortalLink {
 
 async fn create_portal_link(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<PortalLinkInput>,
 ) -> ApiResult<Created<PortalLink>> {
-    Ok(Created(PortalLink { url: services.accounts.portal_link(&id, &input, key.as_ref()).await? }))
+    Ok(Created(PortalLink { url: services.accounts.create_portal_link(&operator, &id, &input, key.as_ref()).await? }))
 }
 
 async fn list_keys(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Paging(page): Paging<ApiKeyId>,
 ) -> ApiResult<Json<Page<ApiKey>>> {
-    Ok(Json(services.accounts.api_keys(&services.accounts.operator_in(&id).await?, page).await?))
+    Ok(Json(services.accounts.api_keys(&services.accounts.caller_in(&operator, &id).await?, page).await?))
 }
 
 async fn create_key(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Idempotency(key): Idempotency,
     JsonBody(input): JsonBody<IssuedKeyInput>,
 ) -> ApiResult<Created<NewApiKey>> {
-    Ok(Created(services.accounts.issue_api_key(&id, input, key.as_ref()).await?))
+    Ok(Created(services.accounts.create_api_key_in(&operator, &id, input, key.as_ref()).await?))
 }
 
 async fn revoke_key(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Id(key): Id<ApiKeyId>,
 ) -> ApiResult<NoContent> {
-    services.accounts.revoke_api_key(&services.accounts.operator_in(&id).await?, key).await?;
+    services.accounts.revoke_api_key(&services.accounts.caller_in(&operator, &id).await?, key).await?;
     Ok(NoContent)
 }
 
@@ -124,20 +128,20 @@ struct Member {
 
 async fn list_members(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Paging(page): Paging<MemberId>,
 ) -> ApiResult<Json<Page<Member>>> {
-    let members = services.accounts.memberships(&services.accounts.operator_in(&id).await?, page).await?;
+    let members = services.accounts.memberships(&services.accounts.caller_in(&operator, &id).await?, page).await?;
     Ok(Json(members.map(|Membership { id, email, role, created_at }| Member { id, email, role, created_at })))
 }
 
 async fn remove_member(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<WorkspaceId>,
     Id(member): Id<MemberId>,
 ) -> ApiResult<NoContent> {
-    services.accounts.remove_member(&services.accounts.operator_in(&id).await?, member).await?;
+    services.accounts.remove_member(&services.accounts.caller_in(&operator, &id).await?, member).await?;
     Ok(NoContent)
 }

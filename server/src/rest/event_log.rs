@@ -1,11 +1,10 @@
 //! A workspace's events, their erasure, and its audit log.
 
-use axum::{Extension, Json, extract::State};
+use axum::{Json, extract::State};
 use carteiro_model::{
     AuditEntry, AuditId, Erasure, ErasureId, Event, EventDetail, EventFilter, EventId, OnField, Page, PageRequest,
     Queued, Reason, Refusal, Search, TimeRange, Timestamp, WorkspaceId, text,
 };
-use carteiro_store::RequestScope;
 use carteiro_webhooks::Erase;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -13,7 +12,7 @@ use utoipa::ToSchema;
 use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Accepted,
-    auth::{InWorkspace, Operator},
+    auth::{AsOperator, InWorkspace},
     input::{EventOrEntry, Id, Idempotency, JsonBody, Paging, Query},
 };
 
@@ -72,13 +71,12 @@ async fn list(
 
 async fn list_for_operator(
     State(services): State<Shared>,
-    _: Operator,
-    Extension(request): Extension<RequestScope>,
+    AsOperator(operator): AsOperator,
     Query(query): Query<EventQuery>,
 ) -> ApiResult<Json<Page<Event>>> {
     let (workspace, filter, page) = query.parse()?;
     let events =
-        services.webhooks.events_of_any_workspace(&services.accounts, &request, workspace.as_ref(), &filter, page);
+        services.webhooks.events_of_any_workspace(&operator, &services.accounts, workspace.as_ref(), &filter, page);
     Ok(Json(events.await?))
 }
 

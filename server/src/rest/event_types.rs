@@ -4,11 +4,11 @@ use axum::{Json, body::Body, extract::State, response::NoContent};
 use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Upserted,
-    auth::Operator,
+    auth::AsOperator,
     input::{Id, NamedProfile, Query, parse_object, read_text},
 };
 use carteiro_model::{OnField, Page, PageRequest, Reason, text};
-use carteiro_outbox::{EventTypeInput, EventTypeView, TypeName};
+use carteiro_outbox::{EventTypeInput, EventTypeView, Expected, TypeName};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -36,43 +36,44 @@ struct ListQuery {
 
 async fn list(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     NamedProfile(profile): NamedProfile,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Json<Page<EventTypeView>>> {
     let page = PageRequest::parse(query.cursor.as_deref(), query.limit.as_deref())?;
     let archived = text::flag(query.archived.as_deref()).on("archived")?;
-    Ok(Json(services.webhooks.event_types().list(&profile, archived, page).await?))
+    Ok(Json(services.webhooks.event_types().list(&operator, &profile, archived, page).await?))
 }
 
 async fn read(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     NamedProfile(profile): NamedProfile,
     Id(name): Id<TypeName>,
 ) -> ApiResult<Json<EventTypeView>> {
-    Ok(Json(services.webhooks.event_types().get(&profile, &name).await?))
+    Ok(Json(services.webhooks.event_types().get(&operator, &profile, &name).await?))
 }
 
 async fn put(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     NamedProfile(profile): NamedProfile,
     Id(name): Id<TypeName>,
     body: Body,
 ) -> ApiResult<Upserted<EventTypeView>> {
     let text = read_text(body, BODY_SIZE).await?.ok_or_else(|| Reason::over_size(BODY_SIZE))?;
     let input = if text.is_empty() { EventTypeInput::default() } else { parse_object(&text)? };
-    let (is_new, value) = services.webhooks.event_types().put(&profile, &name, input).await?;
+    let (is_new, value) =
+        services.webhooks.event_types().put(&operator, &profile, &name, input, Expected::Anything).await?;
     Ok(Upserted { is_new, value })
 }
 
 async fn archive(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     NamedProfile(profile): NamedProfile,
     Id(name): Id<TypeName>,
 ) -> ApiResult<NoContent> {
-    services.webhooks.event_types().archive(&profile, &name).await?;
+    services.webhooks.event_types().archive(&operator, &profile, &name).await?;
     Ok(NoContent)
 }

@@ -14,6 +14,7 @@ mod members;
 mod metrics;
 mod on_call;
 mod openapi;
+mod operators;
 mod recoveries;
 mod webhooks;
 
@@ -38,6 +39,7 @@ pub fn router(services: Shared) -> Router {
     let mut managed = admin::routes()
         .merge(event_types::routes())
         .merge(on_call::routes())
+        .merge(operators::routes())
         .merge(webhooks::routes())
         .merge(event_log::routes())
         .merge(members::routes().only_if(|profile| profile.portal.members));

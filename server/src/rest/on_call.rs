@@ -8,7 +8,7 @@ use carteiro_webhooks::{FailingEndpoint, Trace};
 use carteiro_api::{
     ApiResult, Routes, Shared,
     answers::Accepted,
-    auth::Operator,
+    auth::AsOperator,
     events::PublishedOne,
     input::{Id, JsonBody, NoFields, Paging},
 };
@@ -27,47 +27,59 @@ pub fn routes() -> Routes {
 
 async fn failing(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Paging(page): Paging<EndpointId>,
 ) -> ApiResult<Json<Page<FailingEndpoint>>> {
-    Ok(Json(services.webhooks.failing_endpoints(page).await?))
+    Ok(Json(services.webhooks.list_failing_endpoints(&operator, page).await?))
 }
 
-async fn trace(State(services): State<Shared>, _: Operator, Id(id): Id<EventId>) -> ApiResult<Json<Trace>> {
-    Ok(Json(services.webhooks.trace(&services.accounts, id).await?))
+async fn trace(
+    State(services): State<Shared>,
+    AsOperator(operator): AsOperator,
+    Id(id): Id<EventId>,
+) -> ApiResult<Json<Trace>> {
+    Ok(Json(services.webhooks.trace_event(&operator, &services.accounts, id).await?))
 }
 
 async fn list_rows(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Paging(page): Paging<SetAsideId>,
 ) -> ApiResult<Json<Page<SetAsideRow>>> {
-    Ok(Json(services.outbox.set_aside_rows(page).await?))
+    Ok(Json(services.outbox.list_set_aside(&operator, page).await?))
 }
 
-async fn read_row(State(services): State<Shared>, _: Operator, Id(id): Id<SetAsideId>) -> ApiResult<Json<SetAsideRow>> {
-    Ok(Json(services.outbox.set_aside_row(id).await?))
+async fn read_row(
+    State(services): State<Shared>,
+    AsOperator(operator): AsOperator,
+    Id(id): Id<SetAsideId>,
+) -> ApiResult<Json<SetAsideRow>> {
+    Ok(Json(services.outbox.read_set_aside(&operator, id).await?))
 }
 
-async fn discard_row(State(services): State<Shared>, _: Operator, Id(id): Id<SetAsideId>) -> ApiResult<NoContent> {
-    services.outbox.discard(id).await?;
+async fn discard_row(
+    State(services): State<Shared>,
+    AsOperator(operator): AsOperator,
+    Id(id): Id<SetAsideId>,
+) -> ApiResult<NoContent> {
+    services.outbox.discard_set_aside(&operator, id).await?;
     Ok(NoContent)
 }
 
 async fn requeue_row(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<SetAsideId>,
     _: JsonBody<NoFields>,
 ) -> ApiResult<Accepted<PublishedOne>> {
-    Ok(Accepted(PublishedOne { id: Some(services.outbox.requeue(id).await?) }))
+    Ok(Accepted(PublishedOne { id: Some(services.outbox.requeue_set_aside(&operator, id).await?) }))
 }
 
 async fn requeue_page(
     State(services): State<Shared>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Paging(page): Paging<SetAsideId>,
     _: JsonBody<NoFields>,
 ) -> ApiResult<Json<Requeued>> {
-    Ok(Json(services.outbox.requeue_page(page).await?))
+    Ok(Json(services.outbox.requeue_set_aside_page(&operator, page).await?))
 }

@@ -39,7 +39,7 @@ impl Member {
         self.stated_locale().unwrap_or_default()
     }
 
-    pub(crate) fn actor(&self) -> Actor {
+    pub fn actor(&self) -> Actor {
         Actor::new(ActorKind::Member, self.email.as_str())
     }
 

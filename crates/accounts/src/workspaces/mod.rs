@@ -43,6 +43,21 @@ pub(crate) struct WorkspaceRecord {
     pub created_at: Timestamp,
 }
 
+impl WorkspaceRecord {
+    /// By the names that the fields have in a request. A change of retention has an entry of its own in the audit log.
+    fn changes_from(&self, before: &Self) -> Vec<&'static str> {
+        let fields = [
+            ("name", self.name != before.name),
+            ("webhooksEnabled", self.webhooks_enabled != before.webhooks_enabled),
+            ("notifyEmails", self.notify_emails != before.notify_emails),
+            ("contactLimit", self.plan.contact_limit != before.plan.contact_limit),
+            ("customDomains", self.plan.custom_domains != before.plan.custom_domains),
+            ("qrQuota", self.plan.qr_quota != before.plan.qr_quota),
+        ];
+        fields.into_iter().filter_map(|(name, has_changed)| has_changed.then_some(name)).collect()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Workspace {
     pub id: WorkspaceId,

@@ -2,15 +2,16 @@
 
 use bson::doc;
 use carteiro_model::{
-    Actor, AuditAction, EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
+    AuditAction, EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
     text::{self, Email},
 };
+use carteiro_operator::Operator;
 use carteiro_store::{Outdated, Result, Transaction};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Plan, Workspace, WorkspaceRecord};
-use crate::{Accounts, AuditRecord, Caller, Member, events::Change};
+use crate::{Accounts, Caller, Member, events::Change};
 
 /// A workspace's fields, as they are sent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -134,38 +135,41 @@ pub struct Provisioned {
     pub is_new: bool,
 }
 
+impl SavedWorkspace {
+    pub(crate) fn with_owner(self) -> Result<Provisioned, Refusal> {
+        let Self { workspace, owner, caller, is_new } = self;
+        let owner = owner.ok_or(Reason::Required).on("ownerEmail")?;
+        Ok(Provisioned { workspace: workspace.with_owner(owner.email.clone()), owner, caller, is_new })
+    }
+}
+
 impl Accounts {
-    /// Creates the workspace, and refuses an id that is taken. It has no endpoint to hear of that.
-    pub async fn create_workspace(&self, id: &WorkspaceId, input: &WorkspaceInput) -> Result<Provisioned> {
+    /// Creates the workspace with the owner whom `input` must name, and refuses an id that is taken. It has no endpoint
+    /// to hear of that.
+    pub async fn add_workspace(
+        &self,
+        operator: &Operator,
+        id: &WorkspaceId,
+        input: &WorkspaceInput,
+    ) -> Result<Provisioned> {
         let create = |mut transaction: Transaction| async move {
             if self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?.is_some() {
                 return Err(Reason::Taken.on("id").into());
             }
-            self.write_workspace(&mut transaction, id, input).await
+            Ok(self.save_workspace(&mut transaction, operator, id, input).await?.with_owner()?)
         };
         self.store.transact(create).await
-    }
-
-    /// As [`Accounts::save_workspace`], but the input must name an owner.
-    pub async fn write_workspace(
-        &self,
-        transaction: &mut Transaction,
-        id: &WorkspaceId,
-        input: &WorkspaceInput,
-    ) -> Result<Provisioned> {
-        let SavedWorkspace { workspace, owner, caller, is_new } = self.save_workspace(transaction, id, input).await?;
-        let owner = owner.ok_or(Reason::Required).on("ownerEmail")?;
-        let workspace = workspace.with_owner(owner.email.clone());
-        Ok(Provisioned { workspace, owner, caller, is_new })
     }
 
     /// Creates or updates the workspace. The named owner joins any that it has.
     pub async fn save_workspace(
         &self,
         transaction: &mut Transaction,
+        operator: &Operator,
         id: &WorkspaceId,
         input: &WorkspaceInput,
     ) -> Result<SavedWorkspace> {
+        operator.may_change()?;
         let name = text::name(input.name.as_deref()).on("name")?;
         let named_profile =
             input.profile.as_ref().map(|name| self.profiles.get(name.trim())).transpose().on("profile")?;
@@ -196,10 +200,10 @@ impl Accounts {
         };
         let webhooks_enabled = input.webhooks_enabled.unwrap_or(true);
         let notify_locale = locale.filter(|_| !notify_emails.is_empty());
-        let (operator, known) = (&Actor::operator(), known.as_ref());
+        let known = known.as_ref();
         let mut retention_change = known.and_then(|known| known.retention_change);
         if retention_days != known.and_then(|known| known.retention_days) {
-            let entry = AuditRecord::new(&self.store, id, operator, AuditAction::RetentionChanged, id);
+            let entry = operator.did_in(&self.store, id, AuditAction::RetentionChanged, id);
             let entry = entry.named(&name).changing(["retentionDays"]).with_any("retentionDays", retention_days);
             entry.write(&self.store, transaction).await?;
             retention_change = Some(entry.id);
@@ -220,11 +224,18 @@ impl Accounts {
         };
         let records = self.workspace_records();
         records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
-        let caller = Caller::operator(self.opened(&record).on("profile")?);
+        let changes = known.map(|known| record.changes_from(known));
+        // An application may save a workspace at each sign-in, and mostly changes nothing.
+        if changes.as_ref().is_none_or(|changes| !changes.is_empty()) {
+            let action = if is_new { AuditAction::WorkspaceCreated } else { AuditAction::WorkspaceUpdated };
+            let entry = operator.did_in(&self.store, id, action, id).named(&record.name);
+            entry.changing(changes.unwrap_or_default()).write(&self.store, transaction).await?;
+        }
+        let caller = Caller::operator(operator, self.opened(&record).on("profile")?);
         let owner = match &owner_email {
-            Some(email) => {
-                Some(self.write_member(transaction, operator, &caller.workspace, email, Role::Owner, locale).await?)
-            }
+            Some(email) => Some(
+                self.write_member(transaction, operator.actor(), &caller.workspace, email, Role::Owner, locale).await?,
+            ),
             None => None,
         };
 

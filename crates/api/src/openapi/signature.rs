@@ -9,7 +9,7 @@ use super::Operation;
 use crate::{
     ApiResult,
     answers::{Accepted, AcceptedOrDryRun, Created, OPEN_METRICS, OpenMetrics, SVG, Svg, Upserted},
-    auth::{InWorkspace, MayMeasure, MayPublish, Operator, WORKSPACE_HEADER},
+    auth::{AsOperator, InWorkspace, MayMeasure, MayPublish, WORKSPACE_HEADER},
     client::ClientAddress,
     input::{IDEMPOTENCY_HEADER, Id, Idempotency, JsonBody, NamedProfile, Paging, PagingFields, Query},
 };
@@ -57,7 +57,7 @@ impl Described for HeaderMap {}
 impl Operation {
     fn takes_keys(&mut self, keys: &'static [&'static str]) {
         self.keys = keys;
-        self.refusals.extend([401, 403]);
+        self.refusals.extend([401, 403, 429]);
     }
 
     fn takes_header(&mut self, name: &str, description: &str, refusals: &[u16]) {
@@ -82,7 +82,7 @@ impl Operation {
 }
 
 described! {
-    [] Operator => |it| it.takes_keys(&["operatorKey"]),
+    [] AsOperator => |it| it.takes_keys(&["operatorKey"]),
     [] MayPublish => |it| {
         it.takes_keys(&["publishKey", "operatorKey"]);
         it.refusals.insert(404);
@@ -90,7 +90,7 @@ described! {
     [] MayMeasure => |it| it.takes_keys(&["metricsKey", "operatorKey"]),
     [] InWorkspace => |it| {
         it.takes_keys(&["apiKey", "operatorKey"]);
-        it.takes_header(WORKSPACE_HEADER, "With the operator key: the workspace to act in.", &[404, 422, 429]);
+        it.takes_header(WORKSPACE_HEADER, "With an operator key: the workspace to act in.", &[404, 422]);
     },
     [] Idempotency => |it| it.takes_header(IDEMPOTENCY_HEADER, "For 24 hours, a repeat gets the first answer.", &[400, 422]),
     [] ClientAddress => |it| it.refusals.extend([403, 404, 429]),

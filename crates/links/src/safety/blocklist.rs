@@ -84,7 +84,7 @@ impl Links {
         while !stop.is_cancelled()
             && let Some(link) = misjudged.try_next().await?
         {
-            match self.judge(link.id, &link.url, verdict).await {
+            match self.judge(None, link.id, &link.url, verdict).await {
                 // The link or its workspace is gone, which must not stop the scan for the others.
                 Ok(_) | Err(Error::Refused(_)) => {}
                 Err(error) => return Err(error),

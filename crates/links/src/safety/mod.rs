@@ -2,6 +2,7 @@
 //! its own on the link, so none can lift a block that another made. The hidden links of its QR codes inherit its block.
 
 mod blocklist;
+mod deprecated;
 mod inheritance;
 mod rates;
 mod reports;
@@ -9,7 +10,8 @@ mod reports;
 pub use blocklist::Blocklist;
 use bson::doc;
 use carteiro_accounts::Workspace;
-use carteiro_model::{LinkId, OnField, Reason, Risk};
+use carteiro_model::{AuditAction, LinkId, OnField, Reason, Risk};
+use carteiro_operator::Operator;
 use carteiro_store::{Result, Transaction};
 pub(crate) use inheritance::{MIGRATION, inherit_block};
 pub(crate) use reports::tables;
@@ -53,23 +55,35 @@ pub struct ScanResult {
 }
 
 impl Links {
-    /// For the operator. Returns false when the result was discarded, since the link now leads elsewhere.
-    pub async fn apply_scan_result(&self, id: LinkId, result: &ScanResult) -> Result<bool> {
+    /// Returns false when the result was discarded, since the link now leads elsewhere.
+    pub async fn take_scan_result(&self, operator: &Operator, id: LinkId, result: &ScanResult) -> Result<bool> {
+        operator.may_change()?;
         let scanned = Destination::parse(result.url.as_deref()).on("url")?;
         let risk = result.risk.as_deref().ok_or(Reason::Required).and_then(str::parse).on("risk")?;
-        self.judge(id, &scanned.url, |links| links[0].risk = Some(risk)).await
+        self.judge(Some(operator), id, &scanned.url, |links| links[0].risk = Some(risk)).await
     }
 
     /// Sets a verdict on the link as it is now, which keeps whatever has changed since the scan began. `verdict` is
-    /// given the link, and then the hidden links of its QR codes.
-    async fn judge(&self, id: LinkId, scanned_url: &str, verdict: impl Fn(&mut [Draft]) + Copy) -> Result<bool> {
+    /// given the link, and then the hidden links of its QR codes. The blocklist's verdicts have no `operator`.
+    async fn judge(
+        &self,
+        operator: Option<&Operator>,
+        id: LinkId,
+        scanned_url: &str,
+        verdict: impl Fn(&mut [Draft]) + Copy,
+    ) -> Result<bool> {
         let workspace = &self.workspace_of(id).await?;
         let judge = |mut transaction: Transaction| async move {
             let mut links = self.with_backing_links(&mut transaction, workspace, id).await?;
             if links[0].url != scanned_url {
                 return Ok(false);
             }
+            let before = links[0].risk;
             verdict(&mut links);
+            if let Some(operator) = operator.filter(|_| links[0].risk != before) {
+                let entry = operator.did_in(&self.store, &workspace.id, AuditAction::LinkScanned, id);
+                entry.with_any("risk", links[0].risk).write(&self.store, &mut transaction).await?;
+            }
             self.save_safety(&mut transaction, workspace, links).await?;
             Ok(true)
         };

@@ -3,8 +3,11 @@
 use std::net::IpAddr;
 
 use bson::{Bson, doc};
-use carteiro_model::{LinkId, OnField, Page, PageRequest, Reason, ReportId, Timestamp, WorkspaceId, limits, text};
+use carteiro_model::{
+    AuditAction, LinkId, OnField, Page, PageRequest, Reason, ReportId, Timestamp, WorkspaceId, limits, text,
+};
 use carteiro_net::hostname;
+use carteiro_operator::Operator;
 use carteiro_store::{Result, Table, Transaction, newest_first};
 use mongodb::Collection;
 use serde::{Deserialize, Serialize};
@@ -111,19 +114,28 @@ impl Links {
         self.change(report).await
     }
 
-    /// For the operator.
-    pub async fn reports_of(&self, id: LinkId, page: PageRequest<ReportId>) -> Result<Page<Report>> {
+    pub async fn list_reports(
+        &self,
+        operator: &Operator,
+        id: LinkId,
+        page: PageRequest<ReportId>,
+    ) -> Result<Page<Report>> {
+        operator.may_read()?;
         self.workspace_of(id).await?;
         let reports = newest_first(&self.reports(), doc! { "linkId": id }, page, |report| report.id).await?;
         Ok(reports.map(|ReportRecord { id, reason, .. }| Report { id, reason, created_at: id.created_at() }))
     }
 
-    /// For the operator: lifts the block that reports made. Those who sent them cannot count again.
-    pub async fn dismiss_reports(&self, id: LinkId) -> Result<LinkView> {
+    /// Lifts the block that reports made. Those who sent them cannot count again.
+    pub async fn dismiss_all_reports(&self, operator: &Operator, id: LinkId) -> Result<LinkView> {
+        operator.may_change()?;
         let workspace = &self.workspace_of(id).await?;
         let dismiss = |mut transaction: Transaction| async move {
             let mut links = self.with_backing_links(&mut transaction, workspace, id).await?;
-            links[0].reports = 0;
+            if std::mem::take(&mut links[0].reports) > 0 {
+                let entry = operator.did_in(&self.store, &workspace.id, AuditAction::ReportsDismissed, id);
+                entry.write(&self.store, &mut transaction).await?;
+            }
             self.save_safety(&mut transaction, workspace, links).await?;
             Ok(self.draft(&mut transaction, workspace, id).await?.link)
         };

@@ -4,10 +4,11 @@ use std::{cmp::Reverse, fmt, str::FromStr};
 
 use bson::{Document, doc};
 use carteiro_model::{
-    Page, PageRequest, Reason, TimeCursor, Timestamp, WorkspaceId, limits,
+    AuditAction, Page, PageRequest, Reason, Refusal, TimeCursor, Timestamp, WorkspaceId, limits,
     profile::{DescriptionsInput, EventType, Profile, check_type_name},
     text,
 };
+use carteiro_operator::Operator;
 use carteiro_store::{Error, Outdated, Result, Transaction, Unpropagated, all};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -41,25 +42,43 @@ impl fmt::Display for TypeName {
 
 pub type EventTypeCursor = TimeCursor<TypeName>;
 
+/// What a change takes the type to be now, so that a form cannot overwrite what its sender has not seen.
+#[derive(Clone, Copy)]
+pub enum Expected {
+    Anything,
+    Missing,
+    UpdatedAt(Timestamp),
+}
+
+impl Expected {
+    fn check(self, known: Option<&Record>) -> Result<(), Refusal> {
+        match (self, known) {
+            (Self::Missing, Some(_)) => Err(Reason::Taken.on("name")),
+            (Self::UpdatedAt(time), Some(known)) if known.updated_at != time => Err(Reason::StaleEventType.into()),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// An event type as the operator sees it.
 #[derive(Serialize, ToSchema)]
 #[schema(as = EventType)]
 #[serde(rename_all = "camelCase")]
 pub struct EventTypeView {
     pub name: String,
-    description: DescriptionsInput,
+    pub description: DescriptionsInput,
     #[schema(value_type = Object)]
-    example: Box<RawValue>,
+    pub example: Box<RawValue>,
     #[schema(value_type = Option<Object>)]
-    schema: Option<Box<RawValue>>,
-    validate: bool,
-    deprecated: bool,
-    workspaces: Option<Vec<WorkspaceId>>,
-    archived: bool,
+    pub schema: Option<Box<RawValue>>,
+    pub validate: bool,
+    pub deprecated: bool,
+    pub workspaces: Option<Vec<WorkspaceId>>,
+    pub archived: bool,
     /// It is in the profile's file, and so has no times and cannot be changed here.
-    read_only: bool,
-    created_at: Option<Timestamp>,
-    updated_at: Option<Timestamp>,
+    pub read_only: bool,
+    pub created_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
 }
 
 impl EventTypeView {
@@ -114,7 +133,13 @@ fn of_profile(profile: &Profile, is_archived: bool) -> Document {
 }
 
 impl EventTypes {
-    pub async fn get(&self, profile: &Profile, TypeName(name): &TypeName) -> Result<EventTypeView> {
+    pub async fn get(
+        &self,
+        operator: &Operator,
+        profile: &Profile,
+        TypeName(name): &TypeName,
+    ) -> Result<EventTypeView> {
+        operator.may_read()?;
         if let Some(event) = profile.events.get(name) {
             return Ok(EventTypeView::of_file(name, event));
         }
@@ -125,10 +150,12 @@ impl EventTypes {
     /// The types that are archived, or else those that are not.
     pub async fn list(
         &self,
+        operator: &Operator,
         profile: &Profile,
         archived: bool,
         page: PageRequest<EventTypeCursor>,
     ) -> Result<Page<EventTypeView>> {
+        operator.may_read()?;
         let before = page.before.as_ref().map(|TimeCursor(time, name)| (*time, name.0.clone()));
         let mut filter = of_profile(profile, archived);
         if let Some((time, name)) = &before {
@@ -148,10 +175,13 @@ impl EventTypes {
     /// Creates or replaces the type, or brings it back from the archive. Returns whether it is new.
     pub async fn put(
         &self,
+        operator: &Operator,
         profile: &Profile,
         name: &TypeName,
         input: EventTypeInput,
+        expected: Expected,
     ) -> Result<(bool, EventTypeView)> {
+        operator.may_change()?;
         check_not_in_file(profile, name)?;
         let (names, now) = ((profile.name.clone(), name.0.clone()), self.store.clock().now());
         let example_size = profile.max_payload.min(limits::EXAMPLE_SIZE);
@@ -166,6 +196,7 @@ impl EventTypes {
             {
                 return Ok((false, same.view()?));
             }
+            expected.check(known.as_ref())?;
             self.raise_revision(&mut transaction, profile).await?;
             if known.as_ref().is_none_or(|known| known.archived_at.is_some()) {
                 let count = records.count_documents(of_profile(profile, false)).session(transaction.session()).await?;
@@ -175,13 +206,16 @@ impl EventTypes {
             }
             let record = Record { created_at: known.as_ref().map_or(now, |known| known.created_at), ..record.clone() };
             records.replace_one(id, &record).upsert(true).session(transaction.session()).await?;
+            let entry = operator.did(&self.store, AuditAction::EventTypeSaved, name).named(&name.0);
+            entry.with("profile", &profile.name).write(&self.store, &mut transaction).await?;
             Ok((known.is_none(), record.view()?))
         };
         Ok(Unpropagated::new(self.store.transact(put).await?, Outdated::EventTypes).propagated().await)
     }
 
     /// It can then be neither published nor newly subscribed to. What is owed is still delivered.
-    pub async fn archive(&self, profile: &Profile, name: &TypeName) -> Result<()> {
+    pub async fn archive(&self, operator: &Operator, profile: &Profile, name: &TypeName) -> Result<()> {
+        operator.may_change()?;
         check_not_in_file(profile, name)?;
         let archive = |mut transaction: Transaction| async move {
             self.raise_revision(&mut transaction, profile).await?;
@@ -192,7 +226,10 @@ impl EventTypes {
                 "$currentDate": { "archivedAt": { "$type": "timestamp" } },
                 "$set": { "updatedAt": self.store.clock().now() },
             };
-            records.update_one(id, archived).session(transaction.session()).await?;
+            if records.update_one(id, archived).session(transaction.session()).await?.modified_count > 0 {
+                let entry = operator.did(&self.store, AuditAction::EventTypeArchived, name).named(&name.0);
+                entry.with("profile", &profile.name).write(&self.store, &mut transaction).await?;
+            }
             Ok(())
         };
         Unpropagated::new(self.store.transact(archive).await?, Outdated::EventTypes).propagated().await;

@@ -16,7 +16,7 @@ use carteiro_model::{Timestamp, WorkspaceId, profile::Descriptions};
 use carteiro_store::{Error, Pool, Result, Stamp, Store, Table};
 pub use catalog::{Reader, TypeSummary};
 pub use input::EventTypeInput;
-pub use manage::{EventTypeCursor, EventTypeView, TypeName};
+pub use manage::{EventTypeCursor, EventTypeView, Expected, TypeName};
 use mongodb::Collection;
 pub use registration::{Registered, Registration};
 use serde::{Deserialize, Serialize};

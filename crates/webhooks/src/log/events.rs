@@ -5,7 +5,8 @@ use std::{collections::HashSet, ops::Range};
 use bson::doc;
 use carteiro_accounts::{Accounts, Caller};
 use carteiro_model::{Event, EventFilter, EventId, Page, PageRequest, PreviousPage, Reason, WorkspaceId};
-use carteiro_store::{RequestScope, Result};
+use carteiro_operator::Operator;
+use carteiro_store::Result;
 use mongodb::options::Hint;
 
 use crate::{
@@ -50,16 +51,17 @@ impl Webhooks {
     /// For the operator, in one workspace or in all. It leaves out the events of workspaces that are being purged.
     pub async fn events_of_any_workspace(
         &self,
+        operator: &Operator,
         accounts: &Accounts,
-        request: &RequestScope,
         workspace: Option<&WorkspaceId>,
         filter: &EventFilter,
         page: PageRequest<EventId>,
     ) -> Result<Page<Event>> {
+        operator.may_read()?;
         if let Some(id) = workspace {
             accounts.find_workspace(id).await?.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
         }
-        let searcher = Searcher { store: &self.store, request, workspace };
+        let searcher = Searcher { store: &self.store, request: &operator.request, workspace };
         let Page { data, next_cursor } = scan(searcher, filter, page, Order::NewestFirst).await?.page();
         let workspaces = accounts.workspaces(Vec::from_iter(data.iter().map(|event| &event.workspace_id))).await?;
         let view =

@@ -1,9 +1,10 @@
-//! What the operator can see across workspaces. These take no caller, so whoever calls them must check for the
-//! operator.
+//! What the operator can see across workspaces.
 
+mod deprecated;
 mod trace;
 
 use carteiro_model::{DisabledReason, EndpointId, Failure, Page, PageRequest, WorkspaceId};
+use carteiro_operator::Operator;
 use carteiro_store::{Result, newest_first};
 use serde::Serialize;
 pub use trace::Trace;
@@ -17,18 +18,23 @@ use crate::{
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FailingEndpoint {
-    id: EndpointId,
-    workspace_id: WorkspaceId,
-    name: String,
-    url: String,
-    enabled: bool,
-    disabled_reason: Option<DisabledReason>,
-    failure: Option<Failure>,
+    pub id: EndpointId,
+    pub workspace_id: WorkspaceId,
+    pub name: String,
+    pub url: String,
+    pub enabled: bool,
+    pub disabled_reason: Option<DisabledReason>,
+    pub failure: Option<Failure>,
 }
 
 impl Webhooks {
     /// Those whose latest attempt failed, and those that were switched off for failing.
-    pub async fn failing_endpoints(&self, page: PageRequest<EndpointId>) -> Result<Page<FailingEndpoint>> {
+    pub async fn list_failing_endpoints(
+        &self,
+        operator: &Operator,
+        page: PageRequest<EndpointId>,
+    ) -> Result<Page<FailingEndpoint>> {
+        operator.may_read()?;
         let mut filter = has_failure();
         filter.extend(
             bson::doc! { "disabledReason": { "$ne": DisabledReason::Paused }, "chore": { "$ne": Cleanup::Purge } },

@@ -3,6 +3,7 @@
 use bson::{Bson, doc};
 use carteiro_accounts::Accounts;
 use carteiro_model::{EndpointDelivery, EndpointId, EventId, Reason, WorkspaceId};
+use carteiro_operator::Operator;
 use carteiro_outbox::{OUTBOX, RECEIPTS, row_id};
 use carteiro_store::Result;
 use serde::{Deserialize, Serialize};
@@ -54,7 +55,8 @@ fn not_found() -> Reason {
 }
 
 impl Webhooks {
-    pub async fn trace(&self, accounts: &Accounts, id: EventId) -> Result<Trace> {
+    pub async fn trace_event(&self, operator: &Operator, accounts: &Accounts, id: EventId) -> Result<Trace> {
+        operator.may_read()?;
         let (stage, stored) = if let Some(row) = self.find_event(OUTBOX, row_id(id)).await? {
             (Stage::Waiting, row)
         } else if let Some(receipt) = self.find_event(RECEIPTS, id).await? {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bson::doc;
 use carteiro_model::EventId;
+use carteiro_operator::Operator;
 use carteiro_testkit::{Receiver, eventually};
 use serde_json::{Value, json};
 
@@ -41,7 +42,13 @@ async fn they_are_listed_read_traced_and_counted_while_they_wait() {
     assert_eq!(logged(&engine, endpoint, json!({ "eventType": "link.updated" })).await, updated);
     assert_eq!(logged(&engine, endpoint, json!({ "eventId": all[30] })).await, all[30..31]);
     assert_eq!(engine.gauge("due_deliveries{state=\"ready\"}").await, 141);
-    let trace = json!(engine.webhooks.trace(&engine.accounts, EventId::parse_shown(&all[30]).unwrap()).await.unwrap());
+    let trace = json!(
+        engine
+            .webhooks
+            .trace_event(&Operator::of_this_process(), &engine.accounts, EventId::parse_shown(&all[30]).unwrap())
+            .await
+            .unwrap()
+    );
     let [traced] = &trace["deliveries"].as_array().unwrap()[..] else { panic!("{trace}") };
     let waiting = engine.detail(endpoint, traced).await;
     assert_eq!([&waiting["status"], &waiting["eventId"]], [&json!("pending"), &json!(all[30])]);

@@ -12,6 +12,7 @@ use carteiro_model::{
     profile::{DEFAULT_PROFILE, EmptySubscription},
 };
 use carteiro_net::loopback;
+use carteiro_operator::Operator;
 use carteiro_webhooks::{Webhooks, signing};
 use clap::Args;
 use futures_util::future::join_all;
@@ -113,14 +114,14 @@ impl Listen {
                 }
             }
             let fix = || format!("--workspace {id} cannot be used; to create it, add --profile standard");
-            return Ok(vec![services.accounts.operator_in(id).await.with_context(fix)?]);
+            return Ok(vec![services.accounts.caller_in(&Operator::of_this_process(), id).await.with_context(fix)?]);
         }
         // `shortn` is the one that it has listened to in every release.
         let mut ids = vec![DEFAULT_PROFILE.parse()?, samples::leading_workspace(services, &self.dir.variables()?)?];
         ids.dedup();
         let (found, mut callers) = (services.accounts.workspaces(&ids).await?, Vec::new());
         for id in ids.iter().filter(|id| found.get(id).is_some_and(|workspace| workspace.is_open)) {
-            callers.push(services.accounts.operator_in(id).await?);
+            callers.push(services.accounts.caller_in(&Operator::of_this_process(), id).await?);
         }
         ensure!(
             !callers.is_empty(),

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use carteiro_api::{
     ApiResult, Routes,
     answers::Accepted,
-    auth::Operator,
+    auth::AsOperator,
     client::ClientAddress,
     input::{Id, JsonBody, NoFields, Paging},
 };
@@ -46,27 +46,27 @@ async fn report(
 
 async fn apply_scan_result(
     Extension(links): Extension<Links>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<LinkId>,
     JsonBody(result): JsonBody<ScanResult>,
 ) -> ApiResult<Json<Verdict>> {
-    Ok(Json(Verdict { applied: links.apply_scan_result(id, &result).await? }))
+    Ok(Json(Verdict { applied: links.take_scan_result(&operator, id, &result).await? }))
 }
 
 async fn list_reports(
     Extension(links): Extension<Links>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<LinkId>,
     Paging(page): Paging<ReportId>,
 ) -> ApiResult<Json<Page<Report>>> {
-    Ok(Json(links.reports_of(id, page).await?))
+    Ok(Json(links.list_reports(&operator, id, page).await?))
 }
 
 async fn dismiss_reports(
     Extension(links): Extension<Links>,
-    _: Operator,
+    AsOperator(operator): AsOperator,
     Id(id): Id<LinkId>,
     _: JsonBody<NoFields>,
 ) -> ApiResult<Json<LinkView>> {
-    Ok(Json(links.dismiss_reports(id).await?))
+    Ok(Json(links.dismiss_all_reports(&operator, id).await?))
 }

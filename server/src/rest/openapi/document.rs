@@ -20,8 +20,11 @@ const INTRODUCTION: &str = "Send `Authorization: Bearer KEY` and JSON. Times are
     Lists are newest first, and go on until `nextCursor` is null.";
 const KEYS: [(&str, &str); 4] = [
     ("apiKey", "A workspace's key. It works within its scopes, while its creator is an owner or admin."),
-    ("operatorKey", "`CARTEIRO_OPERATOR_KEY`, which can do everything."),
-    ("publishKey", "`CARTEIRO_PUBLISH_KEY`, which can only publish."),
+    (
+        "operatorKey",
+        "`CARTEIRO_OPERATOR_KEY` or a `full` key, which can do everything. A `read` key can make any GET but for secrets.",
+    ),
+    ("publishKey", "`CARTEIRO_PUBLISH_KEY` or a `publish` key, which can only publish."),
     ("metricsKey", "`CARTEIRO_METRICS_KEY`, which can only read `/metrics`."),
 ];
 

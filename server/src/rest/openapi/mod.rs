@@ -71,7 +71,7 @@ pub fn routes(mut operations: Vec<Operation>, services: &Shared) -> Router<Share
 /// A browser cannot be given a bearer token, so it is told to ask for the key as a password.
 async fn only_operator(State(services): State<Shared>, request: Request, next: Next) -> Response {
     let (parts, body) = request.into_parts();
-    if has_operator_key(&parts, &services) {
+    if has_operator_key(&parts, &services).await {
         return next.run(Request::from_parts(parts, body)).await;
     }
     ([(WWW_AUTHENTICATE, r#"Basic realm="Any name, and the operator key""#)], ApiError::from(Reason::Unauthorized))

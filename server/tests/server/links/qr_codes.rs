@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use bson::doc;
 use carteiro_model::{QrCodeId, Timestamp, VisitId};
+use carteiro_operator::Operator;
 use carteiro_testkit::eventually;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -185,7 +186,8 @@ async fn a_worker_archives_the_scans_that_a_deletion_had_no_room_for() {
         |_| doc! { "_id": shop.clock.new_id::<VisitId>(), "workspaceId": WORKSPACE, "qrCodeId": code_id, "at": at };
     shop.collection("scans").insert_many((0..22_001).map(scan)).await.unwrap();
     // Not over REST, whose deadline a busy machine could miss.
-    let caller = shop.services.accounts.operator_in(&WORKSPACE.parse().unwrap()).await.unwrap();
+    let caller =
+        shop.services.accounts.caller_in(&Operator::of_this_process(), &WORKSPACE.parse().unwrap()).await.unwrap();
     shop.services.links.as_ref().unwrap().delete_qr_code(&caller, code_id).await.unwrap();
     assert_eq!(shop.count("scans").await, 2_001);
     shop.clock.advance(std::time::Duration::from_mins(1));

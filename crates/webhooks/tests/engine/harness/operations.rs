@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use carteiro_accounts::{Caller, WorkspaceInput};
 use carteiro_model::{DeliveryFilter, EndpointId, PageRequest, RecoveryId, Role, Timestamp, text::Email};
+use carteiro_operator::Operator;
 use carteiro_store::Result;
 use carteiro_testkit::Receiver;
 use carteiro_webhooks::Publication;
@@ -25,7 +26,7 @@ impl Engine {
         let fields = merged(json!({ "name": "Acme", "ownerEmail": "owner@example.com" }), fields);
         let (id, input): (_, WorkspaceInput) = (id.parse().unwrap(), from_value(fields).unwrap());
         let mut transaction = self.store.transaction().await.unwrap();
-        self.accounts.write_workspace(&mut transaction, &id, &input).await.unwrap();
+        self.accounts.save_workspace(&mut transaction, &Operator::of_this_process(), &id, &input).await.unwrap();
         transaction.commit().await.unwrap();
     }
 
@@ -39,13 +40,13 @@ impl Engine {
     }
 
     pub async fn caller(&self) -> Caller {
-        self.accounts.operator_in(&WORKSPACE.parse().unwrap()).await.unwrap()
+        self.accounts.caller_in(&Operator::of_this_process(), &WORKSPACE.parse().unwrap()).await.unwrap()
     }
 
     /// Creates an endpoint that subscribes to `link.created`, except as `fields` say otherwise. It has its secret.
     pub async fn create_in(&self, workspace: &str, fields: Value) -> Value {
         let valid = json!({ "name": "Orders", "url": "https://hooks.test/orders", "events": ["link.created"] });
-        let caller = self.accounts.operator_in(&workspace.parse().unwrap()).await.unwrap();
+        let caller = self.accounts.caller_in(&Operator::of_this_process(), &workspace.parse().unwrap()).await.unwrap();
         json!(self.webhooks.create_endpoint(&caller, &from_value(merged(valid, fields)).unwrap(), None).await.unwrap())
     }
 
