@@ -134,6 +134,6 @@ impl Accounts {
     pub async fn caller_in(&self, operator: &Operator, workspace: &WorkspaceId) -> Result<Caller> {
         operator.may_read()?;
         operator.request.admit(workspace).await?;
-        Ok(Caller::operator(operator, self.workspace(workspace).await?))
+        Ok(Caller::operator(operator, self.workspace_for(operator, workspace).await?))
     }
 }

@@ -37,6 +37,10 @@ pub struct ListedWorkspace {
 /// A place in the list. A workspace's id, unlike the others, says nothing of its age.
 pub type WorkspaceCursor = TimeCursor<WorkspaceId>;
 
+fn of_customers() -> Document {
+    doc! { "profile": { "$ne": WorkspaceId::OPERATOR } }
+}
+
 fn not_found() -> Reason {
     Reason::not_found("workspace")
 }
@@ -77,8 +81,9 @@ impl Accounts {
         let older = page.before.as_ref().map(|TimeCursor(time, id)| {
             doc! { "$or": [{ "createdAt": { "$lt": *time } }, { "createdAt": *time, "_id": { "$lt": id } }] }
         });
-        let records = self.workspace_records();
-        let found = all(records.find(older.unwrap_or_default()).sort(by_age()).limit(page.probe())).await?;
+        let (records, filter) =
+            (self.workspace_records(), doc! { "$and": [older.unwrap_or_default(), of_customers()] });
+        let found = all(records.find(filter).sort(by_age()).limit(page.probe())).await?;
         let page = page.page(found, |record| TimeCursor(record.created_at, record.id.clone()));
         Ok(page.map(|record| self.listed(record)))
     }
@@ -107,7 +112,7 @@ impl Accounts {
             records.find(doc! { "_id": { "$in": theirs } }),
         ] {
             for record in all(query.limit(limit)).await? {
-                if found.iter().all(|known| known.id != record.id) {
+                if !record.id.is_operators() && found.iter().all(|known| known.id != record.id) {
                     found.push(record);
                 }
             }
@@ -135,7 +140,8 @@ impl Accounts {
 
     /// A workspace and its profile, when this process does not have that profile.
     pub async fn one_with_unknown_profile(&self) -> Result<Option<(WorkspaceId, String)>> {
-        let unknown = doc! { "profile": { "$nin": self.profiles.names().collect::<Vec<_>>() } };
+        let known: Vec<_> = self.profiles.names().chain([WorkspaceId::OPERATOR]).collect();
+        let unknown = doc! { "profile": { "$nin": known } };
         Ok(self.workspace_records().find_one(unknown).await?.map(|record| (record.id, record.profile)))
     }
 

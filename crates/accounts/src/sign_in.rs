@@ -141,7 +141,7 @@ impl Accounts {
     pub async fn start_guest_session(&self, operator: &Operator, visit: GuestVisit<'_>) -> Result<Secret> {
         operator.may_read()?;
         let GuestVisit { workspace, locale, page, return_url, replaces } = visit;
-        let workspace = &self.workspace(workspace).await?;
+        let workspace = &self.workspace_for(operator, workspace).await?;
         let start = |mut transaction: Transaction| async move {
             let guest = Guest { name: operator.actor().name.clone(), access: access_of(operator) };
             let entry = operator.did_in(&self.store, &workspace.id, AuditAction::SettingsOpened, &workspace.id);

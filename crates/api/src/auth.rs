@@ -82,6 +82,10 @@ async fn only_operator(parts: &Parts, permission: Permission, services: &Shared)
     Err(Reason::NotTheOperator.into())
 }
 
+/// Marks the routes on which [`InWorkspace`] is the operator, in the workspace of their own endpoints.
+#[derive(Clone)]
+pub struct OperatorsOwn;
+
 /// A workspace's API key, or a key of the operator's with the workspace named in a header. Extracting it waits until
 /// the workspace may run one more request.
 pub struct InWorkspace(pub Caller);
@@ -90,6 +94,10 @@ impl FromRequestParts<Shared> for InWorkspace {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, services: &Shared) -> ApiResult<Self> {
+        if parts.extensions.get::<OperatorsOwn>().is_some() {
+            let operator = only_operator(parts, needed_by_method(parts), services).await?;
+            return Ok(Self(services.accounts.caller_in(&operator, &WorkspaceId::of_operator()).await?));
+        }
         let (token, request) = (bearer(parts)?, scope(parts));
         let named = parts.headers.get(WORKSPACE_HEADER).map(|value| String::from_utf8_lossy(value.as_bytes()).parse());
         if let Some(mut operator) = operator_with(token, needed_by_method(parts), services).await? {

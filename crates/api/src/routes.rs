@@ -1,7 +1,7 @@
 //! A router that describes each route as it is added, from its handler's own types, so the two cannot drift apart.
 
 use axum::{
-    Router,
+    Extension, Router,
     handler::Handler,
     routing::{MethodFilter, on},
 };
@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Shared,
+    auth::{OperatorsOwn, WORKSPACE_HEADER},
     openapi::{Operation, Signature},
 };
 
@@ -65,6 +66,15 @@ impl Routes {
     pub fn only_if(mut self, suits: fn(&Profile) -> bool) -> Self {
         self.operations.iter_mut().for_each(|operation| operation.suits = Some(suits));
         self
+    }
+
+    /// Has a workspace's routes serve the operator's own endpoints instead.
+    pub fn of_operator(mut self) -> Self {
+        for operation in &mut self.operations {
+            operation.keys = &["operatorKey"];
+            operation.parameters.retain(|parameter| parameter["name"] != WORKSPACE_HEADER);
+        }
+        self.layered(|router| router.route_layer(Extension(OperatorsOwn)))
     }
 
     pub fn merge(mut self, other: Self) -> Self {

@@ -194,6 +194,17 @@ impl de::Visitor<'_> for IdBytes {
 pub struct WorkspaceId(String);
 
 impl WorkspaceId {
+    /// The workspace that holds the operator's own endpoints. No typed text parses to it, so no request can name it.
+    pub const OPERATOR: &str = "@operator";
+
+    pub fn of_operator() -> Self {
+        Self(Self::OPERATOR.into())
+    }
+
+    pub fn is_operators(&self) -> bool {
+        self.0 == Self::OPERATOR
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -203,15 +214,20 @@ impl FromStr for WorkspaceId {
     type Err = Reason;
 
     fn from_str(text: &str) -> Result<Self, Reason> {
-        crate::text::trim(text).to_owned().try_into()
+        let text = crate::text::trim(text);
+        crate::text::check_key(text).map(|()| Self(text.into()))
     }
 }
 
+/// For an id that was stored.
 impl TryFrom<String> for WorkspaceId {
     type Error = Reason;
 
     fn try_from(text: String) -> Result<Self, Reason> {
-        crate::text::check_key(&text).map(|()| Self(text))
+        if text != Self::OPERATOR {
+            crate::text::check_key(&text)?;
+        }
+        Ok(Self(text))
     }
 }
 

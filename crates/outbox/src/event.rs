@@ -88,7 +88,13 @@ impl NewEvent {
 
     /// The checks that need no profile.
     pub fn parse(input: EventInput) -> Result<Self, Refusal> {
-        let workspace = input.workspace_id.ok_or(Reason::Required).and_then(|id| id.parse()).on("workspaceId")?;
+        Self::parse_in(
+            input.workspace_id.as_deref().ok_or(Reason::Required).and_then(str::parse).on("workspaceId")?,
+            input,
+        )
+    }
+
+    pub(crate) fn parse_in(workspace: WorkspaceId, input: EventInput) -> Result<Self, Refusal> {
         let event_type = text::name(input.event_type.as_deref()).on("type")?;
         let data = input.data.ok_or(Reason::Required).on("data")?;
         let environment = input.environment.map(|name| name.parse()).transpose().on("environment")?;

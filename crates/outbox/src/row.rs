@@ -142,6 +142,10 @@ impl Entry {
                 (other, _) => return Err(Reason::UnknownField.on(other)),
             }
         }
-        Ok(Self { id, stamp, event: NewEvent::parse(input)?, search_keys, is_erased })
+        let event = match input.workspace_id.as_deref() {
+            Some(WorkspaceId::OPERATOR) if id.is_some() => NewEvent::parse_in(WorkspaceId::of_operator(), input)?,
+            _ => NewEvent::parse(input)?,
+        };
+        Ok(Self { id, stamp, event, search_keys, is_erased })
     }
 }

@@ -79,8 +79,13 @@ fn is_plain(value: bson::error::Result<RawBsonRef<'_>>, depth: usize) -> bool {
 }
 
 impl SetAsideRow {
-    /// The write that keeps `row`, for the transaction that takes it out of the outbox.
+    #[deprecated = "use `SetAsideRow::with_insertion`"]
     pub fn insertion(store: &Store, row: &RawDocument, refusal: &Refusal) -> Result<WriteModel> {
+        Ok(Self::with_insertion(store, row, refusal)?.1)
+    }
+
+    /// `row` as a list will show it, and the write that keeps it, for the transaction that takes it out of the outbox.
+    pub fn with_insertion(store: &Store, row: &RawDocument, refusal: &Refusal) -> Result<(Self, WriteModel)> {
         let reason: String = refusal.to_string().chars().take(REASON_LENGTH).collect();
         tracing::warn!(reason, "an outbox row was set aside");
         let text = |name| row.get_str(name).ok().map(|text| text.trim().chars().take(limits::NAME_LENGTH).collect());
@@ -95,7 +100,8 @@ impl SetAsideRow {
             row: (fits && is_plain).then(|| row.to_owned()),
             bytes: (fits && !is_plain).then(bytes),
         };
-        insertion(&records(store), &record)
+        let write = insertion(&records(store), &record)?;
+        Ok((Record { row: None, ..record }.view(), write))
     }
 }
 

@@ -204,6 +204,6 @@ impl Outbox {
         let collection = self.store.collection::<Workspace>(WORKSPACES);
         let query = collection.find(doc! { "_id": { "$in": workspaces } }).projection(doc! { "profile": 1 });
         let found = all(query.batch_size(10_000)).await?.into_iter();
-        Ok(found.map(|row| (row._id, self.profiles.get(&row.profile).ok().cloned())).collect())
+        Ok(found.map(|row| (row._id, self.profiles.of_workspace(&row.profile).ok().cloned())).collect())
     }
 }

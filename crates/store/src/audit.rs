@@ -40,11 +40,11 @@ pub struct AuditRecord {
     /// Also true for a guest who came from the console.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     by_operator: bool,
-    action: AuditAction,
+    pub action: AuditAction,
     target: String,
     target_name: Option<String>,
-    changes: Vec<String>,
-    details: BTreeMap<String, String>,
+    pub changes: Vec<String>,
+    pub details: BTreeMap<String, String>,
     expires_at: Timestamp,
 }
 

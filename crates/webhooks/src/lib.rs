@@ -23,6 +23,7 @@ mod maintenance;
 mod metrics;
 mod notices;
 mod operator;
+mod operator_events;
 mod ordering;
 mod periodic;
 mod preview;
@@ -73,6 +74,7 @@ pub fn tables() -> Vec<Table> {
         fanout::table(),
         log::health::table(),
         notices::table(),
+        operator_events::table(),
         queue::table(),
         queue::reminders::table(),
         replay::table(),

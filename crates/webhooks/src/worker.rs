@@ -17,6 +17,7 @@ use crate::{
     fanout::FanOut,
     maintenance,
     notices::Notifier,
+    operator_events,
     periodic::{FirstError, NamedTask, Periodic},
 };
 
@@ -106,7 +107,13 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
         ("finishing erasures", often, |store, accounts, stop| {
             Box::pin(erasure::resume_abandoned(store, accounts, stop))
         }),
-        ("moving entries to the audit log", often, |store, _, _| Box::pin(audit::move_to_log(store, None))),
+        ("reporting on endpoints", often, |store, accounts, stop| {
+            // In this order, so that the operator hears that an endpoint is failing before hearing that it is off.
+            Box::pin(async move {
+                let reported = operator_events::report_all(store, accounts, stop).await;
+                audit::move_to_log(store, None).await.and(reported)
+            })
+        }),
         ("applying changes of retention", often, |store, accounts, stop| {
             Box::pin(async move {
                 maintenance::apply_retention_changes(store, accounts, accounts.retention_changes().await?, stop).await
@@ -160,8 +167,17 @@ async fn listen(fan_out: Arc<FanOut>, dispatcher: Arc<Dispatcher>) {
 }
 
 impl Running {
-    /// Asks each loop for a pass, in the order in which work flows through them, until a sweep finds nothing to do.
     async fn catch_up(&self) -> Result<()> {
+        self.deliver_all().await?;
+        for periodic in &self.occasional {
+            periodic.run_now().await;
+        }
+        // Those may have made events for the operator.
+        self.deliver_all().await
+    }
+
+    /// Asks each loop for a pass, in the order in which work flows through them, until a sweep finds nothing to do.
+    async fn deliver_all(&self) -> Result<()> {
         loop {
             self.fan_out.periodic.run_now().await;
             let served_before = self.dispatcher.idle().await;
@@ -169,13 +185,9 @@ impl Running {
             let served = self.dispatcher.idle().await;
             self.first_error.check()?;
             if served == served_before {
-                break;
+                return Ok(());
             }
         }
-        for periodic in &self.occasional {
-            periodic.run_now().await;
-        }
-        self.first_error.check()
     }
 
     async fn finish(mut self) -> Result<(), TaskDied> {

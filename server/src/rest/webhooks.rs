@@ -1,4 +1,5 @@
-//! The two families of webhook routes, which are the same operations and serve any workspace.
+//! The families of webhook routes, which are the same operations. Two serve any workspace, and the third serves the
+//! operator's own endpoints.
 
 use axum::middleware;
 
@@ -8,6 +9,7 @@ use super::{deliveries, endpoints, recoveries};
 
 const PLAIN: &str = "/v1/webhooks";
 const ORGANIZATION: &str = "/v1/organization/webhooks";
+const OPERATOR: &str = "/v1/admin/webhooks";
 
 const CREATE: &str = "Register an endpoint, and get its secret";
 const LOG: &str = "List an endpoint's deliveries";
@@ -15,12 +17,6 @@ const REDELIVER: &str = "Send the same event again, as a new delivery";
 const RETRY: &str = "Make a pending delivery due now";
 
 pub fn routes() -> Routes {
-    let plain = common(Routes::about("Webhooks"), PLAIN)
-        .post(PLAIN, endpoints::create, CREATE)
-        .needs(&["name", "url"])
-        .get(&format!("{PLAIN}/{{endpoint}}/deliveries"), deliveries::list, LOG)
-        .post(&format!("{PLAIN}/{{endpoint}}/deliveries/{{delivery}}/redeliver"), deliveries::redeliver, REDELIVER)
-        .post(&format!("{PLAIN}/{{endpoint}}/deliveries/{{delivery}}/retry"), deliveries::retry, RETRY);
     let mut organization = common(Routes::about("Webhooks, in snake_case"), ORGANIZATION)
         .post(ORGANIZATION, endpoints::create_with_optional_name, CREATE)
         .needs(&["url"])
@@ -32,7 +28,19 @@ pub fn routes() -> Routes {
     let with_catalog = |family: Routes, root| {
         family.get(&format!("{root}/events"), endpoints::catalog, "Read the catalog, described per `Accept-Language`")
     };
-    with_catalog(plain, PLAIN).merge(with_catalog(organization, ORGANIZATION))
+    let operators = with_catalog(in_camel_case("Webhooks about webhooks", OPERATOR), OPERATOR).of_operator();
+    with_catalog(in_camel_case("Webhooks", PLAIN), PLAIN)
+        .merge(with_catalog(organization, ORGANIZATION))
+        .merge(operators)
+}
+
+fn in_camel_case(tag: &'static str, root: &str) -> Routes {
+    common(Routes::about(tag), root)
+        .post(root, endpoints::create, CREATE)
+        .needs(&["name", "url"])
+        .get(&format!("{root}/{{endpoint}}/deliveries"), deliveries::list, LOG)
+        .post(&format!("{root}/{{endpoint}}/deliveries/{{delivery}}/redeliver"), deliveries::redeliver, REDELIVER)
+        .post(&format!("{root}/{{endpoint}}/deliveries/{{delivery}}/retry"), deliveries::retry, RETRY)
 }
 
 fn common(routes: Routes, root: &str) -> Routes {

@@ -1,3 +1,4 @@
+mod of_operator;
 mod retention;
 mod save;
 
@@ -128,7 +129,7 @@ impl Accounts {
     }
 
     pub(crate) fn opened(&self, record: &WorkspaceRecord) -> Result<Workspace, Reason> {
-        let profile = self.profiles.get(&record.profile)?.clone();
+        let profile = self.profiles.of_workspace(&record.profile)?.clone();
         Ok(Workspace {
             id: record.id.clone(),
             name: record.name.clone(),

@@ -21,7 +21,7 @@ pub use file::Mistake;
 pub use headers::{Algorithm, Encoding, HeaderSource, Signature, Signed};
 use indexmap::IndexMap;
 pub use portal::{Brand, Image, PortalSettings};
-pub use profiles::{DEFAULT_PROFILE, Profiles, STANDARD_PROFILE};
+pub use profiles::{DEFAULT_PROFILE, Profiles, STANDARD_PROFILE, operator_profile};
 use serde::Deserialize;
 pub use subscription::{covers, wildcard_prefix};
 

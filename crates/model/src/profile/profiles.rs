@@ -1,11 +1,15 @@
 //! Every profile that a process knows: those of the operator's file, and then the built-in ones.
 
-use std::{io, path::Path, sync::Arc};
+use std::{
+    io,
+    path::Path,
+    sync::{Arc, LazyLock},
+};
 
 use indexmap::IndexMap;
 
 use super::{Mistake, Profile, file};
-use crate::Reason;
+use crate::{Reason, WorkspaceId};
 
 /// The profile of a workspace that is created without one, unless the operator has chosen another.
 pub const DEFAULT_PROFILE: &str = "shortn";
@@ -16,6 +20,16 @@ const BUILT_IN: [&str; 3] = [
     include_str!("../../profiles/userkit.toml"),
     include_str!("../../profiles/standard.toml"),
 ];
+
+/// The profile of the operator's own endpoints. No other workspace can have it, and no file can change it.
+pub fn operator_profile() -> &'static Arc<Profile> {
+    static PROFILE: LazyLock<Arc<Profile>> = LazyLock::new(|| {
+        let profiles = Profiles::built_in().with_file(include_str!("../../profiles/operator.toml"));
+        let profile = profiles.expect("the built-in profiles are tested").by_name[0].as_ref().clone();
+        Arc::new(Profile { name: WorkspaceId::OPERATOR.into(), ..profile })
+    });
+    &PROFILE
+}
 
 #[derive(Clone, Debug)]
 pub struct Profiles {
@@ -83,6 +97,11 @@ impl Profiles {
 
     pub fn get(&self, name: &str) -> Result<&Arc<Profile>, Reason> {
         self.by_name.get(name).ok_or_else(|| Reason::NotOneOf { choices: self.names().collect::<Vec<_>>().join(", ") })
+    }
+
+    /// As [`Profiles::get`], for the name that a stored workspace has.
+    pub fn of_workspace(&self, name: &str) -> Result<&Arc<Profile>, Reason> {
+        if name == WorkspaceId::OPERATOR { Ok(operator_profile()) } else { self.get(name) }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

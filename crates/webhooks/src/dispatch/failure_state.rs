@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use crate::{
     endpoints::{EndpointRecord, FailureRecord, records},
+    operator_events::{EVENTS_IN_A_PERIOD, Exhausted, Observation},
     queue::Lease,
 };
 
@@ -23,12 +24,17 @@ pub(super) struct FailureState {
 struct Records {
     current: Option<FailureRecord>,
     stored: Option<FailureRecord>,
+    /// How many exhausted deliveries have had an observation to themselves.
+    named: u32,
 }
 
 impl FailureState {
     pub fn new(endpoint: &EndpointRecord) -> Arc<Self> {
         let stored = endpoint.failing.clone().filter(|_| endpoint.enabled);
-        Arc::new(Self { epoch: endpoint.epoch, records: Mutex::new(Records { current: stored.clone(), stored }) })
+        Arc::new(Self {
+            epoch: endpoint.epoch,
+            records: Mutex::new(Records { current: stored.clone(), stored, named: 0 }),
+        })
     }
 
     pub fn record(&self) -> Option<FailureRecord> {
@@ -60,10 +66,31 @@ impl FailureState {
         if state.current == state.stored {
             return Ok(None);
         }
+        let mut update = doc! { "$set": { "failing": state.current.as_ref().map(to_bson).transpose()? } };
+        let [was, is] = [&state.stored, &state.current].map(|record| record.as_ref().filter(|it| it.is_spell()));
+        let observation = match (was, is) {
+            (None, Some(record)) => Some(Observation::Failing { epoch: self.epoch, failure: record.latest }),
+            (Some(_), None) => Some(Observation::Recovered { epoch: self.epoch }),
+            _ => None,
+        };
+        if let Some(observation) = observation {
+            update.extend(Observation::push(store, [observation])?);
+        }
         state.stored = state.current.clone();
-        let update = doc! { "$set": { "failing": state.current.as_ref().map(to_bson).transpose()? } };
         let write = UpdateOneModel::builder().namespace(records(store).namespace()).filter(self.still_current(lease));
         Ok(Some(write.update(update).build().into()))
+    }
+
+    /// The write that notes deliveries which have failed for good. The first few are named one by one, as the operator
+    /// may hear of each. After those, one observation counts all that are given.
+    pub fn exhausted_write(&self, store: &Store, lease: &Lease, mut deliveries: Vec<Exhausted>) -> Result<WriteModel> {
+        let named = &mut self.records.lock().named;
+        let rest = deliveries.split_off(deliveries.len().min((EVENTS_IN_A_PERIOD - *named) as usize));
+        *named += deliveries.len() as u32;
+        deliveries
+            .extend(rest.into_iter().reduce(|before, last| Exhausted { count: before.count + last.count, ..last }));
+        let write = UpdateOneModel::builder().namespace(records(store).namespace()).filter(lease.filter());
+        Ok(write.update(Observation::push(store, deliveries.into_iter().map(Observation::Exhausted))?).build().into())
     }
 
     /// Matches the endpoint unless it has been switched off, or leased to another worker, since this state was made.

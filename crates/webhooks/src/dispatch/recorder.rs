@@ -1,6 +1,7 @@
 //! Gathers the outcomes of all of a process's endpoints, and stores them in bulk.
 
 use std::{
+    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -8,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use carteiro_model::DeliveryStatus;
 use carteiro_store::{RetryLog, Store};
 use tokio::{
     sync::{mpsc, oneshot},
@@ -17,7 +19,9 @@ use tokio::{
 use super::failure_state::FailureState;
 use crate::{
     Metrics,
+    destination::is_test,
     log::health::HourlyCounts,
+    operator_events::Exhausted,
     queue::{Change, Outcome, OutcomeWrites},
 };
 
@@ -84,16 +88,25 @@ async fn record_all(
             return;
         }
         let (started, mut outcomes, mut failure_records, mut flushes) = (Instant::now(), vec![], vec![], vec![]);
+        let mut exhausted = HashMap::new();
         for message in received.drain(..) {
             match message {
                 Message::Outcome(outcome, failures) => {
                     outcome.attempt().inspect(|attempt| counts.add(outcome.lease.endpoint(), attempt));
                     let write = failures.take_write(&store, &outcome.lease).transpose();
                     failure_records.extend(write.and_then(|write| log.note(write)));
+                    if let Some(delivery) = as_exhausted(&outcome) {
+                        let (.., deliveries) =
+                            exhausted.entry(outcome.lease.endpoint()).or_insert((failures, outcome.lease, Vec::new()));
+                        deliveries.push(delivery);
+                    }
                     outcomes.push(outcome);
                 }
                 Message::Flush(flush) => flushes.push(flush),
             }
+        }
+        for (failures, lease, deliveries) in exhausted.into_values() {
+            failure_records.extend(log.note(failures.exhausted_write(&store, &lease, deliveries)));
         }
         let are_counts_due = !flushes.is_empty() || counts.due_at().is_some_and(|due_at| due_at <= started);
         let counters = if are_counts_due { counts.take(&store) } else { Vec::new() };
@@ -113,6 +126,19 @@ async fn record_all(
             sleep_until(started + if is_awaited { AWAITED_WRITES_EVERY } else { SMALL_WRITES_EVERY }).await;
         }
     }
+}
+
+fn as_exhausted(Outcome { taken, change, .. }: &Outcome) -> Option<Exhausted> {
+    let (Change::Closed(ending), delivery) = (change, &taken.delivery) else { return None };
+    (ending.status == DeliveryStatus::Failed && !is_test(&delivery.event_type, delivery.is_of_example())).then(|| {
+        Exhausted {
+            count: 1,
+            delivery_id: delivery.key.delivery,
+            event_id: delivery.event_id,
+            event_type: delivery.event_type.clone(),
+            error_code: ending.error_code,
+        }
+    })
 }
 
 fn measure(outcome: &Outcome, metrics: &Metrics) {

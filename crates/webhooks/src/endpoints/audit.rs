@@ -1,15 +1,17 @@
 //! How a change to an endpoint gets into the audit log.
 //!
 //! No transaction may write an endpoint. So the write that makes the change also adds its entry to the endpoint's own
-//! document, and the entry is moved from there: by the request, or else by any worker.
+//! document, and the entry is moved from there: by the request, or else by any worker. The operator's event about
+//! the change commits with that move.
 
 use bson::{Document, doc};
 use carteiro_accounts::AuditRecord;
 use carteiro_model::EndpointId;
-use carteiro_store::{Result, Store, all, to_bson};
+use carteiro_store::{Result, Store, Transaction, all, audit, to_bson};
 use serde::Deserialize;
 
 use super::records;
+use crate::operator_events::OperatorEvents;
 
 pub(super) fn by_entry() -> Document {
     doc! { "audit._id": 1 }
@@ -34,9 +36,37 @@ pub(crate) async fn move_to_log(store: &Store, endpoint: Option<EndpointId>) -> 
     let (rows, mut filter) = (records(store).clone_with_type::<Row>(), has_entries());
     filter.extend(endpoint.map(|id| ("_id".to_owned(), id.into())));
     for Row { _id, audit } in all(rows.find(filter).projection(doc! { "audit": 1 })).await? {
-        AuditRecord::write_all(store, &audit).await?;
+        store.transact(|transaction| write_new(transaction, store, _id, &audit)).await?;
         let moved = Vec::from_iter(audit.iter().map(|entry| entry.id));
         rows.update_one(doc! { "_id": _id }, doc! { "$pull": { "audit": { "_id": { "$in": moved } } } }).await?;
     }
     Ok(())
+}
+
+/// Whoever else is moving the same entries conflicts with this, and then finds them in the log.
+async fn write_new(
+    mut transaction: Transaction,
+    store: &Store,
+    endpoint: EndpointId,
+    entries: &[AuditRecord],
+) -> Result<()> {
+    let (log, ids) = (audit::records(store), Vec::from_iter(entries.iter().map(|entry| entry.id)));
+    let written = transaction.all(log.find(doc! { "_id": { "$in": ids } })).await?;
+    let new: Vec<_> = entries.iter().filter(|entry| written.iter().all(|known| known.id != entry.id)).collect();
+    write(&mut transaction, store, endpoint, &new).await
+}
+
+/// Writes entries about `endpoint`, with the operator's events about them.
+pub(super) async fn write(
+    transaction: &mut Transaction,
+    store: &Store,
+    endpoint: EndpointId,
+    entries: &[&AuditRecord],
+) -> Result<()> {
+    for entry in entries {
+        entry.write(store, transaction).await?;
+    }
+    let Some(mut events) = OperatorEvents::if_wanted(store, transaction.session()).await? else { return Ok(()) };
+    entries.iter().try_for_each(|entry| events.add_change(endpoint, entry))?;
+    events.write(store, transaction).await
 }

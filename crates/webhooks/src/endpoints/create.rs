@@ -5,7 +5,7 @@ use carteiro_model::{
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
-use super::{EndpointRecord, fields::first_refusal, owned_by, records};
+use super::{EndpointRecord, audit, fields::first_refusal, owned_by, records};
 use crate::{Webhooks, signing, templates};
 
 /// For the routes on which an endpoint's name may be left out.
@@ -53,7 +53,7 @@ impl Webhooks {
         templates::store(&self.store, transaction.session(), &record).await?;
         records.insert_one(&record).session(transaction.session()).await?;
         let entry = caller.did(&self.store, AuditAction::EndpointCreated, record.id).named(&record.name);
-        entry.write(&self.store, transaction).await?;
+        audit::write(transaction, &self.store, record.id, &[&entry]).await?;
         transaction.outdates(&caller.workspace.id, Outdated::Subscribers);
         Ok(CreatedEndpoint { endpoint: record.view(), secret })
     }

@@ -71,6 +71,11 @@ impl FailureRecord {
         has_hung || self.in_a_row >= SERIOUS_FROM
     }
 
+    /// Whether the operator is to hear of it.
+    pub fn is_spell(&self) -> bool {
+        self.in_a_row >= SERIOUS_FROM
+    }
+
     pub fn note_exhausted(&mut self, event: EventId, profile: &Profile) {
         if self.exhausted.len() < profile.disable_after_exhausted.unwrap_or(0) && !self.exhausted.contains(&event) {
             self.exhausted.push(event);

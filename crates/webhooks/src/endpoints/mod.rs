@@ -28,7 +28,10 @@ use mongodb::Collection;
 pub(crate) use record::{Cleanup, EndpointRecord};
 pub use reencrypt::Reencrypted;
 
-use crate::Webhooks;
+use crate::{
+    Webhooks,
+    operator_events::{by_observation, has_observations},
+};
 
 pub(crate) fn table() -> Table {
     Table::new(ENDPOINTS)
@@ -39,6 +42,7 @@ pub(crate) fn table() -> Table {
         .partial(doc! { "_id": 1, "enabled": 1 }, has_failure())
         .partial(doc! { "notices.id": 1 }, has_notice())
         .partial(audit::by_entry(), audit::has_entries())
+        .partial(by_observation(), has_observations())
         .migration(former_rules::MIGRATION)
 }
 

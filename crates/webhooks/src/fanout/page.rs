@@ -12,7 +12,7 @@ use carteiro_model::{EventId, Reason, Refusal, WorkspaceId, profile::Profile};
 use carteiro_outbox::{
     Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, Registered, SetAsideRow, Subscribers, outbox_order,
 };
-use carteiro_store::{Result, Stamp, all, begin, insertion};
+use carteiro_store::{Result, Stamp, all, begin, insertion, wakeups::Wake};
 use mongodb::{
     ClientSession,
     options::{Hint, WriteModel},
@@ -24,7 +24,7 @@ use super::{
     round_robin::Selection,
     write::{RoutedEvent, commit_or_abort},
 };
-use crate::{events, queue::Written};
+use crate::{events, operator_events::record_set_aside, queue::Written};
 
 const ROWS: usize = 1_000;
 const BYTES: usize = 4 * 1024 * 1024;
@@ -36,6 +36,8 @@ const ROUTING_TIME: Duration = Duration::from_millis(100);
 #[derive(Default)]
 struct Committed {
     written: Written,
+    /// For the operator's events about rows that were set aside.
+    wake: Option<Wake>,
     /// The workspaces that had rows in it.
     served: HashSet<String>,
     /// Where to go on from, when the page filled up.
@@ -57,9 +59,10 @@ impl FanOut {
         if outcome.as_ref().is_err_and(|error| error.is_duplicate_key() || error.is_transient()) {
             outcome = self.transact(session, &selection, &workspaces, true).await;
         }
-        let Committed { written, served, rest_from } = outcome?;
+        let Committed { written, wake, served, rest_from } = outcome?;
 
         written.announce(&self.handoff);
+        wake.into_iter().for_each(|wake| self.store.wakeups().announce(wake));
         if let Some(lower_bound) = rest_from {
             let mut waiting = self.waiting.lock();
             for workspace in selection.into_keys() {
@@ -113,7 +116,7 @@ impl FanOut {
 
         let mut page = Committed::default();
         let (mut routed, mut writes, mut taken, mut owed) = (Vec::new(), Vec::new(), 0, 0);
-        let started = Instant::now();
+        let (started, mut set_aside) = (Instant::now(), Vec::new());
         while taken < rows.len() && owed < DELIVERIES && (taken == 0 || started.elapsed() < ROUTING_TIME) {
             let row = &rows[taken];
             taken += 1;
@@ -126,7 +129,11 @@ impl FanOut {
                     owed += event.recipients.len();
                     routed.push(event);
                 }
-                Err(refusal) => writes.push(SetAsideRow::insertion(&self.store, row, &refusal)?),
+                Err(refusal) => {
+                    let (row, insertion) = SetAsideRow::with_insertion(&self.store, row, &refusal)?;
+                    set_aside.push(row);
+                    writes.push(insertion);
+                }
             }
         }
         is_full |= taken < rows.len();
@@ -134,6 +141,9 @@ impl FanOut {
         page.rest_from =
             rows.last().filter(|_| is_full).map(|row| row.get_timestamp("stamp").map_or(Stamp::ZERO, Stamp));
 
+        if !set_aside.is_empty() {
+            page.wake = record_set_aside(&self.store, session, &set_aside).await?;
+        }
         writes.push(self.store.removal(OUTBOX, &rows, session).await?);
         page.written = self.write_events(session, &routed, writes).await?;
         Ok(page)

@@ -8,6 +8,7 @@ use crate::{
     Timing,
     endpoints::{audit, records},
     log::health,
+    operator_events,
     queue::{self, Lease, LeaseHolder, Leases},
     replay, templates,
 };
@@ -20,6 +21,7 @@ pub(crate) async fn purge_page(store: &Store, lease: &Lease) -> Result<bool> {
     health::remove_all(store, lease.endpoint()).await?;
     replay::remove_recoveries(store, lease.endpoint()).await?;
     templates::remove_all(store, lease.endpoint()).await?;
+    operator_events::forget_endpoint(store, lease.endpoint()).await?;
     audit::move_to_log(store, Some(lease.endpoint())).await?;
     records(store).delete_one(doc! { "_id": lease.endpoint() }).await?;
     Ok(false)

@@ -139,7 +139,7 @@ async fn read(store: &Store, worker: WorkerId, endpoints: &[EndpointId]) -> Resu
     let asked_at = Instant::now();
     let pipeline = [
         doc! { "$match": { "_id": { "$in": endpoints } } },
-        doc! { "$set": { "leaseLeftMs": { "$subtract": ["$leaseUntil", "$$NOW"] }, "formerRules": "$$REMOVE" } },
+        doc! { "$set": { "leaseLeftMs": { "$subtract": ["$leaseUntil", "$$NOW"] }, "formerRules": "$$REMOVE", "observations": "$$REMOVE" } },
     ];
     let found = all(records(store).aggregate(pipeline).with_type::<EndpointRecord>().batch_size(10_000)).await?;
     let with_holder = |endpoint: EndpointRecord| {

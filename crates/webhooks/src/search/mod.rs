@@ -99,7 +99,7 @@ impl Searcher<'_> {
         let filter = self.own(doc! { "searchKeys": { "$in": search_keys } });
         let Some(workspace) = self.workspace else {
             let found = events.distinct("workspaceId", filter).hint(Hint::Keys(search_key_order())).await?;
-            return Ok(found.iter().filter_map(|id| id.as_str()?.parse().ok()).collect());
+            return Ok(found.iter().filter_map(|id| id.as_str()?.to_owned().try_into().ok()).collect());
         };
         let any = events.find_one(filter).hint(Hint::Keys(search_key_order())).projection(doc! { "_id": 1 }).await?;
         Ok(any.map(|_| workspace.clone()).into_iter().collect())
