@@ -10,6 +10,7 @@ async fn main() {
     if let Err(error) = &outcome {
         eprintln!("carteiro: {}", format!("{error:#}").replace('\n', " "));
     }
+    carteiro_traces::stop();
     // Returning would drop the runtime's tasks in any order, and the MongoDB driver's panic when they lose each other.
     process::exit(outcome.is_err().into());
 }

@@ -13,7 +13,7 @@ use crate::{
     ApiResult, DEADLINE, Routes, Shared,
     answers::Accepted,
     auth::MayPublish,
-    input::{Idempotency, parse_object},
+    input::{Idempotency, TraceParent, parse_object},
     texts::Texts,
 };
 
@@ -43,6 +43,7 @@ async fn publish_one(
     State(services): State<Shared>,
     _: MayPublish,
     Idempotency(key): Idempotency,
+    TraceParent(parent): TraceParent,
     body: Body,
 ) -> ApiResult<Accepted<PublishedOne>> {
     // The workspace, and so its own limit, is not known until the body has been read.
@@ -51,7 +52,7 @@ async fn publish_one(
     let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(largest).on("data"))?;
     let input = parse_object(&text)?;
     drop(text);
-    let mut ids = publish(&services, Publication::single(input, key.as_ref())?).await?;
+    let mut ids = publish(&services, Publication::single(input, key.as_ref())?.in_trace(parent)).await?;
     Ok(Accepted(PublishedOne { id: ids.pop() }))
 }
 
@@ -59,6 +60,7 @@ async fn publish_batch(
     State(services): State<Shared>,
     _: MayPublish,
     Idempotency(key): Idempotency,
+    TraceParent(parent): TraceParent,
     body: Body,
 ) -> ApiResult<Accepted<PublishedBatch>> {
     let upload = services.uploads.read_publication(body, limits::BATCH_SIZE).await?;
@@ -70,7 +72,7 @@ async fn publish_batch(
     };
     let inputs = events.iter().enumerate().map(parse).collect::<Result<_, _>>()?;
     drop(text);
-    let ids = publish(&services, Publication::batch(inputs, key.as_ref())?).await?;
+    let ids = publish(&services, Publication::batch(inputs, key.as_ref())?.in_trace(parent)).await?;
     Ok(Accepted(PublishedBatch { ids }))
 }
 

@@ -21,6 +21,7 @@ use utoipa::ToSchema;
 use crate::{ApiError, ApiResult, Shared, spelling::Spelling};
 
 pub const IDEMPOTENCY_HEADER: &str = "Idempotency-Key";
+pub const TRACE_HEADER: &str = "traceparent";
 const DISCARD_TIME: Duration = Duration::from_secs(10);
 
 fn unreadable(cause: impl Display) -> Reason {
@@ -139,6 +140,18 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
         let key =
             parts.headers.get(IDEMPOTENCY_HEADER).map(|value| str::from_utf8(value.as_bytes()).map_err(unreadable));
         Ok(Self(key.map(|key| IdempotencyKey::parse(key?)).transpose().on(IDEMPOTENCY_HEADER)?))
+    }
+}
+
+/// The publisher's own span. It is not even read while traces are off.
+pub struct TraceParent(pub Option<String>);
+
+impl<S: Sync> FromRequestParts<S> for TraceParent {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        let header = carteiro_traces::is_on().then(|| parts.headers.get(TRACE_HEADER)).flatten();
+        Ok(Self(header.and_then(|value| value.to_str().ok()).map(str::to_owned)))
     }
 }
 

@@ -21,6 +21,7 @@ pub const BOUND_ADDRESS: &str = "CARTEIRO_BOUND_ADDRESS";
 
 pub const CONFIG: &str = "CARTEIRO_CONFIG";
 pub const DEFAULT_PROFILE: &str = "CARTEIRO_DEFAULT_PROFILE";
+pub const RELAY_URL: &str = "CARTEIRO_RELAY_URL";
 
 /// Named values, of which a blank one counts as unset.
 #[derive(Clone, Default)]

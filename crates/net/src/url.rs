@@ -77,6 +77,10 @@ impl EndpointUrl {
         self.url.host_str().unwrap_or_default()
     }
 
+    pub fn port(&self) -> u16 {
+        self.url.port_or_known_default().unwrap_or_default()
+    }
+
     pub fn same_origin(&self, other: &Self) -> bool {
         self.url.origin() == other.url.origin()
     }

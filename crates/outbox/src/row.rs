@@ -39,6 +39,8 @@ pub struct Row<'a> {
     channels: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     search_keys: &'a [SearchKey],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    traceparent: Option<&'a str>,
     stamp: Stamp,
 }
 
@@ -53,6 +55,7 @@ impl<'a> Row<'a> {
             aggregate: event.aggregate.as_ref(),
             channels: &event.channels,
             search_keys: &[],
+            traceparent: None,
             stamp: Stamp::ZERO,
         }
     }
@@ -60,6 +63,10 @@ impl<'a> Row<'a> {
     /// Adds the keys that cannot be worked out from the event itself.
     pub fn found_by(self, search_keys: &'a [SearchKey]) -> Self {
         Self { search_keys, ..self }
+    }
+
+    pub fn in_trace(self, traceparent: Option<&'a str>) -> Self {
+        Self { traceparent, ..self }
     }
 }
 
@@ -72,6 +79,8 @@ pub struct Entry {
     pub search_keys: Vec<SearchKey>,
     /// It was erased while it waited, and its `data` is now empty.
     pub is_erased: bool,
+    /// The application's own span. In a row that has an `id`, it is the span of publishing.
+    pub traceparent: Option<String>,
 }
 
 impl Entry {
@@ -106,7 +115,7 @@ impl Entry {
 
     pub(crate) fn read_with_any_stamp(row: &RawDocument) -> Result<Self, Refusal> {
         let (mut id, mut stamp, mut input) = (None, Stamp::ZERO, EventInput::default());
-        let (mut search_keys, mut is_erased) = (Vec::new(), false);
+        let (mut search_keys, mut is_erased, mut traceparent) = (Vec::new(), false, None);
         for member in row {
             let (name, value) = member.map_err(|error| Reason::Unreadable { detail: error.to_string() })?;
             let malformed = |detail: String| Reason::Malformed { detail }.on(name.as_str());
@@ -123,6 +132,8 @@ impl Entry {
                     search_keys = keys.into_iter().flatten().filter_map(key).collect();
                 }
                 (ERASED, RawBsonRef::Boolean(flag)) => is_erased = flag,
+                // No event is held back over its trace, so anything will do.
+                ("traceparent", _) => traceparent = text().ok().filter(|text| text.len() <= limits::NAME_LENGTH),
                 ("workspaceId", _) => input.workspace_id = Some(text()?),
                 ("type", _) => input.event_type = Some(text()?),
                 ("environment", _) => input.environment = Some(text()?),
@@ -146,6 +157,6 @@ impl Entry {
             Some(WorkspaceId::OPERATOR) if id.is_some() => NewEvent::parse_in(WorkspaceId::of_operator(), input)?,
             _ => NewEvent::parse(input)?,
         };
-        Ok(Self { id, stamp, event, search_keys, is_erased })
+        Ok(Self { id, stamp, event, search_keys, is_erased, traceparent })
     }
 }

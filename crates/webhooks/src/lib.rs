@@ -48,7 +48,7 @@ pub use maintenance::{PurgeProgress, purge_endpoints};
 pub use metrics::{Metrics, register_backlog};
 pub use operator::{FailingEndpoint, Trace};
 pub use preview::{Draft, RecentPreview};
-pub use publish::{Publication, Publisher};
+pub use publish::{EventAnswer, IndependentEvent, Publication, Publisher};
 pub use timing::Timing;
 pub use worker::Worker;
 

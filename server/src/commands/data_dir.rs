@@ -53,6 +53,11 @@ impl DataDir {
         }
     }
 
+    /// Whether `carteiro local` has run in it.
+    pub fn exists(&self) -> bool {
+        self.path.join(ENV).exists()
+    }
+
     pub fn saved(&self) -> Result<Variables> {
         Variables::of_file(&self.path.join(ENV))
     }

@@ -5,6 +5,7 @@ mod data_dir;
 mod listen;
 mod local;
 mod publish;
+mod relay;
 mod samples;
 mod secrets;
 pub mod serve;
@@ -47,6 +48,9 @@ enum Command {
     Listen(listen::Listen),
     /// Publish an event
     Publish(publish::Publish),
+    /// Publish events from a table in your application's own database
+    #[command(subcommand)]
+    Relay(relay::Relay),
     /// Manage workspaces
     #[command(subcommand)]
     Workspace(workspace::Workspace),
@@ -71,6 +75,7 @@ impl Cli {
             Command::Serve(command) => command.run().await,
             Command::Listen(command) => command.run().await,
             Command::Publish(command) => command.run().await,
+            Command::Relay(command) => command.run().await,
             Command::Workspace(command) => command.run().await,
             Command::SignInLink(command) => command.run().await,
             Command::ConsoleLink(command) => command.run().await,

@@ -70,6 +70,7 @@ pub fn start(
     stop: CancellationToken,
 ) -> Result<impl Future<Output = Result<()>>> {
     rlimit::increase_nofile_limit(u64::MAX)?;
+    carteiro_traces::start(services.settings.net.extra_roots.as_deref());
     let worker = (role != Role::Api).then(|| services.worker(services.settings.timing)).transpose()?;
     if !services.accounts.is_enabled() {
         tracing::warn!("events are held until PLATFORM_WEBHOOKS_ENABLED is 1 and WEBHOOK_SECRET_KEY is set");

@@ -1,4 +1,6 @@
-use axum::extract::State;
+use std::sync::Arc;
+
+use axum::{Extension, extract::State};
 use carteiro_store::Error;
 use carteiro_webhooks::register_backlog;
 use prometheus_client::{encoding::text::encode, metrics::gauge::ConstGauge, registry::Registry};
@@ -26,7 +28,20 @@ async fn metrics(State(services): State<Shared>, _: MayMeasure) -> ApiResult<Ope
     registry.register("storage_up", "Whether the backlog could be read from MongoDB", storage_up);
     services.meters.register(&mut registry);
     services.links.iter().for_each(|links| links.register_meters(&mut registry));
+    encoded(&registry)
+}
+
+pub async fn of_relay(
+    Extension(metrics): Extension<Arc<carteiro_relay::Metrics>>,
+    _: MayMeasure,
+) -> ApiResult<OpenMetrics> {
+    let mut registry = Registry::with_prefix("carteiro");
+    metrics.register(&mut registry);
+    encoded(&registry)
+}
+
+fn encoded(registry: &Registry) -> ApiResult<OpenMetrics> {
     let mut text = String::new();
-    encode(&mut text, &registry).map_err(Error::fault)?;
+    encode(&mut text, registry).map_err(Error::fault)?;
     Ok(OpenMetrics(text))
 }

@@ -18,7 +18,7 @@ mod operators;
 mod recoveries;
 mod webhooks;
 
-use std::convert::identity;
+use std::{convert::identity, sync::Arc};
 
 use axum::{
     Extension, Router,
@@ -27,6 +27,7 @@ use axum::{
     http::header::ACCEPT,
     middleware::{self, Next},
     response::{IntoResponse, Response},
+    routing::get,
 };
 use carteiro_api::{ApiError, ApiResult, DEADLINE, Routes, Shared, events, visitors};
 use carteiro_model::{Reason, Source};
@@ -77,6 +78,12 @@ pub fn worker_router(services: Shared) -> Router {
     also_under(services.accounts.public_url().prefix(), routes, identity, no_such_route)
 }
 
+/// What a relay serves.
+pub(crate) fn relay_router(services: Shared, metrics: Arc<carteiro_relay::Metrics>) -> Router {
+    let routes = Router::new().route("/healthz", get(health::alive)).route("/metrics", get(metrics::of_relay));
+    finish(routes.layer(Extension(metrics)), services).fallback(no_such_route)
+}
+
 /// What a process serves until its database is ready.
 pub fn starting_router() -> Router {
     starting_router_under("")
@@ -84,7 +91,7 @@ pub fn starting_router() -> Router {
 
 pub(crate) fn starting_router_under(prefix: &str) -> Router {
     let unavailable = async || ApiError::from(Reason::Unavailable);
-    let routes = Router::new().route("/healthz", axum::routing::get(health::alive)).fallback(unavailable);
+    let routes = Router::new().route("/healthz", get(health::alive)).fallback(unavailable);
     also_under(prefix, routes, identity, unavailable)
 }
 

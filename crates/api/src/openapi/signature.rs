@@ -11,7 +11,10 @@ use crate::{
     answers::{Accepted, AcceptedOrDryRun, Created, OPEN_METRICS, OpenMetrics, SVG, Svg, Upserted},
     auth::{AsOperator, InWorkspace, MayMeasure, MayPublish, WORKSPACE_HEADER},
     client::ClientAddress,
-    input::{IDEMPOTENCY_HEADER, Id, Idempotency, JsonBody, NamedProfile, Paging, PagingFields, Query},
+    input::{
+        IDEMPOTENCY_HEADER, Id, Idempotency, JsonBody, NamedProfile, Paging, PagingFields, Query, TRACE_HEADER,
+        TraceParent,
+    },
 };
 
 pub trait Signature<Inputs> {
@@ -93,6 +96,7 @@ described! {
         it.takes_header(WORKSPACE_HEADER, "With an operator key: the workspace to act in.", &[404, 422]);
     },
     [] Idempotency => |it| it.takes_header(IDEMPOTENCY_HEADER, "For 24 hours, a repeat gets the first answer.", &[400, 422]),
+    [] TraceParent => |it| it.takes_header(TRACE_HEADER, "Joins the event's spans to your own trace.", &[]),
     [] ClientAddress => |it| it.refusals.extend([403, 404, 429]),
     [] NamedProfile => |it| it.refusals.extend([404]),
     [T] Id<T> => |it| it.refusals.extend([404, 422]),

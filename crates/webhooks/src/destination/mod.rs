@@ -17,6 +17,7 @@ use carteiro_model::{
 };
 use carteiro_net::{EndpointUrl, Outcome};
 use carteiro_store::{Clock, Error, Result};
+use carteiro_traces::{AttemptFacts, AttemptSpan};
 use client::Authorization;
 pub(crate) use client::{Client, ClientSettings, Clients, Credentials};
 pub(crate) use curl::curl_command;
@@ -87,6 +88,19 @@ impl Destination {
 
     pub fn timeout(&self) -> Duration {
         self.timeout
+    }
+
+    /// `None` while traces are off. The receiver is told nothing of it.
+    pub fn start_span(&self, message: &Message<'_>, parent: Option<&str>) -> Option<AttemptSpan> {
+        AttemptSpan::start(parent, || AttemptFacts {
+            workspace: &self.workspace,
+            endpoint: self.endpoint,
+            server: (self.url.host(), self.url.port()),
+            event_id: self.profile.show_event_id(message.event),
+            event_type: message.event_type,
+            delivery: message.delivery,
+            number: message.attempt_number,
+        })
     }
 
     /// A 2xx is a success. Any other answer, or none, is an `Ok` whose attempt has an `error_code`. An `Err` means that

@@ -104,15 +104,17 @@ impl AttemptContext {
     ///
     /// The endpoint worker holds the socket of its first request, and each further one comes with its own.
     pub async fn run(self: Arc<Self>, ready: Ready, _socket: Option<Permit>) -> Result<bool> {
-        let Ready { taken, body: Body { bytes, sequence, .. }, memory } = ready;
+        let Ready { taken, body: Body { bytes, sequence, traceparent, .. }, memory } = ready;
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
         let (event, event_type, is_example) =
             (delivery.event_id, delivery.event_type.as_str(), delivery.is_of_example());
         let (id, has_template) = (delivery.key.delivery, delivery.template.is_some());
         let message = Message { delivery: id, event, event_type, attempt_number, sequence, is_example, has_template };
         let body = Bytes::from_owner(Budgeted(bytes, memory));
+        let span = self.destination.start_span(&message, traceparent.as_deref());
         let Sent { attempt, response, retry_after } =
             self.destination.send(message, body, || self.body_again(delivery)).await?;
+        span.into_iter().for_each(|span| span.end(&attempt));
         self.failures.note(&attempt, self.service_time);
 
         let succeeded = attempt.error_code.is_none();

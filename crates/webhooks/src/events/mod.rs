@@ -79,6 +79,9 @@ pub(crate) struct EventRow {
     /// It is a type's example that someone sent as a test, and so was never routed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_example: bool,
+    /// The span in which it was published, if traces were on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traceparent: Option<String>,
     /// A query that has no use for it leaves it out.
     #[serde(default, with = "serde_bytes")]
     pub body: Vec<u8>,
@@ -109,6 +112,7 @@ impl EventRow {
             stamp: Some(Stamp::ZERO),
             erased: false,
             is_example: false,
+            traceparent: None,
             body: profile.render_body(facts),
         }
     }

@@ -95,6 +95,6 @@ impl FanOut {
         };
         let search_keys: BTreeSet<_> = batch.iter().flat_map(ReceiptRow::all_search_keys).collect();
         let (id, search_keys) = (Some(self.store.clock().new_id()), search_keys.into_iter().collect());
-        Ok(Entry { id, stamp: first.stamp, event, search_keys, is_erased: false })
+        Ok(Entry { id, stamp: first.stamp, event, search_keys, is_erased: false, traceparent: None })
     }
 }

@@ -4,6 +4,7 @@ use carteiro_accounts::Workspace;
 use carteiro_model::{EventId, Timestamp};
 use carteiro_outbox::{Entry, Subscribers, routing::Stage};
 use carteiro_store::{Clock, Result, Stamp, commit};
+use carteiro_traces::PublishSpan;
 use mongodb::{ClientSession, options::WriteModel};
 
 use super::{FanOut, positions::Positions};
@@ -79,7 +80,7 @@ impl FanOut {
         let mut numbers = Numbers::take(&self.store, &workspaces).await?;
         let ordered = events.iter().filter(|event| event.is_ordered()).map(|event| &event.workspace.id).collect();
         let mut positions = Positions::read(&self.store, session, ordered).await?;
-        let mut writes = DeliveryWrites::new(&self.store);
+        let (mut writes, mut spans) = (DeliveryWrites::new(&self.store), Vec::new());
         for event in events {
             let RoutedEvent { entry, workspace, recipients } = event;
             let (id_and_time, sequence) = (event.id_and_time(self.store.clock()), numbers.next_for(workspace));
@@ -89,9 +90,19 @@ impl FanOut {
             if row.erased {
                 row.body.clear();
             }
+            row.traceparent = entry.id.and(entry.traceparent.clone());
+            // It has had no span yet, unless it came through a publisher.
+            if row.traceparent.is_none()
+                && let Some(span) = PublishSpan::start(entry.traceparent.as_deref(), &workspace.id, &row.event_type)
+            {
+                row.traceparent = span.traceparent();
+                spans.push((span, workspace.profile.show_event_id(row.id)));
+            }
             writes.add_event(row, event.is_ordered().then(|| positions.next_for(&workspace.id)), recipients, workspace);
         }
         also.extend(positions.writes(&self.store));
-        writes.write(session, also).await
+        let written = writes.write(session, also).await?;
+        spans.into_iter().for_each(|(span, id)| span.end(Ok(&id)));
+        Ok(written)
     }
 }

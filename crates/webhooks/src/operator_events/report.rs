@@ -88,6 +88,9 @@ async fn report_page(
     };
     let known = transaction.all(topics(store).find(their_topics)).await?;
     let mut known: HashMap<_, _> = known.into_iter().map(|topic| (topic.id.clone(), topic)).collect();
+    let is_gone = |id: &&String| endpoints.iter().all(|endpoint| endpoint.id.to_string() != **id);
+    let gone = doc! { "_id": { "$in": Vec::from_iter(known.keys().filter(is_gone)) } };
+    topics(store).delete_many(gone).session(transaction.session()).await?;
     let workspaces = accounts.workspaces(Vec::from_iter(endpoints.iter().map(|it| &it.workspace_id))).await?;
     // The others are being purged, or wait for a worker that has their profile.
     endpoints.retain(|endpoint| workspaces.contains_key(&endpoint.workspace_id));

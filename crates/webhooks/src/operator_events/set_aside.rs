@@ -18,7 +18,10 @@ pub(crate) async fn record_set_aside(
     session: &mut ClientSession,
     rows: &[SetAsideRow],
 ) -> Result<Option<Wake>> {
-    let Some(mut events) = OperatorEvents::if_wanted(store, session).await? else { return Ok(None) };
+    let Some(mut events) = OperatorEvents::if_wanted(store, session).await? else {
+        topics(store).delete_one(doc! { "_id": OUTBOX_TOPIC }).session(session).await?;
+        return Ok(None);
+    };
     let stored = topics(store).find_one(doc! { "_id": OUTBOX_TOPIC }).session(&mut *session).await?;
     let (mut topic, now) = (stored.unwrap_or_else(|| Topic::new(OUTBOX_TOPIC)), store.clock().now());
     let mut due = Vec::from_iter(topic.allowance.release(now));

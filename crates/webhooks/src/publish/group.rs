@@ -7,7 +7,7 @@ use carteiro_outbox::{NewEvent, Registered, Registration, SearchKey, workspaces_
 use carteiro_store::Result;
 
 use super::{
-    Publication, Request, Writer,
+    EventAnswer, Publication, Request, Writer,
     cache::{CachedWorkspace, WorkspaceCache},
     recipients::Routed,
 };
@@ -25,6 +25,7 @@ pub(super) struct Checked {
     /// The id as the workspace's profile shows it.
     pub shown_id: String,
     pub search_keys: Vec<SearchKey>,
+    pub traceparent: Option<String>,
     pub cached: Arc<CachedWorkspace>,
     /// Its type, if that has a schema which its data has yet to be validated against.
     pub to_validate: Option<Arc<Registration>>,
@@ -40,7 +41,7 @@ impl Accepted {
         self.checked.iter().zip(&self.request.publication.events)
     }
 
-    pub fn answer(self, answer: Result<Vec<String>>) {
+    pub fn answer(self, answer: Result<Vec<EventAnswer>>) {
         let _ = self.request.caller.send(answer);
     }
 }
@@ -85,6 +86,7 @@ impl Writer {
                 id,
                 shown_id,
                 search_keys,
+                traceparent: publication.traceparent(index).map(str::to_owned),
                 cached: cached.clone(),
                 to_validate,
                 refusal,

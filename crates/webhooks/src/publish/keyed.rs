@@ -7,12 +7,12 @@ use carteiro_outbox::NewEvent;
 use carteiro_store::{Result, Transaction, idempotency::Answers};
 
 use super::{
-    Writer,
+    EventAnswer, Writer,
     group::{Accepted, Checked},
     write::{EXTRA_DELIVERIES, Published},
 };
 
-type Answer = Result<Vec<String>, Refusal>;
+type Answer = Result<Vec<EventAnswer>, Refusal>;
 
 /// A request whose group could not commit, and how many extra deliveries it may write by itself.
 pub(super) struct Retry(Accepted, usize);
@@ -69,7 +69,7 @@ fn replay_or_add<'a>(
     if let Some(claim) = &publication.claim
         && let Some(first) = known.recall(claim)?
     {
-        return Ok(text(first).split_whitespace().map(str::to_owned).collect());
+        return Ok(text(first).split_whitespace().map(|id| Ok(id.into())).collect());
     }
     let (mut ids, mut new_rows, mut new_claims) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (checked, event)) in accepted.events().enumerate() {
@@ -77,7 +77,11 @@ fn replay_or_add<'a>(
         let first = claim.map_or(Ok(None), |claim| known.recall(claim)).on("idempotencyKey");
         match (first, checked.refusal.clone()) {
             (Ok(Some(first)), _) => {
-                ids.push(text(first));
+                ids.push(Ok(text(first)));
+                continue;
+            }
+            (Err(refusal), _) | (_, Some(refusal)) if publication.is_independent() => {
+                ids.push(Err(refusal));
                 continue;
             }
             (Err(refusal), _) | (_, Some(refusal)) => {
@@ -90,11 +94,11 @@ fn replay_or_add<'a>(
             known.remember(claim, checked.shown_id.clone().into());
             new_claims.push(claim);
         }
-        ids.push(checked.shown_id.clone());
+        ids.push(Ok(checked.shown_id.clone()));
         new_rows.push((checked, event));
     }
     if let Some(claim) = &publication.claim {
-        known.remember(claim, ids.join(" ").into());
+        known.remember(claim, Vec::from_iter(ids.iter().flatten().map(String::as_str)).join(" ").into());
     }
     rows.append(&mut new_rows);
     Ok(ids)

@@ -7,6 +7,7 @@
 
 mod cache;
 mod group;
+mod independent;
 mod keyed;
 mod publication;
 mod recipients;
@@ -17,10 +18,11 @@ use std::{mem, sync::Arc};
 
 use cache::WorkspaceCache;
 use carteiro_accounts::Accounts;
-use carteiro_model::Reason;
+use carteiro_model::{Reason, Refusal};
 use carteiro_outbox::EventTypes;
 use carteiro_store::{Error, Pool, Result, Store};
 use group::Accepted;
+pub use independent::IndependentEvent;
 pub use publication::Publication;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
@@ -39,10 +41,13 @@ const GROUP_BYTES: usize = 1024 * 1024;
 /// for MongoDB, so two at once are quicker, but a smaller group is not worth a round trip of its own.
 const WORTH_OVERLAPPING: usize = 24;
 
+/// The id that receivers will see. Only an event of an independent publication can be refused by itself.
+pub type EventAnswer = Result<String, Refusal>;
+
 /// A publication whose caller is waiting for its answer.
 struct Request {
     publication: Publication,
-    caller: oneshot::Sender<Result<Vec<String>>>,
+    caller: oneshot::Sender<Result<Vec<EventAnswer>>>,
     memory: OwnedSemaphorePermit,
 }
 
@@ -61,6 +66,7 @@ pub struct Publisher {
     /// Those that fill a group by themselves have a task of their own, so that the others do not wait for their writes.
     large_requests: mpsc::UnboundedSender<Request>,
     memory: Arc<Semaphore>,
+    accounts: Accounts,
 }
 
 impl Publisher {
@@ -75,11 +81,28 @@ impl Publisher {
             requests
         };
         let (requests, large_requests) = (spawn("publishing"), spawn("publishing large batches"));
-        Self { requests, large_requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)) }
+        Self { requests, large_requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)), accounts: writer.accounts }
     }
 
     /// Returns the ids that receivers will see, once a majority has the events. It is safe to drop this future.
     pub async fn publish(&self, publication: Publication) -> Result<Vec<String>> {
+        Ok(self.publish_traced(publication).await?.into_iter().collect::<Result<_, _>>()?)
+    }
+
+    async fn publish_traced(&self, mut publication: Publication) -> Result<Vec<EventAnswer>> {
+        let spans = publication.start_spans();
+        let outcome = self.commit(publication).await;
+        for (index, span) in spans.into_iter().enumerate() {
+            match outcome.as_ref().map(|answers| answers.get(index)) {
+                Ok(Some(Ok(id))) => span.end(Ok(id)),
+                Ok(Some(Err(refusal))) | Err(Error::Refused(refusal)) => span.end(Err(&refusal.reason)),
+                _ => span.end(Err(&Reason::Unavailable)),
+            }
+        }
+        outcome
+    }
+
+    async fn commit(&self, publication: Publication) -> Result<Vec<EventAnswer>> {
         let size: usize = publication.events.iter().map(|event| event.data.get().len() + EVENT_OVERHEAD).sum();
         let memory = self.memory.clone().try_acquire_many_owned(size as u32).map_err(|_| Reason::Unavailable)?;
         let (caller, answer) = oneshot::channel();

@@ -4,8 +4,9 @@ use carteiro_store::{
     Result,
     idempotency::{Claim, IdempotencyKey},
 };
+use carteiro_traces::PublishSpan;
 
-/// The events of one request, which are accepted or refused together.
+/// The events of one request, which are mostly accepted or refused together.
 pub struct Publication {
     pub(super) events: Vec<NewEvent>,
     /// For each event, the claim of its own `idempotencyKey`.
@@ -14,18 +15,28 @@ pub struct Publication {
     pub(super) search_keys: Vec<Vec<SearchKey>>,
     /// The claim of the request's `Idempotency-Key`.
     pub(super) claim: Option<Claim>,
-    /// Whether a refusal names its event by index.
-    is_batch: bool,
+    /// For each event, the span that it is published in. It is empty while traces are off.
+    traceparents: Vec<Option<String>>,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Single,
+    /// A refusal names its event by index.
+    Batch,
+    /// Each event is accepted or refused by itself. All of them have keys.
+    Independent,
 }
 
 impl Publication {
     pub fn single(input: EventInput, key: Option<&IdempotencyKey>) -> Result<Self> {
-        Self::new(vec![input], key, false)
+        Self::new(vec![input], key, Kind::Single)
     }
 
     pub fn batch(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>) -> Result<Self> {
         Self::check_batch_length(inputs.len())?;
-        Self::new(inputs, key, true)
+        Self::new(inputs, key, Kind::Batch)
     }
 
     pub fn check_batch_length(length: usize) -> Result<(), Refusal> {
@@ -35,28 +46,72 @@ impl Publication {
         Ok(())
     }
 
-    fn new(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>, is_batch: bool) -> Result<Self> {
-        let mut this =
-            Self { events: Vec::new(), event_claims: Vec::new(), search_keys: Vec::new(), claim: None, is_batch };
-        let mut event_keys = Vec::new();
-        for (index, mut input) in inputs.into_iter().enumerate() {
-            let typed_key = input.idempotency_key.take();
-            let event_key = typed_key.as_deref().map(IdempotencyKey::parse).transpose().on("idempotencyKey");
-            let event_key = event_key.map_err(|refusal| this.at(index, refusal))?;
-            let event = NewEvent::parse(input).map_err(|refusal| this.at(index, refusal))?;
-            this.search_keys
-                .push(event_key.iter().chain(key).map(|key| SearchKey::idempotency(key.expose())).collect());
-            this.event_claims
-                .push(event_key.map(|key| key.claim(Some(&event.workspace), "event", &event)).transpose()?);
-            this.events.push(event);
-            event_keys.push(typed_key);
+    fn empty(kind: Kind) -> Self {
+        let (events, event_claims, search_keys, traceparents) = Default::default();
+        Self { events, event_claims, search_keys, claim: None, traceparents, kind }
+    }
+
+    fn new(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>, kind: Kind) -> Result<Self> {
+        let (mut this, mut event_keys) = (Self::empty(kind), Vec::new());
+        for (index, input) in inputs.into_iter().enumerate() {
+            event_keys.extend(key.map(|_| input.idempotency_key.clone()));
+            let (event, event_key) = parse(input).map_err(|refusal| this.at(index, refusal))?;
+            this.push(event, event_key, key)?;
         }
         if let Some(key) = key {
             let workspaces = workspaces_of(&this.events);
-            let claim = key.claim(None, "publish", &(is_batch, &this.events, event_keys))?;
+            let claim = key.claim(None, "publish", &(kind == Kind::Batch, &this.events, event_keys))?;
             this.claim = Some(claim.about(workspaces.first().filter(|_| workspaces.len() == 1)));
         }
         Ok(this)
+    }
+
+    /// Each event comes with its key, and with the span that it is to be published in.
+    pub(super) fn independent(events: Vec<(NewEvent, IdempotencyKey, Option<String>)>) -> Result<Self> {
+        let mut this = Self::empty(Kind::Independent);
+        for (event, key, traceparent) in events {
+            this.push(event, Some(key), None)?;
+            this.traceparents.extend(carteiro_traces::is_on().then_some(traceparent));
+        }
+        Ok(this)
+    }
+
+    fn push(
+        &mut self,
+        event: NewEvent,
+        own: Option<IdempotencyKey>,
+        of_request: Option<&IdempotencyKey>,
+    ) -> Result<()> {
+        self.search_keys.push(own.iter().chain(of_request).map(|key| SearchKey::idempotency(key.expose())).collect());
+        self.event_claims.push(own.map(|key| key.claim(Some(&event.workspace), "event", &event)).transpose()?);
+        self.events.push(event);
+        Ok(())
+    }
+
+    /// Joins its events to the publisher's own span.
+    pub fn in_trace(mut self, traceparent: Option<String>) -> Self {
+        if carteiro_traces::is_on() {
+            self.traceparents = vec![traceparent; self.events.len()];
+        }
+        self
+    }
+
+    /// One for each event, or none while traces are off. From now on each event has that span's `traceparent`.
+    pub(super) fn start_spans(&mut self) -> Vec<PublishSpan> {
+        let start = |(index, event): (usize, &NewEvent)| {
+            PublishSpan::start(self.traceparent(index), &event.workspace, &event.event_type)
+        };
+        let spans: Vec<_> = self.events.iter().enumerate().map_while(start).collect();
+        self.traceparents = spans.iter().map(PublishSpan::traceparent).collect();
+        spans
+    }
+
+    pub(super) fn traceparent(&self, index: usize) -> Option<&str> {
+        self.traceparents.get(index)?.as_deref()
+    }
+
+    pub(super) fn is_independent(&self) -> bool {
+        self.kind == Kind::Independent
     }
 
     pub(super) fn claims(&self) -> impl Iterator<Item = &Claim> {
@@ -69,6 +124,11 @@ impl Publication {
 
     /// Names the event that was refused.
     pub(super) fn at(&self, index: usize, refusal: Refusal) -> Refusal {
-        if self.is_batch { refusal.within(&format!("events[{index}]")) } else { refusal }
+        if self.kind == Kind::Batch { refusal.within(&format!("events[{index}]")) } else { refusal }
     }
+}
+
+pub(super) fn parse(mut input: EventInput) -> Result<(NewEvent, Option<IdempotencyKey>), Refusal> {
+    let key = input.idempotency_key.take().as_deref().map(IdempotencyKey::parse).transpose().on("idempotencyKey")?;
+    Ok((NewEvent::parse(input)?, key))
 }

@@ -53,7 +53,7 @@ impl Writer {
         let outcome = self.write_in_parts(&events).await;
         for mut accepted in group {
             // The answer spells each id as receivers will see it, which depends on the profile.
-            let ids = accepted.checked.drain(..).map(|checked| checked.shown_id).collect();
+            let ids = accepted.checked.drain(..).map(|checked| Ok(checked.shown_id)).collect();
             accepted.answer(outcome.clone().map(|()| ids));
         }
     }
@@ -79,7 +79,7 @@ impl Writer {
         let (mut writes, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
         let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
         let mut wide_events = 0;
-        for &(Checked { id, cached, search_keys, routed, .. }, event) in events {
+        for &(Checked { id, cached, search_keys, traceparent, routed, .. }, event) in events {
             let (profile, Routed { recipients, must_wait }) = (&cached.workspace.profile, routed);
             if recipients.is_empty() && !profile.keep_unrouted {
                 continue;
@@ -88,7 +88,8 @@ impl Writer {
             wide_events += usize::from(recipients.len() > WIDE);
             let has_no_room = extra > extra_deliveries || (recipients.len() > WIDE && wide_events > WIDE_EVENTS);
             if *must_wait || has_no_room {
-                outbox_rows.push(insertion(&outbox, &Row::new(*id, event).found_by(search_keys))?);
+                let row = Row::new(*id, event).found_by(search_keys).in_trace(traceparent.as_deref());
+                outbox_rows.push(insertion(&outbox, &row)?);
                 in_outbox.insert(event.workspace.clone());
                 // The cache noted MongoDB's latest stamp when it read the workspace, and this row's will be later.
                 read_outbox_from = read_outbox_from.into_iter().chain([cached.lower_bound]).min();
@@ -96,7 +97,8 @@ impl Writer {
                 extra_deliveries -= extra;
                 let (sequence, position) = (None, None);
                 // This renders the body in the profile's format, from the event's id, type, time and data.
-                let row = EventRow::published(profile, event, (*id, id.created_at()), sequence);
+                let mut row = EventRow::published(profile, event, (*id, id.created_at()), sequence);
+                row.traceparent.clone_from(traceparent);
                 writes.add_event(row.found_by(search_keys), position, recipients, &cached.workspace);
             }
         }

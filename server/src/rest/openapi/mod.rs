@@ -16,7 +16,10 @@ use axum::{
 };
 use bytes::Bytes;
 use carteiro_api::{ApiError, ApiResult, Shared, auth::has_operator_key, input::NamedProfile, openapi::Operation};
-use carteiro_model::{Locale, Reason, profile::Profile};
+use carteiro_model::{
+    Locale, Reason,
+    profile::{Profile, operator_profile},
+};
 use carteiro_outbox::Reader;
 use carteiro_store::{Error, Result};
 use serde_json::json;
@@ -96,8 +99,8 @@ async fn of_customers(
 impl Documents {
     async fn answer(&self, services: &Shared, of_customers: Option<&Profile>) -> Result<Response> {
         let event_types = services.webhooks.event_types();
-        let profiles =
-            of_customers.map_or_else(|| services.settings.profiles.iter().collect(), |profile| vec![profile]);
+        let all = || services.settings.profiles.iter().chain([&**operator_profile()]).collect();
+        let profiles = of_customers.map_or_else(all, |profile| vec![profile]);
         let (mut written, mut revisions) = (self.written.lock().await, Vec::new());
         for profile in &profiles {
             revisions.push(event_types.revision(&profile.name).await?);
