@@ -5,21 +5,25 @@ rule_files: [../helm/carteiro/files/alerts.yaml]
 evaluation_interval: 1m
 
 tests:
-  - name: waits that are not ours, ages at the limit, and another job's faults raise nothing
+  - name: waits that are not ours, ages at the limit from two processes, and another job's faults raise nothing
     interval: 1m
     input_series:
       - &healthy { series: 'carteiro_storage_up{job="carteiro", instance="a"}', values: 1x90 }
       - { series: 'carteiro_storage_up{job="other", instance="z"}', values: 0x90 }
-      - { series: 'carteiro_outbox_age_seconds{job="carteiro", state="ready"}', values: 60x90 }
+      - { series: 'carteiro_outbox_age_seconds{job="carteiro", instance="a", state="ready"}', values: 60x90 }
+      - { series: 'carteiro_outbox_age_seconds{job="carteiro", instance="b", state="ready"}', values: 60x90 }
       - { series: 'carteiro_outbox_age_seconds{job="carteiro", state="held"}', values: 900x90 }
-      - { series: 'carteiro_due_age_seconds{job="carteiro", state="ready"}', values: 60x90 }
+      - { series: 'carteiro_due_age_seconds{job="carteiro", instance="a", state="ready"}', values: 60x90 }
+      - { series: 'carteiro_due_age_seconds{job="carteiro", instance="b", state="ready"}', values: 60x90 }
       - { series: 'carteiro_due_age_seconds{job="carteiro", state="held"}', values: 900x90 }
       - { series: 'carteiro_due_age_seconds{job="carteiro", state="failing"}', values: 900x90 }
       - { series: 'carteiro_due_age_seconds{job="carteiro", state="limited"}', values: 900x90 }
-      - { series: 'carteiro_visit_stream_age_seconds{job="carteiro"}', values: 60x90 }
+      - { series: 'carteiro_visit_stream_age_seconds{job="carteiro", instance="a"}', values: 60x90 }
+      - { series: 'carteiro_visit_stream_age_seconds{job="carteiro", instance="b"}', values: 60x90 }
       - { series: 'carteiro_outbox_set_aside{job="carteiro"}', values: 0x90 }
       - { series: 'carteiro_relay_up{job="carteiro"}', values: 1x90 }
-      - { series: 'carteiro_relay_age_seconds{job="carteiro"}', values: 60x90 }
+      - { series: 'carteiro_relay_age_seconds{job="carteiro", instance="a"}', values: 60x90 }
+      - { series: 'carteiro_relay_age_seconds{job="carteiro", instance="b"}', values: 60x90 }
       - { series: 'carteiro_relay_rows_total{job="carteiro", outcome="published"}', values: 0+100x90 }
       - { series: 'carteiro_relay_rows_total{job="carteiro", outcome="refused"}', values: 7x90 }
     promql_expr_test:

@@ -116,7 +116,7 @@ test("the grace period is the pause, the process's own limit and five seconds", 
   assert.deepEqual(container(everything, "api").lifecycle.preStop.exec.command, ["sleep", "12"]);
 });
 
-test("each Service and budget selects one role, and a single replica can be evicted", () => {
+test("each Service, budget and spread selects one role, and a single replica can be evicted", () => {
   const selected = (labels) =>
     ROLES.filter((role) => Object.entries(labels).every(([name, value]) => pod(everything, role).metadata.labels[name] === value));
   const budgets = ofKind(everything, "PodDisruptionBudget").map(({ spec }) => spec);
@@ -124,6 +124,11 @@ test("each Service and budget selects one role, and a single replica can be evic
   assert.deepEqual(
     budgets.map((spec) => [selected(spec.selector.matchLabels), spec.maxUnavailable, spec.minAvailable]),
     ROLES.map((role) => [[role], 1, undefined]),
+  );
+  const spreads = ["api", "relay"].flatMap((role) => pod(everything, role).spec.topologySpreadConstraints);
+  assert.deepEqual(
+    spreads.map((spread) => `${selected(spread.labelSelector.matchLabels)} ${spread.whenUnsatisfiable}`),
+    ["api ScheduleAnyway", "api ScheduleAnyway", "relay DoNotSchedule"],
   );
   assert.deepEqual(selected(ofKind(everything, "PodMonitor")[0].spec.selector.matchLabels), ROLES);
 });
@@ -141,7 +146,7 @@ test("the Ingress routes customers' paths under the prefix, and none of the oper
   const [{ host, http }] = ofKind(everything, "Ingress")[0].spec.rules;
   // Letter by letter, as the loosest controllers match.
   const isRouted = (wanted) => http.paths.some(({ path, pathType }) => (pathType === "Exact" ? wanted === path : wanted.startsWith(path)));
-  const open = ["", "/settings/webhooks", "/sign-in/x", "/assets/x", "/v1/webhooks", "/r/x", "/v1/contacts", "/docs"];
+  const open = ["", "/settings/webhooks", "/sign-in/x", "/assets/x", "/v1/webhooks", "/v1/event-log", "/r/x", "/v1/contacts", "/docs"];
   const closed = ["/v1/events", "/v1/admin/workspaces", "/console", "/metrics", "/readyz"];
   assert.equal(host, "app.example.com");
   assert.deepEqual([...open, ...closed].filter((path) => isRouted(`/hooks${path}`)), open);

@@ -39,7 +39,7 @@ worker:
   tolerations: [{ key: egress, operator: Exists }]
 relay:
   enabled: true
-  topologySpreadConstraints: [{ topologyKey: rack, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway }]
+  topologySpreadConstraints: [{ topologyKey: rack, whenUnsatisfiable: DoNotSchedule }]
 service:
   annotations: { team: platform }
 ingress:

@@ -80,7 +80,7 @@ api:
   nodeSelector: {}
   tolerations: []
   affinity: {}
-  # Left empty, pods spread over nodes and zones where they can.
+  # Left empty, pods spread over nodes and zones where they can. Each of yours needs only its topologyKey.
   topologySpreadConstraints: []
 
 worker:

@@ -67,12 +67,13 @@ spec:
           env: {{- include "carteiro.env" (dict "root" $ "role" $role) | nindent 12 }}
           ports:
             - { name: http, containerPort: 3000 }
-          {{- /* /healthz answers while a new release waits for older workers and migrates, so no probe kills it then. */}}
+          {{- /* `serve` answers /healthz while it waits for older workers and migrates, so no probe kills it then. */}}
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
             timeoutSeconds: 2
-            failureThreshold: 30
+            {{- /* The relay answers only once it has opened the database, so it gets ten minutes for an upgrade. */}}
+            failureThreshold: {{ $isRelay | ternary 300 30 }}
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 10
@@ -110,17 +111,13 @@ spec:
         {{- end }}
         {{- with $.Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
       {{- end }}
+      {{- $spread := list (dict "topologyKey" "kubernetes.io/hostname") (dict "topologyKey" "topology.kubernetes.io/zone") }}
+      {{- $usual := dict "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway" "labelSelector" (dict "matchLabels" $selector) }}
       topologySpreadConstraints:
-        {{- with $own.topologySpreadConstraints }}
-        {{- toYaml . | nindent 8 }}
-        {{- else }}
-        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-        - topologyKey: {{ . }}
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- toYaml $selector | nindent 14 }}
-        {{- end }}
+        {{- range $given := $own.topologySpreadConstraints | default $spread }}
+        {{- $constraint := deepCopy $usual }}
+        {{- range $field, $value := $given }}{{ $_ := set $constraint $field $value }}{{ end }}
+        - {{ toYaml $constraint | indent 10 | trim }}
         {{- end }}
       {{- range $field, $value := pick $own "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- with $value }}{{ dict $field . | toYaml | nindent 6 }}{{ end }}

@@ -2,7 +2,8 @@
 {{- $url := urlParse .Values.publicUrl }}
 {{- $host := lower $url.hostname }}
 {{- $prefix := trimSuffix "/" $url.path }}
-{{- $paths := list "/settings" "/sign-in" "/sign-out" "/invitations" "/assets" "/catalog" "/v1/webhooks" "/v1/organization" }}
+{{- $paths := list "/settings" "/sign-in" "/sign-out" "/invitations" "/assets" "/catalog" }}
+{{- $paths = concat $paths (list "/v1/webhooks" "/v1/organization" "/v1/event-log" "/v1/audit-log" "/v1/erasures") }}
 {{- if has "links" .Values.sources }}
 {{- /* Some controllers match a prefix letter by letter, and there /r would expose /readyz. */}}
 {{- $paths = concat $paths (list "/r/" "/report" "/v1/links" "/v1/tags" "/v1/campaigns" "/v1/qr-codes" "/v1/domains" "/v1/bio-pages" "/v1/imports" "/v1/reports") }}
