@@ -184,6 +184,7 @@ pub struct Verifier {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct KeyList {
+    pub now: Timestamp,
     pub keys: Rows<ApiKey>,
     /// Those that are good for something in this workspace.
     pub scopes: Vec<Scope>,

@@ -15,7 +15,7 @@ pub struct Viewer {
     /// A member's address, or a guest's name.
     pub name: String,
     pub workspace_name: String,
-    /// The `AccountTag` of their session.
+    /// The `AccountTag` of their session. It is empty in the console.
     pub account: String,
     /// Those that they may open.
     pub sections: Vec<Section>,
@@ -23,6 +23,8 @@ pub struct Viewer {
     pub may_change: bool,
     pub locale: Locale,
     pub return_url: Option<String>,
+    /// Whether that leads to the console.
+    pub is_from_console: bool,
     /// The path of `CARTEIRO_PUBLIC_URL`.
     pub prefix: String,
     pub is_framed: bool,
@@ -31,7 +33,10 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn href(&self, address: &Address) -> String {
-        format!("{}{}", self.prefix, address.clone().with(ACCOUNT, &self.account))
+        match self.account.is_empty() {
+            true => format!("{}{address}", self.prefix),
+            false => format!("{}{}", self.prefix, address.clone().with(ACCOUNT, &self.account)),
+        }
     }
 }
 

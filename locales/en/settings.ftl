@@ -5,6 +5,7 @@ settings = Settings
 skip = Skip to the content
 language = Language
 return = Back to the app
+return-to-console = Back to the console
 sign-out = Sign out
 loading = Loading…
 cancel = Cancel
@@ -467,6 +468,14 @@ column-key = Key
 column-creator = Created by
 key-unnamed = Unnamed key
 key-not-working = Not working
+key-expired = Expired
+key-expiry = Expires
+key-expiry-after =
+    { $days ->
+        [0] Never
+        [1] After a day
+       *[other] After { $days } days
+    }
 key-orphaned = No longer an owner or admin
 key-revoke = Revoke
 key-revoke-title = Revoke the key that ends in { $hint }?

@@ -7,6 +7,7 @@ settings = Configuración
 skip = Saltar al contenido
 language = Idioma
 return = Volver a la aplicación
+return-to-console = Volver a la consola
 sign-out = Cerrar sesión
 loading = Cargando…
 cancel = Cancelar
@@ -469,6 +470,14 @@ column-key = Clave
 column-creator = Creada por
 key-unnamed = Clave sin nombre
 key-not-working = Inactiva
+key-expired = Caducada
+key-expiry = Caduca
+key-expiry-after =
+    { $days ->
+        [0] Nunca
+        [1] En un día
+       *[other] En { $days } días
+    }
 key-orphaned = Ya no es propietario ni administrador
 key-revoke = Revocar
 key-revoke-title = ¿Revocar la clave que termina en { $hint }?

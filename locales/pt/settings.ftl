@@ -7,6 +7,7 @@ settings = Configurações
 skip = Pular para o conteúdo
 language = Idioma
 return = Voltar ao aplicativo
+return-to-console = Voltar ao console
 sign-out = Sair
 loading = Carregando…
 cancel = Cancelar
@@ -469,6 +470,14 @@ column-key = Chave
 column-creator = Criada por
 key-unnamed = Chave sem nome
 key-not-working = Inativa
+key-expired = Expirada
+key-expiry = Expira
+key-expiry-after =
+    { $days ->
+        [0] Nunca
+        [1] Em um dia
+       *[other] Em { $days } dias
+    }
 key-orphaned = Não é mais proprietário nem administrador
 key-revoke = Revogar
 key-revoke-title = Revogar a chave terminada em { $hint }?

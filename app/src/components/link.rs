@@ -38,6 +38,11 @@ pub fn AddButton(to: Address, label: String, #[prop(optional)] disabled: bool) -
 /// The way back to the adopter's application, if it gave one.
 #[component]
 pub fn ReturnLink(#[prop(optional)] class: &'static str) -> impl IntoView {
-    let link = |url| view! { <a class=class href=url target="_top">{t!("return")}</a> };
-    use_viewer().return_url.clone().map(link).into_any()
+    let viewer = use_viewer();
+    let link = |url| view! { <a class=class href=url target="_top">{return_label(viewer.is_from_console)}</a> };
+    viewer.return_url.clone().map(link).into_any()
+}
+
+pub fn return_label(is_to_console: bool) -> String {
+    if is_to_console { t!("return-to-console") } else { t!("return") }
 }

@@ -2,6 +2,7 @@
 
 pub mod brand;
 pub mod code;
+pub mod expiry;
 pub mod field;
 pub mod focus;
 pub mod form;

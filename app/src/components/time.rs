@@ -11,7 +11,11 @@ use crate::{
 
 /// How many minutes the reader's zone is ahead of UTC at `time`.
 pub fn offset(ui: UiState, time: Timestamp) -> i32 {
-    if ui.is_hydrated.get() { -Date::new(&(time.millis() as f64).into()).get_timezone_offset() as i32 } else { 0 }
+    if ui.is_hydrated.get() {
+        -Date::new(&(time.millis() as f64).into()).get_timezone_offset() as i32
+    } else {
+        ui.known_offset
+    }
 }
 
 #[component]

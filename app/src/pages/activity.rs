@@ -4,7 +4,7 @@ use carteiro_model::{Actor, ActorKind, AuditAction, AuditEntry};
 use leptos::prelude::*;
 
 use crate::{
-    address::Section,
+    address::{Address, Section},
     components::{
         heading::Heading,
         listing::{Cell, EmptyList, ListStart, Pager, Table},
@@ -51,7 +51,7 @@ fn Content(query: ActivityQuery, entries: Rows<AuditEntry>) -> impl IntoView {
 #[component]
 fn Row(entry: AuditEntry) -> impl IntoView {
     let (sentence, notes, AuditEntry { at, actor: Actor { kind, name }, .. }) =
-        (sentence(&entry), notes(&entry), entry);
+        (sentence(&entry), notes(&entry, &|event| EventsQuery::of_event(event)), entry);
     let is_named = !matches!(kind, ActorKind::Operator | ActorKind::System);
     view! {
         <tr>
@@ -65,7 +65,7 @@ fn Row(entry: AuditEntry) -> impl IntoView {
     }
 }
 
-fn sentence(AuditEntry { action, target_name, details, .. }: &AuditEntry) -> String {
+pub fn sentence(AuditEntry { action, target_name, details, .. }: &AuditEntry) -> String {
     let detail = |name| details.get(name).map(String::as_str);
     let (name, role) =
         (target_name.as_deref().unwrap_or_default(), detail("role").map(|role| t!(format!("role-{role}"))));
@@ -78,14 +78,17 @@ fn sentence(AuditEntry { action, target_name, details, .. }: &AuditEntry) -> Str
 }
 
 /// What the sentence leaves out: the fields that changed, a recovery's window, and the ids.
-fn notes(AuditEntry { action, target, changes, details, .. }: &AuditEntry) -> Vec<AnyView> {
+pub fn notes(
+    AuditEntry { action, target, changes, details, .. }: &AuditEntry,
+    event_page: &dyn Fn(&str) -> Address,
+) -> Vec<AnyView> {
     let aside = |content: AnyView| view! { <span class="aside">{content}</span> }.into_any();
     let mut notes = Vec::new();
     let fields: Vec<_> = changes.iter().filter(|field| *field != "enabled").map(|field| label_of(field)).collect();
-    if *action == AuditAction::EndpointUpdated && !fields.is_empty() {
+    if matches!(action, AuditAction::EndpointUpdated | AuditAction::WorkspaceUpdated) && !fields.is_empty() {
         notes.push(aside(t!("activity-fields", fields = fields.join(", ")).into_any()));
     }
-    for (name, message) in [("since", "activity-since"), ("until", "activity-until")] {
+    for (name, message) in [("since", "activity-since"), ("until", "activity-until"), ("expiresAt", "valid-until")] {
         notes
             .extend(details.get(name).and_then(|time| time.parse().ok()).map(|time| aside(sentence_at(message, time))));
     }
@@ -97,8 +100,7 @@ fn notes(AuditEntry { action, target, changes, details, .. }: &AuditEntry) -> Ve
     );
     if let Some(event) = details.get("eventId").or((*action == AuditAction::EventErased).then_some(target)) {
         notes.push(aside(
-            view! { <a class="name" href=href(&EventsQuery::of_event(event))><code>{event.clone()}</code></a> }
-                .into_any(),
+            view! { <a class="name" href=href(&event_page(event))><code>{event.clone()}</code></a> }.into_any(),
         ));
     } else if target.parse::<carteiro_model::EndpointId>().is_ok() {
         // Two endpoints can have one name.

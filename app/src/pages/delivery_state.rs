@@ -15,6 +15,11 @@ pub fn until_next_attempt(delivery: &Delivery, now: Timestamp) -> Option<Duratio
     delivery.next_attempt_at.map(|due| due.since(now).max(now.since(due) / 4))
 }
 
+/// At an ordered endpoint, such a delivery waits for its turn.
+pub fn is_untried(delivery: &Delivery) -> bool {
+    delivery.status == DeliveryStatus::Pending && delivery.attempts == 0 && delivery.trigger == Trigger::Automatic
+}
+
 pub fn status_badges(&Delivery { status, resolved, .. }: &Delivery) -> AnyView {
     let is_resolved = resolved && status != DeliveryStatus::Succeeded;
     let tone = match status {

@@ -1,11 +1,12 @@
 //! The workspace's API keys.
 
-use carteiro_model::{ApiKey, Scope};
+use carteiro_model::{ApiKey, Scope, Timestamp};
 use leptos::prelude::*;
 
 use crate::{
     address::{Address, Section},
     components::{
+        expiry::{ExpiryField, expiry_note},
         field::{Choice, FieldGroup, TextField},
         form::{FormPanel, Hidden},
         heading::Heading,
@@ -30,7 +31,7 @@ pub fn KeysPage() -> impl IntoView {
 
 #[component]
 fn Content(query: KeysQuery, list: KeyList) -> impl IntoView {
-    let KeyList { keys: Rows { rows: keys, cursors }, scopes } = list;
+    let KeyList { keys: Rows { rows: keys, cursors }, scopes, now } = list;
     let (is_adding, back) = (query.panel == Some(Panel::New), query.list().address());
     let adding = KeysQuery { panel: Some(Panel::New), ..query.list() }.address();
     let add = (!is_adding).then(|| view! { <AddButton to=adding label=t!("key-add") /> });
@@ -55,7 +56,7 @@ fn Content(query: KeysQuery, list: KeyList) -> impl IntoView {
         ];
         let row = |api_key: ApiKey| {
             let revoking = KeysQuery { revoke: Some(api_key.id), ..query.list() }.address();
-            view! { <Row api_key revoking /> }.into_any()
+            view! { <Row api_key revoking now /> }.into_any()
         };
         view! { <Table class="keys" label=t!("keys-title") columns rows=keys.into_iter().map(row).collect() /> }
             .into_any()
@@ -73,7 +74,7 @@ fn Content(query: KeysQuery, list: KeyList) -> impl IntoView {
 
 #[component]
 fn CreateForm(scopes: Vec<Scope>, back: Address) -> impl IntoView {
-    let (name, chosen) = refused_input::<CreateKey>().map(|refused| (refused.name, refused.scopes)).unwrap_or_default();
+    let (name, chosen, days) = refused_input::<CreateKey>().map(|it| (it.name, it.scopes, it.days)).unwrap_or_default();
     let checkbox = |scope: Scope| {
         let (description, checked) =
             (t!(format!("scope-{}", scope.as_str().replace(':', "-"))), chosen.contains(&scope.to_string()));
@@ -86,6 +87,7 @@ fn CreateForm(scopes: Vec<Scope>, back: Address) -> impl IntoView {
             <FieldGroup field="scopes" label=t!("field-scopes")>
                 <div class="choices">{scopes}</div>
             </FieldGroup>
+            <ExpiryField chosen=days />
         </FormPanel>
     }
 }
@@ -102,21 +104,22 @@ fn RevokeForm(api_key: ApiKey, back: Address) -> impl IntoView {
 }
 
 #[component]
-fn Row(api_key: ApiKey, revoking: Address) -> impl IntoView {
-    let ApiKey { name, hint, scopes, creator_email, works, created_at, .. } = api_key;
+fn Row(api_key: ApiKey, revoking: Address, now: Timestamp) -> impl IntoView {
+    let ApiKey { name, hint, scopes, creator_email, works, created_at, expires_at, .. } = api_key;
+    let has_expired = expires_at.is_some_and(|end| end <= now);
     view! {
         <tr>
             <th scope="row">
                 <span class="name">{name.unwrap_or_else(|| t!("key-unnamed"))}</span>
-                {(!works).then(|| view! { <Badge tone="bad" label=t!("key-not-working") /> })}
+                {(!works).then(|| view! { <Badge tone="bad" label=if has_expired { t!("key-expired") } else { t!("key-not-working") } /> })}
                 <code class="aside">{format!("ck_…{hint}")}</code>
             </th>
             <Cell column=t!("field-scopes") class="scopes"><Names names=scopes.iter().map(Scope::to_string).collect() /></Cell>
             <Cell column=t!("column-creator") class="creator">
                 <span>{creator_email.to_string()}</span>
-                {(!works).then(|| view! { <span class="aside">{t!("key-orphaned")}</span> })}
+                {(!works && !has_expired).then(|| view! { <span class="aside">{t!("key-orphaned")}</span> })}
             </Cell>
-            <Cell column=t!("column-created") class="when"><Time at=created_at /></Cell>
+            <Cell column=t!("column-created") class="when"><Time at=created_at />{expiry_note(expires_at)}</Cell>
             <td class="act"><LinkButton to=revoking label=t!("key-revoke") class="button small warning" /></td>
         </tr>
     }

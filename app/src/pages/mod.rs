@@ -1,11 +1,13 @@
-mod activity;
+pub mod activity;
 pub mod catalog;
-mod delivery_state;
+pub mod chart;
+pub mod delivery_detail;
+pub mod delivery_state;
 mod endpoint;
 mod endpoint_form;
-mod endpoint_state;
+pub mod endpoint_state;
 mod endpoints;
-mod events;
+pub mod events;
 mod keys;
 mod log_filters;
 mod members;

@@ -9,7 +9,7 @@ use {
         session::{Session, session},
     },
     carteiro_accounts::ApiKeyInput,
-    carteiro_model::{Scope, Source},
+    carteiro_model::{Scope, Source, Timestamp},
     carteiro_store::idempotency::IdempotencyKey,
 };
 
@@ -26,20 +26,29 @@ pub async fn list_keys(query: KeysQuery) -> Result<KeyList, Problem> {
         None => scope.covers(profile.read_scope) || scope.covers(profile.write_scope),
     };
     let keys = rows(accounts.api_keys(&caller, request).await?, accounts.api_keys_before(&caller, request).await?);
-    Ok(KeyList { keys, scopes: Scope::ALL.iter().copied().filter(is_useful).collect() })
+    Ok(KeyList { keys, now: portal.clock.now(), scopes: Scope::ALL.iter().copied().filter(is_useful).collect() })
+}
+
+/// What the value of an `ExpiryField` means.
+#[cfg(feature = "ssr")]
+pub fn expiry_after(days: u16, now: Timestamp) -> Option<Timestamp> {
+    (days > 0).then(|| now + std::time::Duration::from_hours(24) * days.into())
 }
 
 #[server(endpoint = "create_key")]
 pub async fn create_key(
     name: Option<String>,
     #[server(default)] scopes: Vec<String>,
+    #[server(default)] days: u16,
     key: String,
 ) -> Result<Outcome, Problem> {
     let (session, input) = (session()?, ApiKeyInput { name, scopes });
     session.caller.may_manage_keys()?;
     Problem::if_any(input.refusals())?;
     let key = IdempotencyKey::parse(&key)?.without_replay();
-    let created = session.portal.accounts.create_api_key(session.member()?, &input, Some(&key)).await?;
+    let (member, expires_at) = (session.member()?, expiry_after(days, session.portal.clock.now()));
+    let created =
+        session.portal.accounts.create_api_key_as(&member.actor(), member, &input, expires_at, Some(&key)).await?;
     Ok(Outcome::KeyCreated(ShownSecret { value: created.key, kind: SecretKind::ApiKey }))
 }
 

@@ -13,7 +13,7 @@ pub mod events;
 pub mod keys;
 pub mod language;
 #[cfg(feature = "ssr")]
-mod lists;
+pub mod lists;
 pub mod members;
 pub mod overview;
 pub mod preview;

@@ -38,6 +38,8 @@ pub struct UiState {
     pub address: Memo<Address>,
     /// False on the server, and in the browser until the page has been hydrated.
     pub is_hydrated: RwSignal<bool>,
+    /// How many minutes the reader's zone is taken to be ahead of UTC until then.
+    pub known_offset: i32,
     pub progress: RwSignal<Progress>,
     /// The page's data is loaded again whenever this rises.
     pub version: RwSignal<u32>,
@@ -71,30 +73,43 @@ pub fn use_query<Query: DeserializeOwned + Default + Clone + PartialEq + Send + 
 }
 
 impl UiState {
-    /// It must be called inside the `<Router>`.
-    pub fn provide(unsaved: Unsaved, key_prefix: String, notice: Option<Notice>) -> Self {
-        let (location, navigate, viewer) = (use_location(), use_navigate(), use_viewer());
-        let prefix_length = viewer.prefix.len();
-        let ui = Self {
-            address: Memo::new(move |_| {
-                let path = location.pathname.read();
-                Address::new(path.get(prefix_length..).unwrap_or_default(), &location.search.read()).of_page()
-            }),
+    fn new(address: Memo<Address>, navigate: Callback<(String, bool)>, unsaved: Unsaved, key_prefix: String) -> Self {
+        Self {
+            address,
             is_hydrated: RwSignal::new(false),
+            known_offset: 0,
             progress: RwSignal::new(Progress::Idle),
             version: RwSignal::new(0),
-            notice: RwSignal::new(notice),
+            notice: RwSignal::new(None),
             problem: RwSignal::new(use_context()),
             unsaved,
             key_prefix: StoredValue::new(key_prefix),
             key_count: RwSignal::new(0),
             sent_from: StoredValue::new(None),
             destination: StoredValue::new(None),
-            viewer: StoredValue::new(viewer),
-            navigate: Callback::new(move |(href, scroll): (String, bool)| {
-                navigate(&href, NavigateOptions { scroll, resolve: false, ..NavigateOptions::default() });
-            }),
-        };
+            viewer: StoredValue::new(use_viewer()),
+            navigate,
+        }
+    }
+
+    /// For a page that has no router and is never hydrated, so that it can still use the components.
+    #[cfg(feature = "ssr")]
+    pub fn provide_unhydrated(address: Address, known_offset: i32, key_prefix: String) {
+        let ui = Self::new(Memo::new(move |_| address.clone()), Callback::new(|_| ()), Unsaved::new(), key_prefix);
+        provide_context(Self { known_offset, ..ui });
+    }
+
+    /// It must be called inside the `<Router>`.
+    pub fn provide(unsaved: Unsaved, key_prefix: String, notice: Option<Notice>) -> Self {
+        let (location, navigate, prefix_length) = (use_location(), use_navigate(), use_viewer().prefix.len());
+        let address = Memo::new(move |_| {
+            let path = location.pathname.read();
+            Address::new(path.get(prefix_length..).unwrap_or_default(), &location.search.read()).of_page()
+        });
+        let navigate = Callback::new(move |(href, scroll): (String, bool)| {
+            navigate(&href, NavigateOptions { scroll, resolve: false, ..NavigateOptions::default() });
+        });
+        let ui = Self { notice: RwSignal::new(notice), ..Self::new(address, navigate, unsaved, key_prefix) };
         provide_context(ui);
         actions::provide_registry();
         Effect::new(move || ui.is_hydrated.set(true));

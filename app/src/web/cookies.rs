@@ -35,10 +35,14 @@ fn name_of_latest(is_https: bool) -> &'static str {
     if is_https { "__Host-carteiro_session" } else { "carteiro_session" }
 }
 
+pub fn all_cookies(headers: &HeaderMap) -> Vec<Cookie<'_>> {
+    let lines = headers.get_all(COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    lines.flat_map(Cookie::split_parse).flatten().collect()
+}
+
 impl SessionCookies {
     pub fn read(headers: &HeaderMap, is_https: bool) -> Self {
-        let lines = headers.get_all(COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let cookies: Vec<_> = lines.flat_map(Cookie::split_parse).flatten().collect();
+        let cookies = all_cookies(headers);
         let name = name_of_latest(is_https);
         let of_account = |cookie: &Cookie<'_>| {
             let account = AccountTag::parse(cookie.name().strip_prefix(name)?.strip_prefix('_')?)?;

@@ -20,12 +20,15 @@ use tokio::time::timeout;
 use super::{signed_out::reason_for, visit::Visit};
 use crate::{address::CALLS, problem::Problem, session::Portal};
 
-const DEADLINE: Duration = Duration::from_secs(9);
+pub const DEADLINE: Duration = Duration::from_secs(9);
 
 pub async fn guard(State(portal): State<Portal>, request: Request, next: Next) -> Response {
     let (parts, body) = request.into_parts();
     let visit = Visit::unrecognised(portal, &parts);
-    let mut response = admit(&visit, parts, body, next).await.unwrap_or_else(|status| refuse(&visit, status));
+    with_page_headers(admit(&visit, parts, body, next).await.unwrap_or_else(|status| refuse(&visit, status)))
+}
+
+pub fn with_page_headers(mut response: Response) -> Response {
     for (name, value) in [
         (CACHE_CONTROL, "no-store"),
         // A stricter policy would blank the Origin of our own forms.
@@ -47,9 +50,14 @@ fn refuse(visit: &Visit, status: StatusCode) -> Response {
     }
 }
 
-async fn admit(visit: &Visit, mut parts: Parts, body: Body, next: Next) -> Result<Response, StatusCode> {
+/// Whether it would change something, and does not come from one of our own pages.
+pub fn is_forged(portal: &Portal, parts: &Parts) -> bool {
     let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    if !parts.method.is_safe() && !visit.portal.accounts.public_url().is_origin(header(ORIGIN), header(HOST)) {
+    !parts.method.is_safe() && !portal.accounts.public_url().is_origin(header(ORIGIN), header(HOST))
+}
+
+async fn admit(visit: &Visit, mut parts: Parts, body: Body, next: Next) -> Result<Response, StatusCode> {
+    if is_forged(&visit.portal, &parts) {
         return Err(StatusCode::FORBIDDEN);
     }
     let body = timeout(DEADLINE, to_bytes(body, limits::BODY_SIZE)).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;

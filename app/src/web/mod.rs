@@ -1,6 +1,8 @@
-//! The server's half of Settings: its routes, sessions and documents, and the pages that need no session.
+//! The server's half of Settings: its routes, sessions and documents, and the pages that need no session. The
+//! operator's console is here too, since no part of it runs in a customer's browser.
 
 mod brand;
+mod console;
 mod cookies;
 mod document;
 mod guard;
@@ -50,6 +52,7 @@ impl Portal {
             .route(&format!("{CALLS}{{account}}/api/{{function}}"), post(settings::take_call))
             .route("/sign-out", post(sign_in::sign_out))
             .route_layer(middleware::from_fn_with_state(self.clone(), guard::guard))
+            .merge(console::routes(self.clone()))
             .merge(brand::image_routes(self.accounts.profiles()))
     }
 

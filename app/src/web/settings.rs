@@ -105,6 +105,7 @@ async fn render(visit: &Visit, address: Address, showing: Showing) -> Response {
         may_change: session.caller.may_delete_webhooks().is_ok(),
         locale: session.locale,
         return_url: pass.return_url.clone(),
+        is_from_console: pass.is_from_console,
         prefix: visit.prefix().into(),
         is_framed: visit.is_framed,
         brand: visit.brand_view(),

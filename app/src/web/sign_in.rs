@@ -65,7 +65,7 @@ pub async fn mail_links(Extension(visit): Extension<Visit>, body: Bytes) -> Resp
 }
 
 /// Anyone can ask for a link to be mailed, so it must not be able to lead anywhere else.
-fn is_page_of_settings(page: &str) -> bool {
+pub fn is_page_of_settings(page: &str) -> bool {
     let path = page.split('?').next().unwrap_or_default();
     let is_plain = path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_".contains(&byte));
     path.starts_with("/settings/") && is_plain && page.len() <= limits::URL_LENGTH

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     address::{ACCOUNT, Address, NOTICE, PROFILE, Section},
+    components::link::return_label,
     i18n::{language, own_name, t},
 };
 
@@ -92,7 +93,8 @@ impl Visit {
     /// Back through the application that sent them here, or by mail. `typed` is an address that was `refused`.
     pub fn ways_in(&self, typed: &str, refused: Option<Reason>) -> AnyView {
         let return_url = self.pass.as_ref().and_then(|pass| pass.return_url.clone());
-        let back = return_url.map(|url| view! { <a class="button primary" href=url target="_top">{t!("return")}</a> });
+        let label = return_label(self.pass.as_ref().is_some_and(|pass| pass.is_from_console));
+        let back = return_url.map(|url| view! { <a class="button primary" href=url target="_top">{label}</a> });
         // A mailed link is no use to a guest or a former member, and it opens outside any frame.
         let is_member = self.pass.as_ref().is_none_or(|pass| !pass.is_for_guest) && !self.has_lost_access();
         let by_mail = match self.offers_mail() && !self.is_framed {

@@ -12,6 +12,8 @@ macro_rules! sources {
             include_str!(concat!("../../../locales/", $folder, "/common.ftl")),
             include_str!(concat!("../../../locales/", $folder, "/settings.ftl")),
             #[cfg(not(target_arch = "wasm32"))]
+            include_str!(concat!("../../../locales/", $folder, "/console.ftl")),
+            #[cfg(not(target_arch = "wasm32"))]
             include_str!(concat!("../../../locales/", $folder, "/mail.ftl")),
             #[cfg(not(target_arch = "wasm32"))]
             include_str!(concat!("../../../locales/", $folder, "/public.ftl")),

@@ -9,7 +9,7 @@ use std::{
 use carteiro_language::{Language, sources};
 use carteiro_model::{
     ActorKind, AuditAction, DeliveryStatus, DisabledReason, Environment, ErrorCode, ErrorDetail, Include, Locale,
-    Ordering, Reason, RecoveryStatus, Role, Scope, SkipReason, Trigger,
+    OperatorAccess, Ordering, Reason, RecoveryStatus, Role, Scope, SkipReason, Trigger,
 };
 use fluent_syntax::{ast::Entry, parser, serializer};
 
@@ -71,6 +71,7 @@ fn the_messages_are_those_that_the_code_asks_for() {
     needed.extend(Include::ALL.iter().map(|include| format!("include-{include}")));
     needed.extend(SkipReason::ALL.iter().map(|reason| format!("skipped-{reason}")));
     needed.extend(Ordering::ALL.iter().flat_map(|it| [format!("ordering-{it}"), format!("ordering-{it}-means")]));
+    needed.extend(OperatorAccess::ALL.iter().flat_map(|it| [format!("access-{it}"), format!("access-{it}-may")]));
     needed.extend(ActorKind::ALL.iter().map(|kind| format!("actor-{kind}")));
     needed.extend(AuditAction::ALL.iter().map(|action| format!("action-{}", action.as_str().replace('.', "-"))));
 

@@ -46,7 +46,9 @@ pub use error::{Error, OpenError, Result};
 pub use keyed_semaphore::{KeyedPermit, KeyedSemaphore};
 pub use migrations::{FORMAT_VERSION, Migration};
 use mongodb::{Client, Collection, Database, options::ClientOptions};
-pub use records::{Stamp, all, binary, insert_new, insertion, newest_first, replacement, to_bson, unparsed};
+pub use records::{
+    Stamp, all, binary, insert_new, insertion, limit_stage, newest_first, replacement, to_bson, unparsed,
+};
 pub use request::RequestScope;
 use request::Requester;
 pub use retirement::Purge;

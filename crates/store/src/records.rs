@@ -31,6 +31,11 @@ pub async fn all<T: DeserializeOwned + Send + Sync>(
     Ok(query.await?.try_collect().await?)
 }
 
+/// The stage that ends a pipeline after `most` rows, if there is such a limit.
+pub fn limit_stage(most: Option<usize>) -> Option<Document> {
+    most.map(|most| doc! { "$limit": most as i64 })
+}
+
 pub fn binary(bytes: impl Into<Vec<u8>>) -> Bson {
     Binary { subtype: BinarySubtype::Generic, bytes: bytes.into() }.into()
 }

@@ -42,11 +42,12 @@ use carteiro_net::AddressGuard;
 use carteiro_outbox::EventTypes;
 use carteiro_store::{Outdated, Pool, Store, Table, Unpropagated};
 pub use destination::signing;
+pub use dispatch::live_workers::LiveWorker;
 pub use endpoints::{Reencrypted, named_after_host};
 pub use erasure::Erase;
 pub use maintenance::{PurgeProgress, purge_endpoints};
-pub use metrics::{Metrics, register_backlog};
-pub use operator::{FailingEndpoint, Trace};
+pub use metrics::{Metrics, WaitReason, register_backlog};
+pub use operator::{FailingEndpoint, Outcomes, Overview, Trace};
 pub use preview::{Draft, RecentPreview};
 pub use publish::{EventAnswer, IndependentEvent, Publication, Publisher};
 pub use timing::Timing;
@@ -67,6 +68,7 @@ pub async fn take_hold() {
 pub fn tables() -> Vec<Table> {
     vec![
         deliveries::table(),
+        dispatch::live_workers::table(),
         dispatch::uptime::table(),
         endpoints::table(),
         erasure::table(),

@@ -42,7 +42,7 @@ async fn list(
 ) -> ApiResult<Json<Page<EventTypeView>>> {
     let page = PageRequest::parse(query.cursor.as_deref(), query.limit.as_deref())?;
     let archived = text::flag(query.archived.as_deref()).on("archived")?;
-    Ok(Json(services.webhooks.event_types().list(&operator, &profile, archived, page).await?))
+    Ok(Json(services.webhooks.event_types().list(&operator, &profile, archived, None, page).await?))
 }
 
 async fn read(

@@ -1,8 +1,9 @@
-use carteiro_model::{Delivery, DeliveryStatus, EndpointId, Trigger};
+use carteiro_model::{Delivery, EndpointId};
 use leptos::prelude::*;
 
 use crate::{
     address::Address,
+    pages::delivery_state::is_untried,
     queries::{EndpointQuery, Panel},
 };
 
@@ -25,10 +26,8 @@ pub fn use_page() -> PageContext {
 }
 
 impl PageContext {
-    /// Whether the delivery has not been tried, and is to be sent in its turn.
     pub fn waits_its_turn(&self, delivery: &Delivery) -> bool {
-        let is_untried = delivery.status == DeliveryStatus::Pending && delivery.attempts == 0;
-        self.is_ordered && is_untried && delivery.trigger == Trigger::Automatic
+        self.is_ordered && is_untried(delivery)
     }
 
     pub fn with_panel(&self, panel: Panel) -> Address {

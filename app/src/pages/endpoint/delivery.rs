@@ -6,7 +6,6 @@ use leptos::prelude::*;
 use super::{
     blocking::Skip,
     context::{PageContext, use_page},
-    delivery_detail::Detail,
 };
 use crate::{
     components::{
@@ -17,8 +16,11 @@ use crate::{
     },
     i18n::t,
     page_data::OpenedDelivery,
-    pages::delivery_state::{result, status_badges, trigger_badge},
-    queries::EndpointQuery,
+    pages::{
+        delivery_detail::Detail,
+        delivery_state::{result, status_badges, trigger_badge},
+    },
+    queries::{EndpointQuery, EventsQuery},
     server_fns::deliveries::{Redeliver, RetryDelivery},
     ui_state::use_action,
     viewer::href,
@@ -46,6 +48,7 @@ pub fn DeliveryRow(
     };
     let (delivery, from) = if is_opened { (None, None) } else { (Some(id), from) };
     let toggled = EndpointQuery { delivery, from, recovery: page.query.recovery, ..page.query.log() }.address(page.id);
+    let (is_open, event_page) = (page.is_open, EventsQuery::of_event(&event_id));
     view! {
         <tr class=if is_opened { "delivery opened" } else { "delivery" }>
             <th scope="row">
@@ -61,7 +64,7 @@ pub fn DeliveryRow(
             <Cell column=t!("column-created") class="when"><Time at=created_at /></Cell>
             <td class="act">{(page.may_change && !is_erased).then(action)}</td>
         </tr>
-        {opened.map(|opened| view! { <tr class="detail"><td colspan="6"><Detail opened now /></td></tr> })}
+        {opened.map(|opened| view! { <tr class="detail"><td colspan="6"><Detail opened now is_open waits_its_turn event_page /></td></tr> })}
     }
     .into_any()
 }

@@ -2,10 +2,8 @@
 
 mod blocking;
 mod certificates;
-mod chart;
 mod context;
 mod delivery;
-mod delivery_detail;
 mod diagnosis;
 mod log;
 mod polling;
@@ -21,7 +19,6 @@ use leptos_router::{hooks::use_params, params::Params};
 use self::{
     blocking::Blocking,
     certificates::ExpiryWarnings,
-    chart::Chart,
     context::{PageContext, use_page},
     diagnosis::Diagnosis,
     log::DeliveryLog,
@@ -31,6 +28,7 @@ use self::{
     test_form::TestForm,
 };
 use super::{
+    chart::Chart,
     endpoint_form::{EditEndpointForm, SecretField},
     endpoint_state::{Restrictions, StateBadge},
 };

@@ -2,7 +2,7 @@
 
 mod erasure;
 mod event;
-mod list;
+pub mod list;
 
 use leptos::prelude::*;
 

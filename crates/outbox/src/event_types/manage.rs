@@ -147,17 +147,23 @@ impl EventTypes {
         record.ok_or_else(not_found)?.view()
     }
 
-    /// The types that are archived, or else those that are not.
+    /// The types that are archived, or else those that are not. `search` is a part of their names, in any letter case.
     pub async fn list(
         &self,
         operator: &Operator,
         profile: &Profile,
         archived: bool,
+        search: Option<&str>,
         page: PageRequest<EventTypeCursor>,
     ) -> Result<Page<EventTypeView>> {
         operator.may_read()?;
         let before = page.before.as_ref().map(|TimeCursor(time, name)| (*time, name.0.clone()));
         let mut filter = of_profile(profile, archived);
+        let search = search.unwrap_or_default().to_lowercase();
+        if !search.is_empty() {
+            let place = doc! { "$indexOfCP": [{ "$toLower": "$name" }, { "$literal": &search }] };
+            filter.insert("$expr", doc! { "$gte": [place, 0] });
+        }
         if let Some((time, name)) = &before {
             filter.extend(
                 doc! { "$or": [{ "createdAt": { "$lt": *time } }, { "createdAt": *time, "name": { "$lt": name } }] },
@@ -165,8 +171,11 @@ impl EventTypes {
         }
         let records: Vec<Record> = all(self.records().find(filter).sort(by_age()).limit(page.probe())).await?;
         let mut views = records.into_iter().map(Record::view).collect::<Result<Vec<_>>>()?;
-        let in_file =
-            profile.events.iter().filter(|_| !archived).map(|(name, event)| EventTypeView::of_file(name, event));
+        let in_file = profile
+            .events
+            .iter()
+            .filter(|(name, _)| !archived && name.to_lowercase().contains(&search))
+            .map(|(name, event)| EventTypeView::of_file(name, event));
         views.extend(in_file.filter(|view| before.as_ref().is_none_or(|before| view.place() < *before)));
         views.sort_by_cached_key(|view| Reverse(view.place()));
         Ok(page.page(views, |view| TimeCursor(view.place().0, TypeName(view.name.clone()))))

@@ -16,6 +16,7 @@ mod failure_state;
 mod holds;
 mod host_pacing;
 mod leasing;
+pub(crate) mod live_workers;
 mod recorder;
 mod schedule;
 mod snapshot;

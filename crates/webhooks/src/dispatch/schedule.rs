@@ -99,6 +99,10 @@ impl Schedule {
         granted
     }
 
+    pub fn running_count(&self) -> usize {
+        self.running.len()
+    }
+
     pub fn add_running(&mut self, endpoint: EndpointId, inbox: Arc<Inbox>, leased_at: Instant) {
         // It may have been woken or found again while its lease was being taken.
         self.woken.remove(&endpoint).inspect(|due_from| inbox.notify(*due_from));

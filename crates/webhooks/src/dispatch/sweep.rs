@@ -9,7 +9,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Dispatcher, holds, snapshot::EndpointSnapshot};
+use super::{Dispatcher, holds, live_workers, snapshot::EndpointSnapshot};
 use crate::{
     endpoints::{has_cleanup, is_failing, records},
     maintenance,
@@ -35,6 +35,7 @@ impl Dispatcher {
             drop(pass);
             self.sweep.wait(self.timing.next_sweep(started), stop).await;
         }
+        self.sweep.errors.note(live_workers::withdraw(&self.store, self.worker).await);
     }
 
     async fn sweep_once(&self, is_full: bool) -> Result<()> {
@@ -90,12 +91,16 @@ impl Dispatcher {
         if has_found_work && self.cannot_lease.load(Ordering::Relaxed) {
             return Ok(());
         }
-        self.snapshots.uptime().heartbeat().await
+        if self.snapshots.uptime().heartbeat().await? {
+            let endpoints = self.schedule.lock().running_count();
+            live_workers::report(&self.store, self.worker, endpoints).await?;
+        }
+        Ok(())
     }
 
     /// Each endpoint that may need attention, and when its first work is due.
     async fn due_times(&self, is_full: bool) -> Result<HashMap<EndpointId, Timestamp>> {
-        let mut due_times = lookup::earliest_due(&self.store).await?;
+        let mut due_times = lookup::earliest_due(&self.store, None).await?;
         if is_full {
             let not_yet = self.store.clock().now() + FULL_SWEEP_EVERY;
             for endpoint in self.endpoints_that(is_failing()).await? {

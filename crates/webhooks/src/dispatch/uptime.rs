@@ -16,7 +16,7 @@ use tokio::sync::Mutex;
 use crate::fanout;
 
 const COLLECTION: &str = "uptime";
-const HEARTBEAT: Duration = Duration::from_secs(10);
+pub(super) const HEARTBEAT: Duration = Duration::from_secs(10);
 /// A shorter gap, such as a restart, is not counted.
 const SHORTEST_OUTAGE: Duration = Duration::from_secs(60);
 
@@ -80,11 +80,12 @@ impl Uptime {
         Ok(Duration::from_millis(row.down_ms) + outage.unwrap_or_default())
     }
 
-    pub async fn heartbeat(&self) -> Result<()> {
+    /// Returns whether one was due.
+    pub async fn heartbeat(&self) -> Result<bool> {
         let mut last = self.last_heartbeat.lock().await;
         let now = self.store.clock().now();
         if now.since(*last) < HEARTBEAT {
-            return Ok(());
+            return Ok(false);
         }
         let gap = doc! { "$subtract": [now, { "$ifNull": ["$lastSeen", now] }] };
         let outage = doc! { "$cond": [{ "$gt": [&gap, SHORTEST_OUTAGE.as_millis() as i64] }, &gap, 0_i64] };
@@ -94,6 +95,6 @@ impl Uptime {
         } };
         rows(&self.store).update_one(the_row(), vec![update]).upsert(true).await?;
         *last = now;
-        Ok(())
+        Ok(true)
     }
 }

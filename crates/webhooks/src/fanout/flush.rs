@@ -24,7 +24,7 @@ use crate::queue::Written;
 impl FanOut {
     /// Returns whether any were due, in which case more may be. `last` is the workspace that was served last.
     pub(super) async fn flush(&self, session: &mut ClientSession, last: &mut Option<WorkspaceId>) -> Result<bool> {
-        let (mut due, now) = (pending_batches(&self.store).await?, self.store.clock().now());
+        let (mut due, now) = (pending_batches(&self.store, None).await?, self.store.clock().now());
         due.retain(|pending| is_due(pending.size, pending.since, now));
         if due.is_empty() {
             return Ok(false);

@@ -19,7 +19,7 @@ use bson::{Bson, RawDocumentBuf, doc};
 use carteiro_accounts::Accounts;
 use carteiro_model::{WorkerId, WorkspaceId};
 use carteiro_outbox::{EventTypes, OUTBOX, outbox_order};
-use carteiro_store::{Pool, Result, RetryLog, Stamp, Store, wakeups::Wake};
+use carteiro_store::{Pool, Result, RetryLog, Stamp, Store, limit_stage, wakeups::Wake};
 use leader::Leadership;
 pub(crate) use leader::{last_lease_end, table};
 use parking_lot::Mutex;
@@ -138,7 +138,7 @@ impl FanOut {
     /// Finds the rows that no wake-up announced, such as those that other programs insert.
     async fn sweep(&self) -> Result<()> {
         let mut has_bad_ids = false;
-        for oldest in oldest_rows(&self.store).await? {
+        for oldest in oldest_rows(&self.store, None).await? {
             match oldest.workspace() {
                 Some(workspace) => self.waiting.lock().add(workspace, oldest.stamp().unwrap_or(Stamp::ZERO)),
                 None => has_bad_ids = true,
@@ -165,12 +165,13 @@ impl Oldest {
     }
 }
 
-/// Finds each workspace that has rows, at the cost of one index seek for each.
-pub(crate) async fn oldest_rows(store: &Store) -> Result<Vec<Oldest>> {
+/// Finds each workspace that has rows, at the cost of one index seek for each, or only the first `most`.
+pub(crate) async fn oldest_rows(store: &Store, most: Option<usize>) -> Result<Vec<Oldest>> {
     let oldest = [
         doc! { "$sort": outbox_order() },
         doc! { "$group": { "_id": "$workspaceId", "stamp": { "$first": "$stamp" } } },
     ];
+    let oldest = oldest.into_iter().chain(limit_stage(most));
     let mut cursor = store.collection::<Bson>(OUTBOX).aggregate(oldest).batch_size(10_000).await?;
     let mut found = Vec::new();
     while cursor.advance().await? {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use bson::{Bson, doc};
 use carteiro_model::{Timestamp, WorkspaceId};
 use carteiro_outbox::{RECEIPTS, receipt_order};
-use carteiro_store::{Result, Store, all};
+use carteiro_store::{Result, Store, all, limit_stage};
 use mongodb::options::Hint;
 use serde::Deserialize;
 
@@ -30,7 +30,7 @@ pub(crate) struct PendingBatch {
 }
 
 /// The cost is one index seek and at most a batch of keys for each of them, however large it is.
-pub(crate) async fn pending_batches(store: &Store) -> Result<Vec<PendingBatch>> {
+pub(crate) async fn pending_batches(store: &Store, most: Option<usize>) -> Result<Vec<PendingBatch>> {
     let first_batch = vec![doc! { "$limit": BATCH as i32 }, doc! { "$project": { "_id": 0, "pile": 1 } }];
     let pipeline = [
         doc! { "$match": { "pile": { "$gt": "" } } },
@@ -39,6 +39,7 @@ pub(crate) async fn pending_batches(store: &Store) -> Result<Vec<PendingBatch>> 
         doc! { "$lookup": { "from": RECEIPTS, "localField": "_id", "foreignField": "pile", "pipeline": first_batch, "as": "size" } },
         doc! { "$set": { "size": { "$size": "$size" } } },
     ];
+    let pipeline = pipeline.into_iter().chain(limit_stage(most));
     all(store
         .collection::<Bson>(RECEIPTS)
         .aggregate(pipeline)

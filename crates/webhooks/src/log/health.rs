@@ -25,6 +25,8 @@ const HOURS_SHOWN: u32 = 24;
 const PAUSE_PER_COUNTER: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 const KEPT_FOR: Duration = Duration::from_hours(48);
+/// All endpoints' attempts are counted too, in this many parts, so that workers seldom write the same row.
+const PARTS_OF_TOTAL: u8 = 16;
 
 pub(crate) fn table() -> Table {
     Table::new(COLLECTION).expiring()
@@ -48,6 +50,38 @@ fn start_of_hour(time: Timestamp) -> Timestamp {
 
 fn key(endpoint: EndpointId, hour: Timestamp) -> DeliveryKey {
     DeliveryKey { endpoint, delivery: DeliveryId::first_at(hour) }
+}
+
+/// It stands in an endpoint's place. No endpoint has such an id, which would be from 1970.
+fn part_of_total(part: u8) -> EndpointId {
+    EndpointId::from_bytes(u128::from(part).to_be_bytes())
+}
+
+/// The last day of each of `endpoints`, oldest hour first.
+async fn last_day(store: &Store, endpoints: &[EndpointId]) -> Result<Vec<Vec<Hour>>> {
+    let this_hour = start_of_hour(store.clock().now());
+    let hours = (0..HOURS_SHOWN).rev().map(|ago| this_hour - HOUR * ago);
+    let keys =
+        Vec::from_iter(endpoints.iter().flat_map(|&endpoint| hours.clone().map(move |hour| key(endpoint, hour))));
+    let found = all(rows(store).find(doc! { "_id": { "$in": keys } })).await?;
+    let found: HashMap<_, _> = found.into_iter().map(|row| (row.key, (row.succeeded, row.failed))).collect();
+    let hour = |endpoint, start| {
+        let (succeeded, failed) = found.get(&key(endpoint, start)).copied().unwrap_or_default();
+        Hour { start, succeeded, failed }
+    };
+    Ok(endpoints.iter().map(|&endpoint| hours.clone().map(|start| hour(endpoint, start)).collect()).collect())
+}
+
+/// The attempts of all endpoints.
+pub(crate) async fn of_all(store: &Store) -> Result<Health> {
+    let parts = last_day(store, &Vec::from_iter((0..PARTS_OF_TOTAL).map(part_of_total))).await?;
+    let add = |(sum, part): (Hour, Hour)| Hour {
+        start: sum.start,
+        succeeded: sum.succeeded.saturating_add(part.succeeded),
+        failed: sum.failed.saturating_add(part.failed),
+    };
+    let hours = parts.into_iter().reduce(|sum, part| sum.into_iter().zip(part).map(add).collect());
+    Ok(Health { failure: None, hours: hours.unwrap_or_default() })
 }
 
 pub(crate) async fn remove_all(store: &Store, endpoint: EndpointId) -> Result<()> {
@@ -76,8 +110,13 @@ impl HourlyCounts {
         (!self.by_hour.is_empty()).then_some(self.due_at)
     }
 
-    /// One write for each endpoint and hour.
+    /// One write for each endpoint and hour, and one for their total.
     pub fn take(&mut self, store: &Store) -> Vec<WriteModel> {
+        let part = part_of_total(rand::random_range(0..PARTS_OF_TOTAL));
+        for (key, (succeeded, failed)) in self.by_hour.clone() {
+            let total = self.by_hour.entry(DeliveryKey { endpoint: part, ..key }).or_default();
+            *total = (total.0 + succeeded, total.1 + failed);
+        }
         self.due_at = Instant::now() + (PAUSE_PER_COUNTER * self.by_hour.len() as u32).min(LONGEST_PAUSE);
         let add = |(key, (succeeded, failed)): (DeliveryKey, _)| {
             let update = doc! {
@@ -98,19 +137,10 @@ impl Webhooks {
         let mut owned = owned_by(caller);
         owned.insert("_id", doc! { "$in": endpoints });
         let owned = all(records(&self.store).find(owned)).await?;
-
-        let this_hour = start_of_hour(self.store.clock().now());
-        let hours = (0..HOURS_SHOWN).rev().map(|ago| this_hour - HOUR * ago);
-        let keys = owned.iter().flat_map(|endpoint| hours.clone().map(|hour| key(endpoint.id, hour)));
-        let found = all(rows(&self.store).find(doc! { "_id": { "$in": keys.collect::<Vec<_>>() } })).await?;
-        let found: HashMap<_, _> = found.into_iter().map(|row| (row.key, (row.succeeded, row.failed))).collect();
-        let health = |EndpointRecord { id, failing, .. }| {
-            let hour = |start| {
-                let (succeeded, failed) = found.get(&key(id, start)).copied().unwrap_or_default();
-                Hour { start, succeeded, failed }
-            };
-            (id, Health { failure: failing.map(|failing| failing.latest), hours: hours.clone().map(hour).collect() })
+        let days = last_day(&self.store, &Vec::from_iter(owned.iter().map(|endpoint| endpoint.id))).await?;
+        let health = |(EndpointRecord { id, failing, .. }, hours)| {
+            (id, Health { failure: failing.map(|failing| failing.latest), hours })
         };
-        Ok(owned.into_iter().map(health).collect())
+        Ok(owned.into_iter().zip(days).map(health).collect())
     }
 }

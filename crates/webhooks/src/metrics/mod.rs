@@ -1,6 +1,7 @@
 //! What the engine tells Prometheus: this process's outcomes, and the backlog that all processes share.
 
 mod backlog;
+mod waiting;
 
 use std::time::Duration;
 
@@ -11,6 +12,8 @@ use prometheus_client::{
 };
 
 pub use backlog::register_backlog;
+pub use waiting::WaitReason;
+pub(crate) use waiting::Waiting;
 
 type Label = [(&'static str, &'static str); 1];
 

@@ -28,12 +28,19 @@ enum Stage {
 #[serde(rename_all = "camelCase")]
 pub struct Trace {
     id: String,
-    workspace_id: WorkspaceId,
+    pub workspace_id: WorkspaceId,
     #[serde(rename = "type")]
     event_type: String,
     stage: Stage,
     batch_id: Option<String>,
     deliveries: Vec<EndpointDelivery>,
+}
+
+impl Trace {
+    /// Whether it is in the outbox or awaits a batch, and so is not in the event log yet.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.stage, Stage::Waiting | Stage::AwaitingBatch)
+    }
 }
 
 /// A row of the outbox, a receipt or an event.

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use bson::{Document, doc};
 use carteiro_model::{DeliveryStatus, EndpointId, EventId, RecoveryId, Timestamp};
-use carteiro_store::{Result, Store, all};
+use carteiro_store::{Result, Store, all, limit_stage};
 use mongodb::{Collection, options::Hint};
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -18,18 +18,21 @@ use super::{
 };
 use crate::deliveries::{AHEAD_OF_BACKLOG, DeliveryKey, QueuedDelivery, Request, finished_at};
 
-/// When each endpoint's first work is due, at the cost of one index seek for each endpoint and each kind of work.
-pub(crate) async fn earliest_due(store: &Store) -> Result<HashMap<EndpointId, Timestamp>> {
+/// When each endpoint's first work is due, at the cost of one index seek for each endpoint and each kind of work. With
+/// `most`, it looks at no more endpoints than that for each kind.
+pub(crate) async fn earliest_due(store: &Store, most: Option<usize>) -> Result<HashMap<EndpointId, Timestamp>> {
     let (queue, reminders) = (rows(store).clone_with_type(), reminders::rows(store).clone_with_type());
     let mut earliest = HashMap::new();
     let mut note = |endpoint, due_at: Timestamp| {
         _ = earliest.entry(endpoint).and_modify(|known| *known = due_at.min(*known)).or_insert(due_at)
     };
     for rows in [&queue, &reminders] {
-        firsts(rows, due_order(), "endpointId", "$dueAt").await?.for_each(|(endpoint, due_at)| note(endpoint, due_at));
+        firsts(rows, due_order(), "endpointId", "$dueAt", most)
+            .await?
+            .for_each(|(endpoint, due_at)| note(endpoint, due_at));
     }
     // Not its due time, since a head that has failed is new until it is deferred, and other keys may be behind it.
-    let new = firsts::<DeliveryKey>(&queue, new_order(), "newFor", "$_id").await?;
+    let new = firsts::<DeliveryKey>(&queue, new_order(), "newFor", "$_id", most).await?;
     new.for_each(|(endpoint, key)| note(endpoint, key.delivery.created_at()));
     Ok(earliest)
 }
@@ -40,6 +43,7 @@ async fn firsts<Value: DeserializeOwned + Send + Sync>(
     index: Document,
     field: &str,
     value: &str,
+    most: Option<usize>,
 ) -> Result<impl Iterator<Item = (EndpointId, Value)> + use<Value>> {
     #[derive(Deserialize)]
     struct First<Value> {
@@ -51,6 +55,7 @@ async fn firsts<Value: DeserializeOwned + Send + Sync>(
         doc! { "$sort": index },
         doc! { "$group": { "_id": format!("${field}"), "value": { "$first": value } } },
     ];
+    let pipeline = pipeline.into_iter().chain(limit_stage(most));
     let found = all(rows.aggregate(pipeline).with_type::<First<Value>>().batch_size(10_000)).await?;
     Ok(found.into_iter().map(|first| (first._id, first.value)))
 }

@@ -3,8 +3,8 @@
 use carteiro_model::{CapturedResponse, DeliveryStatus, ErrorCode, LoggedAttempt, LoggedDelivery, Timestamp};
 use leptos::prelude::*;
 
-use super::context::use_page;
 use crate::{
+    address::Address,
     components::{
         code::CodeBlock,
         listing::Fact,
@@ -13,13 +13,21 @@ use crate::{
     i18n::{language, t},
     json_layout::indented,
     page_data::OpenedDelivery,
-    queries::EventsQuery,
-    viewer::href,
+    viewer::{href, use_viewer},
 };
 
 #[component]
-pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
-    let (page, OpenedDelivery { logged: LoggedDelivery { delivery, body, history }, curl }) = (use_page(), opened);
+pub fn Detail(
+    opened: OpenedDelivery,
+    now: Timestamp,
+    /// Whether its workspace's gate is.
+    is_open: bool,
+    waits_its_turn: bool,
+    /// Unless it is being shown there.
+    #[prop(optional)]
+    event_page: Option<Address>,
+) -> impl IntoView {
+    let OpenedDelivery { logged: LoggedDelivery { delivery, body, history }, curl } = opened;
     // A remedy is said once for a run of attempts that share it.
     let mut last_remedy = None;
     let verdict = match (delivery.status, delivery.error_code) {
@@ -44,10 +52,10 @@ pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
         }
         _ => ().into_any(),
     };
-    let next = delivery.next_attempt_at.map(|at| match page.is_open {
+    let next = delivery.next_attempt_at.map(|at| match is_open {
         false => t!("attempt-held").into_any(),
         true if at > now => sentence_at("attempt-next", at),
-        true if page.waits_its_turn(&delivery) => t!("attempt-in-order").into_any(),
+        true if waits_its_turn => t!("attempt-in-order").into_any(),
         true => t!("attempt-due").into_any(),
     });
     let (count, latest_response) = (history.len(), history.iter().rposition(|it| it.response.is_some()));
@@ -76,7 +84,7 @@ pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
         None => view! { <p class="banner quiet">{t!("event-erased-body")}</p> }.into_any(),
     };
     let curl = curl.map(|curl| {
-        let hint = if page.may_change && page.is_open { t!("curl-signed") } else { t!("curl-unsigned") };
+        let hint = if use_viewer().may_change && is_open { t!("curl-signed") } else { t!("curl-unsigned") };
         view! {
             <CodeBlock id="curl" caption=t!("curl-title") copy_label=t!("curl-copy") shown=curl.clone() exact=curl />
             <p class="hint">{hint}</p>
@@ -92,7 +100,7 @@ pub fn Detail(opened: OpenedDelivery, now: Timestamp) -> impl IntoView {
                     {attempts}
                 </ol>
                 <dl class="facts"><Fact term=t!("delivery-id")><code>{delivery.id.to_string()}</code></Fact></dl>
-                <a class="name" href=href(&EventsQuery::of_event(&delivery.event_id))>{t!("delivery-event")}</a>
+                {event_page.map(|page| view! { <a class="name" href=href(&page)>{t!("delivery-event")}</a> })}
             </div>
             <div class="request">{body}{curl}</div>
         </div>
