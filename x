@@ -46,7 +46,7 @@ use_tools() {
   export PATH=$tools/bin:$PATH
 }
 
-# Prints the folder of the programs of the package $1. It has one to itself, since these packages' names clash.
+# Prints the folder of the programs of the package $1. It has one to itself, which only the tests need.
 install_apart() {
   local prefix=$cache/${1/=/-}
   if [[ ! -e $prefix/.complete ]]; then
@@ -62,6 +62,14 @@ use_other_redises() {
   CARTEIRO_TEST_OLDEST_REDIS=$(install_apart redis-server=6.2)/redis-server
   CARTEIRO_TEST_VALKEY=$(install_apart valkey-server=9.1)/valkey-server
   export CARTEIRO_TEST_OLDEST_REDIS CARTEIRO_TEST_VALKEY
+}
+
+# PostgreSQL refuses to run as root. The tests then run it as nobody, who cannot read root's own cache.
+use_postgres() {
+  local cache=$cache
+  ((EUID != 0)) || cache=/var/cache/carteiro
+  CARTEIRO_TEST_POSTGRES=$(install_apart postgresql=18)
+  export CARTEIRO_TEST_POSTGRES
 }
 
 # On Linux, the compiler is a tenth faster when its allocator uses huge pages. Only builds get the variable, since Redis
@@ -157,11 +165,17 @@ use_browser() {
   [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || npx playwright install chromium
 }
 
-# conda-forge does not have it.
-need_tinyproxy() {
-  command -v tinyproxy >/dev/null && return
-  echo "The tests of the proxy need tinyproxy: apt-get install tinyproxy-bin, or brew install tinyproxy." >&2
+# For the program $1, which conda-forge does not have. $2 and $3 are its packages in Debian and in Homebrew.
+need_from_system() {
+  command -v "$1" >/dev/null && return
+  echo "The tests need $1: apt-get install $2, or brew install $3." >&2
   exit 1
+}
+
+check_deployment() {
+  local helm
+  helm=$(install_apart kubernetes-helm=4.2)
+  PATH=$PATH:$helm "$root/deploy/check"
 }
 
 check_bundle_size() {
@@ -180,6 +194,7 @@ run_suite() {
   if [[ $suite == server ]]; then
     bundle wasm-quick debug
     use_other_redises
+    use_postgres
   fi
   "$target/debug/examples/with-storage" cargo test --locked --workspace --test "$suite" -- "$@"
 }
@@ -187,13 +202,16 @@ run_suite() {
 run_tests() {
   cd "$root"
   npm ci --no-audit --no-fund
-  need_tinyproxy
+  need_from_system tinyproxy tinyproxy-bin tinyproxy
+  need_from_system promtool prometheus prometheus
   use_browser
   use_other_redises
+  use_postgres
   cargo fmt --all --check
-  shellcheck x .ci/run
+  shellcheck x .ci/run deploy/check deploy/try-image
   npm run --silent lint
   npm run --silent typecheck
+  check_deployment
   CARTEIRO_BUNDLE_LATER=1 cargo clippy --locked --workspace --all-targets -- --deny warnings
   cargo clippy --locked --package carteiro-frontend --target wasm32-unknown-unknown --target-dir "$target/browser" \
     -- --deny warnings

@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 
 pub const SCHEMA: &str = include_str!("schema.sql");
 
-const POLL_EVERY: Duration = Duration::from_secs(1);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// A pass that takes longer has met a connection that died without a word.
 const LONGEST_PASS: Duration = Duration::from_secs(60);
 
@@ -46,7 +46,7 @@ impl Relay {
     /// Works until `stop`, through any outage of either database. It is safe to drop this future.
     ///
     /// It is boxed so that its code is optimised with this crate, and not with its caller.
-    pub fn run(mut self, stop: CancellationToken) -> BoxFuture<'static, ()> {
+    pub fn run(mut self, poll_every: Duration, stop: CancellationToken) -> BoxFuture<'static, ()> {
         Box::pin(async move {
             let log = RetryLog::new("relaying");
             while !stop.is_cancelled() {
@@ -55,9 +55,9 @@ impl Relay {
                 match (log.note(outcome.map_err(|error| format!("{error:#}"))), &self.connection) {
                     (Some(true), _) => {}
                     (Some(false), Some(connection)) => {
-                        stop.run_until_cancelled(timeout(POLL_EVERY, connection.notified())).await;
+                        stop.run_until_cancelled(timeout(poll_every, connection.notified())).await;
                     }
-                    _ => _ = stop.run_until_cancelled(sleep(POLL_EVERY)).await,
+                    _ => _ = stop.run_until_cancelled(sleep(RETRY_AFTER)).await,
                 }
             }
         })

@@ -24,7 +24,7 @@ CREATE TABLE IF NOT EXISTS carteiro_outbox (
 
 CREATE INDEX IF NOT EXISTS carteiro_outbox_waiting ON carteiro_outbox (id) WHERE error IS NULL;
 
--- This wakes the relay at once. Without it, a row waits for up to a second.
+-- This wakes the relay at once. Without it, a row waits for the next poll.
 CREATE OR REPLACE FUNCTION carteiro_outbox_notify() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     NOTIFY carteiro_outbox;

@@ -3,6 +3,7 @@
 
 pub mod batches;
 pub mod certificates;
+mod collector;
 mod daemons;
 mod identity_files;
 pub mod json;
@@ -10,6 +11,7 @@ mod mailpit;
 mod mongodb_proxy;
 mod name_server;
 mod namespace;
+mod postgres;
 mod raw_receiver;
 mod receiver;
 mod silent_host;
@@ -19,12 +21,14 @@ mod tinyproxy;
 use std::time::Duration;
 
 pub use carteiro_store::Clock;
+pub use collector::{Collector, Span};
 pub use daemons::start_daemon;
 pub use identity_files::IdentityFiles;
 pub use mailpit::{Mail, Mailpit};
 pub use mongodb_proxy::{HeldCommand, MongodbProxy};
 pub use name_server::NameServer;
 pub use namespace::{MONGODB_PORT, Namespace, REDIS_PORT};
+pub use postgres::Postgres;
 pub use raw_receiver::{RawReceiver, Then};
 pub use receiver::{Answer, Received, Receiver, authority};
 pub use silent_host::SilentHost;

@@ -25,6 +25,9 @@ pub struct Postgres {
     /// Print the SQL that creates the table, and do nothing else
     #[arg(long)]
     print_schema: bool,
+    /// How often to look for rows that no notification has announced
+    #[arg(long, value_name = "TIME", default_value = "1s")]
+    poll_every: humantime::Duration,
     /// Serve /healthz and /metrics at this address
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
@@ -34,7 +37,7 @@ pub struct Postgres {
 
 impl Relay {
     pub async fn run(self) -> Result<()> {
-        let Self::Postgres(Postgres { print_schema, listen: address, dir }) = self;
+        let Self::Postgres(Postgres { print_schema, poll_every, listen: address, dir }) = self;
         if print_schema {
             print!("{SCHEMA}");
             return Ok(());
@@ -69,7 +72,7 @@ impl Relay {
         tokio::select! {
             biased;
             death = supervisor.death() => return Err(death.into()),
-            ended = supervisor.spawn("relaying", relay.run(stop.clone())) => ended?,
+            ended = supervisor.spawn("relaying", relay.run(poll_every.into(), stop.clone())) => ended?,
             () = async { stop.cancelled().await; sleep(GRACE).await } => {}
         }
         services.store.wakeups().flush().await;

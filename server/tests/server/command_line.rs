@@ -13,7 +13,7 @@ async fn output(arguments: &[&str]) -> String {
 
 fn variables_in(text: &str) -> BTreeSet<&str> {
     let words = text.split(|letter: char| !letter.is_ascii_uppercase() && letter != '_');
-    let starts = ["CARTEIRO_", "WEBHOOK_", "PLATFORM_", "MONGODB_", "REDIS_"];
+    let starts = ["CARTEIRO_", "WEBHOOK_", "PLATFORM_", "MONGODB_", "REDIS_", "OTEL_EXPORTER_OTLP_ENDPOINT"];
     words.filter(|word| starts.iter().any(|start| word.starts_with(start))).collect()
 }
 
@@ -21,6 +21,7 @@ fn variables_in(text: &str) -> BTreeSet<&str> {
 async fn the_help_and_the_manual_list_every_variable_that_is_read() {
     let mut read = variables_in(concat!(
         include_str!("../../../crates/api/src/settings.rs"),
+        include_str!("../../../crates/traces/src/export.rs"),
         include_str!("../../src/logging.rs")
     ));
     // `carteiro local` leaves it for the helper commands.

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use crate::harness::{Deployment, TestApp, sorted, text};
 
-/// Settings and the reference are pages, not an API.
-const PAGES: [&str; 6] = ["/settings", "/sign-", "/invitations/", "/assets/", "/docs", "/{*"];
+/// Settings, the console and the reference are pages, not an API.
+const PAGES: [&str; 7] = ["/settings", "/console", "/sign-", "/invitations/", "/assets/", "/docs", "/{*"];
 
-async fn start() -> (TestApp, Value) {
+pub async fn start() -> (TestApp, Value) {
     let mut deployment = Deployment::new().await;
     deployment.configure(include_str!("../../../examples/carteiro.toml"));
     deployment.set("CARTEIRO_SOURCES", "links,contacts");
@@ -22,7 +22,7 @@ async fn start() -> (TestApp, Value) {
     (app, document)
 }
 
-fn operations(document: &Value) -> impl Iterator<Item = (String, &String, &Value)> {
+pub fn operations(document: &Value) -> impl Iterator<Item = (String, &String, &Value)> {
     document["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
         methods.as_object().unwrap().iter().map(move |(method, operation)| (method.to_uppercase(), path, operation))
     })
@@ -65,8 +65,14 @@ async fn the_document_has_every_route_of_the_router_and_no_other() {
 async fn each_route_takes_exactly_the_kinds_of_key_that_it_lists() {
     let (app, document) = start().await;
     let narrow = |kind| (kind, app.anonymous.with_key(kind));
-    let callers =
-        [narrow("publishKey"), narrow("metricsKey"), ("apiKey", app.api.clone()), ("nobody", app.anonymous.clone())];
+    let stored = ("publishKey", app.with_operator_key("publish").await);
+    let callers = [
+        stored,
+        narrow("publishKey"),
+        narrow("metricsKey"),
+        ("apiKey", app.api.clone()),
+        ("nobody", app.anonymous.clone()),
+    ];
     for (method, path, operation) in operations(&document) {
         let kinds = operation["security"].as_array().unwrap();
         assert_eq!(

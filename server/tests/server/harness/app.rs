@@ -117,6 +117,12 @@ impl TestApp {
             .into()
     }
 
+    /// A client with a new stored key, which is named after its access.
+    pub async fn with_operator_key(&self, access: &str) -> Api {
+        let created = self.operator.post("/v1/admin/keys", json!({ "name": access, "access": access })).await;
+        self.anonymous.with_key(&text(&created.expect(201)["key"]))
+    }
+
     /// Makes another workspace, and returns a client with its key.
     pub async fn other_workspace(&self, id: &str, profile: &str) -> Api {
         self.operator.put_workspace(id, json!({ "profile": profile })).await.expect(201);
