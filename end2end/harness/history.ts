@@ -1,18 +1,11 @@
 // What takes days to happen. The running server's clock cannot be moved, so its stored times are moved instead.
 
-import { parseEnv } from "node:util";
-
-import { Binary, type Db, MongoClient } from "mongodb";
+import { Binary } from "mongodb";
 
 import type { Server } from "./server.ts";
 import type { Endpoint } from "./workspace.ts";
 
 const HOUR = 3_600_000;
-
-async function inDatabase<Answer>(server: Server, work: (database: Db) => Promise<Answer>): Promise<Answer> {
-  const client = await MongoClient.connect(parseEnv(server.file("env")).MONGODB_URI ?? "");
-  return work(client.db()).finally(() => client.close());
-}
 
 function idBytes(endpoint: Endpoint): Buffer {
   return Buffer.from(endpoint.id.slice("ep_".length), "hex");
@@ -22,19 +15,21 @@ function idBytes(endpoint: Endpoint): Buffer {
 export async function failingFor(server: Server, endpoint: Endpoint, hours: number): Promise<void> {
   const since = new Date(Date.now() - hours * HOUR);
   const failing = { latest: { since, errorCode: "http_status", httpStatus: 503 }, openSince: since, inARow: 1, exhausted: [] };
-  await inDatabase(server, (database) =>
+  await server.inDatabase((database) =>
     database.collection<{ _id: Binary }>("endpoints").updateOne({ _id: new Binary(idBytes(endpoint)) }, { $set: { failing } }),
   );
 }
 
-/** Gives an endpoint counts of successes and failures for the hours before this one, oldest first. */
+/** Adds successes and failures to the hours before this one, oldest first, for an endpoint and for the console's total. */
 export async function pastHours(server: Server, endpoint: Endpoint, counts: [number, number][]): Promise<void> {
-  const tallies = counts.map(([succeeded, failed], at) => {
+  const additions = counts.flatMap(([succeeded, failed], at) => {
     const hour = Buffer.alloc(16);
     hour.writeUIntBE((Math.floor(Date.now() / HOUR) - counts.length + at) * HOUR, 0, 6);
-    return { _id: new Binary(Buffer.concat([idBytes(endpoint), hour])), succeeded, failed };
+    return [idBytes(endpoint), Buffer.alloc(16)].map((whose) => ({
+      updateOne: { filter: { _id: new Binary(Buffer.concat([whose, hour])) }, update: { $inc: { succeeded, failed } }, upsert: true },
+    }));
   });
-  await inDatabase(server, (database) => database.collection<{ _id: Binary }>("tallies").insertMany(tallies));
+  await server.inDatabase((database) => database.collection<{ _id: Binary; succeeded: number; failed: number }>("tallies").bulkWrite(additions));
 }
 
 /** Makes the event about `subject`, and its finished deliveries, happen at `time`. Ids begin with their time. */
@@ -44,7 +39,7 @@ export async function backdate(server: Server, workspaceId: string, subject: str
     bytes.writeUIntBE(time.getTime(), offset, 6);
     return new Binary(bytes);
   };
-  await inDatabase(server, async (database) => {
+  await server.inDatabase(async (database) => {
     const events = database.collection<{ _id: Binary }>("events");
     const deliveries = database.collection<{ _id: Binary; eventId: Binary; expiresAt: Date }>("deliveries");
     const event = await events.findOneAndDelete({ workspaceId, subject });
@@ -60,7 +55,7 @@ export async function backdate(server: Server, workspaceId: string, subject: str
 }
 
 export async function expireSessions(server: Server, workspaceId: string): Promise<void> {
-  await inDatabase(server, (database) =>
+  await server.inDatabase((database) =>
     database.collection("sessions").updateMany({ workspaceId }, { $set: { validUntil: new Date() } }),
   );
 }

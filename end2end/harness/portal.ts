@@ -29,7 +29,7 @@ export class Portal {
 
   /** A one-line message of `locales/`. */
   say(id: string): string {
-    const files = ["common", "settings"].map((name) => readFileSync(`locales/${this.language}/${name}.ftl`, "utf8"));
+    const files = ["common", "settings", "console"].map((name) => readFileSync(`locales/${this.language}/${name}.ftl`, "utf8"));
     const message = new RegExp(`^${id} = (.+)$`, "m").exec(files.join("\n"))?.[1];
     if (message === undefined) throw new Error(`${this.language} has no message ${id}`);
     return message;

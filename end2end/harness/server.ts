@@ -8,6 +8,8 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { parseEnv } from "node:util";
 
+import { type Db, MongoClient } from "mongodb";
+
 export const BINARY: string = process.env.CARTEIRO_BINARY ?? "target/debug/carteiro";
 
 export async function freeAddress(): Promise<string> {
@@ -64,6 +66,11 @@ export class Server {
 
   get operatorKey(): string {
     return parseEnv(this.file("env")).CARTEIRO_OPERATOR_KEY ?? "";
+  }
+
+  async inDatabase<Answer>(work: (database: Db) => Promise<Answer>): Promise<Answer> {
+    const client = await MongoClient.connect(parseEnv(this.file("env")).MONGODB_URI ?? "");
+    return work(client.db()).finally(() => client.close());
   }
 
   /** The text of the newest mail to `address`, if there is one. */

@@ -16,7 +16,7 @@ export interface Furnished {
   delivery: Delivery;
 }
 
-type Look = (name: string) => Promise<void>;
+export type Look = (name: string) => Promise<void>;
 
 const LINK = '{"id":"lnk_8f2k","domain":"go.example.com","key":"launch","url":"https://example.com/launch","title":"Launch","deletedAt":null}';
 
