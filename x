@@ -153,6 +153,7 @@ pack() {
 }
 
 bench() {
+  use_postgres
   build
   (cd "$root" && cargo build --locked --release --package carteiro --package carteiro-bench --example bench)
   # Beside the build, since the system's temporary folder may be in memory.

@@ -11,6 +11,7 @@ use crate::{
     baseline,
     load::{self, Load, Subjects},
     receiver::Receiver,
+    relay::Table,
     report::Measured,
     server::Server,
     storage::Storage,
@@ -35,6 +36,7 @@ pub enum Case {
     Stuck,
     Registered,
     Validated,
+    Traced,
     Sequenced,
     Batched,
     Workspaces,
@@ -43,6 +45,8 @@ pub enum Case {
     At200,
     At2000,
     Backlog,
+    Relayed,
+    RelayedWorkspaces,
     Clicks,
     Idle,
     Long,
@@ -65,6 +69,7 @@ impl Case {
             Self::Stuck => "The same, beside a stuck subject with 100,000 events",
             Self::Registered => "One endpoint, and a registered type",
             Self::Validated => "The same, with `validate`",
+            Self::Traced => "One endpoint, with every event traced",
             Self::Sequenced => "One endpoint, with `sequence`",
             Self::Batched => "100 events a request",
             Self::Workspaces => "1,000 workspaces",
@@ -73,6 +78,8 @@ impl Case {
             Self::At200 => "200 events a second",
             Self::At2000 => "2,000 events a second",
             Self::Backlog => "Draining a backlog",
+            Self::Relayed => "Relaying from PostgreSQL",
+            Self::RelayedWorkspaces => "The same, to 1,000 workspaces",
             Self::Clicks => "Clicks",
             Self::Idle => "10,000 idle endpoints",
             Self::Long => "One endpoint, ten times as long",
@@ -89,7 +96,7 @@ impl Case {
         let plain = Load::of(EVENTS);
         let (load, endpoints) = match self {
             Self::Baseline => return baseline::run(storage).await,
-            Self::One | Self::FullLog | Self::Registered | Self::Validated => (plain, 1),
+            Self::One | Self::FullLog | Self::Registered | Self::Validated | Self::Traced | Self::Relayed => (plain, 1),
             Self::Ten | Self::TenFiltered => (Load::of(EVENTS / 4), 10),
             Self::OneLogged => (Load { subjects: Subjects::Unique, ..plain }, 1),
             Self::Ordered => (Load { subjects: Subjects::Among(1_000), ..plain }, 1),
@@ -100,7 +107,7 @@ impl Case {
             Self::TenLogged => (Load { subjects: Subjects::Unique, ..Load::of(EVENTS / 4) }, 10),
             Self::Sequenced => (Load { event_type: "contact.identified", ..plain }, 1),
             Self::Batched | Self::Backlog => (Load { per_request: 100, ..Load::of(EVENTS * 2) }, 1),
-            Self::Workspaces => (Load { workspaces: 1_000, ..plain }, 1),
+            Self::Workspaces | Self::RelayedWorkspaces => (Load { workspaces: 1_000, ..plain }, 1),
             Self::WorkspacesSequenced => (Load { workspaces: 1_000, event_type: "contact.identified", ..plain }, 1),
             Self::Slow => (Load { workspaces: 20, ..Load::of(EVENTS / 2) }, 1),
             Self::At200 => (Load { rate: Some(200), ..Load::of(2_000) }, 1),
@@ -141,17 +148,19 @@ impl Case {
         load: Load,
         endpoints: usize,
     ) -> Result<Option<Server>> {
-        let (role, sources) = (
-            if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck) { "api" } else { "all" },
-            if self == Self::Clicks { "links" } else { "" },
-        );
-        let server = Server::start(storage, role, sources).await?;
+        let role = if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck) { "api" } else { "all" };
+        let variables: &[_] = match self {
+            Self::Clicks => &[("CARTEIRO_SOURCES", "links")],
+            Self::Traced => &[("OTEL_EXPORTER_OTLP_ENDPOINT", &*receiver.collector_url())],
+            _ => &[],
+        };
+        let server = Server::start(storage, role, variables).await?;
         if self == Self::FullLog {
             fill_log(&server, receiver).await?;
             // A new process, so that its peak memory is this run's.
             server.stop().await?;
             receiver.ledger.start(load.events);
-            return Server::start(storage, role, sources).await.map(Some);
+            return Server::start(storage, role, variables).await.map(Some);
         }
         let (profile, url): (_, fn(&Receiver, usize) -> String) = match self {
             Self::OneLogged | Self::TenLogged => ("logged", Receiver::url_with_response),
@@ -186,22 +195,34 @@ impl Case {
         load: Load,
         owed: usize,
     ) -> Result<Measured> {
+        let table = match self {
+            Self::Relayed | Self::RelayedWorkspaces => Some(Table::filled(load, &receiver.ledger).await?),
+            _ => None,
+        };
         let (started, mongodb_cpu) = (Instant::now(), usage::cpu(&storage.mongodb));
         let (carteiro_cpu, server) = match server {
             Some(server) => (usage::cpu(&server.process), server),
-            None => (Some(Duration::ZERO), Server::start(storage, "worker", "").await?),
+            None => (Some(Duration::ZERO), Server::start(storage, "worker", &[]).await?),
+        };
+        let relay = match &table {
+            Some(table) => Some(table.relay(storage).await?),
+            None => None,
         };
         match self {
-            Self::Backlog => {}
+            Self::Backlog | Self::Relayed | Self::RelayedWorkspaces => {}
             Self::Idle => sleep(IDLE_FOR).await,
             Self::Clicks => load::click(server.address, load.events).await?,
             _ => load.publish(server.address, &receiver.ledger).await?,
         }
         receiver.ledger.wait_for(owed).await;
         let ended = Instant::now();
-        let carteiro_cpu = usage::cpu_since(&server.process, carteiro_cpu);
+        let relay_cpu = relay.as_ref().and_then(usage::cpu).unwrap_or_default();
+        let carteiro_cpu = usage::cpu_since(&server.process, carteiro_cpu).map(|cpu| cpu + relay_cpu);
         let (mongodb_cpu, peak_mebibytes) =
             (usage::cpu_since(&storage.mongodb, mongodb_cpu), usage::peak_mebibytes(&server.process));
+        if let Some(relay) = relay {
+            relay.stop().await?;
+        }
         server.stop().await?;
 
         let mut tally = receiver.ledger.close();
@@ -251,7 +272,7 @@ async fn take_in_backlog(storage: &Storage, api: Server, receiver: &Receiver, su
         Load { subjects: Subjects::Unique, ..Load::of(1) }.publish(api.address, &receiver.ledger).await?;
     }
     api.stop().await?;
-    let server = Server::start(storage, "all", "").await?;
+    let server = Server::start(storage, "all", &[]).await?;
     receiver.ledger.wait_for(owed).await;
     let arrived = receiver.ledger.close().delivered;
     ensure!(arrived == owed, "of the backlog, {arrived} events arrived, and {owed} should have");

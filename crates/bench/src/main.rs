@@ -9,6 +9,7 @@ mod ledger;
 mod load;
 mod neighbours;
 mod receiver;
+mod relay;
 mod report;
 mod searches;
 mod server;

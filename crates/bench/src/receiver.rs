@@ -48,6 +48,11 @@ impl Receiver {
         format!("https://127.0.0.1:{}/{endpoint}", self.port)
     }
 
+    /// It takes traces there, and discards them.
+    pub fn collector_url(&self) -> String {
+        format!("https://127.0.0.1:{}", self.port)
+    }
+
     /// It answers with a body there.
     pub fn url_with_response(&self, endpoint: usize) -> String {
         self.url(endpoint) + "?response"
@@ -56,6 +61,9 @@ impl Receiver {
 
 async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -> Result<Response<String>> {
     let (head, body) = request.into_parts();
+    if head.uri.path() == "/v1/traces" {
+        return Ok(body.collect().await.map(|_| Response::default())?);
+    }
     let signatures = head.headers.keys().filter(|name| name.as_str().ends_with("-signature"));
     ensure!(signatures.count() == 2, "a signature is missing");
     let bytes = body.collect().await?.to_bytes();

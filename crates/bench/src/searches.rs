@@ -40,7 +40,7 @@ const SEARCHES: [(&str, &str, Duration); 11] = [
 pub async fn run(storage: &Storage) -> Result<()> {
     storage.emptied().await?;
     let receiver = Receiver::start(&storage.authority, Duration::ZERO).await?;
-    let server = Server::start(storage, "all", "").await?;
+    let server = Server::start(storage, "all", &[]).await?;
     server.provision("w", 1, "logged", &[(receiver.url(0), &["link.created"])]).await?;
     let endpoint = format!("/v1/webhooks/{}", text(&get(&server, "/v1/webhooks").await?["data"][0]["id"])?);
     let mut deliveries = Vec::new();

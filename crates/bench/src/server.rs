@@ -6,6 +6,7 @@ use anyhow::Result;
 use carteiro_store::embedded::{self, Daemon};
 use hyper::Method;
 use serde_json::{Value, json};
+use tokio::process::Command;
 
 use crate::{
     client::{Connection, OPERATOR_KEY},
@@ -25,26 +26,30 @@ pub struct Server {
     pub process: Daemon,
 }
 
+/// The binary, with the variables that each of its processes gets.
+pub fn carteiro(storage: &Storage) -> Result<Command> {
+    let profiles = storage.dir.join("profiles.toml");
+    fs::write(&profiles, PROFILES)?;
+    let mut command = Daemon::command(&storage.binary.to_string_lossy());
+    command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).envs([
+        ("MONGODB_URI", storage.mongodb_uri.as_str()),
+        ("REDIS_URL", &storage.redis_url),
+        ("PLATFORM_WEBHOOKS_ENABLED", "1"),
+        ("WEBHOOK_SECRET_KEY", &"be".repeat(32)),
+        ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY),
+        ("CARTEIRO_CONFIG", &profiles.to_string_lossy()),
+        ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32"),
+        ("CARTEIRO_CA_FILE", &storage.dir.join("ca.pem").to_string_lossy()),
+    ]);
+    Ok(command)
+}
+
 impl Server {
-    pub async fn start(storage: &Storage, role: &str, sources: &str) -> Result<Self> {
+    pub async fn start(storage: &Storage, role: &str, variables: &[(&str, &str)]) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], embedded::free_port()?));
-        let profiles = storage.dir.join("profiles.toml");
-        fs::write(&profiles, PROFILES)?;
-        let mut command = Daemon::command(&storage.binary.to_string_lossy());
-        command.args(["serve", "--role", role]).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).envs(
-            [
-                ("MONGODB_URI", storage.mongodb_uri.as_str()),
-                ("REDIS_URL", &storage.redis_url),
-                ("PLATFORM_WEBHOOKS_ENABLED", "1"),
-                ("WEBHOOK_SECRET_KEY", &"be".repeat(32)),
-                ("CARTEIRO_OPERATOR_KEY", OPERATOR_KEY),
-                ("CARTEIRO_SOURCES", sources),
-                ("CARTEIRO_CONFIG", &profiles.to_string_lossy()),
-                ("CARTEIRO_LISTEN", &address.to_string()),
-                ("CARTEIRO_ALLOW_NETWORKS", "127.0.0.1/32"),
-                ("CARTEIRO_CA_FILE", &storage.dir.join("ca.pem").to_string_lossy()),
-            ],
-        );
+        let mut command = carteiro(storage)?;
+        command.args(["serve", "--role", role]).env("CARTEIRO_LISTEN", address.to_string());
+        command.envs(variables.iter().copied());
         // Each name has one log, which one process at a time may write.
         let name = if role == "api" { "carteiro-api" } else { "carteiro" };
         let mut process = Daemon::start(name, command, &storage.dir).await?;

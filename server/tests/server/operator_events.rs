@@ -92,7 +92,7 @@ async fn each_change_to_an_endpoint_is_one_event_with_the_shape_of_its_example()
     assert_eq!(json!(told), expected);
     let members = |object: &Value| Vec::from_iter(object.as_object().unwrap().keys().cloned());
     for entry in &catalog {
-        let body = news.iter().find(|body| body["type"] == entry["name"]).unwrap_or_else(|| panic!("no {entry}"));
+        let body = news.iter().find(|body| body["type"] == entry["type"]).unwrap_or_else(|| panic!("no {entry}"));
         assert_eq!(members(body), ["id", "type", "timestamp", "data"]);
         assert_eq!(members(&body["data"]), members(&entry["example"]), "{entry}");
         assert_eq!(body["data"]["workspaceId"], WORKSPACE);
@@ -191,7 +191,7 @@ async fn an_event_commits_with_its_cause_and_is_made_once() {
     assert_eq!(watched.types().await, json!(["endpoint.created"]));
 
     watched.app.break_collection("outbox").await;
-    assert_eq!(watched.app.api.try_endpoint(json!({ "events": [] })).await.status, 500);
+    assert_eq!(watched.app.api.try_endpoint(json!({ "events": [] })).await.status, 503);
     assert_eq!(watched.app.api.list("/v1/webhooks").await.len(), 1);
     // These are single writes to the endpoint, so they succeed, and their events wait there.
     watched.app.api.patch(&endpoint, json!({ "name": "Renamed" })).await.expect(200);
@@ -254,7 +254,8 @@ async fn the_operators_own_endpoints_cause_none_and_no_customer_reaches_them() {
 #[tokio::test]
 async fn with_no_endpoint_of_the_operators_nothing_is_kept() {
     let app = TestApp::with_file(NO_RETRIES).await;
-    let (_receiver, _) = app.endpoint_answering([500]).await;
+    let (receiver, _) = app.listen_to(&[]).await;
+    receiver.answer([500]);
     app.operator.publish_many("link.created", 5).await;
     app.deliver_due().await;
     assert_eq!(app.operator.list(OWN).await, [json!(null); 0]);

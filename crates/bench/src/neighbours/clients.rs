@@ -72,7 +72,7 @@ pub async fn stalled(setting: Setting<'_>) -> Result<String> {
 /// The requests that the killed process had not answered are sent again, to the server that is measured.
 pub async fn killed_publisher(setting: Setting<'_>) -> Result<String> {
     let (address, receiver) = (setting.server.address, provision(&setting).await?);
-    let (storage, doomed) = (setting.storage, Server::start(setting.storage, "api", "").await?);
+    let (storage, doomed) = (setting.storage, Server::start(setting.storage, "api", &[]).await?);
     setting.wait_for_start().await?;
     let numbers = RefCell::new(0..);
     receiver.ledger.start(1_000_000);

@@ -115,7 +115,7 @@ impl Neighbour {
 
     pub async fn run(self, storage: &Storage) -> Result<Compared> {
         storage.emptied().await?;
-        let server = Server::start(storage, "all", "").await?;
+        let server = Server::start(storage, "all", &[]).await?;
         let ((prepared, is_prepared), (starts, start)) = (oneshot::channel(), oneshot::channel());
         let setting = Setting { storage, server: &server, prepared, start };
         // Each has a thread, or the neighbour's own work would delay the reading of the clock.

@@ -17,6 +17,11 @@ pub(crate) fn has_failure() -> Document {
     doc! { "failing.latest": { "$exists": true } }
 }
 
+/// The keys of the index that has only those.
+pub(crate) fn by_failure() -> Document {
+    doc! { "_id": 1, "enabled": 1 }
+}
+
 /// Matches the enabled endpoints that have such a record.
 pub(crate) fn is_failing() -> Document {
     doc! { "enabled": true, "failing.openSince": { "$exists": true } }

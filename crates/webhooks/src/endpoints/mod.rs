@@ -23,7 +23,7 @@ use carteiro_model::{EndpointId, Reason};
 use carteiro_outbox::ENDPOINTS;
 use carteiro_store::{Outdated, Result, Store, Table, Unpropagated};
 pub use create::named_after_host;
-pub(crate) use failing::{FailureRecord, Notice, PROBED_FROM, has_failure, has_notice, is_failing};
+pub(crate) use failing::{FailureRecord, Notice, PROBED_FROM, by_failure, has_failure, has_notice, is_failing};
 use mongodb::Collection;
 pub(crate) use record::{Cleanup, EndpointRecord};
 pub use reencrypt::Reencrypted;
@@ -39,7 +39,7 @@ pub(crate) fn table() -> Table {
         .index(doc! { "workspaceId": 1, "_id": 1 })
         .partial(doc! { "chore": 1 }, has_cleanup())
         .partial(doc! { "failing.openSince": 1 }, is_failing())
-        .partial(doc! { "_id": 1, "enabled": 1 }, has_failure())
+        .partial(by_failure(), has_failure())
         .partial(doc! { "notices.id": 1 }, has_notice())
         .partial(audit::by_entry(), audit::has_entries())
         .partial(by_observation(), has_observations())

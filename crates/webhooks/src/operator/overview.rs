@@ -7,10 +7,15 @@ use carteiro_accounts::Accounts;
 use carteiro_model::{Health, WorkspaceId};
 use carteiro_operator::Operator;
 use carteiro_store::Result;
+use mongodb::options::Hint;
 
 use super::failing;
 use crate::{
-    LiveWorker, WaitReason, Webhooks, dispatch::live_workers, endpoints::records, log::health, metrics::Waiting,
+    LiveWorker, WaitReason, Webhooks,
+    dispatch::live_workers,
+    endpoints::{by_failure, records},
+    log::health,
+    metrics::Waiting,
 };
 
 pub struct Overview {
@@ -37,13 +42,13 @@ impl Webhooks {
         let (waiting, now) = (Waiting::read(store, accounts, Some(most)).await?, store.clock().now());
         let wait = |reason| waiting.oldest(reason).map(|since| (reason, now.since(since)));
         let own = doc! { "$and": [failing(), { "workspaceId": WorkspaceId::of_operator() }] };
+        let all_failing = endpoints.count_documents(failing()).hint(Hint::Keys(by_failure())).limit(most as u64);
         Ok(Overview {
             attempts: health::of_all(store).await?,
             waits: WaitReason::ALL.into_iter().filter_map(wait).collect(),
             are_waits_partial: waiting.is_partial,
             workers: live_workers::list(store).await?,
-            failing_endpoints: operator.request.count(endpoints.count_documents(failing()).limit(most as u64)).await?
-                as usize,
+            failing_endpoints: operator.request.count(all_failing).await? as usize,
             is_own_endpoint_failing: endpoints.find_one(own).await?.is_some(),
         })
     }

@@ -110,7 +110,8 @@ async fn no_route_takes_a_customers_cookie_or_any_key_and_the_consoles_cookie_op
 #[tokio::test]
 async fn a_read_link_changes_nothing_and_reads_no_secret_on_any_route_or_in_settings() {
     let app = TestApp::with_file("[profiles.acme]\nextends = \"standard\"\nunknown_types = \"accept\"").await;
-    let (_receiver, endpoint) = app.endpoint_answering([500]).await;
+    let (receiver, endpoint) = app.listen_to(&[]).await;
+    receiver.answer([500]);
     let secret = text(&app.api.get(&format!("{endpoint}/secret")).await.expect(200)["secret"]);
     let own = app
         .operator

@@ -26,7 +26,7 @@ async fn the_example_sends_what_commits_and_nothing_of_what_rolls_back() {
 
     let invoice: String = relayed.sql.query_one("SELECT id FROM invoices", &[]).await.unwrap().get(0);
     let sent: Vec<_> = receiver.received().iter().map(|request| request.json()["data"].clone()).collect();
-    assert_eq!(sent, [json!({ "id": invoice, "amount": 4200, "currency": "EUR" })]);
+    assert_eq!(sent, [json!({ "id": invoice, "total": 4200, "currency": "EUR" })]);
     assert_eq!((relayed.count("true").await, relayed.app.stored_events().await), (0, 1));
 }
 
