@@ -93,7 +93,7 @@ async fn each_change_to_an_endpoint_is_one_event_with_the_shape_of_its_example()
     let members = |object: &Value| Vec::from_iter(object.as_object().unwrap().keys().cloned());
     for entry in &catalog {
         let body = news.iter().find(|body| body["type"] == entry["type"]).unwrap_or_else(|| panic!("no {entry}"));
-        assert_eq!(members(body), ["id", "type", "timestamp", "data"]);
+        assert_eq!(members(body), ["data", "id", "timestamp", "type"]);
         assert_eq!(members(&body["data"]), members(&entry["example"]), "{entry}");
         assert_eq!(body["data"]["workspaceId"], WORKSPACE);
         assert!(body["data"].get("endpointId").is_none_or(|id| id == id_of(&endpoint)));
@@ -259,7 +259,8 @@ async fn with_no_endpoint_of_the_operators_nothing_is_kept() {
     app.operator.publish_many("link.created", 5).await;
     app.deliver_due().await;
     assert_eq!(app.operator.list(OWN).await, [json!(null); 0]);
-    assert_eq!((app.count("operator_topics").await, app.collections_holding("@operator").await), (0, vec![]));
+    assert_eq!(app.count("operator_topics").await, 0);
+    assert_eq!(app.collections_holding("@operator").await, ["workspaces"], "the reserved workspace is always there");
     assert_eq!(
         app.collection("endpoints").find_one(doc! {}).await.unwrap().unwrap().get_array("observations").unwrap().len(),
         0
