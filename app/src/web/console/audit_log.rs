@@ -27,12 +27,14 @@ pub async fn show(Extension(console): Extension<Console>) -> Answer {
             entry.target_name.get_or_insert_with(|| entry.target.clone());
             let (sentence, notes) = (sentence(&entry), notes(&entry, &paths::search));
             let AuditEntry { at, actor, details, .. } = entry;
-            let facts = ["profile", "access", "risk"].map(|name| details.get(name).cloned());
+            let facts = ["profile", "risk"].map(|name| details.get(name).cloned());
+            let access = details.get("access").map(|access| t!(format!("access-{access}")));
             let workspace = workspace_id.map_or_else(|| "–".into_any(), |id| names.link(&id));
             view! {
                 <tr>
                     <th scope="row">
                         <span class="name">{sentence}</span>
+                        {access.map(|access| view! { <span class="aside">{t!("field-access")}": "{access}</span> })}
                         {notes}
                         {facts.into_iter().flatten().map(|fact| view! { <code class="aside">{fact}</code> }).collect_view()}
                     </th>

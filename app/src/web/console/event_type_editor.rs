@@ -196,9 +196,11 @@ fn fields(draft: Draft, is_new: bool) -> AnyView {
             <TextArea name="schema" label=t!("field-schema") value=schema hint=t!("field-schema-hint") placeholder=r#"{"type": "object"}"# />
         </div>
         <FieldGroup field="rules" label=t!("type-rules")>
-            <Choice kind="checkbox" name="validate" value="true" checked=validate label=t!("field-validate") description=t!("field-validate-hint") />
-            <Choice kind="checkbox" name="deprecated" value="true" checked=deprecated label=t!("catalog-deprecated") description=t!("field-deprecated-hint") />
-            <Choice kind="checkbox" name="restricted" value="true" checked=is_restricted label=t!("field-restricted") description=t!("field-restricted-hint") />
+            <div class="choices">
+                <Choice kind="checkbox" name="validate" value="true" checked=validate label=t!("field-validate") description=t!("field-validate-hint") />
+                <Choice kind="checkbox" name="deprecated" value="true" checked=deprecated label=t!("catalog-deprecated") description=t!("field-deprecated-hint") />
+                <Choice kind="checkbox" name="restricted" value="true" checked=is_restricted label=t!("field-restricted") description=t!("field-restricted-hint") />
+            </div>
         </FieldGroup>
         <div class="of-restricted">
             <TextArea name="workspaces" label=t!("workspaces-title") value=workspaces hint=t!("field-workspaces-hint") placeholder="" />

@@ -107,5 +107,12 @@ pub fn badges(view: &EventTypeView) -> AnyView {
         view.validate.then(|| ("good", t!("type-validated"))),
         view.workspaces.as_ref().map(|ids| ("quiet", t!("type-restricted", count = ids.len()))),
     ];
-    badges.into_iter().flatten().map(|(tone, label)| view! { <Badge tone label /> }).collect_view().into_any()
+    let in_use = badges.iter().all(Option::is_none).then(|| ("good", t!("types-in-use")));
+    badges
+        .into_iter()
+        .flatten()
+        .chain(in_use)
+        .map(|(tone, label)| view! { <Badge tone label /> })
+        .collect_view()
+        .into_any()
 }
