@@ -14,11 +14,22 @@ const ROWS: i32 = limits::BATCH_EVENTS as i32;
 const BYTES: i64 = 4 * 1024 * 1024;
 const REASON_LENGTH: usize = 1_000;
 
-/// Each statement must see what has committed by then, whatever the database's default. A relay that has frozen loses
-/// the lock. And reads keep to the index, although the table may have been empty when its statistics were gathered.
-const SETTINGS: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; \
-                        SET LOCAL idle_in_transaction_session_timeout = '20s'; \
-                        SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
+const SETTINGS: &str = "
+    -- Each statement must see what has committed by then, whatever the database's default.
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+
+    -- A relay that has frozen loses the lock: between statements, or while it is being sent rows. Behind a pooler, only
+    -- the third of these ends the latter, and PostgreSQL has it from version 17.
+    SET LOCAL idle_in_transaction_session_timeout = '20s';
+    SET LOCAL tcp_user_timeout = '20s';
+    SELECT set_config('transaction_timeout', '60s', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;
+
+    -- Such a database stores any bytes. It would fail the whole page for one row that is not UTF-8, so we check them.
+    SELECT set_config('client_encoding', 'SQL_ASCII', true) WHERE getdatabaseencoding() = 'SQL_ASCII';
+
+    -- Reads keep to the index, although the table may have been empty when its statistics were gathered.
+    SET LOCAL enable_seqscan = off;
+    SET LOCAL jit = off";
 
 const LOCK: &str = "
     SELECT pg_try_advisory_xact_lock(hashtext('carteiro relay'), 'carteiro_outbox'::regclass::oid::int4),
@@ -120,7 +131,8 @@ async fn settle(
 
 fn event_of(row: &Row) -> Result<IndependentEvent, Refusal> {
     let malformed = |detail: &dyn ToString| Reason::Malformed { detail: detail.to_string() };
-    let text = |column| row.try_get::<_, Option<String>>(column).map_err(|error| malformed(&error)).on(column);
+    let text =
+        |column| row.try_get::<_, Option<String>>(column).map_err(|_| malformed(&"it is not text in UTF-8")).on(column);
     if row.try_get("size").is_ok_and(|size: i32| size as usize > limits::LARGEST_DATA_SIZE) {
         return Err(Reason::over_size(limits::LARGEST_DATA_SIZE).on("data"));
     }

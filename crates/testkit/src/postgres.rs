@@ -80,7 +80,7 @@ impl Postgres {
         let mut command = Daemon::command(&program("postgres"));
         self.as_its_user(command.args(["-D", "data"]));
         let mut daemon = Daemon::start("postgres", command, self.dir.path()).await.unwrap();
-        daemon.wait_until(|| async { self.try_client().await.is_ok() }).await.unwrap();
+        daemon.wait_until(|| async { self.try_client("postgres").await.is_ok() }).await.unwrap();
         self.daemon = Some(daemon);
     }
 
@@ -99,12 +99,16 @@ impl Postgres {
 
     /// A connection of its own, as the superuser.
     pub async fn client(&self) -> Client {
-        self.try_client().await.unwrap()
+        self.client_of("postgres").await
     }
 
-    async fn try_client(&self) -> Result<Client, tokio_postgres::Error> {
+    pub async fn client_of(&self, database: &str) -> Client {
+        self.try_client(database).await.unwrap()
+    }
+
+    async fn try_client(&self, database: &str) -> Result<Client, tokio_postgres::Error> {
         let (client, socket) =
-            tokio_postgres::connect(&format!("postgres://postgres@127.0.0.1:{}", self.port), NoTls).await?;
+            tokio_postgres::connect(&format!("postgres://postgres@127.0.0.1:{}/{database}", self.port), NoTls).await?;
         tokio::spawn(socket);
         Ok(client)
     }

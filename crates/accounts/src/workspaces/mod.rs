@@ -128,6 +128,13 @@ impl Accounts {
         Ok(records.iter().filter_map(|record| Some((record.id.clone(), self.opened(record).ok()?))).collect())
     }
 
+    /// The name of the profile of each of `ids` that exists. Unlike [`Accounts::workspaces`], it has those whose profile
+    /// this process lacks.
+    pub async fn profile_names(&self, ids: &[&WorkspaceId]) -> Result<HashMap<WorkspaceId, String>> {
+        let records = all(self.workspace_records().find(doc! { "_id": { "$in": ids } })).await?;
+        Ok(records.into_iter().map(|record| (record.id, record.profile)).collect())
+    }
+
     pub(crate) fn opened(&self, record: &WorkspaceRecord) -> Result<Workspace, Reason> {
         let profile = self.profiles.of_workspace(&record.profile)?.clone();
         Ok(Workspace {

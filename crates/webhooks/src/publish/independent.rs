@@ -1,6 +1,8 @@
 //! Publishes many events of which any may be bad, as a relay has them.
 
-use carteiro_model::{OnField, Reason, Refusal};
+use std::collections::HashMap;
+
+use carteiro_model::{OnField, Reason, Refusal, WorkspaceId};
 use carteiro_outbox::{EventInput, workspaces_of};
 use carteiro_store::{Error, Result};
 
@@ -24,6 +26,12 @@ impl Publisher {
         let parsed: Vec<_> = events.into_iter().map(parse).collect();
         let named = workspaces_of(parsed.iter().flatten().map(|(event, ..)| event));
         let workspaces = self.accounts.workspaces(&named).await?;
+        let unknown = Vec::from_iter(named.iter().filter(|id| !workspaces.contains_key(id)));
+        let lacked = if unknown.is_empty() { HashMap::new() } else { self.accounts.profile_names(&unknown).await? };
+        let why_unknown = |workspace: &WorkspaceId| match lacked.get(workspace) {
+            Some(name) => Reason::Malformed { detail: format!("its profile, {name}, is not in this process's file") },
+            None => Reason::not_found("workspace"),
+        };
         let (mut valid, mut refusals) = (Vec::new(), Vec::new());
         for event in parsed {
             refusals.push(match event {
@@ -31,7 +39,7 @@ impl Publisher {
                     valid.push(event);
                     None
                 }
-                Ok(_) => Some(Reason::not_found("workspace").on("workspaceId")),
+                Ok((event, ..)) => Some(why_unknown(&event.workspace).on("workspaceId")),
                 Err(refusal) => Some(refusal),
             });
         }

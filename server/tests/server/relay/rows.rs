@@ -1,3 +1,5 @@
+use bson::doc;
+use carteiro_relay::SCHEMA;
 use carteiro_testkit::{Collector, Receiver, eventually, json::DELICATE_DATA};
 use serde_json::json;
 
@@ -151,4 +153,31 @@ async fn an_insert_wakes_a_relay_that_would_not_poll_for_an_hour() {
         relayed.until_relayed().await;
     }
     relay.stop().await;
+}
+
+#[tokio::test]
+async fn a_row_that_is_not_utf8_or_whose_profile_the_relay_lacks_is_marked_with_that() {
+    let mut relayed = Relayed::start("shortn").await;
+    relayed.app.api.endpoint(json!({})).await;
+    relayed.sql.batch_execute("CREATE DATABASE bytes TEMPLATE template0 ENCODING SQL_ASCII").await.unwrap();
+    relayed.sql = relayed.postgres.client_of("bytes").await;
+    relayed.sql.batch_execute(&format!("{SCHEMA} GRANT ALL ON carteiro_outbox TO relay")).await.unwrap();
+    relayed.app.set("CARTEIRO_RELAY_URL", relayed.postgres.url() + "?dbname=bytes");
+    let _relay = relayed.relay().await;
+    relayed.app.operator.put_workspace("newer", json!({})).await.expect(201);
+    let of_newer_file = doc! { "$set": { "profile": "acme" } };
+    relayed.app.collection("workspaces").update_one(doc! { "_id": "newer" }, of_newer_file).await.unwrap();
+    let changes = r#"UPDATE carteiro_outbox SET data = E'{"name":"Jos\xe9"}' WHERE id = 1;
+                     UPDATE carteiro_outbox SET workspace_id = 'newer' WHERE id = 2;
+                     UPDATE carteiro_outbox SET data = '{"name":"José"}' WHERE id = 3"#;
+    relayed.sql.batch_execute(&(insert(0..3) + changes)).await.unwrap();
+    relayed.until_relayed().await;
+    let marked = relayed.sql.query("SELECT error FROM carteiro_outbox ORDER BY id", &[]).await.unwrap();
+    let reasons = Vec::from_iter(marked.iter().map(|row| row.get::<_, &str>(0)));
+    let expected = [
+        "`data` is wrong: it is not text in UTF-8",
+        "`workspace_id` is wrong: its profile, acme, is not in this process's file",
+    ];
+    assert_eq!(Vec::from_iter(reasons.iter().map(|reason| reason.trim_end_matches('.'))), expected);
+    assert_eq!(relayed.app.collections_holding("José").await, ["events"]);
 }
