@@ -89,6 +89,11 @@ impl Headers {
         Ok(Self { profile, signer, fixed, varying })
     }
 
+    /// Those of the endpoint's custom headers.
+    pub fn secret_values(&self) -> impl Iterator<Item = &HeaderValue> {
+        self.fixed.values().filter(|value| value.is_sensitive())
+    }
+
     /// Whether it is a test, and its body does not say so.
     fn needs_test_mark(&self, message: &Message<'_>) -> bool {
         let may_lack_type = self.profile.has_bare_body() || message.has_template;

@@ -6,6 +6,7 @@ mod curl;
 mod custom_headers;
 mod headers;
 mod oauth2;
+mod redaction;
 pub mod signing;
 
 use std::{sync::Arc, time::Duration};
@@ -153,7 +154,11 @@ impl Destination {
         let is_test = is_test(message.event_type, message.is_example);
         let is_kept = |outcome: &Outcome| self.profile.response_capture.keeps(outcome.error.is_some(), is_test);
         let posted = self.client.sender.post_and_capture(&self.url, with_headers(body)?, repeat, timeout, is_kept);
-        posted.await.map_err(Error::fault)
+        let (outcome, mut response) = posted.await.map_err(Error::fault)?;
+        if let Some(response) = &mut response {
+            redaction::redact(&mut response.body, self.headers.secret_values().chain(authorization));
+        }
+        Ok((outcome, response))
     }
 
     /// After a 401 it gets another token and posts once more. All of that is one attempt, within one timeout.

@@ -61,3 +61,21 @@ async fn any_response_is_capped_is_never_decompressed_and_stays_text() {
     let page = app.signed_in(json!({})).await.0.get(&page).await.text;
     assert!(page.contains("&lt;script&gt;alert(1)") && !page.contains("<script>alert(1)"));
 }
+
+#[tokio::test]
+async fn a_response_that_repeats_the_endpoints_credentials_is_stored_without_them() {
+    let echo = b"HTTP/1.1 500 No\r\n\r\nX-Token: Bearer tok_0123456789; token tok_0123456789 is true; Basic dXNlcjpwYXNzd29yZA==";
+    let (app, receiver) = (start("logged").await, RawReceiver::start(echo, Then::Close).await);
+    let fields = json!({
+        "url": receiver.url(),
+        "headers": { "X-Token": "Bearer tok_0123456789", "X-Debug": "true" },
+        "auth": { "type": "basic", "username": "user", "password": "password" },
+    });
+    let endpoint = app.api.endpoint(fields).await;
+    publish(&app, json!({})).await;
+    app.deliver_due().await;
+    assert!(receiver.heads()[0].contains("Basic dXNlcjpwYXNzd29yZA=="));
+    let redacted = "X-Token: Bearer **************; token ************** is true; Basic ********************";
+    assert_eq!(responses(&app, &endpoint).await[0]["body"], redacted);
+    assert_eq!(app.collections_holding("tok_0123456789").await, [""; 0]);
+}
