@@ -107,10 +107,10 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
         ("finishing erasures", often, |store, accounts, stop| {
             Box::pin(erasure::resume_abandoned(store, accounts, stop))
         }),
-        ("reporting on endpoints", often, |store, accounts, stop| {
+        ("reporting on endpoints", often, |store, _, stop| {
             // In this order, so that the operator hears that an endpoint is failing before hearing that it is off.
             Box::pin(async move {
-                let reported = operator_events::report_all(store, accounts, stop).await;
+                let reported = operator_events::report_all(store, stop).await;
                 audit::move_to_log(store, None).await.and(reported)
             })
         }),

@@ -171,6 +171,27 @@ async fn a_flood_of_exhausted_deliveries_is_ten_events_and_then_one_that_counts_
 }
 
 #[tokio::test]
+async fn what_was_seen_of_an_endpoint_is_told_before_its_deletion_and_none_of_it_is_lost() {
+    let mut watched = Watched::start(&[]).await;
+    let (receiver, endpoint) = watched.app.listen_to(&[]).await;
+    assert_eq!(watched.types().await, json!(["endpoint.created"]));
+    receiver.answer([500]);
+    // It keeps the worker from reporting, as if the deletion came before its next turn.
+    watched.app.break_collection("outbox").await;
+    watched.app.operator.publish_many("link.created", 14).await;
+    watched.app.fail_to_deliver().await;
+    watched.app.allow_only("outbox", doc! {}).await;
+    watched.app.api.delete(&endpoint).await.expect(204);
+
+    let news = watched.news().await;
+    let told = Vec::from_iter(news.iter().map(|body| (text(&body["type"]), body["data"]["count"].as_u64())));
+    let (before, after) = told.split_at(11);
+    assert!(before.contains(&("endpoint.failing".into(), None)), "{told:?}");
+    assert_eq!(after, [("delivery.exhausted".into(), Some(4)), ("endpoint.deleted".into(), None)]);
+    assert_eq!(watched.app.count("operator_topics").await, 0);
+}
+
+#[tokio::test]
 async fn rows_that_are_set_aside_are_told_within_the_same_limit() {
     let mut watched = Watched::start(&["outbox.*"]).await;
     let rows = (0..25).map(|number| doc! { "workspaceId": if number % 2 == 0 { WORKSPACE } else { "not an id" } });
@@ -260,7 +281,11 @@ async fn with_no_endpoint_of_the_operators_nothing_is_kept() {
     app.deliver_due().await;
     assert_eq!(app.operator.list(OWN).await, [json!(null); 0]);
     assert_eq!(app.count("operator_topics").await, 0);
-    assert_eq!(app.collections_holding("@operator").await, ["workspaces"], "the reserved workspace is always there");
+    assert_eq!(
+        app.collections_holding("@operator").await,
+        ["workspaces"],
+        "listing them has made the reserved workspace"
+    );
     assert_eq!(
         app.collection("endpoints").find_one(doc! {}).await.unwrap().unwrap().get_array("observations").unwrap().len(),
         0

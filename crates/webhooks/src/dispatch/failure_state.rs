@@ -18,6 +18,7 @@ use crate::{
 pub(super) struct FailureState {
     /// It is for this epoch only, since an endpoint that is enabled again starts with no failures.
     pub epoch: i32,
+    pub profile: Arc<Profile>,
     records: Mutex<Records>,
 }
 
@@ -29,10 +30,11 @@ struct Records {
 }
 
 impl FailureState {
-    pub fn new(endpoint: &EndpointRecord) -> Arc<Self> {
+    pub fn new(endpoint: &EndpointRecord, profile: Arc<Profile>) -> Arc<Self> {
         let stored = endpoint.failing.clone().filter(|_| endpoint.enabled);
         Arc::new(Self {
             epoch: endpoint.epoch,
+            profile,
             records: Mutex::new(Records { current: stored.clone(), stored, named: 0 }),
         })
     }
@@ -54,9 +56,9 @@ impl FailureState {
         *current = FailureRecord::after(current.take(), attempt, service_time);
     }
 
-    pub fn note_exhausted(&self, event: EventId, profile: &Profile) {
+    pub fn note_exhausted(&self, event: EventId) {
         if let Some(record) = &mut self.records.lock().current {
-            record.note_exhausted(event, profile);
+            record.note_exhausted(event, &self.profile);
         }
     }
 

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use carteiro_model::DeliveryStatus;
+use carteiro_model::{DeliveryStatus, profile::Profile};
 use carteiro_store::{RetryLog, Store};
 use tokio::{
     sync::{mpsc, oneshot},
@@ -95,7 +95,7 @@ async fn record_all(
                     outcome.attempt().inspect(|attempt| counts.add(outcome.lease.endpoint(), attempt));
                     let write = failures.take_write(&store, &outcome.lease).transpose();
                     failure_records.extend(write.and_then(|write| log.note(write)));
-                    if let Some(delivery) = as_exhausted(&outcome) {
+                    if let Some(delivery) = as_exhausted(&outcome, &failures.profile) {
                         let (.., deliveries) =
                             exhausted.entry(outcome.lease.endpoint()).or_insert((failures, outcome.lease, Vec::new()));
                         deliveries.push(delivery);
@@ -128,13 +128,13 @@ async fn record_all(
     }
 }
 
-fn as_exhausted(Outcome { taken, change, .. }: &Outcome) -> Option<Exhausted> {
+fn as_exhausted(Outcome { taken, change, .. }: &Outcome, profile: &Profile) -> Option<Exhausted> {
     let (Change::Closed(ending), delivery) = (change, &taken.delivery) else { return None };
     (ending.status == DeliveryStatus::Failed && !is_test(&delivery.event_type, delivery.is_of_example())).then(|| {
         Exhausted {
             count: 1,
             delivery_id: delivery.key.delivery,
-            event_id: delivery.event_id,
+            event_id: profile.show_event_id(delivery.event_id),
             event_type: delivery.event_type.clone(),
             error_code: ending.error_code,
         }

@@ -11,7 +11,7 @@ use carteiro_store::{Result, Store, Transaction, all, audit, to_bson};
 use serde::Deserialize;
 
 use super::records;
-use crate::operator_events::OperatorEvents;
+use crate::operator_events::{self, OperatorEvents};
 
 pub(super) fn by_entry() -> Document {
     doc! { "audit._id": 1 }
@@ -32,10 +32,17 @@ pub(crate) async fn move_to_log(store: &Store, endpoint: Option<EndpointId>) -> 
     struct Row {
         _id: EndpointId,
         audit: Vec<AuditRecord>,
+        #[serde(default)]
+        observations: Vec<Document>,
     }
     let (rows, mut filter) = (records(store).clone_with_type::<Row>(), has_entries());
     filter.extend(endpoint.map(|id| ("_id".to_owned(), id.into())));
-    for Row { _id, audit } in all(rows.find(filter).projection(doc! { "audit": 1 })).await? {
+    let fields = doc! { "audit": 1, "observations": { "$slice": 1 } };
+    for Row { _id, audit, observations } in all(rows.find(filter).projection(fields)).await? {
+        // The operator must hear that an endpoint was failing before they hear that it was paused or deleted.
+        if !observations.is_empty() {
+            operator_events::report(store, &[_id]).await?;
+        }
         store.transact(|transaction| write_new(transaction, store, _id, &audit)).await?;
         let moved = Vec::from_iter(audit.iter().map(|entry| entry.id));
         rows.update_one(doc! { "_id": _id }, doc! { "$pull": { "audit": { "_id": { "$in": moved } } } }).await?;

@@ -27,10 +27,10 @@ use carteiro_outbox::{NewEvent, OUTBOX, Row, Subscribers, routing::Stage, stamp_
 use carteiro_store::{Result, Store, Transaction, wakeups::Wake};
 use mongodb::ClientSession;
 pub(crate) use observation::{Exhausted, Observation, by_observation, has_observations};
-pub(crate) use report::report_all;
+pub(crate) use report::{forget_endpoint, report, report_all};
 use serde_json::{Value, json};
 pub(crate) use set_aside::record_set_aside;
-pub(crate) use topic::{forget_endpoint, table};
+pub(crate) use topic::table;
 
 /// The events of one transaction.
 pub(crate) struct OperatorEvents {

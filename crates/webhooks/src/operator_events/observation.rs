@@ -1,7 +1,7 @@
 //! What a worker has seen of an endpoint, on its way to becoming the operator's events.
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, ErrorCode, EventId, Failure, NoticeId};
+use carteiro_model::{DeliveryId, ErrorCode, Failure, NoticeId};
 use carteiro_store::{Result, Store, to_bson};
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,8 @@ pub(crate) enum Observation {
 pub(crate) struct Exhausted {
     pub count: u32,
     pub delivery_id: DeliveryId,
-    pub event_id: EventId,
+    /// As its profile shows it.
+    pub event_id: String,
     pub event_type: String,
     pub error_code: Option<ErrorCode>,
 }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 
 use bson::doc;
-use carteiro_accounts::{Accounts, Workspace};
 use carteiro_model::{EndpointId, Failure, Timestamp, WorkspaceId};
 use carteiro_store::{Result, Store, Transaction, all};
 use mongodb::{
@@ -21,7 +20,7 @@ use super::{
     spell::Spell,
     topic::{OUTBOX_TOPIC, Topic, topics},
 };
-use crate::endpoints::records;
+use crate::endpoints::{Cleanup, records};
 
 const PAGE: usize = 100;
 
@@ -33,6 +32,8 @@ struct Observed {
     workspace_id: WorkspaceId,
     enabled: bool,
     epoch: i32,
+    #[serde(rename = "chore")]
+    cleanup: Option<Cleanup>,
     #[serde(default)]
     observations: Vec<StoredObservation>,
 }
@@ -42,7 +43,7 @@ fn observed(store: &Store) -> Collection<Observed> {
 }
 
 /// Any number of workers may run it at once.
-pub(crate) async fn report_all(store: &Store, accounts: &Accounts, stop: &CancellationToken) -> Result<()> {
+pub(crate) async fn report_all(store: &Store, stop: &CancellationToken) -> Result<()> {
     #[derive(Deserialize)]
     struct IdOnly {
         _id: EndpointId,
@@ -55,8 +56,7 @@ pub(crate) async fn report_all(store: &Store, accounts: &Accounts, stop: &Cancel
     let due_endpoints = due.iter().filter_map(|topic| topic.id.parse().ok());
     let endpoints: BTreeSet<_> = with_observations.iter().map(|row| row._id).chain(due_endpoints).collect();
     for page in Vec::from_iter(endpoints).chunks(PAGE).take_while(|_| !stop.is_cancelled()) {
-        let reported = store.transact(|transaction| report_page(transaction, store, accounts, page)).await?;
-        remove_observations(store, &reported).await?;
+        report(store, page).await?;
     }
     if due.iter().any(|topic| topic.id == OUTBOX_TOPIC) {
         let release = |mut transaction: Transaction| async move {
@@ -69,17 +69,24 @@ pub(crate) async fn report_all(store: &Store, accounts: &Accounts, stop: &Cancel
     Ok(())
 }
 
+/// Sends all that is due about these endpoints.
+pub(crate) async fn report(store: &Store, endpoints: &[EndpointId]) -> Result<()> {
+    let reported = store.transact(|transaction| report_page(transaction, store, endpoints)).await?;
+    remove_observations(store, &reported).await
+}
+
+/// For an endpoint that is being purged. What has yet to be told of it is sent first.
+pub(crate) async fn forget_endpoint(store: &Store, endpoint: EndpointId) -> Result<()> {
+    report(store, &[endpoint]).await?;
+    topics(store).delete_one(doc! { "_id": endpoint.to_string() }).await?;
+    Ok(())
+}
+
 /// Returns the endpoints whose observations it has dealt with.
-async fn report_page(
-    mut transaction: Transaction,
-    store: &Store,
-    accounts: &Accounts,
-    page: &[EndpointId],
-) -> Result<Vec<Observed>> {
+async fn report_page(mut transaction: Transaction, store: &Store, page: &[EndpointId]) -> Result<Vec<Observed>> {
     // Inside the transaction, so that they are as old as the topics which say how far they have been reported.
-    let fields = doc! { "workspaceId": 1, "enabled": 1, "epoch": 1, "observations": 1 };
-    let mut endpoints =
-        transaction.all(observed(store).find(doc! { "_id": { "$in": page } }).projection(fields)).await?;
+    let fields = doc! { "workspaceId": 1, "enabled": 1, "epoch": 1, "chore": 1, "observations": 1 };
+    let endpoints = transaction.all(observed(store).find(doc! { "_id": { "$in": page } }).projection(fields)).await?;
     let their_topics = doc! { "_id": { "$in": Vec::from_iter(page.iter().map(EndpointId::to_string)) } };
     let Some(mut events) = OperatorEvents::if_wanted(store, transaction.session()).await? else {
         // An endpoint that the operator adds later has been told nothing.
@@ -91,14 +98,10 @@ async fn report_page(
     let is_gone = |id: &&String| endpoints.iter().all(|endpoint| endpoint.id.to_string() != **id);
     let gone = doc! { "_id": { "$in": Vec::from_iter(known.keys().filter(is_gone)) } };
     topics(store).delete_many(gone).session(transaction.session()).await?;
-    let workspaces = accounts.workspaces(Vec::from_iter(endpoints.iter().map(|it| &it.workspace_id))).await?;
-    // The others are being purged, or wait for a worker that has their profile.
-    endpoints.retain(|endpoint| workspaces.contains_key(&endpoint.workspace_id));
     let mut writes = Vec::new();
     for endpoint in &endpoints {
         let topic = known.remove(&endpoint.id.to_string()).unwrap_or_else(|| Topic::new(endpoint.id));
-        let mut report =
-            Report { events: &mut events, workspace: &workspaces[&endpoint.workspace_id], endpoint, topic };
+        let mut report = Report { events: &mut events, endpoint, topic };
         report.catch_up(store.clock().now())?;
         writes.push(report.topic.into_write(store)?);
     }
@@ -125,7 +128,6 @@ async fn remove_observations(store: &Store, endpoints: &[Observed]) -> Result<()
 /// The events about one endpoint.
 struct Report<'a> {
     events: &'a mut OperatorEvents,
-    workspace: &'a Workspace,
     endpoint: &'a Observed,
     topic: Topic,
 }
@@ -147,7 +149,13 @@ impl Report<'_> {
         }
         let ended = self.topic.spell.settle(now);
         self.add_recovered(ended)?;
-        self.topic.allowance.release(now).iter().try_for_each(|data| self.events.add("delivery.exhausted", data))
+        // A deleted endpoint will have nothing more to count, so its count need not wait for the end of the hour.
+        let early = self.topic.allowance.due_at().filter(|_| self.endpoint.cleanup == Some(Cleanup::Purge));
+        self.topic
+            .allowance
+            .release(early.unwrap_or(now))
+            .iter()
+            .try_for_each(|data| self.events.add("delivery.exhausted", data))
     }
 
     fn take(&mut self, observation: &Observation, at: Timestamp) -> Result<()> {
@@ -169,10 +177,10 @@ impl Report<'_> {
                 let ended = self.topic.spell.succeed(at);
                 self.add_recovered(ended)
             }
-            Observation::Exhausted(Exhausted { count, delivery_id, event_id, ref event_type, error_code }) => {
+            Observation::Exhausted(Exhausted { count, delivery_id, ref event_id, ref event_type, error_code }) => {
                 let data = self.data(json!({
                     "deliveryId": delivery_id,
-                    "eventId": self.workspace.profile.show_event_id(event_id),
+                    "eventId": event_id,
                     "eventType": event_type,
                     "errorCode": error_code,
                 }));
@@ -197,6 +205,6 @@ impl Report<'_> {
     }
 
     fn data(&self, more: serde_json::Value) -> serde_json::Value {
-        about_endpoint(Some(&self.workspace.id), self.endpoint.id, more)
+        about_endpoint(Some(&self.endpoint.workspace_id), self.endpoint.id, more)
     }
 }

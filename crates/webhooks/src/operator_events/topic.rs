@@ -1,7 +1,7 @@
 //! What the operator has been told so far of one endpoint, or of the outbox.
 
 use bson::doc;
-use carteiro_model::{EndpointId, NoticeId, Timestamp};
+use carteiro_model::{NoticeId, Timestamp};
 use carteiro_store::{Result, Store, Table, replacement};
 use mongodb::{Collection, options::WriteModel};
 use serde::{Deserialize, Serialize};
@@ -46,9 +46,4 @@ impl Topic {
         self.due_at = self.spell.due_at().into_iter().chain(self.allowance.due_at()).min();
         replacement(&topics(store), &self.id, &self)
     }
-}
-
-pub(crate) async fn forget_endpoint(store: &Store, endpoint: EndpointId) -> Result<()> {
-    topics(store).delete_one(doc! { "_id": endpoint.to_string() }).await?;
-    Ok(())
 }

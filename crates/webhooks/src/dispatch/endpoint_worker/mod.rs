@@ -106,7 +106,7 @@ impl EndpointWorker {
         let mut queue = Reader::new(dispatcher.store.clone(), dispatcher.due.clone(), inbox);
         queue.follow(&snapshot.endpoint);
         Self {
-            failures: FailureState::new(&snapshot.endpoint),
+            failures: FailureState::new(&snapshot.endpoint, snapshot.workspace.profile.clone()),
             throttle: Throttle::new(Instant::now()),
             queue,
             dispatcher,
@@ -282,7 +282,7 @@ impl EndpointWorker {
         let snapshot = self.dispatcher.snapshots.of(self.lease.endpoint()).await?.ok_or(LeaseError::Lost)?;
         let LeaseHolder::ThisWorker(lease) = snapshot.holder else { return Err(LeaseError::Lost) };
         if snapshot.endpoint.epoch != self.failures.epoch {
-            self.failures = FailureState::new(&snapshot.endpoint);
+            self.failures = FailureState::new(&snapshot.endpoint, snapshot.workspace.profile.clone());
         }
         self.queue.follow(&snapshot.endpoint);
         (self.snapshot, self.lease, self.attempt_context) = (snapshot, lease, None);

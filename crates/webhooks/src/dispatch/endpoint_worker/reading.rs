@@ -79,7 +79,7 @@ impl EndpointWorker {
             Verdict::Close(ending) => {
                 let is_test = is_test(&taken.delivery.event_type, taken.delivery.is_of_example());
                 if ending.status == DeliveryStatus::Failed && !is_test {
-                    self.failures.note_exhausted(taken.delivery.event_id, &self.snapshot.workspace.profile);
+                    self.failures.note_exhausted(taken.delivery.event_id);
                 }
                 self.record(taken, Change::Closed(ending));
             }
