@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use carteiro_api::{auth::WORKSPACE_HEADER, openapi::Operation};
 use carteiro_model::{
-    RefusalCode,
+    AuditAction, RefusalCode,
     profile::{CatalogEntry, Profile},
 };
 use serde::Serialize;
@@ -12,6 +12,7 @@ use serde_json::{
     Value, json,
     value::{RawValue, to_raw_value},
 };
+use utoipa::ToSchema;
 
 use super::webhooks::Webhooks;
 
@@ -37,6 +38,9 @@ pub fn of_customers(operations: &[Operation], profile: &Profile) -> Vec<Operatio
     let as_theirs = |mut operation: Operation| {
         operation.keys = &[CUSTOMERS_KEY];
         operation.parameters.retain(|parameter| parameter["name"] != WORKSPACE_HEADER);
+        if let Some(actions) = operation.schemas.get_mut(&*AuditAction::name()) {
+            actions["enum"] = json!(Vec::from_iter(AuditAction::ALL.iter().filter(|it| it.is_shown_to_workspace())));
+        }
         operation
     };
     operations.iter().filter(is_theirs).cloned().map(as_theirs).collect()

@@ -62,7 +62,7 @@ async fn a_customers_document_has_their_routes_and_their_profiles_public_events_
     let paths = keys_of(&document["paths"]);
     assert!(paths.iter().all(|path| roots.iter().any(|root| path.starts_with(root))), "{paths:?}");
     assert!(roots.iter().all(|root| paths.contains(&root.to_string())), "{paths:?}");
-    for hidden in ["operatorKey", "Carteiro-Workspace", "beta.secret", "link.created", "hush"] {
+    for hidden in ["operatorKey", "Carteiro-Workspace", "beta.secret", "link.created", "hush", "operator_key"] {
         assert!(!reply.text.contains(hidden), "{hidden}");
     }
     let targets: Vec<_> =

@@ -17,7 +17,20 @@ use crate::harness::{Api, Browser, Deployment, TestApp, WORKSPACE, text};
 
 const ADMIN: &str = "/v1/admin/workspaces/acme";
 const SETTLING: Duration = Duration::from_secs(15);
-const SHARED: [&str; 7] = ["catalogs", "counters", "event_types", "leaders", "meta", "rates", "uptime"];
+/// The collections whose rows belong to no workspace.
+const SHARED: [&str; 11] = [
+    "catalogs",
+    "console_links",
+    "console_sessions",
+    "counters",
+    "event_types",
+    "leaders",
+    "meta",
+    "operator_keys",
+    "rates",
+    "uptime",
+    "workers",
+];
 
 type Rows = BTreeMap<(String, String), Document>;
 
@@ -25,10 +38,22 @@ async fn all_rows(app: &TestApp) -> Rows {
     let mut all = Rows::new();
     for name in app.database.list_collection_names().await.unwrap() {
         let rows: Vec<_> = app.collection(&name).find(doc! {}).await.unwrap().try_collect().await.unwrap();
-        let owned = rows.into_iter().filter(|_| !SHARED.contains(&name.as_str()));
+        // The counts of all endpoints' attempts are beside each endpoint's own, under ids that begin with zeros.
+        let is_total = |row: &Document| row.get_binary_generic("_id").is_ok_and(|id| id.starts_with(&[0; 15]));
+        let owned =
+            rows.into_iter().filter(|row| !(SHARED.contains(&name.as_str()) || name == "tallies" && is_total(row)));
         all.extend(owned.map(|row| ((name.clone(), row.get("_id").unwrap().to_string()), row)));
     }
     all
+}
+
+/// Checks the operator's record of the deletion, which is all that a purge leaves, and removes it.
+async fn take_audit_entry(app: &TestApp) {
+    let entry = app.operator.list("/v1/admin/audit-log").await.remove(0);
+    let told = ["action", "target", "targetName", "details"].map(|field| &entry[field]);
+    assert_eq!(json!(told), json!(["workspace.deleted", WORKSPACE, null, {}]));
+    let removed = app.collection("audit_log").delete_many(doc! { "action": "workspace.deleted" }).await;
+    assert_eq!(removed.unwrap().deleted_count, 1);
 }
 
 /// Each key of this test, with what it holds.
@@ -112,9 +137,9 @@ async fn leave_undone(shop: &Shop, workspace: &str, api: &Api) {
     shop.visit(&format!("/@{workspace}")).await;
     shop.operator.try_publish(json!({ "workspaceId": workspace })).await.expect(202);
     shop.operator.try_publish(json!({ "workspaceId": workspace, "type": "link.clicked" })).await.expect(202);
-    api.post(&format!("/v1/webhooks/{}/test", text(&api.list("/v1/webhooks").await[0]["id"])), json!({}))
-        .await
-        .expect(202);
+    let endpoint = text(&api.list("/v1/webhooks").await[0]["id"]);
+    api.post(&format!("/v1/webhooks/{endpoint}/test"), json!({})).await.expect(202);
+    shop.collection("operator_topics").insert_one(doc! { "_id": endpoint }).await.unwrap();
     api.post("/v1/imports", json!({ "links": [{ "url": "https://example.com/" }] })).await.expect(202);
     let tag: TagId = shop.clock.new_id();
     let large_deletion = doc! { "_id": tag, "workspaceId": workspace, "deleted": { "tag": tag }, "after": LinkId::MIN };
@@ -152,6 +177,7 @@ async fn deleting_a_workspace_leaves_nothing_of_it_and_everything_of_the_others(
     let app = shop.app.restart_with("CARTEIRO_SOURCES", "").await;
     app.clock.advance(SETTLING);
     app.purge().await;
+    take_audit_entry(&app).await;
     let left = all_rows(&app).await;
     assert_eq!(left.keys().find(|key| !others.contains_key(key)), None);
     assert!(left == others);
@@ -192,6 +218,7 @@ async fn a_deleted_workspace_is_shut_at_once_and_its_id_is_free_only_after_the_p
     let stalled = app.services.store.purges().await.unwrap().remove(0);
     app.clock.advance(SETTLING);
     app.purge().await;
+    take_audit_entry(&app).await;
     assert_eq!(app.collections_holding(WORKSPACE).await, [""; 0]);
 
     let anew = app.other_workspace(WORKSPACE, "userkit").await;
@@ -220,6 +247,7 @@ async fn a_purge_takes_many_pages_and_outwaits_a_request_that_is_under_way() {
     app.operator.delete(ADMIN).await.expect(204);
     app.clock.advance(SETTLING);
     app.purge().await;
+    take_audit_entry(&app).await;
     assert_eq!(app.collections_holding(WORKSPACE).await, ["endpoints", "retired_workspaces"]);
     receiver.hold(false);
     eventually("the purge", async || {
