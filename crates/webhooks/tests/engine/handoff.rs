@@ -49,9 +49,11 @@ async fn a_delivery_that_is_both_read_and_handed_over_is_sent_and_counted_once()
     assert_eq!(sorted(receiver.event_ids()), sorted(ids));
     let counted = async || {
         let tallies = carteiro_store::all(engine.collection("tallies").find(doc! {})).await.unwrap();
-        tallies.iter().map(|tally| tally.get_i64("succeeded").unwrap()).sum::<i64>()
+        let (of_all, of_endpoint): (Vec<_>, Vec<_>) =
+            tallies.iter().partition(|tally| tally.get_binary_generic("_id").unwrap().starts_with(&[0; 15]));
+        [of_all, of_endpoint].map(|rows| rows.iter().map(|row| row.get_i64("succeeded").unwrap()).sum::<i64>())
     };
-    eventually("the last counter", async || counted().await == 640).await;
+    eventually("the last counters", async || counted().await == [640, 640]).await;
 }
 
 #[tokio::test]
