@@ -27,7 +27,7 @@ try {
     await page.evaluate(() => (document.activeElement as HTMLElement).blur());
     await page.screenshot({ path: "docs/settings.png", fullPage: true, clip: { x: 0, y: 0, width: 1280, height: 1200 } });
     await console.signIn();
-    await page.screenshot({ path: "docs/console.png", fullPage: true, clip: { x: 0, y: 0, width: 1280, height: 1000 } });
+    await page.screenshot({ path: "docs/console.png", fullPage: true, clip: { x: 0, y: 0, width: 1280, height: 936 } });
   }
   for (const locale of folder ? LANGUAGES : []) {
     const look: Look = async (name) => {
