@@ -12,7 +12,7 @@ mod public_url;
 mod readable_url;
 mod resolver;
 mod sender;
-mod tls;
+pub mod tls;
 mod url;
 
 pub use endpoint_tls::EndpointTls;

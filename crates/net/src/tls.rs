@@ -18,7 +18,7 @@ pub(crate) fn parse_roots(pem: Option<&[u8]>) -> Result<Vec<CertificateDer<'stat
     roots.ok().filter(|roots| !roots.is_empty()).ok_or(SetupError::Roots)
 }
 
-pub(crate) fn provider() -> Arc<CryptoProvider> {
+pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(aws_lc_rs::default_provider())
 }
 
@@ -27,11 +27,11 @@ pub(crate) fn unusable(error: impl ToString) -> SetupError {
 }
 
 /// Making one reads the system's roots, so the configurations of all endpoints share it.
-pub(crate) fn verifier(extra_roots: Option<&[u8]>) -> Result<Arc<dyn ServerCertVerifier>, SetupError> {
+pub fn verifier(extra_roots: Option<&[u8]>) -> Result<Arc<dyn ServerCertVerifier>, SetupError> {
     Ok(Arc::new(Verifier::new_with_extra_roots(parse_roots(extra_roots)?, provider()).map_err(unusable)?))
 }
 
-pub(crate) fn trusting(
+pub fn trusting(
     verifier: Arc<dyn ServerCertVerifier>,
 ) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, SetupError> {
     let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use carteiro_net::tls::{provider, trusting, verifier};
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
         WebPkiServerVerifier,
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     },
-    crypto::{CryptoProvider, aws_lc_rs, verify_tls12_signature, verify_tls13_signature},
+    crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
 };
 
@@ -31,12 +32,8 @@ pub(crate) struct Files<'a> {
 }
 
 pub(crate) fn config(check: Check, files: Files<'_>, extra_roots: Option<&[u8]>) -> Result<ClientConfig> {
-    let provider = Arc::new(aws_lc_rs::default_provider());
-    let authorities =
-        (check != Check::Nothing).then(|| authorities(files.roots, extra_roots, &provider)).transpose()?;
-    let verifier = Verifier { authorities, check, provider: provider.clone() };
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    let authorities = (check != Check::Nothing).then(|| authorities(files.roots, extra_roots)).transpose()?;
+    let builder = trusting(Arc::new(Verifier { authorities, check, provider: provider() }))?;
     Ok(match (files.certificate, files.key) {
         (None, None) => builder.with_no_client_auth(),
         (Some(certificate), Some(key)) => {
@@ -56,18 +53,13 @@ fn certificates(path: &str, parameter: &str) -> Result<Vec<CertificateDer<'stati
 }
 
 /// Those of the file alone, or else the system's and `extra_roots`.
-fn authorities(
-    file: Option<&str>,
-    extra_roots: Option<&[u8]>,
-    provider: &Arc<CryptoProvider>,
-) -> Result<Arc<dyn ServerCertVerifier>> {
+fn authorities(file: Option<&str>, extra_roots: Option<&[u8]>) -> Result<Arc<dyn ServerCertVerifier>> {
     let Some(path) = file.filter(|path| *path != SYSTEM_ROOTS) else {
-        let extra = CertificateDer::pem_slice_iter(extra_roots.unwrap_or_default()).collect::<Result<Vec<_>, _>>()?;
-        return Ok(Arc::new(rustls_platform_verifier::Verifier::new_with_extra_roots(extra, provider.clone())?));
+        return Ok(verifier(extra_roots)?);
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates(path, "sslrootcert")?);
-    Ok(WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build()?)
+    Ok(WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build()?)
 }
 
 #[derive(Debug)]
