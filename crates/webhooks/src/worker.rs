@@ -108,7 +108,7 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
             Box::pin(erasure::resume_abandoned(store, accounts, stop))
         }),
         ("reporting on endpoints", often, |store, _, stop| {
-            // In this order, so that the operator hears that an endpoint is failing before hearing that it is off.
+            // In this order, since moving an endpoint's entries would otherwise report on it in a transaction of its own.
             Box::pin(async move {
                 let reported = operator_events::report_all(store, stop).await;
                 audit::move_to_log(store, None).await.and(reported)
