@@ -12,7 +12,7 @@ use super::{
 use crate::{
     components::{
         heading::Heading,
-        listing::{Cell, EmptyList, ListStart, Table},
+        listing::{Cell, EmptyList, Table},
         time::Time,
     },
     i18n::t,
@@ -55,11 +55,7 @@ pub async fn show(Extension(console): Extension<Console>) -> Answer {
         };
         let content = view! {
             <Heading title=t!("audit-title") lead=t!("audit-lead") />
-            <div class="card flush">
-                <ListStart id="list" title=t!("activity-list") />
-                {listing}
-                {console.pager(page.next_cursor)}
-            </div>
+            {console.paged_list(t!("activity-list"), listing, page.next_cursor)}
         };
         (t!("audit-title"), content.into_any())
     })

@@ -33,14 +33,17 @@ use crate::{
 
 pub struct Endpoints {
     workspace: WorkspaceId,
-    pub all: Vec<Endpoint>,
+    all: Vec<Endpoint>,
     health: HashMap<EndpointId, Health>,
 }
 
 impl Console {
-    pub async fn endpoints_of(&self, caller: &Caller) -> Result<Endpoints, Problem> {
-        let all =
-            self.webhooks().endpoints(caller, None, PageRequest { before: None, limit: limits::ENDPOINTS }).await?.data;
+    pub async fn endpoints_of(&self, caller: &Caller) -> Result<Vec<Endpoint>, Problem> {
+        Ok(self.webhooks().endpoints(caller, None, PageRequest { before: None, limit: limits::ENDPOINTS }).await?.data)
+    }
+
+    pub async fn endpoints_with_health(&self, caller: &Caller) -> Result<Endpoints, Problem> {
+        let all = self.endpoints_of(caller).await?;
         let health = self.webhooks().health(caller, &Vec::from_iter(all.iter().map(|endpoint| endpoint.id))).await?;
         Ok(Endpoints { workspace: caller.workspace.id.clone(), all, health })
     }
@@ -120,11 +123,7 @@ pub async fn failing(Extension(console): Extension<Console>) -> Answer {
         let content = view! {
             <a class="back" href=href(&paths::at(paths::OVERVIEW))>{t!("overview-title")}</a>
             <Heading title=t!("failing-title") lead=t!("failing-lead") />
-            <div class="card flush">
-                <ListStart id="list" title=t!("failing-title") />
-                {failing_table(page.data, &names)}
-                {console.pager(page.next_cursor)}
-            </div>
+            {console.paged_list(t!("failing-title"), failing_table(page.data, &names), page.next_cursor)}
         };
         (t!("failing-title"), content.into_any())
     })
@@ -132,7 +131,7 @@ pub async fn failing(Extension(console): Extension<Console>) -> Answer {
 
 /// They are changed in Settings, as a customer's are.
 pub async fn own(Extension(console): Extension<Console>) -> Answer {
-    let endpoints = console.endpoints_of(&console.caller_in(&WorkspaceId::of_operator()).await?).await?;
+    let endpoints = console.endpoints_with_health(&console.caller_in(&WorkspaceId::of_operator()).await?).await?;
     console.page(|| {
         let add = console.may_change().then(|| {
             let page = Section::Endpoints.address().with("panel", "new");

@@ -45,7 +45,7 @@ pub async fn show(Extension(console): Extension<Console>, Path((workspace, event
 
 async fn page(console: &Console, caller: &Caller, event: &str) -> Answer {
     let EventDetail { event, body, deliveries, skipped } = console.webhooks().event(caller, event).await?;
-    let endpoints = console.endpoints_of(caller).await?.all;
+    let endpoints = console.endpoints_of(caller).await?;
     let asked = console.parameter("delivery").and_then(|id| id.parse::<DeliveryId>().ok());
     // Whoever looks an event up mostly wants the delivery that went wrong.
     let is_owed = |it: &&EndpointDelivery| it.delivery.status != DeliveryStatus::Succeeded && !it.delivery.resolved;

@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use super::session::Console;
 use crate::{
     address::Address,
-    components::{focus::takes_focus, form::Hidden, link::LinkButton},
+    components::{focus::takes_focus, form::Hidden, link::LinkButton, listing::ListStart},
     i18n::t,
     problem::{Problem, unreadable},
     server_fns::lists::page_request,
@@ -99,6 +99,12 @@ pub fn Panel(
 impl Console {
     pub fn page_request<Id: FromStr + Display>(&self) -> Result<PageRequest<Id>, Problem> {
         Ok(page_request(self.parameter("cursor"))?)
+    }
+
+    /// One page of a list, in a card.
+    pub fn paged_list(&self, title: String, listing: AnyView, next_cursor: Option<String>) -> AnyView {
+        view! { <div class="card flush"><ListStart id="list" title />{listing}{self.pager(next_cursor)}</div> }
+            .into_any()
     }
 
     /// The ways to the first page of the page's list, and to the one that follows.

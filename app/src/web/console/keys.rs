@@ -17,7 +17,7 @@ use crate::{
         form::Hidden,
         heading::Heading,
         link::LinkButton,
-        listing::{Badge, Cell, EmptyList, ListStart, Table},
+        listing::{Badge, Cell, EmptyList, Table},
         secret::SecretPanel,
         time::Time,
     },
@@ -83,11 +83,7 @@ async fn page(console: &Console, typed: &Form, created: Option<Secret>) -> Answe
         let content = view! {
             <Heading title=t!("operator-keys-title") lead=t!("operator-keys-lead")>{add}</Heading>
             {panel}
-            <div class="card flush">
-                <ListStart id="list" title=t!("keys-list") />
-                {listing}
-                {console.pager(keys.next_cursor)}
-            </div>
+            {console.paged_list(t!("keys-list"), listing, keys.next_cursor)}
         };
         (t!("operator-keys-title"), content.into_any())
     })

@@ -18,7 +18,7 @@ use crate::{
         form::Hidden,
         heading::Heading,
         link::LinkButton,
-        listing::{Cell, EmptyList, Fact, ListStart, Table},
+        listing::{Cell, EmptyList, Fact, Table},
         time::Time,
     },
     i18n::t,
@@ -82,11 +82,7 @@ async fn list_after(console: &Console, tried: Option<Requeued>) -> Answer {
         let content = view! {
             {tried}
             <Heading title=t!("outbox-title") lead=t!("outbox-lead")>{requeue}</Heading>
-            <div class="card flush">
-                <ListStart id="list" title=t!("figure-set-aside") />
-                {listing}
-                {console.pager(page.next_cursor)}
-            </div>
+            {console.paged_list(t!("figure-set-aside"), listing, page.next_cursor)}
         };
         (t!("outbox-title"), content.into_any())
     })

@@ -34,7 +34,7 @@ pub async fn show(Extension(console): Extension<Console>, Path(id): Path<String>
     let id = paths::workspace_id(id)?;
     let listed = console.accounts().read_workspace(&console.operator, &id).await?;
     let caller = console.caller_in(&id).await?;
-    let endpoints = console.endpoints_of(&caller).await?;
+    let endpoints = console.endpoints_with_health(&caller).await?;
     let newest = PageRequest { before: None, limit: EVENTS_SHOWN };
     let events =
         console.event_list(console.webhooks().events(&caller, &EventFilter::default(), newest).await?.data).await?;

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     components::{
         heading::Heading,
-        listing::{Badge, Cell, EmptyList, ListStart, Table},
+        listing::{Badge, Cell, EmptyList, Table},
         time::Time,
     },
     i18n::t,
@@ -53,11 +53,7 @@ pub async fn show(Extension(console): Extension<Console>) -> Answer {
         };
         let content = view! {
             <Heading title=t!("workspaces-title") lead=t!("workspaces-lead") />
-            <div class="card flush">
-                <ListStart id="list" title=t!("workspaces-title") />
-                {listing}
-                {console.pager(page.next_cursor)}
-            </div>
+            {console.paged_list(t!("workspaces-title"), listing, page.next_cursor)}
         };
         (t!("workspaces-title"), content.into_any())
     })
