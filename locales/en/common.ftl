@@ -155,6 +155,7 @@ reason-no-events = Choose at least one event.
 reason-live-only = “{ $name }” is never sent to a test endpoint.
 reason-no-scopes = Choose at least one scope.
 reason-bad-secret = A secret is whsec_ followed by 24 to 64 bytes in standard base64.
+reason-bad-long-secret = A secret is whsec_ followed by 24 to { $max } bytes in standard base64.
 reason-bad-text-secret = A secret is 8 to 256 characters, with no tabs or line breaks.
 reason-bad-header-name = “{ $name }” is not a valid header name. Use letters, digits and hyphens.
 reason-bad-header-value = The value of “{ $name }” can have only plain ASCII characters.

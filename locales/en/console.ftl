@@ -201,6 +201,7 @@ action-operator_key-revoked = Revoked the operator key “{ $name }”
 action-console_link-created = Made a console link for { $name }
 action-event_type-saved = Saved the type { $name }
 action-event_type-archived = Archived the type { $name }
+action-event_type-deleted = Deleted the type { $name }
 action-outbox_row-requeued = Requeued the outbox row { $name }
 action-outbox_row-discarded = Discarded the outbox row { $name }
 action-link-scanned = Changed the risk of the link { $name }

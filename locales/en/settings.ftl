@@ -616,6 +616,7 @@ action-event-redelivered = Sent an event to “{ $name }”
 action-recovery-started = Started a recovery for “{ $name }”
 action-recovery-cancelled = Cancelled a recovery for “{ $name }”
 action-event-erased = Erased an event
+action-response-erased = Erased a response of { $name }
 action-subject-erased = Erased the events about a subject
 action-retention-set =
     { $days ->

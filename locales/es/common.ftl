@@ -157,6 +157,7 @@ reason-no-events = Elige al menos un evento.
 reason-live-only = «{ $name }» nunca se envía a un endpoint de prueba.
 reason-no-scopes = Elige al menos un permiso.
 reason-bad-secret = Un secreto es whsec_ seguido de entre 24 y 64 bytes en base64 estándar.
+reason-bad-long-secret = Un secreto es whsec_ seguido de entre 24 y { $max } bytes en base64 estándar.
 reason-bad-text-secret = Un secreto tiene de 8 a 256 caracteres, sin tabulaciones ni saltos de línea.
 reason-bad-header-name = «{ $name }» no es un nombre de encabezado válido. Usa letras sin acento, números y guiones.
 reason-bad-header-value = El valor de «{ $name }» solo puede tener caracteres ASCII simples.

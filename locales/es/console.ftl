@@ -203,6 +203,7 @@ action-operator_key-revoked = Revocó la clave de operador «{ $name }»
 action-console_link-created = Generó un enlace a la consola para { $name }
 action-event_type-saved = Guardó el tipo { $name }
 action-event_type-archived = Archivó el tipo { $name }
+action-event_type-deleted = Eliminó el tipo { $name }
 action-outbox_row-requeued = Reencoló la fila { $name } de la outbox
 action-outbox_row-discarded = Descartó la fila { $name } de la outbox
 action-link-scanned = Cambió el riesgo del enlace { $name }

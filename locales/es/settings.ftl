@@ -618,6 +618,7 @@ action-event-redelivered = Envió un evento a «{ $name }»
 action-recovery-started = Inició una recuperación para «{ $name }»
 action-recovery-cancelled = Canceló una recuperación para «{ $name }»
 action-event-erased = Borró un evento
+action-response-erased = Borró una respuesta de { $name }
 action-subject-erased = Borró los eventos de un sujeto
 action-retention-set =
     { $days ->

@@ -157,6 +157,7 @@ reason-no-events = Escolha pelo menos um evento.
 reason-live-only = “{ $name }” nunca é enviado a um endpoint de teste.
 reason-no-scopes = Escolha pelo menos um escopo.
 reason-bad-secret = Um segredo é whsec_ seguido de 24 a 64 bytes em base64 padrão.
+reason-bad-long-secret = Um segredo é whsec_ seguido de 24 a { $max } bytes em base64 padrão.
 reason-bad-text-secret = Um segredo tem de 8 a 256 caracteres, sem tabulações nem quebras de linha.
 reason-bad-header-name = “{ $name }” não é um nome de cabeçalho válido. Use letras sem acento, números e hifens.
 reason-bad-header-value = O valor de “{ $name }” só pode ter caracteres ASCII simples.

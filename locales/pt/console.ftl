@@ -203,6 +203,7 @@ action-operator_key-revoked = Revogou a chave de operador “{ $name }”
 action-console_link-created = Gerou um link do console para { $name }
 action-event_type-saved = Salvou o tipo { $name }
 action-event_type-archived = Arquivou o tipo { $name }
+action-event_type-deleted = Excluiu o tipo { $name }
 action-outbox_row-requeued = Recolocou na fila a linha { $name } da outbox
 action-outbox_row-discarded = Descartou a linha { $name } da outbox
 action-link-scanned = Alterou o risco do link { $name }

@@ -618,6 +618,7 @@ action-event-redelivered = Enviou um evento para “{ $name }”
 action-recovery-started = Iniciou uma recuperação para “{ $name }”
 action-recovery-cancelled = Cancelou uma recuperação para “{ $name }”
 action-event-erased = Apagou um evento
+action-response-erased = Apagou uma resposta de { $name }
 action-subject-erased = Apagou os eventos de um assunto
 action-retention-set =
     { $days ->

@@ -31,8 +31,7 @@ pub async fn show(Extension(visit): Extension<Visit>, name: Result<Path<String>,
     // It is the same page for someone who is signed in.
     let visit = Visit { profile: Some(profile.clone()), pass: None, given_locale: None, ..visit };
     let (query, _turn) = (visit.address.query::<CatalogQuery>(), AT_ONCE.acquire().await);
-    let catalog =
-        read::catalog(&visit.portal, Reader { profile: &profile, workspace: None }, &query, visit.locale()).await;
+    let catalog = read::catalog(&visit.portal, Reader::public(&profile), &query, visit.locale()).await;
     let page = |catalog| {
         visit.unhydrated_page(StatusCode::OK, Script::None, || {
             let href = |address: &Address| format!("{}{address}", visit.prefix());

@@ -228,6 +228,7 @@ impl Accounts {
                 scopes: record.scopes,
                 kind: CallerKind::Key,
                 is_from_operator: false,
+                feature_flags: Vec::new(),
             })
         })
     }

@@ -19,6 +19,7 @@ pub struct Caller {
     pub(crate) actor: Actor,
     /// It is the operator, or a guest who came from the console.
     pub(crate) is_from_operator: bool,
+    pub(crate) feature_flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +44,13 @@ impl Caller {
             kind: CallerKind::Operator(access_of(operator)),
             actor: operator.actor().clone(),
             is_from_operator: true,
+            feature_flags: Vec::new(),
         }
+    }
+
+    /// The flags whose event types they see. `None` for the operator, who sees all.
+    pub fn feature_flags(&self) -> Option<&[String]> {
+        (!self.is_from_operator).then_some(&self.feature_flags)
     }
 
     /// Waits until the workspace may run one more request, and ties this caller's queries to `request`.

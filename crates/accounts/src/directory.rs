@@ -1,13 +1,21 @@
 //! The operator's view across workspaces.
 
+use std::collections::BTreeMap;
+
 use bson::{Document, doc};
-use carteiro_model::{AuditAction, Page, PageRequest, Reason, Search, TimeCursor, Timestamp, WorkspaceId, text::Email};
+use carteiro_model::{
+    AuditAction, Page, PageRequest, Reason, Search, TimeCursor, Timestamp, Walk, WorkspaceId, metadata,
+    profile::Profile, text::Email,
+};
 use carteiro_operator::Operator;
 use carteiro_store::{Result, Transaction, all, ignoring_case};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Accounts, Plan, workspaces::WorkspaceRecord};
+use crate::{
+    Accounts, Plan,
+    workspaces::{WorkspaceRecord, named},
+};
 
 pub(crate) fn by_age() -> Document {
     doc! { "createdAt": -1, "_id": -1 }
@@ -22,8 +30,11 @@ pub(crate) fn by_name() -> Document {
 #[serde(rename_all = "camelCase")]
 pub struct ListedWorkspace {
     pub id: WorkspaceId,
+    pub uid: Option<String>,
     pub name: String,
     pub profile: String,
+    pub metadata: BTreeMap<String, String>,
+    pub rate_limit: Option<u32>,
     pub webhooks_enabled: bool,
     /// Whether every gate of the server that answered lets it send.
     pub sending: bool,
@@ -32,6 +43,7 @@ pub struct ListedWorkspace {
     pub notify_emails: Vec<Email>,
     pub retention_days: Option<u32>,
     pub created_at: Timestamp,
+    pub updated_at: Timestamp,
 }
 
 /// A place in the list. A workspace's id, unlike the others, says nothing of its age.
@@ -47,29 +59,43 @@ fn not_found() -> Reason {
 
 impl Accounts {
     fn listed(&self, record: WorkspaceRecord) -> ListedWorkspace {
-        let sending = self.opened(&record).is_ok_and(|workspace| workspace.is_open);
-        let WorkspaceRecord {
-            id,
-            name,
-            profile,
-            webhooks_enabled,
-            plan,
-            notify_emails,
-            retention_days,
-            created_at,
-            ..
-        } = record;
         ListedWorkspace {
-            id,
-            name,
-            profile,
-            webhooks_enabled,
-            sending,
-            plan,
-            notify_emails,
-            retention_days,
-            created_at,
+            sending: self.opened(&record).is_ok_and(|workspace| workspace.is_open),
+            id: record.id,
+            uid: record.uid,
+            name: record.name,
+            profile: record.profile,
+            metadata: metadata::from_stored(record.metadata.as_deref()),
+            rate_limit: record.rate_limit,
+            webhooks_enabled: record.webhooks_enabled,
+            plan: record.plan,
+            notify_emails: record.notify_emails,
+            retention_days: record.retention_days,
+            created_at: record.created_at,
+            updated_at: record.updated_at.unwrap_or(record.created_at),
         }
+    }
+
+    /// The workspace of `profile` that has `name` as its id or as its uid. It checks no caller.
+    pub async fn workspace_named(&self, profile: &Profile, name: &str) -> Result<Option<ListedWorkspace>> {
+        Ok(self.workspace_records().find_one(named(&profile.name, name)).await?.map(|record| self.listed(record)))
+    }
+
+    pub async fn walk_workspaces(
+        &self,
+        operator: &Operator,
+        profile: &Profile,
+        walk: &Walk<WorkspaceId>,
+    ) -> Result<Page<ListedWorkspace>> {
+        operator.may_read()?;
+        let (mut filter, order) = walk.by_key(WorkspaceId::clone);
+        filter.insert("profile", &profile.name);
+        let found = all(self.workspace_records().find(filter).sort(order).limit(walk.limit as i64 + 1)).await?;
+        Ok(walk.page(found, |record| record.id.clone()).map(|record| self.listed(record)))
+    }
+
+    pub async fn is_in_use(&self, profile: &Profile) -> Result<bool> {
+        Ok(self.workspace_records().find_one(doc! { "profile": &profile.name }).await?.is_some())
     }
 
     pub async fn all_workspaces(
@@ -88,8 +114,8 @@ impl Accounts {
         Ok(page.map(|record| self.listed(record)))
     }
 
-    /// Up to `most` workspaces whose id or name begins with `search`, or that have a member with that address. Each of the
-    /// three is a range of an index.
+    /// Up to `most` workspaces whose id or name begins with `search`, whose uid it is, or that have a member with that
+    /// address. Each of these is a range of an index.
     pub async fn search_workspaces(
         &self,
         operator: &Operator,
@@ -107,6 +133,7 @@ impl Accounts {
         let begins = doc! { "$gte": text, "$lt": format!("{text}\u{ffff}") };
         let mut found: Vec<WorkspaceRecord> = Vec::new();
         for query in [
+            records.find(doc! { "profile": { "$in": Vec::from_iter(self.profiles.names()) }, "uid": text }),
             records.find(doc! { "_id": &begins }).sort(doc! { "_id": 1 }),
             records.find(doc! { "name": &begins }).sort(by_name()).collation(ignoring_case()),
             records.find(doc! { "_id": { "$in": theirs } }),

@@ -13,6 +13,7 @@ mod deprecated;
 mod directory;
 mod events;
 mod gates;
+mod guest_tokens;
 mod invitations;
 mod mailed_links;
 mod members;
@@ -35,6 +36,7 @@ pub use carteiro_store::audit::AuditRecord;
 use carteiro_store::{Pool, Store, Table, token};
 pub use directory::{ListedWorkspace, WorkspaceCursor};
 pub use gates::Gates;
+pub use guest_tokens::{GuestCredentials, TOKEN_PREFIX as GUEST_TOKEN_PREFIX};
 pub use invitations::{InvitationDetail, InvitationInput, Invited, Offer, OfferDetail};
 pub use mailed_links::SignInRequest;
 pub use members::{Member, MembershipDetail};
@@ -43,7 +45,8 @@ pub use organization::Organization;
 pub use passes::{Bearer, Guest, Holder, PassDetail, PassEnded, Person, Presented};
 pub use sign_in::{GuestVisit, PortalLinkInput};
 pub use workspaces::{
-    Plan, Provisioned, RetentionChange, SavedWorkspace, Workspace, WorkspaceDetail, WorkspaceInput, WorkspaceView,
+    Plan, Provisioned, RetentionChange, SavedWorkspace, Workspace, WorkspaceChange, WorkspaceDetail, WorkspaceInput,
+    WorkspaceView,
 };
 
 const MEMBERS: &str = "members";
@@ -51,11 +54,14 @@ const INVITATIONS: &str = "invitations";
 const API_KEYS: &str = "api_keys";
 const SIGN_IN_LINKS: &str = "sign_in_links";
 const SESSIONS: &str = "sessions";
+const GUEST_TOKENS: &str = "guest_tokens";
 
 pub fn tables() -> Vec<Table> {
     vec![
         Table::new(WORKSPACES)
             .index(directory::by_age())
+            .index(workspaces::by_profile())
+            .unique_among(workspaces::by_uid(), doc! { "uid": { "$exists": true } })
             .index_ignoring_case(directory::by_name())
             .partial(workspaces::by_retention(), workspaces::has_new_retention()),
         Table::new(MEMBERS)
@@ -74,6 +80,7 @@ pub fn tables() -> Vec<Table> {
         Table::new(API_KEYS).of_workspaces().unique(doc! { "hash": 1 }).index(doc! { "workspaceId": 1, "_id": 1 }),
         passes::table(SIGN_IN_LINKS),
         passes::table(SESSIONS),
+        passes::table(GUEST_TOKENS),
     ]
 }
 

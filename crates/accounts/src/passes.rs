@@ -1,5 +1,5 @@
-//! What sign-in links and sessions have in common. Each is a *pass*: a token that stands for one member or one guest of
-//! one workspace, for a while.
+//! What sign-in links, sessions and guests' tokens have in common. Each is a *pass*: a token that stands for one member
+//! or one guest of one workspace, for a while.
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,6 +26,9 @@ pub(crate) fn table(name: &'static str) -> Table {
 pub struct Guest {
     pub name: String,
     pub access: GuestAccess,
+    /// They see the event types that have one of these, beside those that have none.
+    #[serde(default, rename = "featureFlags", skip_serializing_if = "Vec::is_empty")]
+    pub feature_flags: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +50,9 @@ pub(crate) struct Pass {
     /// Whether it is a link that someone asked to be mailed.
     #[serde(default)]
     pub mailed: bool,
+    /// Neither it nor a session that it leads to lasts beyond this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ends_by: Option<Timestamp>,
     valid_until: Timestamp,
     expires_at: Timestamp,
 }
@@ -64,6 +70,7 @@ impl Pass {
             page: None,
             console_session: None,
             mailed: false,
+            ends_by: None,
             valid_until: Timestamp::EPOCH,
             expires_at: Timestamp::EPOCH,
         }
@@ -79,14 +86,18 @@ impl Pass {
 
     /// The same pass under a new token, which it also returns.
     pub fn issue(self, valid_until: Timestamp) -> (Self, Secret) {
-        let token = token::generate("");
+        self.issue_with("", valid_until)
+    }
+
+    pub fn issue_with(self, prefix: &str, valid_until: Timestamp) -> (Self, Secret) {
+        let (token, valid_until) = (token::generate(prefix), valid_until.min(self.ends_by.unwrap_or(valid_until)));
         let (hash, expires_at) = (token::hash(token.expose()), valid_until + REMEMBERED_FOR);
         (Self { hash, valid_until, expires_at, ..self }, token)
     }
 
     pub fn account(&self) -> AccountTag {
         let person = match (&self.guest, self.member_id) {
-            (Some(Guest { name, access }), _) => format!("{access} {name}"),
+            (Some(Guest { name, access, .. }), _) => format!("{access} {name}"),
             (None, member) => member.iter().map(MemberId::to_string).collect(),
         };
         AccountTag::new(&self.workspace_id, &person)
@@ -118,12 +129,14 @@ impl Person {
     fn caller_in(&self, workspace: Workspace, is_from_operator: bool) -> Caller {
         let (kind, scopes, actor) = match self {
             Self::Member(member) => (CallerKind::Member, Scope::ALL.into(), member.actor()),
-            Self::Guest(Guest { name, access }) => {
+            Self::Guest(Guest { name, access, .. }) => {
                 (CallerKind::Guest(*access), Vec::new(), Actor::new(ActorKind::Guest, name))
             }
         };
         let (member, role) = self.member().map(|member| (member.id, member.role)).unzip();
-        Caller { workspace, request: Default::default(), member, role, scopes, kind, actor, is_from_operator }
+        let feature_flags = if let Self::Guest(guest) = self { guest.feature_flags.clone() } else { Vec::new() };
+        let request = Default::default();
+        Caller { workspace, request, member, role, scopes, kind, actor, is_from_operator, feature_flags }
     }
 }
 

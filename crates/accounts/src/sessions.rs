@@ -8,7 +8,7 @@ use crate::{Accounts, PassDetail, Presented, SESSIONS, SIGN_IN_LINKS, passes::Pa
 
 const LIFETIME: Duration = Duration::from_hours(12);
 
-fn ended() -> Document {
+pub(crate) fn ended() -> Document {
     doc! { "$set": { "validUntil": Timestamp::EPOCH } }
 }
 

@@ -47,6 +47,9 @@ pub struct PortalLinkInput {
 struct GuestInput {
     #[schema(value_type = String, max_length = 200, example = "Support")]
     name: Option<String>,
+    /// They see the event types that have one of these, beside those that have none.
+    #[serde(rename = "featureFlags", skip_serializing_if = "Option::is_none")]
+    feature_flags: Option<Vec<String>>,
 }
 
 /// Where in Settings someone goes from the console.
@@ -80,7 +83,8 @@ impl PortalLinkInput {
         refuse(&self.role, "role", "a `guest` has `access` instead")?;
         let name = text::name(guest.name.as_deref()).on("guest.name")?;
         let access = self.access.as_deref().ok_or(Reason::Required).and_then(str::parse).on("access")?;
-        Ok(Invitee::Guest(Guest { name, access }))
+        let feature_flags = text::feature_flags(guest.feature_flags.as_deref().unwrap_or_default());
+        Ok(Invitee::Guest(Guest { name, access, feature_flags: feature_flags.on("guest.featureFlags")? }))
     }
 }
 
@@ -143,7 +147,8 @@ impl Accounts {
         let GuestVisit { workspace, locale, page, return_url, replaces } = visit;
         let workspace = &self.workspace_for(operator, workspace).await?;
         let start = |mut transaction: Transaction| async move {
-            let guest = Guest { name: operator.actor().name.clone(), access: access_of(operator) };
+            let guest =
+                Guest { name: operator.actor().name.clone(), access: access_of(operator), feature_flags: Vec::new() };
             let entry = operator.did_in(&self.store, &workspace.id, AuditAction::SettingsOpened, &workspace.id);
             entry.named(&workspace.name).with("access", guest.access).write(&self.store, &mut transaction).await?;
             let mut pass = Pass::for_guest(&workspace.id, guest);

@@ -20,10 +20,12 @@ pub struct Auth {
     #[serde(rename = "type")]
     pub kind: AuthType,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_family = "wasm"), schema(nullable = false))]
     pub token_url: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scopes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_family = "wasm"), schema(nullable = false))]
     pub audience: Option<String>,
 }
 

@@ -132,6 +132,7 @@ pub struct LoggedAttempt {
     pub attempt: Attempt,
     /// Only where the profile's `response_capture` keeps it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_family = "wasm"), schema(nullable = false))]
     pub response: Option<CapturedResponse>,
 }
 

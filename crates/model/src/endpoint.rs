@@ -44,6 +44,7 @@ choice! {
 #[serde(rename_all = "camelCase")]
 pub struct Endpoint {
     pub id: EndpointId,
+    pub uid: Option<String>,
     pub name: String,
     pub url: String,
     pub events: Vec<String>,
@@ -177,6 +178,10 @@ pub struct EndpointInput {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<TlsInput>))]
     pub tls: Option<Option<TlsInput>>,
+    /// Your own name for it, which no other endpoint of the workspace may have: up to 256 of `A-Za-z0-9_.-`.
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<String>))]
+    pub uid: Option<Option<String>>,
     /// For your own use, up to 4 KiB. Replaces the whole set.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<BTreeMap<String, String>>))]

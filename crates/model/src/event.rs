@@ -11,6 +11,8 @@ use crate::{Delivery, EndpointId, Environment, ErasureId, Search, TimeRange, Tim
 pub struct Event {
     /// As receivers see it.
     pub id: String,
+    /// The publisher's own id for it, if it was given one.
+    pub uid: Option<String>,
     pub workspace_id: WorkspaceId,
     #[serde(rename = "type")]
     pub event_type: String,

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use uuid::Uuid;
 
-use crate::{Reason, Timestamp};
+use crate::{Ksuid, Reason, Timestamp};
 
 macro_rules! id {
     ($(#[$meta:meta])* $name:ident, $prefix:literal) => {
@@ -33,6 +33,10 @@ macro_rules! id {
             /// The next higher id, which is the cursor of a page that begins with this one.
             pub fn successor(self) -> Self {
                 Self(self.0.saturating_add(1))
+            }
+
+            pub fn predecessor(self) -> Self {
+                Self(self.0.saturating_sub(1))
             }
 
             pub fn created_at(self) -> Timestamp {
@@ -63,7 +67,7 @@ macro_rules! id {
 
             fn from_str(text: &str) -> Result<Self, Reason> {
                 let digits = crate::text::trim(text).strip_prefix($prefix).ok_or(Reason::BadId)?;
-                Uuid::try_parse(digits).map(Self::from).map_err(|_| Reason::BadId)
+                read_digits(digits).map(Self::from_bytes).ok_or(Reason::BadId)
             }
         }
 
@@ -107,7 +111,12 @@ macro_rules! id {
 }
 
 /// A version 7 UUID keeps its milliseconds in the top 48 bits.
-const TIME_SHIFT: u32 = 80;
+pub(crate) const TIME_SHIFT: u32 = 80;
+
+/// They are a UUID, or a [`Ksuid`].
+fn read_digits(digits: &str) -> Option<[u8; 16]> {
+    Uuid::try_parse(digits).ok().map(Uuid::into_bytes).or_else(|| Ksuid::id_in(digits))
+}
 
 id!(EndpointId, "ep_");
 id!(DeliveryId, "dlv_");
@@ -164,13 +173,20 @@ impl DeliveryId {
 }
 
 impl EventId {
+    /// That of the style [`Ksuid`](crate::profile::EventIdStyle::Ksuid).
+    pub const MESSAGE_PREFIX: &str = "msg_";
+
     pub fn as_uuid(self) -> Uuid {
         Uuid::from_u128(self.0)
     }
 
-    /// Reads the id in either style that a receiver may have seen.
+    /// Reads the id in any style that a receiver may have seen.
     pub fn parse_shown(text: &str) -> Result<Self, Reason> {
-        text.parse().or_else(|reason| Uuid::try_parse(crate::text::trim(text)).map(Self::from).map_err(|_| reason))
+        let text = crate::text::trim(text);
+        match text.strip_prefix(Self::MESSAGE_PREFIX) {
+            Some(digits) => Ksuid::id_in(digits).map(Self::from_bytes).ok_or(Reason::BadId),
+            None => text.parse().or_else(|reason| Uuid::try_parse(text).map(Self::from).map_err(|_| reason)),
+        }
     }
 }
 

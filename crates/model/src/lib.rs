@@ -14,7 +14,9 @@ mod event;
 mod health;
 mod ids;
 mod json_text;
+mod ksuid;
 pub mod limits;
+pub mod metadata;
 mod page;
 mod preview;
 pub mod profile;
@@ -45,7 +47,8 @@ pub use ids::{
     TagId, TemplateId, VisitId, WorkerId, WorkspaceId,
 };
 pub use json_text::JsonText;
-pub use page::{Page, PageRequest, PreviousPage, TimeCursor};
+pub use ksuid::Ksuid;
+pub use page::{Page, PageRequest, PreviousPage, TimeCursor, Walk};
 pub use preview::{Preview, PreviewInput};
 pub use recovery::{Include, Recovery, RecoveryCount, RecoveryPlan, RecoveryStatus};
 pub use refusal::{OnField, Reason, Refusal, Refusals};

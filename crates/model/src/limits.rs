@@ -19,12 +19,16 @@ pub const SEARCH_LENGTH: usize = 200;
 pub const USER_AGENT_LENGTH: usize = 2_048;
 pub const IDEMPOTENCY_KEY_LENGTH: usize = 256;
 pub const SUBJECT_LENGTH: usize = 256;
+pub const UID_LENGTH: usize = 256;
 
 /// Those of one profile, without the archived ones.
 pub const EVENT_TYPES: usize = 5_000;
 pub const SCHEMA_SIZE: usize = 64 * 1024;
 pub const EXAMPLE_SIZE: usize = 64 * 1024;
 pub const DESCRIPTION_LENGTH: usize = 2_000;
+pub const TYPE_METADATA_SIZE: usize = 256 * 1024;
+/// Those of one type, and those of one guest.
+pub const FEATURE_FLAGS: usize = 100;
 pub const WORKSPACES_OF_A_TYPE: usize = 1_000;
 
 pub const ENDPOINTS: usize = 100;
@@ -41,6 +45,9 @@ pub const FILTER_DEPTH: usize = 8;
 /// The most tests that one filter makes on one event.
 pub const FILTER_STEPS: usize = 1_000_000;
 pub const TEMPLATE_SIZE: usize = 16 * 1024;
+/// The key in a `whsec_` secret, unless its profile has a `max_secret_bytes`, and the most that that can be.
+pub const SECRET_SIZE: usize = 64;
+pub const LARGEST_SECRET_SIZE: usize = 75;
 pub const METADATA_SIZE: usize = 4 * 1024;
 pub const SCOPES: usize = 50;
 /// How many blocking deliveries are listed, and how far those that wait for each are counted.

@@ -46,6 +46,43 @@ impl<Id: FromStr<Err = Reason>> FromStr for TimeCursor<Id> {
     }
 }
 
+/// Asks for a page of a list that is read in either direction, in the order of its ids. The page's cursor is the next
+/// request's `after`.
+#[derive(Clone, Copy, Debug)]
+pub struct Walk<Id> {
+    /// Only rows that come after this id in that direction. No row need have it.
+    pub after: Option<Id>,
+    pub is_descending: bool,
+    pub limit: usize,
+}
+
+impl<Id: Ord + Display> Walk<Id> {
+    /// The page of `rows`, which may be in any order, and must have the first `limit + 1` that it asks for.
+    pub fn page<T>(&self, mut rows: Vec<T>, id: impl Fn(&T) -> Id) -> Page<T> {
+        let in_order = |one: &Id, other: &Id| if self.is_descending { other.cmp(one) } else { one.cmp(other) };
+        rows.retain(|row| self.after.as_ref().is_none_or(|after| in_order(after, &id(row)).is_lt()));
+        rows.sort_by(|one, other| in_order(&id(one), &id(other)));
+        first_rows(rows, self.limit, id)
+    }
+}
+
+#[cfg(feature = "bson")]
+impl<Id> Walk<Id> {
+    /// The filter and the sort that read it, where `stored` gives the `_id` of a row.
+    pub fn by_key<Key: Into<bson::Bson>>(&self, stored: impl Fn(&Id) -> Key) -> (bson::Document, bson::Document) {
+        let (operator, direction) = if self.is_descending { ("$lt", -1) } else { ("$gt", 1) };
+        let filter = self.after.as_ref().map(|after| bson::doc! { "_id": { operator: stored(after).into() } });
+        (filter.unwrap_or_default(), bson::doc! { "_id": direction })
+    }
+}
+
+fn first_rows<T, Id: Display>(mut data: Vec<T>, limit: usize, id: impl Fn(&T) -> Id) -> Page<T> {
+    let more = data.len() > limit;
+    data.truncate(limit);
+    let next_cursor = data.last().filter(|_| more).map(|last| id(last).to_string());
+    Page { data, next_cursor }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct PageRequest<Id> {
     /// Only rows older than this one.
@@ -72,10 +109,7 @@ impl<Id: FromStr + Display> PageRequest<Id> {
         Some(PreviousPage { cursor: newer.nth(self.limit).map(|id| id.to_string()) })
     }
 
-    pub fn page<T>(&self, mut data: Vec<T>, id: impl Fn(&T) -> Id) -> Page<T> {
-        let more = data.len() > self.limit;
-        data.truncate(self.limit);
-        let next_cursor = data.last().filter(|_| more).map(|last| id(last).to_string());
-        Page { data, next_cursor }
+    pub fn page<T>(&self, data: Vec<T>, id: impl Fn(&T) -> Id) -> Page<T> {
+        first_rows(data, self.limit, id)
     }
 }

@@ -135,6 +135,8 @@ pub enum Reason {
     Immutable,
     #[error("must be 1 to 64 letters, digits, `_` or `-`")]
     BadKey,
+    #[error("must be 1 to 256 letters, digits, `_`, `.` or `-`")]
+    BadUid,
     #[error("is not an id of this kind")]
     BadId,
     #[error("must be the `nextCursor` of an earlier page of this list")]
@@ -177,6 +179,8 @@ pub enum Reason {
     BeforeSince,
     #[error("must be whsec_ followed by 24 to 64 bytes in standard base64")]
     BadSecret,
+    #[error("must be whsec_ followed by 24 to {max} bytes in standard base64")]
+    BadLongSecret { max: usize },
     #[error("must be 8 to 256 printable characters")]
     BadTextSecret,
     #[error("has {name:?}, which goes only to `live` endpoints")]

@@ -47,9 +47,24 @@ pub fn check_key(text: &str) -> Result<(), Reason> {
     if (1..=64).contains(&text.len()) && text.bytes().all(allowed) { Ok(()) } else { Err(Reason::BadKey) }
 }
 
+/// The name by which its owner knows a workspace, an endpoint or an event. It can go into a URL as it is.
+pub fn uid(text: &str) -> Result<String, Reason> {
+    let (text, allowed) = (trim(text), |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+    let is_valid = (1..=limits::UID_LENGTH).contains(&text.len()) && text.bytes().all(allowed);
+    // A client would take either of these out of a URL.
+    if is_valid && !matches!(text, "." | "..") { Ok(text.into()) } else { Err(Reason::BadUid) }
+}
+
 /// A [`line`] of a name's length that may be left out or blank.
 pub fn optional_name(text: Option<&str>) -> Result<Option<String>, Reason> {
     given(text).map(|text| name(Some(text))).transpose()
+}
+
+pub fn feature_flags(given: &[String]) -> Result<Vec<String>, Reason> {
+    if given.len() > limits::FEATURE_FLAGS {
+        return Err(Reason::TooMany { max: limits::FEATURE_FLAGS });
+    }
+    given.iter().map(|flag| name(Some(flag))).collect()
 }
 
 /// For a field in which `null` means something else than leaving it out.

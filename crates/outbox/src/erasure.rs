@@ -124,7 +124,8 @@ async fn empty_rows(store: &Store, filter: Document, target: &ErasureTarget) -> 
             let known = doc! { "$cond": [{ "$isArray": "$searchKeys" }, "$searchKeys", []] };
             let empty =
                 doc! { "data": "{}", "aggregate": null, ERASED: true, "searchKeys": { "$setUnion": [known, keys] } };
-            count += outbox.update_one(same_row(row)?, vec![doc! { "$set": empty }]).await?.modified_count;
+            let update = vec![doc! { "$set": empty }, doc! { "$unset": "options.body" }];
+            count += outbox.update_one(same_row(row)?, update).await?.modified_count;
         }
     }
     Ok(count)

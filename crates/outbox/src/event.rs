@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::ToSchema;
 
-use crate::{Registered, Registration, subject_of};
+use crate::{EventOptions, OwnBody, Registered, Registration, subject_of};
 
 /// An event's fields, as they are sent.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -48,6 +48,8 @@ pub struct NewEvent {
     // Left out when there are none, so that a request has the idempotency fingerprint that it has always had.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub channels: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub options: Option<Box<EventOptions>>,
 }
 
 impl NewEvent {
@@ -65,6 +67,7 @@ impl NewEvent {
             environment: None,
             aggregate: Some(aggregate),
             channels: Vec::new(),
+            options: None,
         })
     }
 
@@ -80,6 +83,15 @@ impl NewEvent {
             aggregate: aggregate.as_ref(),
             data,
         }
+    }
+
+    pub fn own_body(&self) -> Option<&OwnBody> {
+        self.options.as_ref()?.body.as_ref()
+    }
+
+    /// That of its texts, in bytes.
+    pub fn size(&self) -> usize {
+        self.data.get().len() + self.own_body().map_or(0, |own| own.text.len())
     }
 
     pub fn subject(&self) -> Option<String> {
@@ -109,7 +121,7 @@ impl NewEvent {
             return Err(Reason::NotAnObject.on("data"));
         }
         let channels = channels::check(&input.channels.unwrap_or_default()).on("channels")?;
-        Ok(Self { workspace, event_type, data, environment, aggregate, channels })
+        Ok(Self { workspace, event_type, data, environment, aggregate, channels, options: None })
     }
 
     /// As [`NewEvent::check_among`], with only the types of the profile's file.
@@ -135,7 +147,10 @@ impl NewEvent {
         if profile.is_batched(&self.event_type) {
             return self.check_batched().map(|()| None);
         }
-        self.check_data(profile.max_payload)?;
+        check_data(&self.data, profile.max_payload)?;
+        if self.own_body().is_some_and(|own| own.text.len() > profile.max_payload) {
+            return Err(Reason::over_size(profile.max_payload).on("body"));
+        }
         let registration = self.registration(profile, registered, stamp).on("type")?;
         Ok(registration.filter(|registration| registration.validates()))
     }
@@ -157,7 +172,7 @@ impl NewEvent {
     }
 
     fn check_batched(&self) -> Result<(), Refusal> {
-        self.check_data(limits::BATCHED_DATA_SIZE)?;
+        check_data(&self.data, limits::BATCHED_DATA_SIZE)?;
         let members: HashMap<String, IgnoredAny> = serde_json::from_str(self.data.get())
             .map_err(|error| Reason::Malformed { detail: error.to_string() }.on("data"))?;
         if members.contains_key("id") || members.contains_key("timestamp") {
@@ -165,12 +180,12 @@ impl NewEvent {
         }
         Ok(())
     }
+}
 
-    pub(crate) fn check_data(&self, max: usize) -> Result<(), Refusal> {
-        match self.data.get() {
-            text if !text.starts_with('{') => Err(Reason::NotAnObject.on("data")),
-            text if text.len() > max => Err(Reason::over_size(max).on("data")),
-            _ => Ok(()),
-        }
+pub fn check_data(data: &RawValue, max: usize) -> Result<(), Refusal> {
+    match data.get() {
+        text if !text.starts_with('{') => Err(Reason::NotAnObject.on("data")),
+        text if text.len() > max => Err(Reason::over_size(max).on("data")),
+        _ => Ok(()),
     }
 }

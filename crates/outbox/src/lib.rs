@@ -8,6 +8,7 @@
 mod deprecated;
 mod erasure;
 mod event;
+mod event_options;
 mod event_types;
 mod receipts;
 pub mod routing;
@@ -23,10 +24,11 @@ use carteiro_model::{
 };
 use carteiro_store::{Result, Stamp, Store, Table, Transaction, wakeups::Wake};
 pub use erasure::{ErasureTarget, erase_waiting, is_waiting};
-pub use event::{EventInput, NewEvent};
+pub use event::{EventInput, NewEvent, check_data};
+pub use event_options::{EventOptions, OwnBody};
 pub use event_types::{
     EventTypeCursor, EventTypeInput, EventTypeView, EventTypes, Expected, Reader, Registered, Registration, TypeName,
-    TypeSummary,
+    TypeSummary, Viewer,
 };
 use mongodb::ClientSession;
 use receipts::waiting_in;

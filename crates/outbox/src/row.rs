@@ -10,7 +10,7 @@ use carteiro_store::Stamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{EventInput, NewEvent, Registered, SearchKey};
+use crate::{EventInput, EventOptions, NewEvent, Registered, SearchKey, check_data};
 
 /// Marks an `_id` as an event id that a publisher has already been told. Any other row gets its id at fan-out.
 const EVENT_ID: BinarySubtype = BinarySubtype::UserDefined(0x80);
@@ -41,6 +41,8 @@ pub struct Row<'a> {
     search_keys: &'a [SearchKey],
     #[serde(skip_serializing_if = "Option::is_none")]
     traceparent: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    options: Option<&'a EventOptions>,
     stamp: Stamp,
 }
 
@@ -56,6 +58,7 @@ impl<'a> Row<'a> {
             channels: &event.channels,
             search_keys: &[],
             traceparent: None,
+            options: event.options.as_deref(),
             stamp: Stamp::ZERO,
         }
     }
@@ -101,7 +104,7 @@ impl Entry {
     /// left the profile since.
     pub fn check_among(&self, profile: &Profile, registered: &Registered) -> Result<(), Refusal> {
         if self.id.is_some() && !profile.is_batched(&self.event.event_type) {
-            self.event.check_data(limits::LARGEST_DATA_SIZE)
+            check_data(&self.event.data, limits::LARGEST_DATA_SIZE)
         } else {
             self.event.check_among(profile, registered, Some(self.stamp))
         }
@@ -115,7 +118,7 @@ impl Entry {
 
     pub(crate) fn read_with_any_stamp(row: &RawDocument) -> Result<Self, Refusal> {
         let (mut id, mut stamp, mut input) = (None, Stamp::ZERO, EventInput::default());
-        let (mut search_keys, mut is_erased, mut traceparent) = (Vec::new(), false, None);
+        let (mut search_keys, mut is_erased, mut traceparent, mut options) = (Vec::new(), false, None, None);
         for member in row {
             let (name, value) = member.map_err(|error| Reason::Unreadable { detail: error.to_string() })?;
             let malformed = |detail: String| Reason::Malformed { detail }.on(name.as_str());
@@ -126,10 +129,15 @@ impl Entry {
                 }
                 ("_id", _) | (_, RawBsonRef::Null) => {}
                 ("stamp", value) => stamp = value.as_timestamp().map_or(Stamp::ZERO, Stamp),
-                // Only Carteiro writes these two.
+                // Only Carteiro writes these three. A row's `_id` is its first member.
                 ("searchKeys", RawBsonRef::Array(keys)) => {
                     let key = |key: RawBsonRef<'_>| key.as_binary()?.bytes.try_into().ok().map(SearchKey);
                     search_keys = keys.into_iter().flatten().filter_map(key).collect();
+                }
+                ("options", RawBsonRef::Document(own)) if id.is_some() => {
+                    options = bson::deserialize_from_slice(own.as_bytes())
+                        .map_err(|error| malformed(error.to_string()))
+                        .map(Some)?;
                 }
                 (ERASED, RawBsonRef::Boolean(flag)) => is_erased = flag,
                 // No event is held back over its trace, so anything will do.
@@ -157,6 +165,6 @@ impl Entry {
             Some(WorkspaceId::OPERATOR) if id.is_some() => NewEvent::parse_in(WorkspaceId::of_operator(), input)?,
             _ => NewEvent::parse(input)?,
         };
-        Ok(Self { id, stamp, event, search_keys, is_erased, traceparent })
+        Ok(Self { id, stamp, event: NewEvent { options, ..event }, search_keys, is_erased, traceparent })
     }
 }

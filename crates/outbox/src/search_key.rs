@@ -24,14 +24,18 @@ impl SearchKey {
         Self::new("idempotency", key)
     }
 
+    pub fn uid(uid: &str) -> Self {
+        Self::new("uid", uid)
+    }
+
     /// For the `id` of an entry of a batch, in any spelling if it is an event's id.
     pub fn entry(id: &str) -> Self {
         EventId::parse_shown(id).map_or_else(|_| Self::new("entry", id), |id| Self::new("entry", &id.to_string()))
     }
 
     /// For an id whose kind is not known.
-    pub fn of_each_kind(id: &str) -> [Self; 3] {
-        [Self::subject(id), Self::idempotency(id), Self::entry(id)]
+    pub fn of_each_kind(id: &str) -> [Self; 4] {
+        [Self::subject(id), Self::idempotency(id), Self::entry(id), Self::uid(id)]
     }
 
     fn new(kind: &str, id: &str) -> Self {

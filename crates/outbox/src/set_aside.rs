@@ -46,7 +46,7 @@ pub struct SetAsideRow {
     pub set_aside_at: Timestamp,
     /// The row, as extended JSON. Lists leave it out.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Object>)]
+    #[schema(value_type = Option<Object>, nullable = false)]
     pub row: Option<serde_json::Value>,
 }
 

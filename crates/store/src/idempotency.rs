@@ -5,7 +5,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use bson::{Bson, doc};
-use carteiro_model::{Reason, Timestamp, WorkspaceId, limits, text};
+use carteiro_model::{Reason, Secret, Timestamp, WorkspaceId, limits, text};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
@@ -23,11 +23,13 @@ pub(crate) fn table() -> Table {
 pub struct IdempotencyKey {
     text: String,
     replays: bool,
+    scope: Option<Secret>,
 }
 
 impl IdempotencyKey {
     pub fn parse(text: &str) -> Result<Self, Reason> {
-        text::required(Some(text), limits::IDEMPOTENCY_KEY_LENGTH).map(|key| Self { text: key.into(), replays: true })
+        let text = text::required(Some(text), limits::IDEMPOTENCY_KEY_LENGTH)?.into();
+        Ok(Self { text, replays: true, scope: None })
     }
 
     pub fn expose(&self) -> &str {
@@ -39,18 +41,25 @@ impl IdempotencyKey {
         Self { replays: false, ..self }
     }
 
+    /// Makes it another key than the same text in any other scope, such as another caller's or another URL's. The scope
+    /// then stands for the request: a repeat gets the first answer, whatever it asks.
+    pub fn scoped(self, scope: Secret) -> Self {
+        Self { scope: Some(scope), ..self }
+    }
+
     /// Ties the key to one operation of one workspace (or of the operator), and to what was asked. The answer is
     /// remembered encrypted.
     pub fn claim(&self, workspace: Option<&WorkspaceId>, operation: &str, request: &impl Serialize) -> Result<Claim> {
         let digest = |json: serde_json::Result<Vec<u8>>| json.map(Sha256::digest).map_err(Error::fault);
-        Ok(Claim {
-            id: digest(serde_json::to_vec(&(workspace, operation, &self.text)))?.into(),
-            // The key, which is never stored, salts any secrets in the request.
-            fingerprint: digest(serde_json::to_vec(&(&self.text, request)))?.into(),
-            workspace: workspace.cloned(),
-            replays: self.replays,
-            is_secret: true,
-        })
+        let (id, fingerprint) = match &self.scope {
+            Some(scope) => (digest(serde_json::to_vec(&(workspace, operation, &self.text, scope)))?.into(), [0; 32]),
+            None => (
+                digest(serde_json::to_vec(&(workspace, operation, &self.text)))?.into(),
+                // The key, which is never stored, salts any secrets in the request.
+                digest(serde_json::to_vec(&(&self.text, request)))?.into(),
+            ),
+        };
+        Ok(Claim { id, fingerprint, workspace: workspace.cloned(), replays: self.replays, is_secret: true })
     }
 }
 
@@ -70,6 +79,11 @@ impl Claim {
         Self { workspace: workspace.cloned(), ..self }
     }
 
+    /// For a request whose answer holds no secret, and so can be remembered by a server with no encryption key.
+    pub fn plain(self) -> Self {
+        Self { is_secret: false, ..self }
+    }
+
     fn encode(&self, answer: &impl Serialize, vault: &Vault) -> Result<Vec<u8>> {
         match self {
             Self { replays: false, .. } => Ok(Vec::new()),
@@ -86,14 +100,14 @@ impl Claim {
     }
 }
 
-/// The claim of a request whose answer holds no secret, and so can be remembered by a server with no encryption key.
+/// The [plain](Claim::plain) claim of a request in a workspace, if it has a key.
 pub fn plain_claim(
     key: Option<&IdempotencyKey>,
     workspace: &WorkspaceId,
     operation: &str,
     request: &impl Serialize,
 ) -> Result<Option<Claim>> {
-    key.map(|key| Ok(Claim { is_secret: false, ..key.claim(Some(workspace), operation, request)? })).transpose()
+    key.map(|key| key.claim(Some(workspace), operation, request).map(Claim::plain)).transpose()
 }
 
 #[derive(Serialize, Deserialize)]

@@ -55,6 +55,11 @@ impl Table {
         self.with(keys, IndexOptions::builder().unique(true).build())
     }
 
+    /// No two of the rows that match `filter` may have the same `keys`.
+    pub fn unique_among(self, keys: Document, filter: Document) -> Self {
+        self.with(keys, IndexOptions::builder().unique(true).partial_filter_expression(filter).build())
+    }
+
     /// An index that costs nothing for rows outside `filter`.
     pub fn partial(self, keys: Document, filter: Document) -> Self {
         self.with(keys, IndexOptions::builder().partial_filter_expression(filter).build())

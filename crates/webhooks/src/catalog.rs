@@ -8,7 +8,8 @@ use carteiro_store::Result;
 use crate::Webhooks;
 
 pub(crate) fn reader(caller: &Caller) -> Reader<'_> {
-    Reader { profile: &caller.workspace.profile, workspace: Some(&caller.workspace.id) }
+    let workspace = &caller.workspace;
+    Reader { profile: &workspace.profile, workspace: Some(&workspace.id), feature_flags: caller.feature_flags() }
 }
 
 impl Webhooks {

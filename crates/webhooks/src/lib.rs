@@ -45,6 +45,7 @@ pub use destination::signing;
 pub use dispatch::live_workers::LiveWorker;
 pub use endpoints::{Reencrypted, named_after_host};
 pub use erasure::Erase;
+pub use log::{Attempted, DeliveryCounts, EventRef};
 pub use maintenance::{PurgeProgress, purge_endpoints};
 pub use metrics::{Metrics, WaitReason, register_backlog};
 pub use operator::{FailingEndpoint, Outcomes, Overview, Trace};
@@ -70,6 +71,7 @@ pub fn tables() -> Vec<Table> {
         deliveries::table(),
         dispatch::live_workers::table(),
         dispatch::uptime::table(),
+        dispatch::workspace_rate::table(),
         endpoints::table(),
         erasure::table(),
         events::table(),

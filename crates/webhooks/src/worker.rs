@@ -123,6 +123,7 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
             Box::pin(async move {
                 let changes = accounts.retention_changes_by_profile().await?;
                 maintenance::apply_retention_changes(store, accounts, changes, stop).await?;
+                maintenance::erase_expired_bodies(store, stop).await?;
                 maintenance::remove_old_events(store, accounts, stop).await
             })
         }),

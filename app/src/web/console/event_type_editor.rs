@@ -93,6 +93,7 @@ impl Draft {
             validate: Some(self.validate),
             deprecated: Some(self.deprecated),
             workspaces: self.is_restricted.then(|| workspaces.collect()),
+            ..EventTypeInput::default()
         };
         Ok((name, input))
     }

@@ -1,3 +1,4 @@
+mod change;
 mod of_operator;
 mod retention;
 mod save;
@@ -8,6 +9,7 @@ use bson::{Bson, Document, doc};
 use carteiro_model::{AuditId, Locale, Reason, Timestamp, WorkspaceId, profile::Profile, text::Email};
 use carteiro_outbox::WORKSPACES;
 use carteiro_store::{Outdated, Result, Store, Transaction, Unpropagated, all};
+pub use change::WorkspaceChange;
 use mongodb::Collection;
 pub use retention::RetentionChange;
 pub(crate) use retention::{by_retention, has_new_retention};
@@ -22,8 +24,14 @@ use crate::Accounts;
 pub(crate) struct WorkspaceRecord {
     #[serde(rename = "_id")]
     pub id: WorkspaceId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
     pub name: String,
     pub profile: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate_limit: Option<u32>,
     pub webhooks_enabled: bool,
     pub plan: Plan,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -42,6 +50,22 @@ pub(crate) struct WorkspaceRecord {
     #[serde(default)]
     pub cancellations: i64,
     pub created_at: Timestamp,
+    /// `None` until it has been changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated_at: Option<Timestamp>,
+}
+
+pub(crate) fn by_uid() -> Document {
+    doc! { "profile": 1, "uid": 1 }
+}
+
+/// Matches the workspace of `profile` that has `name` as its id or as its uid.
+pub(crate) fn named(profile: &str, name: &str) -> Document {
+    doc! { "$or": [{ "profile": profile, "_id": name }, { "profile": profile, "uid": name }] }
+}
+
+pub(crate) fn by_profile() -> Document {
+    doc! { "profile": 1, "_id": 1 }
 }
 
 impl WorkspaceRecord {
@@ -49,6 +73,9 @@ impl WorkspaceRecord {
     fn changes_from(&self, before: &Self) -> Vec<&'static str> {
         let fields = [
             ("name", self.name != before.name),
+            ("uid", self.uid != before.uid),
+            ("metadata", self.metadata != before.metadata),
+            ("rateLimit", self.rate_limit != before.rate_limit),
             ("webhooksEnabled", self.webhooks_enabled != before.webhooks_enabled),
             ("notifyEmails", self.notify_emails != before.notify_emails),
             ("contactLimit", self.plan.contact_limit != before.plan.contact_limit),
@@ -62,8 +89,11 @@ impl WorkspaceRecord {
 #[derive(Clone, Debug)]
 pub struct Workspace {
     pub id: WorkspaceId,
+    pub uid: Option<String>,
     pub name: String,
     pub profile: Arc<Profile>,
+    /// Attempts a second, to all of its endpoints together.
+    pub rate_limit: Option<u32>,
     /// Whether every gate lets it send webhooks.
     pub is_open: bool,
     pub plan: Plan,
@@ -139,7 +169,9 @@ impl Accounts {
         let profile = self.profiles.of_workspace(&record.profile)?.clone();
         Ok(Workspace {
             id: record.id.clone(),
+            uid: record.uid.clone(),
             name: record.name.clone(),
+            rate_limit: record.rate_limit,
             is_open: self.gates.admit(&record.id, &profile, record.webhooks_enabled),
             plan: record.plan,
             retention: record.retention_days.map_or(profile.retention, |days| Duration::from_hours(24) * days),

@@ -12,7 +12,11 @@ use crate::Accounts;
 fn record() -> WorkspaceRecord {
     WorkspaceRecord {
         id: WorkspaceId::of_operator(),
+        uid: None,
         name: "Carteiro".into(),
+        metadata: None,
+        rate_limit: None,
+        updated_at: None,
         profile: operator_profile().name.clone(),
         webhooks_enabled: true,
         plan: Plan { contact_limit: None, custom_domains: false, qr_quota: 0 },

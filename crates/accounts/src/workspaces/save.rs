@@ -1,16 +1,19 @@
 //! Creating and updating a workspace.
 
+use std::collections::BTreeMap;
+
 use bson::doc;
 use carteiro_model::{
     AuditAction, EndpointInput, Locale, OnField, Reason, Refusal, Role, Timestamp, WorkspaceId, limits,
-    text::{self, Email},
+    metadata::{self, Metadata},
+    text::{self, Email, present},
 };
 use carteiro_operator::Operator;
-use carteiro_store::{Outdated, Result, Transaction};
+use carteiro_store::{Error, Outdated, Result, Transaction};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Plan, Workspace, WorkspaceRecord};
+use super::{Plan, Workspace, WorkspaceRecord, named};
 use crate::{Accounts, Caller, Member, events::Change};
 
 /// A workspace's fields, as they are sent.
@@ -32,6 +35,19 @@ pub struct WorkspaceInput {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(max_items = 20, example = json!(["on-call@example.com"]))]
     pub notify_emails: Option<Vec<String>>,
+    /// A second name for it, which can change: up to 256 of `A-Za-z0-9_.-`. No other workspace of its profile may have
+    /// that as its id or its uid. If this or one of the next two is left out it stays as it is, and `null` clears it.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub uid: Option<Option<String>>,
+    /// For your own use, up to 4 KiB.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<BTreeMap<String, String>>)]
+    pub metadata: Option<Option<Metadata>>,
+    /// Attempts a second, to all of its endpoints together.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<u32>, minimum = 1, maximum = 100000)]
+    pub rate_limit: Option<Option<i64>>,
     pub webhooks_enabled: Option<bool>,
     /// How long finished deliveries and events are kept. Without it, the profile's `retention` applies.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,6 +76,21 @@ impl Plan {
 }
 
 impl WorkspaceInput {
+    /// The fields that stay as they are when they are left out.
+    fn apply_optional(&self, record: &mut WorkspaceRecord) -> Result<(), Refusal> {
+        if let Some(uid) = &self.uid {
+            record.uid = uid.as_deref().map(text::uid).transpose().on("uid")?;
+        }
+        if let Some(given) = &self.metadata {
+            record.metadata = metadata::to_stored(given.as_ref()).on("metadata")?;
+        }
+        if let Some(rate) = self.rate_limit {
+            record.rate_limit =
+                rate.map(|rate| text::number_up_to(rate, limits::RATE_LIMIT)).transpose().on("rateLimit")?;
+        }
+        Ok(())
+    }
+
     fn parse_notify_emails(&self) -> Result<Vec<Email>, Refusal> {
         let (given, mut emails) = (self.notify_emails.as_deref().unwrap_or_default(), Vec::new());
         if given.len() > limits::NOTIFY_EMAILS {
@@ -88,6 +119,11 @@ pub struct WorkspaceDetail {
     #[serde(default)]
     #[schema(required)]
     pub notify_emails: Vec<Email>,
+    pub uid: Option<String>,
+    #[serde(default)]
+    #[schema(required)]
+    pub metadata: BTreeMap<String, String>,
+    pub rate_limit: Option<u32>,
     pub webhooks_enabled: bool,
     pub retention_days: Option<u32>,
     #[serde(flatten)]
@@ -153,12 +189,22 @@ impl Accounts {
         input: &WorkspaceInput,
     ) -> Result<Provisioned> {
         let create = |mut transaction: Transaction| async move {
-            if self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?.is_some() {
-                return Err(Reason::Taken.on("id").into());
-            }
-            Ok(self.save_workspace(&mut transaction, operator, id, input).await?.with_owner()?)
+            Ok(self.write_new(&mut transaction, operator, id, input).await?.with_owner()?)
         };
         self.store.transact(create).await
+    }
+
+    pub(super) async fn write_new(
+        &self,
+        transaction: &mut Transaction,
+        operator: &Operator,
+        id: &WorkspaceId,
+        input: &WorkspaceInput,
+    ) -> Result<SavedWorkspace> {
+        if self.workspace_records().find_one(doc! { "_id": id }).session(transaction.session()).await?.is_some() {
+            return Err(Reason::Taken.on("id").into());
+        }
+        self.save_workspace(transaction, operator, id, input).await
     }
 
     /// Creates or updates the workspace. The named owner joins any that it has.
@@ -208,8 +254,12 @@ impl Accounts {
             entry.write(&self.store, transaction).await?;
             retention_change = Some(entry.id);
         }
-        let record = WorkspaceRecord {
+        let mut record = WorkspaceRecord {
             id: id.clone(),
+            uid: known.and_then(|known| known.uid.clone()),
+            metadata: known.and_then(|known| known.metadata.clone()),
+            rate_limit: known.and_then(|known| known.rate_limit),
+            updated_at: known.and_then(|known| known.updated_at),
             name,
             profile,
             webhooks_enabled,
@@ -222,9 +272,12 @@ impl Accounts {
             cancellations: known.map_or(0, |known| known.cancellations),
             created_at,
         };
-        let records = self.workspace_records();
-        records.replace_one(doc! { "_id": id }, &record).upsert(true).session(transaction.session()).await?;
+        input.apply_optional(&mut record)?;
         let changes = known.map(|known| record.changes_from(known));
+        if changes.as_ref().is_some_and(|changes| !changes.is_empty()) {
+            record.updated_at = Some(self.store.clock().now());
+        }
+        self.write_record(transaction, &record, known).await?;
         // An application may save a workspace at each sign-in, and mostly changes nothing.
         if changes.as_ref().is_none_or(|changes| !changes.is_empty()) {
             let action = if is_new { AuditAction::WorkspaceCreated } else { AuditAction::WorkspaceUpdated };
@@ -239,7 +292,7 @@ impl Accounts {
             None => None,
         };
 
-        let WorkspaceRecord { id, name, profile, notify_emails, .. } = record;
+        let WorkspaceRecord { id, uid, name, profile, metadata, rate_limit, notify_emails, .. } = record;
         let owner_locale = owner.as_ref().map_or(locale, |owner| owner.locale).unwrap_or_default();
         let workspace = WorkspaceDetail {
             id,
@@ -248,12 +301,38 @@ impl Accounts {
             owner_email,
             owner_locale,
             notify_emails,
+            uid,
+            metadata: metadata::from_stored(metadata.as_deref()),
+            rate_limit,
             webhooks_enabled,
             retention_days,
             plan,
             created_at,
         };
         Ok(SavedWorkspace { workspace, owner, caller, is_new })
+    }
+
+    /// Refuses it if its id or its uid would then name two workspaces of its profile.
+    async fn write_record(
+        &self,
+        transaction: &mut Transaction,
+        record: &WorkspaceRecord,
+        known: Option<&WorkspaceRecord>,
+    ) -> Result<()> {
+        let (records, WorkspaceRecord { id, uid, profile, .. }) = (self.workspace_records(), record);
+        let new_uid = uid.as_deref().filter(|_| known.is_none_or(|known| known.uid != *uid));
+        for (field, name) in [("id", known.is_none().then_some(id.as_str())), ("uid", new_uid)] {
+            let Some(name) = name else { continue };
+            let other = records.find_one(named(profile, name)).session(transaction.session()).await?;
+            if other.is_some_and(|other| other.id != *id) {
+                return Err(Reason::Taken.on(field).into());
+            }
+        }
+        let write = records.replace_one(doc! { "_id": id }, record).upsert(true).session(transaction.session());
+        match write.await.map_err(Error::from) {
+            Err(error) if error.is_duplicate_key() && new_uid.is_some() => Err(Reason::Taken.on("uid").into()),
+            outcome => outcome.map(drop),
+        }
     }
 
     /// For the transaction that creates the workspace, once that has written the endpoints which are to hear of it.

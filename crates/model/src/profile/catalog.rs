@@ -61,7 +61,7 @@ pub struct CatalogEntry {
     pub example: Box<RawValue>,
     /// The JSON Schema of its `data`, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<Object>))]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Option<Object>, nullable = false))]
     pub schema: Option<Box<RawValue>>,
     /// It is still sent, but new endpoints should not count on it. It is left out when false.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
 
 use super::Profile;
-use crate::{Environment, EventId, Timestamp, WorkspaceId};
+use crate::{Environment, EventId, Ksuid, Timestamp, WorkspaceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -12,6 +12,8 @@ pub enum EventIdStyle {
     Uuid,
     /// `evt_` and opaque text.
     Prefixed,
+    /// `msg_` and a [`Ksuid`].
+    Ksuid,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -66,6 +68,7 @@ impl Profile {
         match self.event_id {
             EventIdStyle::Uuid => id.as_uuid().to_string(),
             EventIdStyle::Prefixed => id.to_string(),
+            EventIdStyle::Ksuid => format!("{}{}", EventId::MESSAGE_PREFIX, Ksuid::new(id.to_bytes(), 0)),
         }
     }
 

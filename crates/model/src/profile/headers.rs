@@ -39,6 +39,10 @@ pub enum HeaderSource {
     Delivery,
     /// The attempt's number, from 1.
     Attempt,
+    /// The same as `webhook-timestamp`.
+    Timestamp,
+    /// The same as `webhook-signature`.
+    Signature,
 }
 
 /// An HMAC that is keyed by the secret's text.

@@ -51,6 +51,10 @@ pub struct Profile {
     pub secret_readable: bool,
     /// Whether a secret that a customer supplies may be any text.
     pub any_secret: bool,
+    /// The longest key in a `whsec_` secret that a customer supplies.
+    pub max_secret_bytes: usize,
+    /// Whether the values of an endpoint's custom headers can be read again.
+    pub headers_readable: bool,
     /// How long the old secret goes on signing beside the new one.
     pub rotation_overlap: Option<Duration>,
     /// How long an endpoint has to answer, unless it asks for another time.

@@ -15,10 +15,12 @@ use crate::{Reason, WorkspaceId};
 pub const DEFAULT_PROFILE: &str = "shortn";
 pub const STANDARD_PROFILE: &str = "standard";
 
-const BUILT_IN: [&str; 3] = [
+const ALWAYS_BUILT_IN: [&str; 2] = ["shortn", "userkit"];
+const BUILT_IN: [&str; 4] = [
     include_str!("../../profiles/shortn.toml"),
     include_str!("../../profiles/userkit.toml"),
     include_str!("../../profiles/standard.toml"),
+    include_str!("../../profiles/svix.toml"),
 ];
 
 /// The profile of the operator's own endpoints. No other workspace can have it, and no file can change it.
@@ -81,9 +83,9 @@ impl Profiles {
         self.by_name.get_index_of(name).is_some_and(|index| index >= self.from_file)
     }
 
-    /// Files could name a profile `standard` before that one was built in, and theirs still wins.
+    /// Files could use the names of the later built-in profiles before those were built in, and theirs still win.
     pub(super) fn may_be_replaced(&self, name: &str) -> bool {
-        name == STANDARD_PROFILE && self.is_built_in(name)
+        !ALWAYS_BUILT_IN.contains(&name) && self.is_built_in(name)
     }
 
     /// Those of the operator's file, or the built-in ones if it has none.

@@ -19,6 +19,8 @@ pub struct Reader<'a> {
     pub profile: &'a Profile,
     /// With `None`, it is the public's, and has no type that is only for some workspaces.
     pub workspace: Option<&'a WorkspaceId>,
+    /// It has the types with one of these flags, and those with none. With `None`, flags leave out no type.
+    pub feature_flags: Option<&'a [String]>,
 }
 
 /// A type without its example and its schema, which can be large.
@@ -28,11 +30,25 @@ pub struct TypeSummary {
     pub deprecated: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn public(profile: &'a Profile) -> Self {
+        Self { profile, workspace: None, feature_flags: Some(&[]) }
+    }
+
+    /// Every type that the workspace can be sent.
+    pub fn of_operator(profile: &'a Profile, workspace: &'a WorkspaceId) -> Self {
+        Self { profile, workspace: Some(workspace), feature_flags: None }
+    }
+
     /// Matches its registered types, the archived ones too.
-    fn ever_registered(&self) -> Document {
+    pub(super) fn ever_registered(&self) -> Document {
         let in_file: Vec<_> = self.profile.events.keys().collect();
-        doc! { "profile": &self.profile.name, "name": { "$nin": in_file }, "workspaces": { "$in": [null, self.workspace] } }
+        let mut filter = doc! { "profile": &self.profile.name, "name": { "$nin": in_file } };
+        filter.insert("workspaces", doc! { "$in": [null, self.workspace] });
+        if let Some(flags) = self.feature_flags {
+            filter.insert("$or", vec![doc! { "featureFlags": null }, doc! { "featureFlags": { "$in": flags } }]);
+        }
+        filter
     }
 
     fn registered(&self) -> Document {

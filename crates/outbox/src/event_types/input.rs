@@ -3,6 +3,7 @@
 use carteiro_model::{
     OnField, Reason, Refusal, Timestamp, WorkspaceId, limits,
     profile::{Descriptions, DescriptionsInput},
+    text,
 };
 use carteiro_schema::Schema;
 use serde::Deserialize;
@@ -11,7 +12,7 @@ use utoipa::ToSchema;
 
 use super::{Record, id_of};
 
-/// It replaces every field of the type.
+/// It replaces every field of the type, except that `featureFlags` and `metadata` stay as they are if they are left out.
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EventTypeInput {
@@ -31,6 +32,13 @@ pub struct EventTypeInput {
     /// Only these workspaces have the type. Without it, all do.
     #[schema(value_type = Option<Vec<WorkspaceId>>, max_items = 1000)]
     pub workspaces: Option<Vec<String>>,
+    /// With any, a customer sees the type only as a guest who has one of them. It can still be published to anyone.
+    #[serde(rename = "featureFlags")]
+    #[schema(max_items = 100)]
+    pub feature_flags: Option<Vec<String>>,
+    /// For your own use, up to 256 KiB. Customers never see it.
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Box<RawValue>>,
 }
 
 impl EventTypeInput {
@@ -47,10 +55,18 @@ impl EventTypeInput {
         let schema = self.schema.as_ref().map(|schema| Schema::compile(schema.get())).transpose();
         let schema = schema.map_err(|refusal| refusal.within("schema"))?;
         let enforced = if validate { Some(schema.ok_or(Reason::Required).on("schema")?) } else { None };
+        // A test sends the example, so it must pass the checks that real events pass.
         if let Some(example) = self.example.as_deref().map(RawValue::get) {
-            check_example(example, example_size, enforced.as_ref()).map_err(|refusal| refusal.within("example"))?;
+            check_object(example, example_size, enforced.as_ref()).map_err(|refusal| refusal.within("example"))?;
         }
+        let feature_flags =
+            text::feature_flags(self.feature_flags.as_deref().unwrap_or_default()).on("featureFlags")?;
+        let metadata = self.metadata.as_deref().map(RawValue::get);
+        let check_metadata = |text| check_object(text, limits::TYPE_METADATA_SIZE, None);
+        metadata.map_or(Ok(()), check_metadata).map_err(|refusal| refusal.within("metadata"))?;
         Ok(Record {
+            feature_flags,
+            metadata: metadata.filter(|text| *text != "{}").map(Into::into),
             id: id_of(profile, name),
             profile: profile.into(),
             name: name.into(),
@@ -90,13 +106,12 @@ impl EventTypeInput {
     }
 }
 
-/// A test sends the example, so it must pass the checks that real events pass.
-fn check_example(example: &str, max: usize, enforced: Option<&Schema>) -> Result<(), Refusal> {
-    if !example.starts_with('{') {
+fn check_object(text: &str, max: usize, enforced: Option<&Schema>) -> Result<(), Refusal> {
+    if !text.starts_with('{') {
         return Err(Reason::NotAnObject.into());
     }
-    if example.len() > max {
+    if text.len() > max {
         return Err(Reason::over_size(max).into());
     }
-    enforced.map_or(Ok(()), |schema| schema.validate(example))
+    enforced.map_or(Ok(()), |schema| schema.validate(text))
 }

@@ -1,25 +1,25 @@
-//! The operator's operations on event types.
+//! The operator's changes to event types.
 
-use std::{cmp::Reverse, fmt, str::FromStr};
+use std::{fmt, str::FromStr};
 
 use bson::{Document, doc};
 use carteiro_model::{
-    AuditAction, Page, PageRequest, Reason, Refusal, TimeCursor, Timestamp, WorkspaceId, limits,
-    profile::{DescriptionsInput, EventType, Profile, check_type_name},
+    AuditAction, Reason, Refusal, Timestamp, limits,
+    profile::{Profile, check_type_name},
     text,
 };
 use carteiro_operator::Operator;
-use carteiro_store::{Error, Outdated, Result, Transaction, Unpropagated, all};
-use serde::Serialize;
-use serde_json::value::RawValue;
+use carteiro_store::{
+    Error, Outdated, Result, Transaction, Unpropagated,
+    idempotency::{Claim, IdempotencyKey},
+};
 use tokio::task::spawn_blocking;
-use utoipa::ToSchema;
 
-use super::{CATALOGS, EventTypeInput, EventTypes, Record, by_age, id_of, json};
+use super::{CATALOGS, EventTypeInput, EventTypeView, EventTypes, Record, id_of};
 
 /// A name that a type may have.
-#[derive(Clone, Debug)]
-pub struct TypeName(String);
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TypeName(pub(super) String);
 
 impl FromStr for TypeName {
     type Err = Reason;
@@ -40,13 +40,12 @@ impl fmt::Display for TypeName {
     }
 }
 
-pub type EventTypeCursor = TimeCursor<TypeName>;
-
 /// What a change takes the type to be now, so that a form cannot overwrite what its sender has not seen.
 #[derive(Clone, Copy)]
 pub enum Expected {
     Anything,
     Missing,
+    MissingOrArchived,
     UpdatedAt(Timestamp),
 }
 
@@ -54,133 +53,24 @@ impl Expected {
     fn check(self, known: Option<&Record>) -> Result<(), Refusal> {
         match (self, known) {
             (Self::Missing, Some(_)) => Err(Reason::Taken.on("name")),
+            (Self::MissingOrArchived, Some(known)) if known.archived_at.is_none() => Err(Reason::Taken.on("name")),
             (Self::UpdatedAt(time), Some(known)) if known.updated_at != time => Err(Reason::StaleEventType.into()),
             _ => Ok(()),
         }
     }
 }
 
-/// An event type as the operator sees it.
-#[derive(Serialize, ToSchema)]
-#[schema(as = EventType)]
-#[serde(rename_all = "camelCase")]
-pub struct EventTypeView {
-    pub name: String,
-    pub description: DescriptionsInput,
-    #[schema(value_type = Object)]
-    pub example: Box<RawValue>,
-    #[schema(value_type = Option<Object>)]
-    pub schema: Option<Box<RawValue>>,
-    pub validate: bool,
-    pub deprecated: bool,
-    pub workspaces: Option<Vec<WorkspaceId>>,
-    pub archived: bool,
-    /// It is in the profile's file, and so has no times and cannot be changed here.
-    pub read_only: bool,
-    pub created_at: Option<Timestamp>,
-    pub updated_at: Option<Timestamp>,
-}
-
-impl EventTypeView {
-    fn of_file(name: &str, event: &EventType) -> Self {
-        Self {
-            name: name.into(),
-            description: event.descriptions.clone().into(),
-            example: event.example.clone(),
-            schema: None,
-            validate: false,
-            deprecated: false,
-            workspaces: None,
-            archived: false,
-            read_only: true,
-            created_at: None,
-            updated_at: None,
-        }
-    }
-
-    /// A file's types count as the oldest.
-    fn place(&self) -> (Timestamp, String) {
-        (self.created_at.unwrap_or(Timestamp::EPOCH), self.name.clone())
-    }
-}
-
-impl Record {
-    fn view(self) -> Result<EventTypeView> {
-        Ok(EventTypeView {
-            name: self.name,
-            description: self.descriptions.into(),
-            example: json(self.example)?,
-            schema: self.schema.map(json).transpose()?,
-            validate: self.validate,
-            deprecated: self.deprecated,
-            workspaces: self.workspaces,
-            archived: self.archived_at.is_some(),
-            read_only: false,
-            created_at: Some(self.created_at),
-            updated_at: Some(self.updated_at),
-        })
-    }
-}
-
-fn not_found() -> Reason {
+pub(super) fn not_found() -> Reason {
     Reason::not_found("event type")
 }
 
 /// Matches the profile's registered types that are archived, or those that are not.
-fn of_profile(profile: &Profile, is_archived: bool) -> Document {
+pub(super) fn of_profile(profile: &Profile, is_archived: bool) -> Document {
     let (in_file, operator) = (Vec::from_iter(profile.events.keys()), if is_archived { "$ne" } else { "$eq" });
     doc! { "profile": &profile.name, "name": { "$nin": in_file }, "archivedAt": { operator: null } }
 }
 
 impl EventTypes {
-    pub async fn get(
-        &self,
-        operator: &Operator,
-        profile: &Profile,
-        TypeName(name): &TypeName,
-    ) -> Result<EventTypeView> {
-        operator.may_read()?;
-        if let Some(event) = profile.events.get(name) {
-            return Ok(EventTypeView::of_file(name, event));
-        }
-        let record = self.records::<Record>().find_one(doc! { "_id": id_of(&profile.name, name) }).await?;
-        record.ok_or_else(not_found)?.view()
-    }
-
-    /// The types that are archived, or else those that are not. `search` is a part of their names, in any letter case.
-    pub async fn list(
-        &self,
-        operator: &Operator,
-        profile: &Profile,
-        archived: bool,
-        search: Option<&str>,
-        page: PageRequest<EventTypeCursor>,
-    ) -> Result<Page<EventTypeView>> {
-        operator.may_read()?;
-        let before = page.before.as_ref().map(|TimeCursor(time, name)| (*time, name.0.clone()));
-        let mut filter = of_profile(profile, archived);
-        let search = search.unwrap_or_default().to_lowercase();
-        if !search.is_empty() {
-            let place = doc! { "$indexOfCP": [{ "$toLower": "$name" }, { "$literal": &search }] };
-            filter.insert("$expr", doc! { "$gte": [place, 0] });
-        }
-        if let Some((time, name)) = &before {
-            filter.extend(
-                doc! { "$or": [{ "createdAt": { "$lt": *time } }, { "createdAt": *time, "name": { "$lt": name } }] },
-            );
-        }
-        let records: Vec<Record> = all(self.records().find(filter).sort(by_age()).limit(page.probe())).await?;
-        let mut views = records.into_iter().map(Record::view).collect::<Result<Vec<_>>>()?;
-        let in_file = profile
-            .events
-            .iter()
-            .filter(|(name, _)| !archived && name.to_lowercase().contains(&search))
-            .map(|(name, event)| EventTypeView::of_file(name, event));
-        views.extend(in_file.filter(|view| before.as_ref().is_none_or(|before| view.place() < *before)));
-        views.sort_by_cached_key(|view| Reverse(view.place()));
-        Ok(page.page(views, |view| TimeCursor(view.place().0, TypeName(view.name.clone()))))
-    }
-
     /// Creates or replaces the type, or brings it back from the archive. Returns whether it is new.
     pub async fn put(
         &self,
@@ -190,20 +80,63 @@ impl EventTypes {
         input: EventTypeInput,
         expected: Expected,
     ) -> Result<(bool, EventTypeView)> {
-        operator.may_change()?;
+        self.save(operator, (profile, name), input, expected, None).await
+    }
+
+    /// Creates the type or brings it back from the archive, and refuses a name that is in the catalog.
+    pub async fn create(
+        &self,
+        operator: &Operator,
+        profile: &Profile,
+        name: &TypeName,
+        input: EventTypeInput,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<EventTypeView> {
+        let claim = key.map(|key| key.claim(None, "create event type", &(&profile.name, &name.0)).map(Claim::plain));
+        Ok(self.save(operator, (profile, name), input, Expected::MissingOrArchived, claim.transpose()?).await?.1)
+    }
+
+    /// Refuses what [`EventTypes::put`] would refuse in `input`, and stores nothing.
+    pub async fn check(&self, profile: &Profile, name: &TypeName, input: EventTypeInput) -> Result<()> {
+        self.checked(profile, name, input).await.map(drop)
+    }
+
+    async fn checked(&self, profile: &Profile, name: &TypeName, input: EventTypeInput) -> Result<Record> {
         check_not_in_file(profile, name)?;
         let (names, now) = ((profile.name.clone(), name.0.clone()), self.store.clock().now());
         let example_size = profile.max_payload.min(limits::EXAMPLE_SIZE);
         let checked = spawn_blocking(move || input.into_record(&names.0, &names.1, example_size, now));
-        let record = &checked.await.map_err(Error::fault)??;
+        Ok(checked.await.map_err(Error::fault)??)
+    }
+
+    async fn save(
+        &self,
+        operator: &Operator,
+        (profile, name): (&Profile, &TypeName),
+        input: EventTypeInput,
+        expected: Expected,
+        claim: Option<Claim>,
+    ) -> Result<(bool, EventTypeView)> {
+        operator.may_change()?;
+        let (keeps_flags, keeps_metadata) = (input.feature_flags.is_none(), input.metadata.is_none());
+        let checked = &self.checked(profile, name, input).await?;
         let put = |mut transaction: Transaction| async move {
-            let (records, id) = (self.records::<Record>(), doc! { "_id": &record.id });
-            let known = records.find_one(id.clone()).session(transaction.session()).await?;
-            // A deployment may send every type again, and that should empty no cache.
-            if let Some(same) =
-                known.clone().filter(|known| Record { created_at: now, updated_at: now, ..known.clone() } == *record)
-            {
-                return Ok((false, same.view()?));
+            let (records, id) = (self.records::<Record>(), doc! { "_id": &checked.id });
+            let (known, mut record) =
+                (records.find_one(id.clone()).session(transaction.session()).await?, checked.clone());
+            if let Some(known) = &known {
+                record.created_at = known.created_at;
+                if keeps_flags {
+                    record.feature_flags.clone_from(&known.feature_flags);
+                }
+                if keeps_metadata {
+                    record.metadata.clone_from(&known.metadata);
+                }
+                // A deployment may send every type again, and that should empty no cache.
+                let is_same = Record { updated_at: known.updated_at, ..record.clone() } == *known;
+                if is_same && !matches!(expected, Expected::MissingOrArchived) {
+                    return Ok((false, known.clone()));
+                }
             }
             expected.check(known.as_ref())?;
             self.raise_revision(&mut transaction, profile).await?;
@@ -213,13 +146,14 @@ impl EventTypes {
                     return Err(Reason::limit_reached(limits::EVENT_TYPES, "event types in a profile").into());
                 }
             }
-            let record = Record { created_at: known.as_ref().map_or(now, |known| known.created_at), ..record.clone() };
             records.replace_one(id, &record).upsert(true).session(transaction.session()).await?;
             let entry = operator.did(&self.store, AuditAction::EventTypeSaved, name).named(&name.0);
             entry.with("profile", &profile.name).write(&self.store, &mut transaction).await?;
-            Ok((known.is_none(), record.view()?))
+            Ok((known.is_none(), record))
         };
-        Ok(Unpropagated::new(self.store.transact(put).await?, Outdated::EventTypes).propagated().await)
+        let saved = Unpropagated::new(self.store.transact_claimed(claim, put).await?, Outdated::EventTypes);
+        let (is_new, record) = saved.propagated().await;
+        Ok((is_new, record.view()?))
     }
 
     /// It can then be neither published nor newly subscribed to. What is owed is still delivered.
@@ -242,6 +176,21 @@ impl EventTypes {
             Ok(())
         };
         Unpropagated::new(self.store.transact(archive).await?, Outdated::EventTypes).propagated().await;
+        Ok(())
+    }
+
+    /// Leaves no trace of the type in the catalog. Endpoints that name it keep doing so.
+    pub async fn delete(&self, operator: &Operator, profile: &Profile, name: &TypeName) -> Result<()> {
+        operator.may_change()?;
+        check_not_in_file(profile, name)?;
+        let delete = |mut transaction: Transaction| async move {
+            self.raise_revision(&mut transaction, profile).await?;
+            let (records, id) = (self.records::<Record>(), doc! { "_id": id_of(&profile.name, &name.0) });
+            records.find_one_and_delete(id).session(transaction.session()).await?.ok_or_else(not_found)?;
+            let entry = operator.did(&self.store, AuditAction::EventTypeDeleted, name).named(&name.0);
+            entry.with("profile", &profile.name).write(&self.store, &mut transaction).await
+        };
+        Unpropagated::new(self.store.transact(delete).await?, Outdated::EventTypes).propagated().await;
         Ok(())
     }
 

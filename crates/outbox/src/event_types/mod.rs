@@ -7,6 +7,7 @@ mod catalog;
 mod input;
 mod manage;
 mod registration;
+mod views;
 
 use std::sync::Arc;
 
@@ -16,11 +17,12 @@ use carteiro_model::{Timestamp, WorkspaceId, profile::Descriptions};
 use carteiro_store::{Error, Pool, Result, Stamp, Store, Table};
 pub use catalog::{Reader, TypeSummary};
 pub use input::EventTypeInput;
-pub use manage::{EventTypeCursor, EventTypeView, Expected, TypeName};
+pub use manage::{Expected, TypeName};
 use mongodb::Collection;
 pub use registration::{Registered, Registration};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+pub use views::{EventTypeCursor, EventTypeView, Viewer};
 
 const EVENT_TYPES: &str = "event_types";
 /// One row for each profile, whose `revision` rises with each change to one of its types.
@@ -54,6 +56,12 @@ struct Record {
     deprecated: bool,
     /// With `None`, every workspace of the profile has it.
     workspaces: Option<Vec<WorkspaceId>>,
+    /// With any, a customer sees the type only as a guest who has one of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    feature_flags: Vec<String>,
+    /// A JSON object, as it was sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<String>,
     archived_at: Option<Stamp>,
     created_at: Timestamp,
     updated_at: Timestamp,

@@ -27,6 +27,10 @@ impl Responses {
         }
     }
 
+    pub fn numbered(self) -> impl Iterator<Item = (usize, CapturedResponse)> {
+        self.0.into_iter().map(|Numbered { attempt, response }| (attempt, response))
+    }
+
     pub fn beside(self, history: Vec<Attempt>) -> Vec<LoggedAttempt> {
         let mut logged: Vec<_> = history.into_iter().map(|attempt| LoggedAttempt { attempt, response: None }).collect();
         for Numbered { attempt, response } in self.0 {

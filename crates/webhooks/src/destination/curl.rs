@@ -59,6 +59,7 @@ mod tests {
             sequence: None,
             is_example: false,
             has_template: false,
+            content_type: None,
         };
         // It prints what curl would send.
         let curl = r#"curl() { for last; do :; done; if [ "$last" = @- ]; then cat; else printf %s "$last"; fi; }"#;

@@ -14,6 +14,8 @@ use http::{
 
 use super::{CustomHeaders, Message, signing::Signer};
 
+const STANDARD_SIGNATURE: &str = "webhook-signature";
+
 /// What a header holds, of the things that differ from one request to the next.
 #[derive(Clone, Copy)]
 enum Content {
@@ -25,7 +27,11 @@ enum Content {
     Seconds,
     /// Only for a test whose body does not say that it is one.
     TestMark,
+    /// Only for an event whose own body has one.
+    MediaType,
     StandardSignature,
+    /// It comes after `webhook-signature`, and copies that.
+    StandardSignatureAgain,
     BrandedSignature,
     CustomSignature,
 }
@@ -67,7 +73,8 @@ impl Headers {
         let standard = [
             ("webhook-id", Content::EventId),
             ("webhook-timestamp", Content::Seconds),
-            ("webhook-signature", Content::StandardSignature),
+            (STANDARD_SIGNATURE, Content::StandardSignature),
+            ("content-type", Content::MediaType),
             ("webhook-test", Content::TestMark),
         ];
         varying.extend(standard.map(|(name, content)| (HeaderName::from_static(name), content)));
@@ -84,6 +91,8 @@ impl Headers {
                 HeaderSource::Id => varying.push((name(header)?, Content::EventId)),
                 HeaderSource::Delivery => varying.push((name(header)?, Content::DeliveryId)),
                 HeaderSource::Attempt => varying.push((name(header)?, Content::Attempt)),
+                HeaderSource::Timestamp => varying.push((name(header)?, Content::Seconds)),
+                HeaderSource::Signature => varying.push((name(header)?, Content::StandardSignatureAgain)),
             }
         }
         Ok(Self { profile, signer, fixed, varying })
@@ -115,6 +124,10 @@ impl Headers {
                 Content::Seconds => Some(seconds.to_string()),
                 Content::TestMark => self.needs_test_mark(message).then(|| "true".into()),
                 Content::StandardSignature => signer.map(|signer| signer.standard(&event_id, seconds, body)),
+                Content::StandardSignatureAgain => {
+                    headers.get(STANDARD_SIGNATURE).and_then(|it| it.to_str().ok()).map(Into::into)
+                }
+                Content::MediaType => message.content_type.map(Into::into),
                 Content::BrandedSignature => signer.map(|signer| signer.branded(seconds, body)),
                 Content::CustomSignature => signer.zip(signature).map(|(signer, it)| signer.custom(it, seconds, body)),
             };

@@ -63,6 +63,8 @@ pub(crate) struct Message<'a> {
     pub is_example: bool,
     /// Its body was made by the endpoint's template.
     pub has_template: bool,
+    /// That of the event's own body, if it has one.
+    pub content_type: Option<&'a str>,
 }
 
 /// Whether an event was sent by someone who wanted to try an endpoint.

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use carteiro_model::{
-    Reason, Secret,
+    Reason, Secret, limits,
     profile::{Algorithm, Encoding, Profile, Signature, Signed},
     text,
 };
@@ -19,7 +19,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 
-const PREFIX: &str = "whsec_";
+pub const PREFIX: &str = "whsec_";
 const TEXT_LENGTHS: RangeInclusive<usize> = 8..=256;
 
 pub fn generate_secret() -> Secret {
@@ -33,14 +33,20 @@ pub(crate) fn own_or_new(own: Option<&Secret>, profile: &Profile) -> Result<Secr
         true if !TEXT_LENGTHS.contains(&own.chars().count()) || own.contains(char::is_control) => {
             Err(Reason::BadTextSecret)
         }
-        false if decoded(own).is_none() => Err(Reason::BadSecret),
+        false if decoded(own).is_none_or(|key| key.len() > profile.max_secret_bytes) => {
+            Err(match profile.max_secret_bytes {
+                limits::SECRET_SIZE => Reason::BadSecret,
+                max => Reason::BadLongSecret { max },
+            })
+        }
         _ => Ok(Secret::new(own)),
     }
 }
 
 /// The key in a secret that has the form of Standard Webhooks.
 fn decoded(secret: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(secret.strip_prefix(PREFIX)?).ok().filter(|bytes| (24..=64).contains(&bytes.len()))
+    let key = BASE64_STANDARD.decode(secret.strip_prefix(PREFIX)?).ok()?;
+    (24..=limits::LARGEST_SECRET_SIZE).contains(&key.len()).then_some(key)
 }
 
 fn keyed<M: KeyInit>(key: &[u8]) -> M {

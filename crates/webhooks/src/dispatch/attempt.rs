@@ -104,12 +104,22 @@ impl AttemptContext {
     ///
     /// The endpoint worker holds the socket of its first request, and each further one comes with its own.
     pub async fn run(self: Arc<Self>, ready: Ready, _socket: Option<Permit>) -> Result<bool> {
-        let Ready { taken, body: Body { bytes, sequence, traceparent, .. }, memory } = ready;
+        let Ready { taken, body: Body { bytes, sequence, traceparent, content_type, .. }, memory } = ready;
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
         let (event, event_type, is_example) =
             (delivery.event_id, delivery.event_type.as_str(), delivery.is_of_example());
         let (id, has_template) = (delivery.key.delivery, delivery.template.is_some());
-        let message = Message { delivery: id, event, event_type, attempt_number, sequence, is_example, has_template };
+        let content_type = content_type.as_deref().filter(|_| !has_template);
+        let message = Message {
+            delivery: id,
+            event,
+            event_type,
+            attempt_number,
+            sequence,
+            is_example,
+            has_template,
+            content_type,
+        };
         let body = Bytes::from_owner(Budgeted(bytes, memory));
         let span = self.destination.start_span(&message, traceparent.as_deref());
         let Sent { attempt, response, retry_after } =

@@ -23,6 +23,7 @@ mod snapshot;
 mod sweep;
 mod throttle;
 pub(crate) mod uptime;
+pub(crate) mod workspace_rate;
 
 use std::{
     collections::HashSet,

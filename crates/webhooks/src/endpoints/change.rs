@@ -7,11 +7,25 @@ use carteiro_model::{
 };
 use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
 
-use super::{Cleanup, EndpointRecord, fields::first_refusal, former_rules, not_found, one_owned_by, write_change};
+use super::{
+    Cleanup, EndpointRecord,
+    fields::{Origin, first_refusal},
+    former_rules, not_found, one_owned_by, write_change,
+};
 use crate::{Webhooks, queue::reminders, templates};
 
 impl Webhooks {
     pub async fn update_endpoint(&self, caller: &Caller, id: EndpointId, input: &EndpointInput) -> Result<Endpoint> {
+        self.update_from(Origin::Request, caller, id, input).await
+    }
+
+    pub(super) async fn update_from(
+        &self,
+        origin: Origin,
+        caller: &Caller,
+        id: EndpointId,
+        input: &EndpointInput,
+    ) -> Result<Endpoint> {
         caller.may_change_webhooks()?;
         // It repeats only when another change got in first.
         loop {
@@ -20,7 +34,7 @@ impl Webhooks {
                 return Err(Reason::StaleRevision.on("revision").into());
             }
             let mut refusals = Refusals::default();
-            let mut after = self.changed(caller, &before, input, &mut refusals).await?;
+            let mut after = self.changed(origin, caller, &before, input, &mut refusals).await?;
             first_refusal(refusals)?;
             let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
                 // Another request may have made this very change a moment ago, and still be waiting for it to spread.
@@ -48,6 +62,7 @@ impl Webhooks {
     /// What it returns may be stored only if it has added nothing to `refusals`.
     pub(super) async fn changed(
         &self,
+        origin: Origin,
         caller: &Caller,
         before: &EndpointRecord,
         input: &EndpointInput,
@@ -64,7 +79,7 @@ impl Webhooks {
             return Err(Reason::Immutable.on("environment").into());
         }
         let mut after = before.clone();
-        self.apply(input, caller, &mut after, Some(&before.events), refusals).await?;
+        self.apply(input, caller, &mut after, origin.valid_types(input, Some(&before.events)), refusals).await?;
         Ok(after)
     }
 
@@ -75,7 +90,7 @@ impl Webhooks {
         let entry = caller.did(&self.store, AuditAction::EndpointDeleted, id).named(&name);
         let mut set = doc! { "chore": Cleanup::Purge, "enabled": false };
         set.extend(
-            ["secret", "previousSecret", "headers", "authCredentials", "tlsCredentials"]
+            ["uid", "secret", "previousSecret", "headers", "authCredentials", "tlsCredentials"]
                 .map(|name| (name.into(), Bson::Null)),
         );
         let change = write_change(&self.store, one_owned_by(caller, id), set, (id, entry)).await?;
@@ -93,6 +108,7 @@ impl Webhooks {
 /// By the names that they have in a request.
 fn changed_fields(before: &EndpointRecord, after: &EndpointRecord) -> impl Iterator<Item = &'static str> {
     let fields = [
+        ("uid", before.uid != after.uid),
         ("name", before.name != after.name),
         ("url", before.url != after.url),
         ("events", before.events != after.events),

@@ -1,8 +1,6 @@
 //! Checks the fields that say which events an endpoint gets, in what shape and in what order, and its owner's notes.
 
-use std::collections::BTreeMap;
-
-use carteiro_model::{EndpointInput, JsonText, Ordering, Reason, Refusal, Refusals, channels, limits, text};
+use carteiro_model::{EndpointInput, JsonText, Ordering, Reason, Refusal, Refusals, channels, metadata, text};
 use carteiro_outbox::routing::StoredFilter;
 use carteiro_payload::{Filter, Template};
 
@@ -29,8 +27,10 @@ pub(super) fn apply(input: &EndpointInput, record: &mut EndpointRecord, refusals
         record.was_ordered |= record.ordering != Ordering::None;
     }
     if let Some(given) = &input.metadata {
-        let given = given.as_ref().filter(|given| !given.is_empty());
-        record.metadata = given.and_then(|given| refusals.check("metadata", metadata(given)));
+        record.metadata = refusals.check("metadata", metadata::to_stored(given.as_ref())).flatten();
+    }
+    if let Some(uid) = &input.uid {
+        record.uid = uid.as_deref().and_then(|uid| refusals.check("uid", text::uid(uid)));
     }
 }
 
@@ -42,9 +42,4 @@ pub(crate) fn filter(typed: Option<&str>) -> Result<Option<StoredFilter>, Refusa
 /// `None` for a blank one.
 pub(crate) fn template(typed: Option<&str>) -> Result<Option<Template>, Reason> {
     text::given(typed).map(Template::parse).transpose()
-}
-
-fn metadata(given: &BTreeMap<String, String>) -> Result<String, Reason> {
-    let text = serde_json::to_string(given).map_err(|_| Reason::NotTexts)?;
-    if text.len() > limits::METADATA_SIZE { Err(Reason::TooManyBytes { max: limits::METADATA_SIZE }) } else { Ok(text) }
 }

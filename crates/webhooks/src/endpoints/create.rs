@@ -1,11 +1,13 @@
 use carteiro_accounts::Caller;
-use carteiro_model::{
-    AuditAction, CreatedEndpoint, EndpointId, EndpointInput, Ordering, Reason, Refusals, Secret, limits, text,
-};
+use carteiro_model::{AuditAction, CreatedEndpoint, EndpointInput, Ordering, Reason, Refusals, Secret, limits, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::IdempotencyKey};
 
-use super::{EndpointRecord, audit, fields::first_refusal, owned_by, records};
+use super::{
+    EndpointRecord, audit,
+    fields::{Origin, first_refusal},
+    or_taken, owned_by, records,
+};
 use crate::{Webhooks, signing, templates};
 
 /// For the routes on which an endpoint's name may be left out.
@@ -40,9 +42,19 @@ impl Webhooks {
         caller: &Caller,
         input: &EndpointInput,
     ) -> Result<CreatedEndpoint> {
+        self.write_from(Origin::Request, transaction, caller, input).await
+    }
+
+    pub(super) async fn write_from(
+        &self,
+        origin: Origin,
+        transaction: &mut Transaction,
+        caller: &Caller,
+        input: &EndpointInput,
+    ) -> Result<CreatedEndpoint> {
         caller.may_change_webhooks()?;
         let mut refusals = Refusals::default();
-        let (record, secret) = self.new_record(caller, input, &mut refusals).await?;
+        let (record, secret) = self.new_record(origin, caller, input, &mut refusals).await?;
         first_refusal(refusals)?;
         transaction.lock(&caller.workspace.id, "endpoints").await?;
         let records = records(&self.store);
@@ -51,7 +63,7 @@ impl Webhooks {
             return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
         }
         templates::store(&self.store, transaction.session(), &record).await?;
-        records.insert_one(&record).session(transaction.session()).await?;
+        records.insert_one(&record).session(transaction.session()).await.map_err(or_taken)?;
         let entry = caller.did(&self.store, AuditAction::EndpointCreated, record.id).named(&record.name);
         audit::write(transaction, &self.store, record.id, &[&entry]).await?;
         transaction.outdates(&caller.workspace.id, Outdated::Subscribers);
@@ -61,6 +73,7 @@ impl Webhooks {
     /// What it returns may be stored only if it has added nothing to `refusals`.
     pub(super) async fn new_record(
         &self,
+        origin: Origin,
         caller: &Caller,
         input: &EndpointInput,
         refusals: &mut Refusals,
@@ -69,7 +82,7 @@ impl Webhooks {
             return Err(Reason::UnknownField.on("revision").into());
         }
         let profile = &caller.workspace.profile;
-        let id: EndpointId = self.store.clock().new_id();
+        let id = if let Origin::Import(id) = origin { id } else { self.store.clock().new_id() };
         let secret = refusals.check("secret", signing::own_or_new(input.secret.as_ref(), profile));
         let secret = secret.unwrap_or_else(signing::generate_secret);
         let environment =
@@ -77,6 +90,7 @@ impl Webhooks {
         let mut record = EndpointRecord {
             id,
             workspace_id: caller.workspace.id.clone(),
+            uid: None,
             name: String::new(),
             url: String::new(),
             events: Vec::new(),
@@ -121,7 +135,7 @@ impl Webhooks {
         input.name.get_or_insert_default();
         input.url.get_or_insert_default();
         input.events.get_or_insert_default();
-        self.apply(&input, caller, &mut record, None, refusals).await?;
+        self.apply(&input, caller, &mut record, origin.valid_types(&input, None), refusals).await?;
         Ok((record, secret))
     }
 }

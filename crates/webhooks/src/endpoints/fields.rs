@@ -11,6 +11,25 @@ use crate::{
     destination::{CustomHeaders, check_custom_headers},
 };
 
+/// Where an endpoint's fields come from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    Request,
+    /// Another sender, where it has this id.
+    Import(EndpointId),
+}
+
+impl Origin {
+    /// The types that it may name, whatever has become of them in the catalog. `now` is those that it has here.
+    pub fn valid_types<'a>(self, input: &'a EndpointInput, now: Option<&'a [String]>) -> Option<&'a [String]> {
+        if matches!(self, Self::Import(_)) {
+            input.events.as_deref().filter(|types| !types.is_empty()).or(now)
+        } else {
+            now
+        }
+    }
+}
+
 /// What a request to store a change is answered with. It names `headers` as a whole.
 pub(super) fn first_refusal(refusals: Refusals) -> Result<(), Refusal> {
     refusals.first().map_err(|refusal| match &refusal.field {
@@ -31,14 +50,18 @@ impl Webhooks {
         caller.may_change_webhooks()?;
         let mut refusals = Refusals::default();
         match endpoint {
-            Some(id) => _ = self.changed(caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals).await?,
-            None => _ = self.new_record(caller, input, &mut refusals).await?,
+            Some(id) => {
+                _ = self
+                    .changed(Origin::Request, caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals)
+                    .await?
+            }
+            None => _ = self.new_record(Origin::Request, caller, input, &mut refusals).await?,
         }
         Ok(refusals.0)
     }
 
-    /// Copies the fields that `input` has into `record`, or adds to `refusals`. `subscribed` is the types that an
-    /// existing endpoint has now.
+    /// Copies the fields that `input` has into `record`, or adds to `refusals`. `subscribed` is from
+    /// [`Origin::valid_types`].
     pub(super) async fn apply(
         &self,
         input: &EndpointInput,

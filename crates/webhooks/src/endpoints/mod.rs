@@ -11,6 +11,7 @@ mod credentials;
 mod failing;
 mod fields;
 pub(crate) mod former_rules;
+mod import;
 mod read;
 mod record;
 mod reencrypt;
@@ -21,7 +22,7 @@ use bson::{Document, doc};
 use carteiro_accounts::{AuditRecord, Caller};
 use carteiro_model::{EndpointId, Reason};
 use carteiro_outbox::ENDPOINTS;
-use carteiro_store::{Outdated, Result, Store, Table, Unpropagated};
+use carteiro_store::{Error, Outdated, Result, Store, Table, Unpropagated};
 pub use create::named_after_host;
 pub(crate) use failing::{FailureRecord, Notice, PROBED_FROM, by_failure, has_failure, has_notice, is_failing};
 use mongodb::Collection;
@@ -37,6 +38,7 @@ pub(crate) fn table() -> Table {
     Table::new(ENDPOINTS)
         .leased()
         .index(doc! { "workspaceId": 1, "_id": 1 })
+        .unique_among(doc! { "workspaceId": 1, "uid": 1 }, doc! { "uid": { "$type": "string" } })
         .partial(doc! { "chore": 1 }, has_cleanup())
         .partial(doc! { "failing.openSince": 1 }, is_failing())
         .partial(by_failure(), has_failure())
@@ -62,7 +64,7 @@ async fn write_change(
     (id, entry): (EndpointId, AuditRecord),
 ) -> Result<Option<Unpropagated<()>>> {
     set.extend(audit::append(&entry)?);
-    if records(store).update_one(filter, vec![doc! { "$set": set }]).await?.matched_count == 0 {
+    if records(store).update_one(filter, vec![doc! { "$set": set }]).await.map_err(or_taken)?.matched_count == 0 {
         return Ok(None);
     }
     // The change has been made, so its request must not fail now.
@@ -70,6 +72,15 @@ async fn write_change(
         tracing::warn!(endpoint.id = %id, %error, "an entry of the audit log is left for a worker to move");
     }
     Ok(Some(Unpropagated::new((), Outdated::Settings)))
+}
+
+/// Only a unique index can keep two changes from giving two endpoints one uid, since changes are not transactions.
+fn or_taken(error: mongodb::error::Error) -> Error {
+    let is_of_uid = error.to_string().contains("uid_1");
+    match Error::from(error) {
+        error if error.is_duplicate_key() => Reason::Taken.on(if is_of_uid { "uid" } else { "id" }).into(),
+        other => other,
+    }
 }
 
 fn not_found() -> Reason {

@@ -1,16 +1,42 @@
+use std::collections::BTreeMap;
+
 use bson::doc;
 use carteiro_accounts::Caller;
-use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, PreviousPage, text};
+use carteiro_model::{Endpoint, EndpointId, OnField, Page, PageRequest, PreviousPage, Secret, text};
 use carteiro_net::EndpointUrl;
 use carteiro_store::{Result, Transaction};
 
-use super::{EndpointRecord, owned_by, records, search::Search};
+use super::{EndpointRecord, not_found, owned_by, records, search::Search};
 use crate::Webhooks;
 
 impl Webhooks {
     pub async fn endpoint(&self, caller: &Caller, id: EndpointId) -> Result<Endpoint> {
         caller.may_read_webhooks()?;
         Ok(self.owned_endpoint(caller, id).await?.view())
+    }
+
+    pub async fn endpoint_with_uid(&self, caller: &Caller, uid: &str) -> Result<Endpoint> {
+        caller.may_read_webhooks()?;
+        let mut filter = owned_by(caller);
+        filter.insert("uid", uid);
+        Ok(records(&self.store).find_one(filter).await?.ok_or_else(not_found)?.view())
+    }
+
+    /// Oldest first.
+    pub async fn all_endpoints(&self, caller: &Caller) -> Result<Vec<Endpoint>> {
+        Ok(self.oldest_first(caller, None).await?.into_iter().map(EndpointRecord::view).collect())
+    }
+
+    /// Its custom headers. They have their values only if the profile allows that, and the caller may read secrets.
+    pub async fn custom_headers(&self, caller: &Caller, id: EndpointId) -> Result<BTreeMap<String, Option<Secret>>> {
+        caller.may_read_webhooks()?;
+        let endpoint = self.owned_endpoint(caller, id).await?;
+        Ok(match caller.workspace.profile.headers_readable && caller.may_read_secrets().is_ok() {
+            true => {
+                endpoint.decrypt_headers(self.store.vault())?.into_iter().map(|(name, it)| (name, Some(it))).collect()
+            }
+            false => endpoint.header_names.into_iter().map(|name| (name, None)).collect(),
+        })
     }
 
     /// Whether the workspace has an endpoint at this URL, in any spelling of it.

@@ -3,7 +3,7 @@
 use bson::Bson;
 use carteiro_model::{
     Auth, DisabledReason, Endpoint, EndpointId, Environment, JsonText, Ordering, Secret, Timestamp, Tls, WorkerId,
-    WorkspaceId,
+    WorkspaceId, metadata,
 };
 use carteiro_outbox::{
     TemplateSummary,
@@ -40,6 +40,7 @@ pub(crate) struct EndpointRecord {
     #[serde(rename = "_id")]
     pub id: EndpointId,
     pub workspace_id: WorkspaceId,
+    pub uid: Option<String>,
     pub name: String,
     pub url: String,
     pub events: Vec<String>,
@@ -53,7 +54,6 @@ pub(crate) struct EndpointRecord {
     /// It stays set, since a page of fan-out can commit ordered deliveries after ordering has been switched off.
     #[serde(default)]
     pub was_ordered: bool,
-    /// JSON text, since MongoDB gives some names a meaning of its own.
     pub metadata: Option<String>,
     pub enabled: bool,
     pub environment: Environment,
@@ -106,6 +106,7 @@ impl EndpointRecord {
     pub(super) fn view(self) -> Endpoint {
         Endpoint {
             id: self.id,
+            uid: self.uid,
             name: self.name,
             url: self.url,
             events: self.events,
@@ -122,7 +123,7 @@ impl EndpointRecord {
             ordering: self.ordering,
             auth: self.auth,
             tls: self.tls,
-            metadata: self.metadata.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default(),
+            metadata: metadata::from_stored(self.metadata.as_deref()),
             created_at: self.id.created_at(),
             updated_at: self.updated_at,
             revision: self.revision,

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{AuditAction, EndpointId, OnField, Reason, Secret};
@@ -24,6 +26,18 @@ impl Webhooks {
         own: Option<&Secret>,
         key: Option<&IdempotencyKey>,
     ) -> Result<Secret> {
+        self.rotate_secret_with_overlap(caller, id, own, caller.workspace.profile.rotation_overlap, key).await
+    }
+
+    /// With no `overlap`, the old secret stops signing at once.
+    pub async fn rotate_secret_with_overlap(
+        &self,
+        caller: &Caller,
+        id: EndpointId,
+        own: Option<&Secret>,
+        overlap: Option<Duration>,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Secret> {
         caller.may_change_webhooks()?;
         let endpoint = self.owned_endpoint(caller, id).await?;
         let claim = key.map(|key| key.claim(Some(&caller.workspace.id), "rotate secret", &(id, own))).transpose()?;
@@ -45,7 +59,7 @@ impl Webhooks {
             "rotations": { "$add": ["$rotations", 1] },
         };
         // An old secret that cannot be opened would stop every delivery for the whole overlap.
-        match caller.workspace.profile.rotation_overlap.zip(endpoint.open_secret(vault).ok()) {
+        match overlap.zip(endpoint.open_secret(vault).ok()) {
             None => set.extend(doc! { "previousSecret": null, "overlapEnds": null }),
             // Sending the same secret again must not cut the old one's overlap short.
             Some((_, current)) if current == secret => {}

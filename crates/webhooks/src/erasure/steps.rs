@@ -29,9 +29,7 @@ impl ErasureRow {
         let mut after = EventId::MIN;
         while let Some(page) = self.next_events(store, &mut after).await? {
             let ids = Vec::from_iter(page.iter().map(|event| event.id));
-            let erase =
-                doc! { "$set": { "erased": true, "body": carteiro_store::binary([]) }, "$unset": { "subject": "" } };
-            let events = events::rows(store);
+            let (events, erase) = (events::rows(store), events::erasing());
             let erased = events.update_many(doc! { "_id": { "$in": ids }, "erased": { "$ne": true } }, erase).await?;
             self.note_progress(store, erased.modified_count).await?;
         }

@@ -31,6 +31,7 @@ pub(crate) struct Body {
     pub channels: Option<Arc<[String]>>,
     pub is_erased: bool,
     pub traceparent: Option<Arc<str>>,
+    pub content_type: Option<Arc<str>>,
 }
 
 /// An event, and its workspace's [`cancellations`](Workspace::cancellations) from before its body was read or written.
@@ -72,7 +73,9 @@ impl Bodies {
     pub fn cache(&self, event: EventRow, cancellations: i64) -> Body {
         let channels = (!event.channels.is_empty()).then(|| event.channels.into());
         let (bytes, traceparent) = (event.body.into(), event.traceparent.map(Into::into));
-        let body = Body { bytes, sequence: event.sequence, channels, is_erased: event.erased, traceparent };
+        let content_type = event.content_type.map(Into::into);
+        let body =
+            Body { bytes, sequence: event.sequence, channels, is_erased: event.erased, traceparent, content_type };
         self.shared.cache.insert((event.id, cancellations), body.clone());
         if !self.shared.will_be_cleared.swap(true, Ordering::SeqCst) {
             let shared = self.shared.clone();

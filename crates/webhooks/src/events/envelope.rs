@@ -9,13 +9,13 @@ pub(crate) struct Envelope<'a> {
 
 impl<'a> Envelope<'a> {
     pub fn new(body: &'a [u8], profile: &'a Profile) -> Self {
-        Self { body: Json::new(str::from_utf8(body).unwrap_or_default()), profile }
+        Self { body: Json::new(str::from_utf8(body).unwrap_or_default().trim()), profile }
     }
 
-    /// `None` if the body has been erased, or if the profile has renamed that member since.
+    /// `None` if the body has been erased or is a text of the event's own, or if the profile has renamed that member since.
     pub fn data(&self) -> Option<&Json<'a>> {
         match self.profile.has_bare_body() {
-            true => Some(&self.body).filter(|body| !body.text().is_empty()),
+            true => Some(&self.body).filter(|body| body.text().starts_with('{')),
             false => self.part(BodyPart::Data),
         }
     }

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 pub(crate) use bodies::{Bodies, Body};
 use bson::{Document, doc};
+use carteiro_accounts::Workspace;
 use carteiro_model::{
     EndpointId, Environment, Event, EventId, Timestamp, WorkspaceId,
     profile::{EventFacts, OWN_EVENTS, Profile},
 };
-use carteiro_outbox::{NewEvent, SearchKey, subject_of};
+use carteiro_outbox::{EventOptions, NewEvent, OwnBody, SearchKey, subject_of};
 use carteiro_store::{Error, Result, Stamp, Store, Table};
 pub(crate) use envelope::Envelope;
 use mongodb::Collection;
@@ -26,11 +27,20 @@ const KEPT_AFTER_REQUEST: Duration = Duration::from_hours(1);
 pub(crate) fn table() -> Table {
     let events = Table::new(EVENTS).of_workspaces().index(workspace_order());
     let events = events.partial(search_key_order(), doc! { "searchKeys": { "$exists": true } });
-    events.migration(upgrade::MIGRATION)
+    events.partial(erasure_order(), doc! { "eraseAt": { "$exists": true } }).migration(upgrade::MIGRATION)
 }
 
 pub(crate) fn workspace_order() -> Document {
     doc! { "workspaceId": 1, "_id": 1 }
+}
+
+pub(crate) fn erasure_order() -> Document {
+    doc! { "eraseAt": 1 }
+}
+
+/// The update that erases events. They keep their search keys.
+pub(crate) fn erasing() -> Document {
+    doc! { "$set": { "erased": true, "body": carteiro_store::binary([]) }, "$unset": { "subject": "", "eraseAt": "" } }
 }
 
 /// The key comes first, so that the operator can search without naming a workspace.
@@ -56,6 +66,8 @@ pub(crate) fn rows(store: &Store) -> Collection<EventRow> {
 pub(crate) struct EventRow {
     #[serde(rename = "_id")]
     pub id: EventId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
     pub workspace_id: WorkspaceId,
     #[serde(rename = "type")]
     pub event_type: String,
@@ -82,6 +94,11 @@ pub(crate) struct EventRow {
     /// The span in which it was published, if traces were on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub traceparent: Option<String>,
+    /// When its body is to be erased, if that is before the event itself is removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub erase_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
     /// A query that has no use for it leaves it out.
     #[serde(default, with = "serde_bytes")]
     pub body: Vec<u8>,
@@ -113,17 +130,29 @@ impl EventRow {
             erased: false,
             is_example: false,
             traceparent: None,
+            uid: None,
+            erase_at: None,
+            content_type: None,
             body: profile.render_body(facts),
         }
     }
 
     pub fn published(
-        profile: &Profile,
+        workspace: &Workspace,
         event: &NewEvent,
         (id, time): (EventId, Timestamp),
         sequence: Option<i64>,
     ) -> Self {
-        Self { channels: event.channels.clone(), ..Self::new(profile, event.facts(id, time, sequence)) }
+        let mut row = Self::new(&workspace.profile, event.facts(id, time, sequence));
+        row.channels.clone_from(&event.channels);
+        if let Some(EventOptions { uid, body, erase_after_hours }) = event.options.as_deref().cloned() {
+            let kept_for = erase_after_hours.map(|hours| Duration::from_hours(hours.into()));
+            (row.uid, row.erase_at) = (uid, kept_for.filter(|it| *it < workspace.retention).map(|it| time + it));
+            if let Some(OwnBody { text, content_type }) = body {
+                (row.body, row.content_type) = (text.into(), content_type);
+            }
+        }
+        row
     }
 
     /// Adds the keys that cannot be worked out from the event itself.
@@ -138,10 +167,11 @@ impl EventRow {
     }
 
     pub fn view(self, profile: &Profile) -> Event {
-        let Self { id, workspace_id, event_type, environment, subject, channels, erased, .. } = self;
+        let Self { id, uid, workspace_id, event_type, environment, subject, channels, erased, .. } = self;
         let created_at = id.created_at();
         Event {
             id: profile.show_event_id(id),
+            uid,
             workspace_id,
             event_type,
             created_at,

@@ -92,6 +92,7 @@ impl FanOut {
             environment: first.environment,
             aggregate: None,
             channels: first.channels.clone(),
+            options: None,
         };
         let search_keys: BTreeSet<_> = batch.iter().flat_map(ReceiptRow::all_search_keys).collect();
         let (id, search_keys) = (Some(self.store.clock().new_id()), search_keys.into_iter().collect());

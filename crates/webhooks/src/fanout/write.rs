@@ -84,8 +84,8 @@ impl FanOut {
         for event in events {
             let RoutedEvent { entry, workspace, recipients } = event;
             let (id_and_time, sequence) = (event.id_and_time(self.store.clock()), numbers.next_for(workspace));
-            let mut row = EventRow::published(&workspace.profile, &entry.event, id_and_time, sequence)
-                .found_by(&entry.search_keys);
+            let mut row =
+                EventRow::published(workspace, &entry.event, id_and_time, sequence).found_by(&entry.search_keys);
             (row.stamp, row.erased) = (Some(entry.stamp), entry.is_erased);
             if row.erased {
                 row.body.clear();

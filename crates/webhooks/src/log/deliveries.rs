@@ -126,7 +126,7 @@ impl Webhooks {
     }
 
     /// The first `limit` of the selected deliveries among `ids`, without their responses.
-    async fn first_entries(
+    pub(super) async fn first_entries(
         &self,
         caller: &Caller,
         selection: &Selection<'_>,

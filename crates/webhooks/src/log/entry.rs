@@ -2,8 +2,8 @@ use std::{collections::HashMap, time::Duration};
 
 use bson::doc;
 use carteiro_model::{
-    Delivery, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, LoggedAttempt, TemplateId, Timestamp,
-    profile::Profile,
+    Attempt, Delivery, DeliveryId, DeliveryStatus, EndpointId, ErrorCode, EventId, LoggedAttempt, TemplateId,
+    Timestamp, profile::Profile,
 };
 use carteiro_store::{Result, Store, all};
 use mongodb::options::Hint;
@@ -86,6 +86,10 @@ impl LogEntry {
             trigger: self.delivery.trigger(),
             resolved: self.is_resolved,
         }
+    }
+
+    pub fn history(&self) -> &[Attempt] {
+        &self.delivery.history
     }
 
     pub fn attempts(self) -> Vec<LoggedAttempt> {

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// For each of the queue and the log. Only an event that is redelivered again and again can have more.
-const MOST_DELIVERIES: i64 = 1_000;
+pub(super) const MOST_DELIVERIES: i64 = 1_000;
 
 impl Webhooks {
     /// `id` is an event's, or that of an entry of a batch, which finds the batch.
@@ -79,17 +79,21 @@ impl Webhooks {
     ) -> Result<Vec<EndpointDelivery>> {
         let mut deliveries = OfEvents::default();
         deliveries.add(event, endpoints);
-        let queued = deliveries.queued(&self.store, MOST_DELIVERIES).await?;
-        let (log, mut retained) = (finished(&self.store), deliveries.query());
-        retained.insert("expiresAt", doc! { "$gt": self.store.clock().now() });
-        let finished = all(log.find(retained).projection(doc! { "responses": 0 }).limit(MOST_DELIVERIES)).await?;
-        let entries = queued.into_iter().map(LogEntry::from).chain(finished.into_iter().map(LogEntry::from));
-        let entries: BTreeMap<_, _> = entries.map(|entry| (entry.key(), entry)).collect();
-        let mut entries: Vec<_> = entries.into_values().collect();
+        let mut entries = self.entries_of(&deliveries, MOST_DELIVERIES).await?;
         note_resolved(&self.store, &mut entries).await?;
         let view =
             |entry: &LogEntry| EndpointDelivery { endpoint_id: entry.key().endpoint, delivery: entry.view(profile) };
         Ok(entries.iter().map(view).collect())
+    }
+
+    /// Up to about `most` from each of the queue and the log, in the order of their keys.
+    pub(super) async fn entries_of(&self, deliveries: &OfEvents, most: i64) -> Result<Vec<LogEntry>> {
+        let queued = deliveries.queued(&self.store, most).await?;
+        let (log, mut retained) = (finished(&self.store), deliveries.query());
+        retained.insert("expiresAt", doc! { "$gt": self.store.clock().now() });
+        let finished = all(log.find(retained).projection(doc! { "responses": 0 }).limit(most)).await?;
+        let entries = queued.into_iter().map(LogEntry::from).chain(finished.into_iter().map(LogEntry::from));
+        Ok(BTreeMap::from_iter(entries.map(|entry| (entry.key(), entry))).into_values().collect())
     }
 }
 

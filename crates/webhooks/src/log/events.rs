@@ -99,7 +99,7 @@ async fn scan(
 }
 
 /// It returns fewer than `limit` if they would come to over 16 MiB.
-async fn first_events(
+pub(super) async fn first_events(
     searcher: Searcher<'_>,
     ids: Range<EventId>,
     order: Order,

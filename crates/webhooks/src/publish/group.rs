@@ -73,7 +73,8 @@ impl Writer {
         publication: &Publication,
     ) -> Result<Vec<Checked>, Refusal> {
         let check = |index: usize, event: &NewEvent| {
-            let cached = cache.get(&event.workspace).ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
+            let cached = cache.get(&event.workspace).filter(|cached| publication.is_meant_for(&cached.workspace));
+            let cached = cached.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
             let (to_validate, refusal) = match event.check_without_schema(&cached.workspace.profile, registered, None) {
                 Ok(to_validate) => (to_validate.cloned(), None),
                 Err(refusal) if publication.has_key() => (None, Some(refusal)),

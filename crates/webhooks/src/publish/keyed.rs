@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use carteiro_model::{OnField, Refusal};
+use carteiro_model::{Reason, Refusal};
 use carteiro_outbox::NewEvent;
 use carteiro_store::{Result, Transaction, idempotency::Answers};
 
@@ -74,7 +74,11 @@ fn replay_or_add<'a>(
     let (mut ids, mut new_rows, mut new_claims) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (checked, event)) in accepted.events().enumerate() {
         let claim = publication.event_claims[index].as_ref();
-        let first = claim.map_or(Ok(None), |claim| known.recall(claim)).on("idempotencyKey");
+        let first = claim.map_or(Ok(None), |claim| known.recall(claim)).map_err(|reason| match reason {
+            // Only the claim of a uid allows no replay.
+            Reason::AlreadySubmitted => Reason::Taken.on("uid"),
+            other => other.on("idempotencyKey"),
+        });
         match (first, checked.refusal.clone()) {
             (Ok(Some(first)), _) => {
                 ids.push(Ok(text(first)));

@@ -103,7 +103,7 @@ impl Publisher {
     }
 
     async fn commit(&self, publication: Publication) -> Result<Vec<EventAnswer>> {
-        let size: usize = publication.events.iter().map(|event| event.data.get().len() + EVENT_OVERHEAD).sum();
+        let size: usize = publication.events.iter().map(|event| event.size() + EVENT_OVERHEAD).sum();
         let memory = self.memory.clone().try_acquire_many_owned(size as u32).map_err(|_| Reason::Unavailable)?;
         let (caller, answer) = oneshot::channel();
         let requests = if size < GROUP_BYTES { &self.requests } else { &self.large_requests };

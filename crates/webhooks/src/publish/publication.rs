@@ -1,3 +1,4 @@
+use carteiro_accounts::Workspace;
 use carteiro_model::{OnField, Reason, Refusal, limits};
 use carteiro_outbox::{EventInput, NewEvent, SearchKey, workspaces_of};
 use carteiro_store::{
@@ -17,8 +18,12 @@ pub struct Publication {
     pub(super) claim: Option<Claim>,
     /// For each event, the span that it is published in. It is empty while traces are off.
     traceparents: Vec<Option<String>>,
+    /// A workspace that fails this counts as unknown.
+    workspace_check: Option<WorkspaceCheck>,
     kind: Kind,
 }
+
+type WorkspaceCheck = Box<dyn Fn(&Workspace) -> bool + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -32,6 +37,30 @@ enum Kind {
 impl Publication {
     pub fn single(input: EventInput, key: Option<&IdempotencyKey>) -> Result<Self> {
         Self::new(vec![input], key, Kind::Single)
+    }
+
+    /// For an event that may have [options](carteiro_outbox::EventOptions). If it repeats a `uid`, it is refused as
+    /// taken.
+    pub fn of_event(event: NewEvent, key: Option<&IdempotencyKey>) -> Result<Self> {
+        let (mut this, workspace) = (Self::empty(Kind::Single), Some(&event.workspace));
+        let uid = event.options.as_ref().and_then(|options| options.uid.as_deref());
+        let once = uid.map(IdempotencyKey::parse).transpose().on("uid")?.map(IdempotencyKey::without_replay);
+        this.event_claims.push(once.map(|once| once.claim(workspace, "event uid", &())).transpose()?);
+        let of_key = key.map(|key| SearchKey::idempotency(key.expose()));
+        this.search_keys.push(uid.map(SearchKey::uid).into_iter().chain(of_key).collect());
+        this.claim = key.map(|key| key.claim(workspace, "publish", &event)).transpose()?;
+        this.events.push(event);
+        Ok(this)
+    }
+
+    /// For a caller that has remembered which workspace a name stands for. The publisher reads the workspace anyway, so
+    /// it can tell at no cost whether that still holds.
+    pub fn only_to(self, is_meant: impl Fn(&Workspace) -> bool + Send + Sync + 'static) -> Self {
+        Self { workspace_check: Some(Box::new(is_meant)), ..self }
+    }
+
+    pub(super) fn is_meant_for(&self, workspace: &Workspace) -> bool {
+        self.workspace_check.as_ref().is_none_or(|is_meant| is_meant(workspace))
     }
 
     pub fn batch(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>) -> Result<Self> {
@@ -48,7 +77,7 @@ impl Publication {
 
     fn empty(kind: Kind) -> Self {
         let (events, event_claims, search_keys, traceparents) = Default::default();
-        Self { events, event_claims, search_keys, claim: None, traceparents, kind }
+        Self { events, event_claims, search_keys, claim: None, traceparents, workspace_check: None, kind }
     }
 
     fn new(inputs: Vec<EventInput>, key: Option<&IdempotencyKey>, kind: Kind) -> Result<Self> {

@@ -97,7 +97,7 @@ impl Writer {
                 extra_deliveries -= extra;
                 let (sequence, position) = (None, None);
                 // This renders the body in the profile's format, from the event's id, type, time and data.
-                let mut row = EventRow::published(profile, event, (*id, id.created_at()), sequence);
+                let mut row = EventRow::published(&cached.workspace, event, (*id, id.created_at()), sequence);
                 row.traceparent.clone_from(traceparent);
                 writes.add_event(row.found_by(search_keys), position, recipients, &cached.workspace);
             }

@@ -3,11 +3,14 @@
 //! A delivery that one of these returns may have finished since. A caller that also reads the log does so afterwards,
 //! and prefers what it finds there.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
+};
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryStatus, EndpointId, EventId, RecoveryId, Timestamp};
-use carteiro_store::{Result, Store, all, limit_stage};
+use carteiro_model::{DeliveryId, DeliveryStatus, EndpointId, EventId, RecoveryId, Timestamp};
+use carteiro_store::{RequestScope, Result, Store, all, limit_stage};
 use mongodb::{Collection, options::Hint};
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -76,6 +79,30 @@ pub(crate) async fn count_due(store: &Store, endpoints: &[EndpointId], now: Time
         rows(store).count_documents(doc! { "newFor": { "$in": endpoints } }).hint(Hint::Keys(new_order())).await?;
     let deferred = reminders::rows(store).count_documents(due.clone()).await?;
     Ok(unordered + new + deferred + packing::count_beyond_rows(store, due).await?)
+}
+
+/// How many of the endpoint's deliveries among `ids` are queued: those with no attempt, and those with one.
+pub(crate) async fn count_pending(
+    store: &Store,
+    request: &RequestScope,
+    endpoint: EndpointId,
+    ids: &Range<DeliveryId>,
+) -> Result<(u64, u64)> {
+    /// Rows are sent oldest first, so only the first few still list deliveries that have left them.
+    const PARTLY_SENT: i64 = 32;
+    let (queue, packed) = (single_rows(store), packing::packed_rows(store));
+    let in_range = doc! { "_id": packing::key_range(endpoint, ids.start, ids.end) };
+    let first = request.all(packed.find(in_range).sort(doc! { "_id": 1 }).limit(PARTLY_SENT)).await?;
+    let mut waiting =
+        packing::still_packed(store, first.iter().flat_map(PackedRow::deliveries).collect()).await?.len() as u64;
+    if let Some(last) = first.get(PARTLY_SENT as usize - 1) {
+        let rest = doc! { "_id": packing::key_range(endpoint, last.key.delivery.successor(), ids.end) };
+        waiting += request.count(packed.count_documents(rest.clone())).await?
+            + packing::count_beyond_rows(store, rest).await?;
+    }
+    let keys = DeliveryKey::range(endpoint, ids.start, ids.end);
+    let with_attempts = |any: bool| queue.count_documents(doc! { "_id": &keys, "history.0": { "$exists": any } });
+    Ok((waiting + request.count(with_attempts(false)).await?, request.count(with_attempts(true)).await?))
 }
 
 /// When the first of the deliveries that are due [`AHEAD_OF_BACKLOG`] was made.

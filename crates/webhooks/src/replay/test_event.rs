@@ -6,6 +6,7 @@ use carteiro_model::{
     profile::{EventFacts, TEST_EVENT},
     text,
 };
+use carteiro_outbox::check_data;
 use carteiro_store::{Error, Result, Transaction, idempotency::IdempotencyKey};
 use serde_json::value::RawValue;
 
@@ -34,13 +35,25 @@ impl Webhooks {
         event_type: Option<&str>,
         key: Option<&IdempotencyKey>,
     ) -> Result<Queued> {
+        self.send_test_with(caller, endpoint, event_type, None, key).await
+    }
+
+    /// As [`Webhooks::send_test_of`], with `data` in place of the example.
+    pub async fn send_test_with(
+        &self,
+        caller: &Caller,
+        endpoint: EndpointId,
+        event_type: Option<&str>,
+        data: Option<&RawValue>,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Queued> {
         caller.may_change_webhooks()?;
         let (event_type, workspace) =
             (text::given(event_type).filter(|name| *name != TEST_EVENT), &caller.workspace.id);
         // A plain test has the claim that it has had in every release.
-        let claim = key.map(|key| match event_type {
-            Some(event_type) => key.claim(Some(workspace), "test", &(endpoint, event_type)),
-            None => key.claim(Some(workspace), "test", &endpoint),
+        let claim = key.map(|key| match (event_type, data) {
+            (None, None) => key.claim(Some(workspace), "test", &endpoint),
+            _ => key.claim(Some(workspace), "test", &(endpoint, event_type, data)),
         });
         let endpoint = &self.owned_endpoint(caller, endpoint).await?;
         let send = |mut transaction: Transaction| async move {
@@ -48,7 +61,7 @@ impl Webhooks {
             if !endpoint.enabled {
                 return Err(Reason::EndpointDisabled.into());
             }
-            let event = &self.test_event(caller, endpoint, event_type).await?;
+            let event = &self.test_event(caller, endpoint, event_type, data).await?;
             events::rows(&self.store).insert_one(event).session(transaction.session()).await?;
             self.enqueue(&mut transaction, caller, endpoint, event, Trigger::Test).await
         };
@@ -60,10 +73,13 @@ impl Webhooks {
         caller: &Caller,
         endpoint: &EndpointRecord,
         example_of: Option<&str>,
+        own_data: Option<&RawValue>,
     ) -> Result<EventRow> {
-        let data = self.example_data(caller, example_of).await?;
+        let example = self.example_data(caller, example_of).await?;
+        let data = own_data.unwrap_or(&example);
+        own_data.map_or(Ok(()), |own| check_data(own, caller.workspace.profile.max_payload))?;
         let sequence = sequence::take_one(&self.store, &caller.workspace).await?;
-        let event = self.made_up_event(caller, example_of.unwrap_or(TEST_EVENT), &data, endpoint.environment, sequence);
+        let event = self.made_up_event(caller, example_of.unwrap_or(TEST_EVENT), data, endpoint.environment, sequence);
         Ok(EventRow { is_example: example_of.is_some(), ..event })
     }
 

@@ -12,8 +12,8 @@ use super::{
     headers::{self, HeadersDraft},
     portal::{PortalDraft, ReadFile},
     values::{
-        Capture, Choice, Count, HeaderPrefix, Payload, Period, Removable, Retention, Timeout, Wait, WebhooksScope,
-        Window,
+        Capture, Choice, Count, HeaderPrefix, Payload, Period, Removable, Retention, SecretSize, Timeout, Wait,
+        WebhooksScope, Window,
     },
 };
 use crate::{
@@ -43,6 +43,8 @@ pub(super) struct Draft {
     plain_http: Option<Choice<PlainHttp>>,
     secret_readable: Option<bool>,
     any_secret: Option<bool>,
+    max_secret_bytes: Option<SecretSize>,
+    headers_readable: Option<bool>,
     rotation_overlap: Option<Period>,
     timeout: Option<Timeout>,
     max_timeout: Option<Timeout>,
@@ -117,6 +119,8 @@ impl Draft {
             plain_http: optional!(plain_http, self.plain_http.map(|own| own.0), Default::default()),
             secret_readable: required!(secret_readable),
             any_secret: optional!(any_secret),
+            max_secret_bytes: optional!(max_secret_bytes, self.max_secret_bytes.map(|own| own.0), limits::SECRET_SIZE),
+            headers_readable: optional!(headers_readable),
             rotation_overlap: optional!(rotation_overlap),
             timeout: optional!(timeout, self.timeout.map(|own| own.0), Profile::DEFAULT_TIMEOUT),
             max_timeout: optional!(max_timeout, self.max_timeout.map(|own| Some(own.0)), None),

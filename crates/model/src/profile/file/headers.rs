@@ -27,8 +27,7 @@ impl TryFrom<Value> for Source {
             (Value::String(fixed), _) => Some(HeaderSource::Text(text::trim(fixed).into())),
             (_, from) => from.and_then(|from| HeaderSource::deserialize(from.clone()).ok()),
         };
-        let fix =
-            r#"write a text in quotes, or { from = "type" }, where "type" can also be "id", "delivery" or "attempt""#;
+        let fix = r#"write a text in quotes, or { from = "type" }, where "type" can also be "id", "delivery", "attempt", "timestamp" or "signature""#;
         source.map(Self).ok_or_else(|| format!("{value} is not something that a header holds; {fix}"))
     }
 }

@@ -102,6 +102,23 @@ impl TryFrom<Value> for Payload {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Value")]
+pub(super) struct SecretSize(pub usize);
+
+impl TryFrom<Value> for SecretSize {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let (least, most) = (limits::SECRET_SIZE, limits::LARGEST_SECRET_SIZE);
+        let bytes = value.as_integer().and_then(|bytes| bytes.try_into().ok());
+        let bytes = bytes.filter(|bytes| (least..=most).contains(bytes));
+        bytes
+            .map(Self)
+            .ok_or_else(|| format!("{value} is not a number from {least} to {most}; write one such as {most}"))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
 pub(super) struct WebhooksScope(pub Scope);
 
 impl TryFrom<Value> for WebhooksScope {

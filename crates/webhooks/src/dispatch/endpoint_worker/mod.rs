@@ -48,6 +48,7 @@ use super::{
     holds,
     snapshot::EndpointSnapshot,
     throttle::Throttle,
+    workspace_rate::Reservation,
 };
 use crate::{
     endpoints::Cleanup,
@@ -65,6 +66,8 @@ pub(super) struct EndpointWorker {
     failures: Arc<FailureState>,
     /// Keeps the number of slots, and when the endpoint's rate limit next lets an attempt start.
     throttle: Throttle,
+    /// Its share of the workspace's rate limit, if that has one.
+    reservation: Option<Reservation>,
     /// Reads this endpoint's due deliveries, from MongoDB or from its inbox.
     queue: Reader,
     /// Deliveries that are waiting for a slot, and those that have one.
@@ -108,6 +111,7 @@ impl EndpointWorker {
         Self {
             failures: FailureState::new(&snapshot.endpoint, snapshot.workspace.profile.clone()),
             throttle: Throttle::new(Instant::now()),
+            reservation: None,
             queue,
             dispatcher,
             stop,
@@ -132,7 +136,7 @@ impl EndpointWorker {
         self.finish_attempts().await;
         (self.permit, self.granted_memory) = (None, None);
         let unfinished = self.queue.unread_from().map(|due_from| Unfinished { due_from, need: self.need() });
-        let next_start = self.next_start();
+        let next_start = self.own_next_start();
         let unpacked = self.queue.unpack_partly_sent_rows(&self.lease).await;
         sleep_until(next_start).await;
         match worked.and_then(|exit| unpacked.map(|()| exit)) {
@@ -174,6 +178,7 @@ impl EndpointWorker {
                 // These two fill `ready`: from MongoDB, or with the rows that the handoff left in the inbox.
                 Action::Read => self.read().await?,
                 Action::ReadInbox => self.read_inbox().await?,
+                Action::Send if self.must_reserve() => self.reserve().await?,
                 Action::Send => self.send()?,
                 Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
                 Action::Refresh => self.refresh().await?,
@@ -197,7 +202,7 @@ impl EndpointWorker {
 
     /// Fills the free slots.
     fn send(&mut self) -> Result<()> {
-        while !self.ready.is_empty() && self.sending.len() < self.slots() && self.next_start() <= Instant::now() {
+        while !self.ready.is_empty() && self.sending.len() < self.slots() && self.may_start() {
             let is_first = self.sending.is_empty();
             let socket = if is_first { None } else { self.further_socket() };
             if !is_first && socket.is_none() {
@@ -215,6 +220,7 @@ impl EndpointWorker {
             };
             self.attempt_context = Some(context.clone());
             self.throttle.started(Instant::now(), self.snapshot.endpoint.rate_limit, self.is_probing());
+            self.reservation.iter_mut().for_each(|reservation| reservation.started(Instant::now()));
             let blocking = taken.is_blocking().then(|| self.blocking.clone());
             self.sending.spawn(context.run(Ready { taken, body, memory }, socket).map(move |ended| {
                 drop(blocking);
@@ -285,6 +291,7 @@ impl EndpointWorker {
             self.failures = FailureState::new(&snapshot.endpoint, snapshot.workspace.profile.clone());
         }
         self.queue.follow(&snapshot.endpoint);
+        self.reservation.take_if(|reservation| Some(reservation.rate) != snapshot.workspace.rate_limit);
         (self.snapshot, self.lease, self.attempt_context) = (snapshot, lease, None);
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! What limits an endpoint's attempts: its slots, its rate limit and the process's sockets.
+//! What limits an endpoint's attempts: its slots, its rate limit, its workspace's, and the process's sockets.
 
 use std::sync::{Arc, atomic::Ordering};
 
@@ -10,6 +10,7 @@ use crate::{
     dispatch::{
         budget::{Budget, Need},
         capacity::Permit,
+        workspace_rate::Reservation,
     },
     endpoints::PROBED_FROM,
 };
@@ -37,8 +38,31 @@ impl EndpointWorker {
         Arc::strong_count(&self.blocking) - 1
     }
 
-    pub(super) fn next_start(&self) -> Instant {
+    pub(super) fn own_next_start(&self) -> Instant {
         self.throttle.next_start(self.is_probing().then_some(self.dispatcher.timing.probe))
+    }
+
+    pub(super) fn next_start(&self) -> Instant {
+        let (own, reserved) = (self.own_next_start(), self.reservation.filter(|reservation| reservation.starts > 0));
+        reserved.map_or(own, |reservation| reservation.next_start.max(own))
+    }
+
+    pub(super) fn may_start(&self) -> bool {
+        !self.must_reserve() && self.next_start() <= Instant::now()
+    }
+
+    pub(super) fn must_reserve(&self) -> bool {
+        self.snapshot.workspace.rate_limit.is_some()
+            && self.reservation.is_none_or(|reservation| reservation.starts == 0)
+    }
+
+    pub(super) async fn reserve(&mut self) -> Result<()> {
+        let (store, workspace) = (&self.dispatcher.store, &self.snapshot.workspace);
+        if let Some(rate) = workspace.rate_limit {
+            // Boxed, or every endpoint worker would carry the size of this rare write.
+            self.reservation = Some(Box::pin(Reservation::make(store, &workspace.id, rate, self.ready.len())).await?);
+        }
+        Ok(())
     }
 
     pub(super) fn basic_budget(&self) -> &Budget {
