@@ -22,7 +22,7 @@ fn credentials<'a>(parts: &'a Parts, scheme: &str) -> Option<&'a str> {
     sent.eq_ignore_ascii_case(scheme).then_some(credentials.trim())
 }
 
-fn bearer(parts: &Parts) -> Result<&str, Reason> {
+pub fn bearer(parts: &Parts) -> Result<&str, Reason> {
     credentials(parts, "bearer").ok_or(Reason::Unauthorized)
 }
 
@@ -31,7 +31,7 @@ fn is(token: &str, key: &Option<Secret>) -> bool {
     key.as_ref().is_some_and(|key| Sha256::digest(token)[..].ct_eq(&Sha256::digest(key.expose())[..]).into())
 }
 
-fn scope(parts: &Parts) -> RequestScope {
+pub fn scope(parts: &Parts) -> RequestScope {
     parts.extensions.get().cloned().unwrap_or_default()
 }
 

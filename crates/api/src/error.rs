@@ -21,7 +21,7 @@ impl ApiError {
         StatusCode::from_u16(self.0.reason.status_and_code().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
 
-    pub(crate) fn into_refusal(self) -> Refusal {
+    pub fn into_refusal(self) -> Refusal {
         self.0
     }
 }

@@ -17,12 +17,14 @@ use crate::{
     texts::Texts,
 };
 
+const ANY_MAX_PAYLOAD: &str = "its profile's `max_payload`, which is 256 KiB by default and 1 MiB at most";
+
 pub fn routes() -> Routes {
     Routes::about("Publishing")
-        .post("/v1/events", publish_one, "Publish an event")
+        .post("/v1/events", publish_one, "publishEvent", "Publish an event")
         .takes::<EventInput>()
         .needs(&["workspaceId", "type", "data"])
-        .post("/v1/events/batch", publish_batch, "Publish up to 1,000 events")
+        .post("/v1/events/batch", publish_batch, "publishEvents", "Publish up to 1,000 events")
         .takes::<Batch<'_>>()
         .needs(&["events"])
 }
@@ -47,9 +49,8 @@ async fn publish_one(
     body: Body,
 ) -> ApiResult<Accepted<PublishedOne>> {
     // The workspace, and so its own limit, is not known until the body has been read.
-    let largest = services.settings.profiles.iter().map(|profile| profile.max_payload).max().unwrap_or_default();
-    let upload = services.uploads.read_publication(body, largest + limits::BODY_SIZE).await?;
-    let (text, _admitted) = upload.ok_or_else(|| Reason::over_size(largest).on("data"))?;
+    let upload = services.uploads.read_publication(body, limits::LARGEST_DATA_SIZE + limits::BODY_SIZE).await?;
+    let (text, _admitted) = upload.ok_or_else(|| Reason::TooLarge { limit: ANY_MAX_PAYLOAD.into() }.on("data"))?;
     let input = parse_object(&text)?;
     drop(text);
     let mut ids = publish(&services, Publication::single(input, key.as_ref())?.in_trace(parent)).await?;

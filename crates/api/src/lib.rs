@@ -22,6 +22,12 @@ pub mod visitors;
 
 use std::{sync::Arc, time::Duration};
 
+use axum::{
+    extract::{Request, State},
+    http::{HeaderValue, header::CACHE_CONTROL},
+    middleware::Next,
+    response::Response,
+};
 use carteiro_model::Reason;
 use carteiro_store::Error;
 pub use error::{ApiError, ApiResult};
@@ -38,4 +44,16 @@ pub const DEADLINE: Duration = Duration::from_secs(8);
 /// It is for work whose cost is fixed. A workspace's requests go through [`carteiro_store::Store::serve_request`].
 pub async fn detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> ApiResult<T> {
     Ok(timeout(DEADLINE, tokio::spawn(work)).await.map_err(|_| Reason::Unavailable)?.map_err(Error::fault)?)
+}
+
+/// The middleware of every route that manages things. It runs the request in a [scope](carteiro_store::RequestScope).
+pub async fn run_scoped(State(services): State<Shared>, mut request: Request, next: Next) -> ApiResult<Response> {
+    let answer = |scope| {
+        request.extensions_mut().insert(scope);
+        next.run(request)
+    };
+    let mut response = services.store.serve_request(DEADLINE, answer).await?;
+    // Some of these answers hold secrets.
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    Ok(response)
 }

@@ -17,6 +17,7 @@ pub struct ProvisionDetail {
     pub workspace: WorkspaceDetail,
     /// Only from the request that created them.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub endpoints: Option<Vec<CreatedEndpoint>>,
 }
 
@@ -26,6 +27,7 @@ pub struct Provision {
     #[serde(flatten)]
     pub workspace: WorkspaceView,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub endpoints: Option<Vec<CreatedEndpoint>>,
 }
 

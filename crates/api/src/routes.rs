@@ -23,12 +23,12 @@ pub struct Routes {
 
 macro_rules! methods {
     ($($method:ident = $filter:ident,)+) => {
-        $(pub fn $method<H, Marker, Inputs>(mut self, path: &str, handler: H, summary: &'static str) -> Self
+        $(pub fn $method<H, Marker, Inputs>(mut self, path: &str, handler: H, name: &str, summary: &'static str) -> Self
         where
             H: Handler<Marker, Shared> + Signature<Inputs>,
             Marker: 'static,
         {
-            let mut operation = Operation::new(stringify!($method), path, self.tag, summary);
+            let mut operation = Operation::new(stringify!($method), path, name, self.tag, summary);
             H::describe(&mut operation);
             self.operations.push(operation);
             Self { router: self.router.route(path, on(MethodFilter::$filter, handler)), ..self }
@@ -42,6 +42,7 @@ impl Routes {
         Self { tag, ..Self::default() }
     }
 
+    // `name` is what a generated client calls the operation: a verb and then a noun, as in `listEndpoints`.
     methods! {
         get = GET,
         post = POST,
@@ -75,6 +76,14 @@ impl Routes {
             operation.parameters.retain(|parameter| parameter["name"] != WORKSPACE_HEADER);
         }
         self.layered(|router| router.route_layer(Extension(OperatorsOwn)))
+    }
+
+    /// Puts `word` after the verb of each name, to tell these routes from another family of the same operations.
+    pub fn qualified(mut self, word: &str) -> Self {
+        for Operation { name, .. } in &mut self.operations {
+            name.insert_str(name.find(char::is_uppercase).unwrap_or(name.len()), word);
+        }
+        self
     }
 
     pub fn merge(mut self, other: Self) -> Self {

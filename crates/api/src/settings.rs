@@ -5,12 +5,17 @@ use std::{
     env, fs,
     net::{IpAddr, SocketAddr},
     path::Path,
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, anyhow};
 use carteiro_accounts::Gates;
 use carteiro_links::Blocklist;
-use carteiro_model::{Secret, Source, profile::Profiles, text};
+use carteiro_model::{
+    Secret, Source,
+    profile::{Profile, Profiles},
+    text,
+};
 use carteiro_net::{AddressGuard, MailSettings, Mailer, NetSettings, Proxy, PublicUrl};
 use carteiro_store::StoreSettings;
 use carteiro_webhooks::Timing;
@@ -21,6 +26,7 @@ pub const BOUND_ADDRESS: &str = "CARTEIRO_BOUND_ADDRESS";
 
 pub const CONFIG: &str = "CARTEIRO_CONFIG";
 pub const DEFAULT_PROFILE: &str = "CARTEIRO_DEFAULT_PROFILE";
+pub const SVIX_API: &str = "CARTEIRO_SVIX_API";
 pub const RELAY_URL: &str = "CARTEIRO_RELAY_URL";
 
 /// Named values, of which a blank one counts as unset.
@@ -92,6 +98,8 @@ pub struct Settings {
     /// Whether `/docs` and `/openapi.json` need the operator key.
     pub docs_need_operator: bool,
     pub sources: Vec<Source>,
+    /// The profile whose workspaces `/api/v1` serves. With none, that is off.
+    pub svix_api: Option<Arc<Profile>>,
     pub links: LinkSettings,
     pub public_url: PublicUrl,
     pub mailer: Option<Mailer>,
@@ -108,10 +116,11 @@ pub struct LinkSettings {
 
 impl Settings {
     pub fn read(variables: &Variables) -> Result<Self> {
-        let (store, net) = (store(variables)?, net(variables)?);
+        let (store, net, profiles) = (store(variables)?, net(variables)?, profiles(variables)?);
         Ok(Self {
             store,
-            profiles: profiles(variables)?,
+            svix_api: variables.get(SVIX_API).map(|name| named_profile(&profiles, SVIX_API, name)).transpose()?,
+            profiles,
             config_file: variables.get(CONFIG).map(str::to_owned),
             gates: gates(variables)?,
             operator_key: variables.get("CARTEIRO_OPERATOR_KEY").map(Secret::new),
@@ -142,6 +151,11 @@ pub fn profiles(variables: &Variables) -> Result<Profiles> {
     let profiles = profiles_of_file(variables)?;
     let Some(default) = variables.get(DEFAULT_PROFILE) else { return Ok(profiles) };
     profiles.with_default(default).map_err(|choices| anyhow!("{DEFAULT_PROFILE} is {default:?}, and {choices}"))
+}
+
+/// `setting` is the variable or the flag that gave the name.
+pub fn named_profile(profiles: &Profiles, setting: &str, name: &str) -> Result<Arc<Profile>> {
+    profiles.get(name).cloned().map_err(|choices| anyhow!("{setting} is {name:?}, and {choices}"))
 }
 
 fn profiles_of_file(variables: &Variables) -> Result<Profiles> {

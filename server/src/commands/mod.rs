@@ -2,6 +2,7 @@
 
 mod console_link;
 mod data_dir;
+mod import;
 mod listen;
 mod local;
 mod publish;
@@ -51,6 +52,9 @@ enum Command {
     /// Publish events from a table in your application's own database
     #[command(subcommand)]
     Relay(relay::Relay),
+    /// Copy customers and their endpoints from another sender
+    #[command(subcommand)]
+    Import(import::Import),
     /// Manage workspaces
     #[command(subcommand)]
     Workspace(workspace::Workspace),
@@ -76,6 +80,7 @@ impl Cli {
             Command::Listen(command) => command.run().await,
             Command::Publish(command) => command.run().await,
             Command::Relay(command) => command.run().await,
+            Command::Import(command) => command.run().await,
             Command::Workspace(command) => command.run().await,
             Command::SignInLink(command) => command.run().await,
             Command::ConsoleLink(command) => command.run().await,

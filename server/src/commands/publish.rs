@@ -36,8 +36,7 @@ impl Publish {
         let leading = || samples::leading_workspace(&services, &self.dir.variables()?);
         let id = self.workspace.clone().map_or_else(leading, Ok)?;
         let workspace = services.accounts.workspace(&id).await.with_context(|| format!("--workspace {id}"))?;
-        let (reader, event_type) =
-            (Reader { profile: &workspace.profile, workspace: Some(&id) }, text::trim(&self.event_type));
+        let (reader, event_type) = (Reader::of_operator(&workspace.profile, &id), text::trim(&self.event_type));
         let example = services.webhooks.event_types().entry(reader, event_type, Locale::English).await?;
         // A batched type's example is a whole batch.
         let example = example.filter(|entry| !entry.batched).map(|entry| entry.example);

@@ -68,7 +68,7 @@ pub async fn welcome(dir: &DataDir, services: &Services, address: SocketAddr) ->
 
 /// The type to suggest publishing, if the workspace has any.
 async fn first_type(services: &Services, id: &WorkspaceId) -> Result<Option<CatalogEntry>> {
-    let reader = Reader { profile: services.settings.profiles.get(id.as_str())?, workspace: Some(id) };
+    let reader = Reader::of_operator(services.settings.profiles.get(id.as_str())?, id);
     let catalog = services.webhooks.event_types().catalog(reader, Locale::English).await?;
     Ok(catalog.into_iter().min_by_key(|entry| (entry.batched, entry.name != FIRST_TYPE)))
 }

@@ -17,22 +17,28 @@ use carteiro_api::{
 pub fn routes() -> Routes {
     let one = |rest: &str| format!("/v1/admin/workspaces/{{workspace}}{rest}");
     Routes::about("Workspaces")
-        .get("/v1/admin/workspaces", list, "List workspaces")
-        .get(&one(""), read, "Read a workspace")
-        .put(&one(""), put, "Create or update a workspace, under your own id")
+        .get("/v1/admin/workspaces", list, "listWorkspaces", "List workspaces")
+        .get(&one(""), read, "getWorkspace", "Read a workspace")
+        .put(&one(""), put, "saveWorkspace", "Create or update a workspace, under your own id")
         .needs(&["name"])
-        .delete(&one(""), delete, "Retire a workspace at once, and purge it in the background")
+        .delete(&one(""), delete, "deleteWorkspace", "Retire a workspace at once, and purge it in the background")
         .post(
             &one("/portal-links"),
             create_portal_link,
+            "createPortalLink",
             "Get a link that signs in a guest, or makes and signs in a member",
         )
-        .get(&one("/api-keys"), list_keys, "List API keys")
-        .post(&one("/api-keys"), create_key, "Create an API key, which is shown once")
+        .get(&one("/api-keys"), list_keys, "listApiKeys", "List API keys")
+        .post(&one("/api-keys"), create_key, "createApiKey", "Create an API key, which is shown once")
         .needs(&["scopes"])
-        .delete(&one("/api-keys/{key}"), revoke_key, "Revoke an API key")
-        .get(&one("/members"), list_members, "List members")
-        .delete(&one("/members/{member}"), remove_member, "Remove a member, which ends their sessions and keys")
+        .delete(&one("/api-keys/{key}"), revoke_key, "revokeApiKey", "Revoke an API key")
+        .get(&one("/members"), list_members, "listWorkspaceMembers", "List members")
+        .delete(
+            &one("/members/{member}"),
+            remove_member,
+            "removeWorkspaceMember",
+            "Remove a member, which ends their sessions and keys",
+        )
 }
 
 async fn list(

@@ -13,16 +13,16 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Contacts")
-        .get("/v1/contacts", list, "List contacts")
-        .post("/v1/contacts", create, "Create a visitor")
-        .get("/v1/contacts/usage", usage, "Count this month's active contacts")
-        .get("/v1/contacts/{contact}", read, "Read a contact")
-        .post("/v1/contacts/{contact}/identify", identify, "Give a visitor its address")
+        .get("/v1/contacts", list, "listContacts", "List contacts")
+        .post("/v1/contacts", create, "createContact", "Create a visitor")
+        .get("/v1/contacts/usage", usage, "getContactUsage", "Count this month's active contacts")
+        .get("/v1/contacts/{contact}", read, "getContact", "Read a contact")
+        .post("/v1/contacts/{contact}/identify", identify, "identifyContact", "Give a visitor its address")
         .needs(&["email"])
-        .post("/v1/contacts/{contact}/merge", merge, "Have another contact absorb this one")
+        .post("/v1/contacts/{contact}/merge", merge, "mergeContact", "Have another contact absorb this one")
         .needs(&["into"])
-        .get("/v1/contacts/{contact}/sessions", list_sessions, "List a contact's sign-ins")
-        .post("/v1/contacts/{contact}/sessions", sign_in, "Record a sign-in")
+        .get("/v1/contacts/{contact}/sessions", list_sessions, "listContactSessions", "List a contact's sign-ins")
+        .post("/v1/contacts/{contact}/sessions", sign_in, "createContactSession", "Record a sign-in")
         .needs(&["method"])
 }
 

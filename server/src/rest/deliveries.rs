@@ -27,6 +27,7 @@ pub struct LogQuery {
     since: Option<String>,
     #[schema(value_type = Option<Timestamp>)]
     until: Option<String>,
+    #[schema(value_type = Option<bool>)]
     resolved: Option<String>,
 }
 

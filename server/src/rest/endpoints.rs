@@ -94,10 +94,16 @@ pub async fn catalog(
     Ok(Json(Page { data, next_cursor: None }))
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct SecretBody {
+pub struct SecretInput {
+    /// Your own. Without it, a new one is made.
     secret: Option<Secret>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SecretBody {
+    secret: Secret,
 }
 
 pub async fn read_secret(
@@ -105,7 +111,7 @@ pub async fn read_secret(
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
 ) -> ApiResult<Json<SecretBody>> {
-    Ok(Json(SecretBody { secret: Some(services.webhooks.secret(&caller, id).await?) }))
+    Ok(Json(SecretBody { secret: services.webhooks.secret(&caller, id).await? }))
 }
 
 pub async fn rotate_secret(
@@ -113,8 +119,8 @@ pub async fn rotate_secret(
     InWorkspace(caller): InWorkspace,
     Id(id): Id<EndpointId>,
     Idempotency(key): Idempotency,
-    JsonBody(own): JsonBody<SecretBody>,
+    JsonBody(own): JsonBody<SecretInput>,
 ) -> ApiResult<Json<SecretBody>> {
     let secret = services.webhooks.rotate_secret(&caller, id, own.secret.as_ref(), key.as_ref()).await?;
-    Ok(Json(SecretBody { secret: Some(secret) }))
+    Ok(Json(SecretBody { secret }))
 }

@@ -18,14 +18,19 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Event log")
-        .get("/v1/event-log", list, "Search the workspace's events")
-        .get("/v1/event-log/{event}", read, "Read an event's body, and what became of it at each endpoint")
-        .post("/v1/event-log/{event}/send", send, "Send an event to an endpoint, whether or not it has had it")
+        .get("/v1/event-log", list, "listEvents", "Search the workspace's events")
+        .get("/v1/event-log/{event}", read, "getEvent", "Read an event's body, and what became of it at each endpoint")
+        .post(
+            "/v1/event-log/{event}/send",
+            send,
+            "sendEvent",
+            "Send an event to an endpoint, whether or not it has had it",
+        )
         .needs(&["endpointId"])
-        .get("/v1/admin/events", list_for_operator, "Search the events of any workspace, or of all")
-        .post("/v1/erasures", erase, "Erase the bodies of an event, or of all events about a subject")
-        .get("/v1/erasures/{erasure}", read_erasure, "Read an erasure's progress")
-        .get("/v1/audit-log", audit_log, "List who changed what")
+        .get("/v1/admin/events", list_for_operator, "searchAllEvents", "Search the events of any workspace, or of all")
+        .post("/v1/erasures", erase, "createErasure", "Erase the bodies of an event, or of all events about a subject")
+        .get("/v1/erasures/{erasure}", read_erasure, "getErasure", "Read an erasure's progress")
+        .get("/v1/audit-log", audit_log, "listAuditEntries", "List who changed what")
 }
 
 #[derive(Deserialize, ToSchema)]

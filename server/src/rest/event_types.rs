@@ -19,11 +19,11 @@ const BODY_SIZE: usize = 1024 * 1024;
 
 pub fn routes() -> Routes {
     Routes::about("Event types")
-        .get(ALL, list, "List a profile's event types, or its archived ones")
-        .get(ONE, read, "Read an event type")
-        .put(ONE, put, "Create or replace an event type")
+        .get(ALL, list, "listEventTypes", "List a profile's event types, or its archived ones")
+        .get(ONE, read, "getEventType", "Read an event type")
+        .put(ONE, put, "saveEventType", "Create or replace an event type")
         .takes::<EventTypeInput>()
-        .delete(ONE, archive, "Archive an event type; what is owed is still delivered")
+        .delete(ONE, archive, "archiveEventType", "Archive an event type; what is owed is still delivered")
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -31,6 +31,7 @@ pub fn routes() -> Routes {
 struct ListQuery {
     cursor: Option<String>,
     limit: Option<String>,
+    #[schema(value_type = Option<bool>)]
     archived: Option<String>,
 }
 

@@ -7,9 +7,10 @@ use utoipa::ToSchema;
 use carteiro_api::{ApiResult, DEADLINE, Routes, Shared};
 
 pub fn routes() -> Routes {
-    Routes::about("Monitoring").get("/healthz", alive, "Ask whether the process runs").get(
+    Routes::about("Monitoring").get("/healthz", alive, "checkLiveness", "Ask whether the process runs").get(
         "/readyz",
         ready,
+        "checkReadiness",
         "Ask whether MongoDB can store events too",
     )
 }

@@ -13,17 +13,22 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Members")
-        .get("/v1/organization", read_organization, "Read the workspace")
-        .get("/v1/organization/members", list, "List members")
-        .get("/v1/organization/members/{member}", read, "Read a member")
-        .patch("/v1/organization/members/{member}", change_role, "Change a member's role")
+        .get("/v1/organization", read_organization, "getOrganization", "Read the workspace")
+        .get("/v1/organization/members", list, "listMembers", "List members")
+        .get("/v1/organization/members/{member}", read, "getMember", "Read a member")
+        .patch("/v1/organization/members/{member}", change_role, "updateMember", "Change a member's role")
         .needs(&["role"])
-        .delete("/v1/organization/members/{member}", remove, "Remove a member")
-        .get("/v1/organization/invitations", list_invitations, "List open invitations")
-        .post("/v1/organization/invitations", invite, "Invite someone, and get their link")
+        .delete("/v1/organization/members/{member}", remove, "removeMember", "Remove a member")
+        .get("/v1/organization/invitations", list_invitations, "listInvitations", "List open invitations")
+        .post("/v1/organization/invitations", invite, "createInvitation", "Invite someone, and get their link")
         .needs(&["email", "role"])
-        .get("/v1/organization/invitations/{invitation}", read_invitation, "Read an invitation")
-        .delete("/v1/organization/invitations/{invitation}", revoke_invitation, "Revoke an invitation")
+        .get("/v1/organization/invitations/{invitation}", read_invitation, "getInvitation", "Read an invitation")
+        .delete(
+            "/v1/organization/invitations/{invitation}",
+            revoke_invitation,
+            "revokeInvitation",
+            "Revoke an invitation",
+        )
 }
 
 async fn read_organization(
@@ -36,6 +41,7 @@ async fn read_organization(
 /// It ignores other parameters, as these routes always have.
 #[derive(Deserialize, ToSchema)]
 struct ReadQuery {
+    #[schema(value_type = Option<bool>)]
     include_ended: Option<String>,
 }
 

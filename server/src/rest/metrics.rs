@@ -8,7 +8,7 @@ use prometheus_client::{encoding::text::encode, metrics::gauge::ConstGauge, regi
 use carteiro_api::{ApiResult, Routes, Shared, answers::OpenMetrics, auth::MayMeasure, detached};
 
 pub fn routes() -> Routes {
-    Routes::about("Monitoring").get("/metrics", metrics, "Read the metrics, for Prometheus")
+    Routes::about("Monitoring").get("/metrics", metrics, "getMetrics", "Read the metrics, for Prometheus")
 }
 
 /// It answers while MongoDB is down too, which is when it is needed most.

@@ -1,6 +1,6 @@
 //! The REST routes. Each handler reads its input, calls one operation and shows the result.
 //!
-//! Publishing and redirects are in `carteiro_api`, with what all routes share.
+//! Publishing and redirects are in `carteiro_api`, with what all routes share. `/api/v1` is in `carteiro_svix`.
 
 mod admin;
 mod contacts;
@@ -21,15 +21,10 @@ mod webhooks;
 use std::{convert::identity, sync::Arc};
 
 use axum::{
-    Extension, Router,
-    extract::{Request, State},
-    handler::Handler,
-    http::header::ACCEPT,
-    middleware::{self, Next},
-    response::{IntoResponse, Response},
+    Extension, Router, extract::Request, handler::Handler, http::header::ACCEPT, middleware, response::IntoResponse,
     routing::get,
 };
-use carteiro_api::{ApiError, ApiResult, DEADLINE, Routes, Shared, events, visitors};
+use carteiro_api::{ApiError, Routes, Shared, events, run_scoped, visitors};
 use carteiro_model::{Reason, Source};
 use tower_service::Service;
 
@@ -63,7 +58,8 @@ pub fn router(services: Shared) -> Router {
         true => no_such_page.clone().call(request).await.into_response(),
         false => no_such_route().await.into_response(),
     };
-    let routes = finish(described, services.clone()).merge(portal::routes(portal)).fallback(fallback.clone());
+    let routes = finish(described, services.clone()).merge(carteiro_svix::router(&services));
+    let routes = routes.merge(portal::routes(portal)).fallback(fallback.clone());
     let with_visitors = |routes| match services.links.clone() {
         Some(links) => visitors::before(routes, services.clone(), links),
         None => routes,
@@ -125,15 +121,4 @@ fn monitoring() -> Routes {
 
 fn finish(routes: Router<Shared>, services: Shared) -> Router {
     routes.method_not_allowed_fallback(async || ApiError::from(Reason::MethodNotAllowed)).with_state(services)
-}
-
-async fn run_scoped(State(services): State<Shared>, mut request: Request, next: Next) -> ApiResult<Response> {
-    let answer = |scope| {
-        request.extensions_mut().insert(scope);
-        next.run(request)
-    };
-    let mut response = services.store.serve_request(DEADLINE, answer).await?;
-    // Some of these answers hold secrets.
-    response.headers_mut().insert("cache-control", axum::http::HeaderValue::from_static("no-store"));
-    Ok(response)
 }

@@ -16,13 +16,23 @@ use carteiro_api::{
 pub fn routes() -> Routes {
     let aside = |rest: &str| format!("/v1/admin/outbox/set-aside{rest}");
     Routes::about("On call")
-        .get("/v1/admin/failing-endpoints", failing, "List endpoints that are failing, or were switched off for that")
-        .get("/v1/admin/events/{event}", trace, "Trace an event to its deliveries")
-        .get(&aside(""), list_rows, "List the outbox rows that were set aside")
-        .post(&aside("/requeue"), requeue_page, "Requeue those of a page that have become valid, oldest first")
-        .get(&aside("/{row}"), read_row, "Read a row as it was written")
-        .delete(&aside("/{row}"), discard_row, "Discard a row")
-        .post(&aside("/{row}/requeue"), requeue_row, "Publish a row now, if it has become valid")
+        .get(
+            "/v1/admin/failing-endpoints",
+            failing,
+            "listFailingEndpoints",
+            "List endpoints that are failing, or were switched off for that",
+        )
+        .get("/v1/admin/events/{event}", trace, "traceEvent", "Trace an event to its deliveries")
+        .get(&aside(""), list_rows, "listSetAsideRows", "List the outbox rows that were set aside")
+        .post(
+            &aside("/requeue"),
+            requeue_page,
+            "requeueSetAsideRows",
+            "Requeue those of a page that have become valid, oldest first",
+        )
+        .get(&aside("/{row}"), read_row, "getSetAsideRow", "Read a row as it was written")
+        .delete(&aside("/{row}"), discard_row, "discardSetAsideRow", "Discard a row")
+        .post(&aside("/{row}/requeue"), requeue_row, "requeueSetAsideRow", "Publish a row now, if it has become valid")
 }
 
 async fn failing(

@@ -14,13 +14,28 @@ use utoipa::ToSchema;
 
 pub fn routes() -> Routes {
     Routes::about("Operators")
-        .get("/v1/admin/keys", list_keys, "List the operator's keys, without those of the environment")
-        .post("/v1/admin/keys", create_key, "Create an operator key, which is shown once")
+        .get(
+            "/v1/admin/keys",
+            list_keys,
+            "listOperatorKeys",
+            "List the operator's keys, without those of the environment",
+        )
+        .post("/v1/admin/keys", create_key, "createOperatorKey", "Create an operator key, which is shown once")
         .needs(&["name", "access"])
-        .delete("/v1/admin/keys/{key}", revoke_key, "Revoke an operator key, and end the console sessions that it made")
-        .post("/v1/admin/console-links", create_console_link, "Get a link that signs someone in to the console")
+        .delete(
+            "/v1/admin/keys/{key}",
+            revoke_key,
+            "revokeOperatorKey",
+            "Revoke an operator key, and end the console sessions that it made",
+        )
+        .post(
+            "/v1/admin/console-links",
+            create_console_link,
+            "createConsoleLink",
+            "Get a link that signs someone in to the console",
+        )
         .needs(&["name", "access"])
-        .get("/v1/admin/audit-log", audit_log, "List what operators have changed")
+        .get("/v1/admin/audit-log", audit_log, "listOperatorAuditEntries", "List what operators have changed")
 }
 
 async fn list_keys(

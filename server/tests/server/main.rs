@@ -42,6 +42,7 @@ mod sending;
 mod serve;
 mod start_up;
 mod supervision;
+mod svix;
 mod traces;
 mod upgrade;
 mod userkit;

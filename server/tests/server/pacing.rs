@@ -1,4 +1,4 @@
-//! An endpoint's rate limit, and the interval between its probes, hold when it moves from one process to another.
+//! An endpoint's rate limit, its workspace's, and the interval between its probes hold across processes.
 
 use carteiro_model::Timestamp;
 use carteiro_testkit::{Receiver, eventually};
@@ -49,4 +49,33 @@ async fn a_rate_limit_holds_across_workers() {
     eventually("every delivery", async || other_api.list(&succeeded).await.len() == 40).await;
     let starts = starts(&other_api, &endpoint).await;
     assert!(starts.len() == 40 && starts[39] - starts[0] >= 3_500, "{starts:?}");
+}
+
+#[tokio::test]
+async fn a_workspaces_rate_limit_is_shared_by_its_endpoints_on_every_worker_and_can_be_lifted() {
+    let deployment = Deployment::new().await;
+    let ((_first, api), (_second, other_api)) = tokio::join!(deployment.serve("all"), deployment.serve("all"));
+    api.put_workspace(WORKSPACE, json!({ "rateLimit": 0 })).await.invalid("rateLimit");
+    api.put_workspace(WORKSPACE, json!({ "rateLimit": 40 })).await.expect(201);
+    assert_eq!(api.put_workspace(WORKSPACE, json!({})).await.expect(200)["rateLimit"], 40);
+    let (receiver, mut endpoints) = (Receiver::start().await, Vec::new());
+    for _ in 0..8 {
+        endpoints.push(api.endpoint(json!({ "url": receiver.url() })).await);
+    }
+    tokio::join!(api.publish_many("link.created", 8), other_api.publish_many("link.created", 7));
+    let mut all = Vec::new();
+    for endpoint in &endpoints {
+        let succeeded = format!("{endpoint}/deliveries?status=succeeded");
+        eventually("every delivery", async || api.list(&succeeded).await.len() == 15).await;
+        all.extend(starts(&api, endpoint).await);
+    }
+    let all = sorted(all);
+    assert!(all.len() == 120 && all[119] - all[0] >= 2_500, "{all:?}");
+
+    // At this rate they would take over an hour.
+    api.put_workspace(WORKSPACE, json!({ "rateLimit": 1 })).await.expect(200);
+    api.publish_many("link.created", 500).await;
+    receiver.wait_for(122).await;
+    api.put_workspace(WORKSPACE, json!({ "rateLimit": null })).await.expect(200);
+    receiver.wait_for(120 + 4_000).await;
 }

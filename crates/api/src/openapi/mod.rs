@@ -3,5 +3,5 @@
 mod operation;
 mod signature;
 
-pub use operation::Operation;
+pub use operation::{COMPONENT, Operation};
 pub use signature::Signature;

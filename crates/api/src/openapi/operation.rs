@@ -8,12 +8,13 @@ use utoipa::ToSchema;
 
 use crate::spelling::swap;
 
-const COMPONENT: &str = "#/components/schemas/";
+pub const COMPONENT: &str = "#/components/schemas/";
 
 #[derive(Clone, Default)]
 pub struct Operation {
     pub method: &'static str,
     pub path: String,
+    pub name: String,
     tag: &'static str,
     summary: &'static str,
     /// The kinds of key that it takes, of which any one will do.
@@ -21,7 +22,8 @@ pub struct Operation {
     /// For a route that only the workspaces of some profiles can use.
     pub suits: Option<fn(&Profile) -> bool>,
     pub parameters: Vec<Value>,
-    body: Option<Value>,
+    /// The name of its body's schema.
+    pub body: Option<String>,
     pub required: &'static [&'static str],
     answers: Map<String, Value>,
     pub refusals: BTreeSet<u16>,
@@ -30,11 +32,11 @@ pub struct Operation {
 }
 
 impl Operation {
-    pub fn new(method: &'static str, path: &str, tag: &'static str, summary: &'static str) -> Self {
+    pub fn new(method: &'static str, path: &str, name: &str, tag: &'static str, summary: &'static str) -> Self {
         let names = path.split(['{', '}']).skip(1).step_by(2);
         let in_path = |name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string" } });
         let parameters = names.map(in_path).collect();
-        Self { method, path: path.into(), tag, summary, parameters, ..Self::default() }
+        Self { method, path: path.into(), name: name.into(), tag, summary, parameters, ..Self::default() }
     }
 
     /// Takes in the type's schema and those that it uses, and returns a reference to it.
@@ -46,7 +48,8 @@ impl Operation {
     }
 
     pub fn takes<Body: ToSchema>(&mut self) {
-        self.body = Some(self.refer_to::<Body>());
+        self.refer_to::<Body>();
+        self.body = Some(Body::name().into());
         self.refusals.extend([400, 413, 422]);
     }
 
@@ -70,7 +73,8 @@ impl Operation {
             self.schemas.iter().filter(|(_, it)| is_object(it)).map(|(name, _)| name.clone()).collect();
         let rename = |name: &str| format!("{}{name}", if objects.contains(name) { "Organization" } else { "" });
         self.schemas = std::mem::take(&mut self.schemas).into_iter().map(|(name, it)| (rename(&name), it)).collect();
-        for schema in self.schemas.values_mut().chain(self.answers.values_mut()).chain(&mut self.body) {
+        self.body = self.body.as_deref().map(rename);
+        for schema in self.schemas.values_mut().chain(self.answers.values_mut()) {
             respell(schema, &rename);
         }
         for parameter in &mut self.parameters {
@@ -83,10 +87,8 @@ impl Operation {
         let refusal =
             |status: &u16| (status.to_string(), json!({ "$ref": format!("#/components/responses/{status}") }));
         responses.extend(self.refusals.iter().map(refusal));
-        let words =
-            self.path.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !["", "v1"].contains(word));
         let mut operation = json!({
-            "operationId": words.fold(self.method.to_owned(), |id, word| id + "_" + word),
+            "operationId": self.name,
             "tags": [self.tag],
             "summary": self.summary,
             "security": self.keys.iter().map(|key| json!({ *key: [] })).collect::<Vec<_>>(),
@@ -94,11 +96,7 @@ impl Operation {
             "responses": responses,
         });
         if let Some(body) = &self.body {
-            let mut schema = body.clone();
-            if !self.required.is_empty() {
-                schema = json!({ "allOf": [body], "required": self.required });
-            }
-            let is_needed = !self.required.is_empty();
+            let (is_needed, schema) = (!self.required.is_empty(), json!({ "$ref": format!("{COMPONENT}{body}") }));
             operation["requestBody"] =
                 json!({ "required": is_needed, "content": { "application/json": { "schema": schema } } });
         }

@@ -76,6 +76,7 @@ impl Operation {
             let schema = match (name.as_str(), field.get("oneOf").and_then(Value::as_array)) {
                 ("limit", _) => json!({ "type": "integer", "minimum": 1, "maximum": limits::PAGE }),
                 (_, Some(choices)) => choices.iter().find(|choice| choice["type"] != "null").cloned().into(),
+                _ if field["type"][0] == "boolean" => json!({ "type": "boolean" }),
                 _ => json!({ "type": "string" }),
             };
             self.parameters.push(json!({ "name": name, "in": "query", "schema": schema }));

@@ -29,8 +29,8 @@ pub fn before(routes: Router, services: Shared, links: Links) -> Router {
 
 /// They have no handlers of their own to be described from.
 pub fn operations() -> [Operation; 3] {
-    let page = |method, path, summary, statuses: &[(u16, &str)]| {
-        let mut operation = Operation::new(method, path, "Visitors", summary);
+    let page = |method, path, name, summary, statuses: &[(u16, &str)]| {
+        let mut operation = Operation::new(method, path, name, "Visitors", summary);
         for (status, meaning) in statuses.iter().chain(&[(404, "There is no such thing"), (503, "Storage is down")]) {
             operation.answers(*status, meaning, (*status != 302).then(|| ("text/html", json!({ "type": "string" }))));
         }
@@ -47,11 +47,12 @@ pub fn operations() -> [Operation; 3] {
         page(
             "get",
             "/r/{key}",
+            "followLink",
             "Follow a link. On its own domain it is at `/{key}`. A variant adds `/{number}`",
             &visit,
         ),
-        page("post", "/r/{key}", "Send a link's password, from its form", &visit),
-        page("get", "/@{handle}", "Show a bio page", &[(200, "Its published revision")]),
+        page("post", "/r/{key}", "unlockLink", "Send a link's password, from its form", &visit),
+        page("get", "/@{handle}", "viewBioPage", "Show a bio page", &[(200, "Its published revision")]),
     ]
 }
 

@@ -103,6 +103,7 @@ pub struct Import {
     failed: u32,
     /// A list of imports leaves them out.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     errors: Option<Vec<RowError>>,
     created_at: Timestamp,
     completed_at: Option<Timestamp>,

@@ -39,6 +39,7 @@ pub struct LinkView {
 pub struct LinkFilter {
     cursor: Option<String>,
     limit: Option<String>,
+    #[schema(value_type = Option<bool>)]
     trashed: Option<String>,
     tag_id: Option<String>,
     campaign_id: Option<String>,

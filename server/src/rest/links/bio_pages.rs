@@ -11,13 +11,13 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Bio pages")
-        .get("/v1/bio-pages", list, "List bio pages")
-        .post("/v1/bio-pages", create, "Create a bio page")
+        .get("/v1/bio-pages", list, "listBioPages", "List bio pages")
+        .post("/v1/bio-pages", create, "createBioPage", "Create a bio page")
         .needs(&["handle", "title"])
-        .get("/v1/bio-pages/{page}", read, "Read a bio page")
-        .patch("/v1/bio-pages/{page}", edit, "Revise a bio page")
-        .delete("/v1/bio-pages/{page}", delete, "Delete a bio page")
-        .post("/v1/bio-pages/{page}/publish", publish, "Publish the latest revision")
+        .get("/v1/bio-pages/{page}", read, "getBioPage", "Read a bio page")
+        .patch("/v1/bio-pages/{page}", edit, "updateBioPage", "Revise a bio page")
+        .delete("/v1/bio-pages/{page}", delete, "deleteBioPage", "Delete a bio page")
+        .post("/v1/bio-pages/{page}/publish", publish, "publishBioPage", "Publish the latest revision")
 }
 
 async fn list(

@@ -11,13 +11,13 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Campaigns")
-        .get("/v1/campaigns", list, "List campaigns")
-        .post("/v1/campaigns", create, "Create a campaign")
+        .get("/v1/campaigns", list, "listCampaigns", "List campaigns")
+        .post("/v1/campaigns", create, "createCampaign", "Create a campaign")
         .needs(&["title"])
-        .get("/v1/campaigns/{campaign}", read, "Read a campaign")
-        .patch("/v1/campaigns/{campaign}", rename, "Rename a campaign")
-        .delete("/v1/campaigns/{campaign}", delete, "Delete a campaign")
-        .put("/v1/links/{link}/utm", replace_variants, "Replace a link's UTM variants")
+        .get("/v1/campaigns/{campaign}", read, "getCampaign", "Read a campaign")
+        .patch("/v1/campaigns/{campaign}", rename, "updateCampaign", "Rename a campaign")
+        .delete("/v1/campaigns/{campaign}", delete, "deleteCampaign", "Delete a campaign")
+        .put("/v1/links/{link}/utm", replace_variants, "replaceLinkVariants", "Replace a link's UTM variants")
         .needs(&["variants", "expected"])
 }
 

@@ -11,16 +11,21 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Domains")
-        .get("/v1/domains", list, "List domains")
-        .post("/v1/domains", create, "Claim a domain")
+        .get("/v1/domains", list, "listDomains", "List domains")
+        .post("/v1/domains", create, "createDomain", "Claim a domain")
         .needs(&["hostname"])
-        .get("/v1/domains/{domain}", read, "Read a domain")
-        .delete("/v1/domains/{domain}", delete, "Delete a domain, and move its links back")
-        .post("/v1/domains/{domain}/verify", verify, "Check a domain's TXT record and TLS")
-        .post("/v1/domains/{domain}/recover", recover, "Move a domain's links back to the default host")
-        .put("/v1/links/{link}/domain", assign, "Move a link to a domain")
+        .get("/v1/domains/{domain}", read, "getDomain", "Read a domain")
+        .delete("/v1/domains/{domain}", delete, "deleteDomain", "Delete a domain, and move its links back")
+        .post("/v1/domains/{domain}/verify", verify, "verifyDomain", "Check a domain's TXT record and TLS")
+        .post(
+            "/v1/domains/{domain}/recover",
+            recover,
+            "recoverDomainLinks",
+            "Move a domain's links back to the default host",
+        )
+        .put("/v1/links/{link}/domain", assign, "setLinkDomain", "Move a link to a domain")
         .needs(&["domain"])
-        .delete("/v1/links/{link}/domain", unassign, "Move a link back to the default host")
+        .delete("/v1/links/{link}/domain", unassign, "clearLinkDomain", "Move a link back to the default host")
 }
 
 async fn list(

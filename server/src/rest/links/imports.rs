@@ -14,10 +14,10 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Imports")
-        .get("/v1/imports", list, "List imports")
-        .post("/v1/imports", start, "Import up to 10,000 rows")
+        .get("/v1/imports", list, "listImports", "List imports")
+        .post("/v1/imports", start, "createImport", "Import up to 10,000 rows")
         .takes::<Lists<'_>>()
-        .get("/v1/imports/{import}", read, "Read an import's progress and errors")
+        .get("/v1/imports/{import}", read, "getImport", "Read an import's progress and errors")
 }
 
 async fn list(

@@ -11,14 +11,14 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Links")
-        .get("/v1/links", list, "List links")
-        .post("/v1/links", create, "Create a link")
+        .get("/v1/links", list, "listLinks", "List links")
+        .post("/v1/links", create, "createLink", "Create a link")
         .needs(&["url"])
-        .get("/v1/links/{link}", read, "Read a link")
-        .patch("/v1/links/{link}", edit, "Change a link")
-        .delete("/v1/links/{link}", trash, "Move a link to the trash")
-        .post("/v1/links/{link}/restore", restore, "Take a link out of the trash")
-        .get("/v1/links/{link}/stats", stats, "Count a link's clicks and scans")
+        .get("/v1/links/{link}", read, "getLink", "Read a link")
+        .patch("/v1/links/{link}", edit, "updateLink", "Change a link")
+        .delete("/v1/links/{link}", trash, "trashLink", "Move a link to the trash")
+        .post("/v1/links/{link}/restore", restore, "restoreLink", "Take a link out of the trash")
+        .get("/v1/links/{link}/stats", stats, "getLinkStats", "Count a link's clicks and scans")
 }
 
 async fn list(

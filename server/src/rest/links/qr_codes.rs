@@ -13,13 +13,18 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("QR codes")
-        .get("/v1/qr-codes", list, "List QR codes")
-        .post("/v1/qr-codes", create, "Create a QR code")
-        .get("/v1/qr-codes/{code}", read, "Read a QR code")
-        .patch("/v1/qr-codes/{code}", edit, "Change a QR code")
-        .delete("/v1/qr-codes/{code}", delete, "Delete a QR code")
-        .get("/v1/qr-codes/{code}/image.svg", image, "Draw a QR code")
-        .get("/v1/qr-codes/{code}/scans", list_scans, "List a QR code's scans, also after it has been deleted")
+        .get("/v1/qr-codes", list, "listQrCodes", "List QR codes")
+        .post("/v1/qr-codes", create, "createQrCode", "Create a QR code")
+        .get("/v1/qr-codes/{code}", read, "getQrCode", "Read a QR code")
+        .patch("/v1/qr-codes/{code}", edit, "updateQrCode", "Change a QR code")
+        .delete("/v1/qr-codes/{code}", delete, "deleteQrCode", "Delete a QR code")
+        .get("/v1/qr-codes/{code}/image.svg", image, "getQrCodeImage", "Draw a QR code")
+        .get(
+            "/v1/qr-codes/{code}/scans",
+            list_scans,
+            "listQrCodeScans",
+            "List a QR code's scans, also after it has been deleted",
+        )
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -27,6 +32,7 @@ pub fn routes() -> Routes {
 struct ListQuery {
     cursor: Option<String>,
     limit: Option<String>,
+    #[schema(value_type = Option<bool>)]
     deleted: Option<String>,
 }
 

@@ -14,14 +14,20 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Safety")
-        .post("/v1/reports", report, "Report a link, as anyone")
+        .post("/v1/reports", report, "reportLink", "Report a link, as anyone")
         .needs(&["domain", "key", "reason"])
-        .post("/v1/admin/links/{link}/scan-results", apply_scan_result, "Give a scanner's verdict on a link")
+        .post(
+            "/v1/admin/links/{link}/scan-results",
+            apply_scan_result,
+            "submitScanResult",
+            "Give a scanner's verdict on a link",
+        )
         .needs(&["url", "risk"])
-        .get("/v1/admin/links/{link}/reports", list_reports, "List a link's reports")
+        .get("/v1/admin/links/{link}/reports", list_reports, "listLinkReports", "List a link's reports")
         .post(
             "/v1/admin/links/{link}/reports/dismiss",
             dismiss_reports,
+            "dismissLinkReports",
             "Dismiss a link's reports, and lift their block",
         )
 }

@@ -11,12 +11,12 @@ use carteiro_api::{
 
 pub fn routes() -> Routes {
     Routes::about("Tags")
-        .get("/v1/tags", list, "List tags")
-        .post("/v1/tags", create, "Create a tag")
+        .get("/v1/tags", list, "listTags", "List tags")
+        .post("/v1/tags", create, "createTag", "Create a tag")
         .needs(&["name"])
-        .get("/v1/tags/{tag}", read, "Read a tag")
-        .patch("/v1/tags/{tag}", rename, "Rename a tag")
-        .delete("/v1/tags/{tag}", delete, "Delete a tag")
+        .get("/v1/tags/{tag}", read, "getTag", "Read a tag")
+        .patch("/v1/tags/{tag}", rename, "updateTag", "Rename a tag")
+        .delete("/v1/tags/{tag}", delete, "deleteTag", "Delete a tag")
 }
 
 async fn list(

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use carteiro_api::{auth::WORKSPACE_HEADER, openapi::Operation};
+use carteiro_api::{
+    auth::WORKSPACE_HEADER,
+    openapi::{COMPONENT, Operation},
+};
 use carteiro_model::{
     AuditAction, RefusalCode,
     profile::{CatalogEntry, Profile},
@@ -12,11 +15,12 @@ use serde_json::{
     Value, json,
     value::{RawValue, to_raw_value},
 };
-use utoipa::ToSchema;
+use utoipa::{PartialSchema, ToSchema};
 
-use super::webhooks::Webhooks;
+use super::{schemas, webhooks::Webhooks};
 
 const CUSTOMERS_KEY: &str = "apiKey";
+const ERROR: &str = "Refusal";
 const INTRODUCTION: &str = "Send `Authorization: Bearer KEY` and JSON. Times are RFC 3339 in UTC, with milliseconds. \
     Lists are newest first, and go on until `nextCursor` is null.";
 const KEYS: [(&str, &str); 4] = [
@@ -53,16 +57,12 @@ pub async fn document(
     catalogs: Vec<Catalog<'_>>,
 ) -> anyhow::Result<String> {
     let Webhooks { by_type, mut schemas } = Webhooks::of(catalogs).await?;
-    let (mut paths, mut tags) = (json!({}), Vec::new());
-    for operation in operations {
+    let (mut paths, mut tags, mut operations) = (json!({}), Vec::new(), operations.to_vec());
+    for (name, schema) in schemas::gather(&mut operations)?.into_iter().chain([(ERROR.into(), error())]) {
+        anyhow::ensure!(schemas.insert(name.clone(), to_raw_value(&schema)?).is_none(), "two types are named {name}");
+    }
+    for operation in &operations {
         paths[&operation.path][operation.method] = operation.to_json();
-        for (name, schema) in &operation.schemas {
-            let schema = to_raw_value(schema)?;
-            anyhow::ensure!(
-                schemas.insert(name.clone(), schema.clone()).is_none_or(|known| known.get() == schema.get()),
-                "two types are named {name}"
-            );
-        }
         let tag = json!({ "name": operation.tag() });
         if !tags.contains(&tag) {
             tags.push(tag);
@@ -101,23 +101,25 @@ struct Components {
     schemas: BTreeMap<String, Box<RawValue>>,
 }
 
-fn refusal(status: u16) -> Value {
-    let codes: Vec<_> =
-        RefusalCode::ALL.iter().filter(|code| code.status() == status).map(|code| code.as_str()).collect();
-    let error = json!({
+fn error() -> Value {
+    let detail = json!({
         "type": "object",
         "required": ["code", "message"],
         "properties": {
-            "code": { "type": "string", "enum": codes },
+            "code": RefusalCode::schema(),
             "message": { "type": "string", "description": "For people. It may change." },
             "field": { "type": "string", "description": "The one at fault, as in `events[3].type`." },
         },
     });
+    json!({ "type": "object", "required": ["error"], "properties": { "error": detail } })
+}
+
+fn refusal(status: u16) -> Value {
+    let codes: Vec<_> =
+        RefusalCode::ALL.iter().filter(|code| code.status() == status).map(|code| code.as_str()).collect();
     let mut response = json!({
         "description": format!("`{}`", codes.join("`, `")),
-        "content": { "application/json": {
-            "schema": { "type": "object", "required": ["error"], "properties": { "error": error } },
-        } },
+        "content": { "application/json": { "schema": { "$ref": format!("{COMPONENT}{ERROR}") } } },
     });
     if [429, 503].contains(&status) {
         response["headers"] =

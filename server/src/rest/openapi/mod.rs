@@ -2,6 +2,7 @@
 
 mod document;
 mod reference;
+mod schemas;
 mod webhooks;
 
 use std::{collections::HashMap, sync::Arc};
@@ -15,9 +16,11 @@ use axum::{
     routing::get,
 };
 use bytes::Bytes;
-use carteiro_api::{ApiError, ApiResult, Shared, auth::has_operator_key, input::NamedProfile, openapi::Operation};
+use carteiro_api::{
+    ApiError, ApiResult, Shared, auth::has_operator_key, input::NamedProfile, openapi::Operation, settings::Settings,
+};
 use carteiro_model::{
-    Locale, Reason,
+    Locale, Reason, Source,
     profile::{Profile, operator_profile},
 };
 use carteiro_outbox::Reader;
@@ -39,18 +42,23 @@ struct Documents {
 }
 
 struct Written {
-    revisions: Vec<i64>,
+    /// That of each profile that it has.
+    revisions: Vec<(String, i64)>,
     json: Bytes,
 }
 
 pub fn routes(mut operations: Vec<Operation>, services: &Shared) -> Router<Shared> {
     let needs_operator = services.settings.docs_need_operator;
     let [mut itself, mut customers] = [
-        (PATH, "Read this document"),
-        (CUSTOMERS_PATH, "Read the document for a profile's customers, if it has `public_catalog`"),
+        (PATH, "getOpenApi", "Read this document"),
+        (
+            CUSTOMERS_PATH,
+            "getCustomerOpenApi",
+            "Read the document for a profile's customers, if it has `public_catalog`",
+        ),
     ]
-    .map(|(path, summary)| {
-        let mut operation = Operation::new("get", path, "Monitoring", summary);
+    .map(|(path, name, summary)| {
+        let mut operation = Operation::new("get", path, name, "Monitoring", summary);
         operation.answers(200, "OK", Some(("application/json", json!({ "type": "object" }))));
         operation
     });
@@ -96,21 +104,35 @@ async fn of_customers(
     Ok(documents.answer(&services, Some(&profile)).await?)
 }
 
+/// A built-in profile whose events come from a source that is off is left out, unless a workspace has it.
+async fn described_profiles(services: &Shared) -> Result<Vec<&Profile>> {
+    let (Settings { profiles, sources, .. }, mut described) = (&services.settings, Vec::new());
+    for profile in profiles.iter() {
+        let is_off = Source::ALL.iter().any(|source| source.suits(profile) && !sources.contains(source));
+        if !(is_off && profiles.is_built_in(&profile.name)) || services.accounts.is_in_use(profile).await? {
+            described.push(profile);
+        }
+    }
+    described.push(operator_profile());
+    Ok(described)
+}
+
 impl Documents {
     async fn answer(&self, services: &Shared, of_customers: Option<&Profile>) -> Result<Response> {
         let event_types = services.webhooks.event_types();
-        let all = || services.settings.profiles.iter().chain([&**operator_profile()]).collect();
-        let profiles = of_customers.map_or_else(all, |profile| vec![profile]);
+        let profiles = match of_customers {
+            Some(profile) => vec![profile],
+            None => described_profiles(services).await?,
+        };
         let (mut written, mut revisions) = (self.written.lock().await, Vec::new());
         for profile in &profiles {
-            revisions.push(event_types.revision(&profile.name).await?);
+            revisions.push((profile.name.clone(), event_types.revision(&profile.name).await?));
         }
         let key = of_customers.map(|profile| profile.name.clone());
         if written.get(&key).is_none_or(|known| known.revisions != revisions) {
             let mut catalogs = Vec::new();
             for profile in profiles {
-                catalogs
-                    .push((profile, event_types.catalog(Reader { profile, workspace: None }, Locale::English).await?));
+                catalogs.push((profile, event_types.catalog(Reader::public(profile), Locale::English).await?));
             }
             let server = Some(services.accounts.public_url().prefix()).filter(|prefix| !prefix.is_empty());
             let title = of_customers.and_then(|profile| profile.portal.brand.name.as_deref()).unwrap_or(TITLE);

@@ -58,7 +58,7 @@ impl Webhooks {
 
     /// A type's schema becomes a component, and its references are made to point into that.
     fn data_schema(&mut self, profile: &Profile, entry: &CatalogEntry) -> anyhow::Result<Value> {
-        let Some(schema) = &entry.schema else { return Ok(json!({ "type": "object" })) };
+        let Some(schema) = &entry.schema else { return Ok(json!({ "type": "object", "additionalProperties": true })) };
         // A component's name cannot have `:` or `/`.
         let mut name = format!("{}.{}", profile.name, entry.name.replace([':', '/'], "_"));
         while self.schemas.contains_key(&name) {
@@ -142,6 +142,8 @@ fn headers(profile: &Profile) -> Vec<Value> {
         HeaderSource::Type => (named(name), "The event's type."),
         HeaderSource::Id => (named(name), EVENT_ID),
         HeaderSource::Delivery => (named(name), DELIVERY_ID),
+        HeaderSource::Timestamp => (named(name), SECONDS),
+        HeaderSource::Signature => (named(name), "The same as `webhook-signature`."),
         HeaderSource::Attempt => (named(name), "The number of this attempt, from 1."),
     });
     let header = |(name, description): (Option<String>, &str)| {

@@ -6,7 +6,9 @@ use std::{
 };
 
 use bson::{Document, Timestamp, doc};
-use carteiro_model::{LinkId, Role, TagId};
+use carteiro_accounts::{Guest, WorkspaceChange};
+use carteiro_model::{GuestAccess, LinkId, Role, TagId};
+use carteiro_operator::Operator;
 use carteiro_testkit::{Receiver, eventually};
 use carteiro_webhooks::Timing;
 use futures_util::TryStreamExt;
@@ -94,6 +96,15 @@ async fn fill(shop: &Shop, workspace: &str, api: &Api) -> Receiver {
     let kept = api.endpoint(json!({ "url": shop.receiver.url(), "events": ["link.created", "link.clicked"] })).await;
     let closed = format!("https://127.0.0.1:{}/", carteiro_store::embedded::free_port().unwrap());
     api.endpoint(json!({ "url": closed, "ordering": "strict", "template": "[]" })).await;
+    let accounts = &shop.services.accounts;
+    let (id_of_workspace, process) = (workspace.parse().unwrap(), Operator::of_this_process());
+    let limit = WorkspaceChange { rate_limit: Some(Some(1_000)), ..WorkspaceChange::default() };
+    accounts.change_workspace(&process, &id_of_workspace, &limit).await.unwrap();
+    let guest = Guest { name: "Guest".into(), access: GuestAccess::Read, feature_flags: Vec::new() };
+    accounts
+        .create_guest_credentials(&process, &id_of_workspace, (&guest, Duration::from_hours(1)), None)
+        .await
+        .unwrap();
     let tag = api.with("Idempotency-Key", "tag").tag("Print").await;
     let link = api.link(json!({ "key": workspace, "tags": [id(&tag)] })).await;
     api.set_variants(&link, json!([{ "campaign": "Spring" }])).await.expect(200);
