@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::{
     baseline,
-    load::{self, Load, Subjects},
+    load::{self, Load, Route, Subjects},
     receiver::Receiver,
     relay::Table,
     report::Measured,
@@ -41,6 +41,10 @@ pub enum Case {
     Batched,
     Workspaces,
     WorkspacesSequenced,
+    Keyed,
+    Svix,
+    KeyedWorkspaces,
+    SvixWorkspaces,
     Slow,
     At200,
     At2000,
@@ -74,6 +78,10 @@ impl Case {
             Self::Batched => "100 events a request",
             Self::Workspaces => "1,000 workspaces",
             Self::WorkspacesSequenced => "1,000 workspaces, each with its own `sequence`",
+            Self::Keyed => "One endpoint of the profile `svix`, with a key on each publish",
+            Self::Svix => "The same through `/api/v1`",
+            Self::KeyedWorkspaces => "1,000 workspaces of that profile, with keys",
+            Self::SvixWorkspaces => "The same 1,000 through `/api/v1`",
             Self::Slow => "20 endpoints that take 100 ms",
             Self::At200 => "200 events a second",
             Self::At2000 => "2,000 events a second",
@@ -109,6 +117,10 @@ impl Case {
             Self::Batched | Self::Backlog => (Load { per_request: 100, ..Load::of(EVENTS * 2) }, 1),
             Self::Workspaces | Self::RelayedWorkspaces => (Load { workspaces: 1_000, ..plain }, 1),
             Self::WorkspacesSequenced => (Load { workspaces: 1_000, event_type: "contact.identified", ..plain }, 1),
+            Self::Keyed => (Load { route: Route::Keyed, ..plain }, 1),
+            Self::Svix => (Load { route: Route::Svix, ..plain }, 1),
+            Self::KeyedWorkspaces => (Load { route: Route::Keyed, workspaces: 1_000, ..plain }, 1),
+            Self::SvixWorkspaces => (Load { route: Route::Svix, workspaces: 1_000, ..plain }, 1),
             Self::Slow => (Load { workspaces: 20, ..Load::of(EVENTS / 2) }, 1),
             Self::At200 => (Load { rate: Some(200), ..Load::of(2_000) }, 1),
             Self::At2000 => (Load { rate: Some(2_000), ..Load::of(20_000) }, 1),
@@ -135,6 +147,7 @@ impl Case {
                 endpoint["ordering"] = "subject".into()
             }
             Self::Strict => endpoint["ordering"] = "strict".into(),
+            Self::Keyed | Self::Svix | Self::KeyedWorkspaces | Self::SvixWorkspaces => endpoint["events"] = json!([]),
             _ => {}
         }
         endpoint
@@ -152,6 +165,7 @@ impl Case {
         let variables: &[_] = match self {
             Self::Clicks => &[("CARTEIRO_SOURCES", "links")],
             Self::Traced => &[("OTEL_EXPORTER_OTLP_ENDPOINT", &*receiver.collector_url())],
+            Self::Svix | Self::SvixWorkspaces => &[("CARTEIRO_SVIX_API", "svix")],
             _ => &[],
         };
         let server = Server::start(storage, role, variables).await?;
@@ -164,6 +178,7 @@ impl Case {
         }
         let (profile, url): (_, fn(&Receiver, usize) -> String) = match self {
             Self::OneLogged | Self::TenLogged => ("logged", Receiver::url_with_response),
+            Self::Keyed | Self::Svix | Self::KeyedWorkspaces | Self::SvixWorkspaces => ("svix", Receiver::url),
             Self::Sequenced => ("userkit", Receiver::url),
             Self::WorkspacesSequenced => ("numbered", Receiver::url),
             Self::Registered | Self::Validated => {

@@ -20,8 +20,14 @@ impl Connection {
     /// As the operator, in the workspace `w0`.
     pub async fn open(address: SocketAddr) -> Result<Self> {
         let mut connection = Self::with_key(address, OPERATOR_KEY).await?;
-        connection.headers.insert("carteiro-workspace", "w0".parse()?);
+        connection.set_header("carteiro-workspace", "w0")?;
         Ok(connection)
+    }
+
+    /// For every request from now on.
+    pub fn set_header(&mut self, name: &'static str, value: &str) -> Result<()> {
+        self.headers.insert(name, value.parse()?);
+        Ok(())
     }
 
     pub async fn with_key(address: SocketAddr, key: &str) -> Result<Self> {

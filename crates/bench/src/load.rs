@@ -43,8 +43,18 @@ impl Subjects {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Plain,
+    /// Each request has an `Idempotency-Key`.
+    Keyed,
+    /// The same under `/api/v1`, as Svix's libraries send it.
+    Svix,
+}
+
 #[derive(Clone, Copy)]
 pub struct Load {
+    pub route: Route,
     pub events: usize,
     pub event_type: &'static str,
     /// The events go to each in turn.
@@ -61,6 +71,7 @@ pub struct Load {
 impl Load {
     pub fn of(events: usize) -> Self {
         Self {
+            route: Route::Plain,
             events,
             event_type: "link.created",
             workspaces: 1,
@@ -77,9 +88,11 @@ impl Load {
         let event = |number: usize| {
             let (prefix, workspace) = (self.prefix, number % self.workspaces);
             let id = self.subjects.of(number).map_or(String::new(), |subject| format!(r#""id":"{subject}","#));
-            format!(
-                r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{{"n":{number},{id}"pad":"{padding}"}}}}"#
-            )
+            let data = format!(r#"{{"n":{number},{id}"pad":"{padding}"}}"#);
+            match self.route {
+                Route::Svix => format!(r#"{{"eventType":"{event_type}","payload":{data}}}"#),
+                _ => format!(r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{data}}}"#),
+            }
         };
         share_out(server, self.events / self.per_request, async |connection, request| {
             let numbers = request * self.per_request..(request + 1) * self.per_request;
@@ -88,6 +101,13 @@ impl Load {
                 sleep_until(due).await;
             }
             numbers.clone().for_each(|number| ledger.sent(number, due.unwrap_or_else(Instant::now)));
+            if self.route != Route::Plain {
+                connection.set_header("idempotency-key", &format!("auto_{request:036}"))?;
+            }
+            if self.route == Route::Svix {
+                let path = format!("/api/v1/app/{}{}/msg?with_content=false", self.prefix, request % self.workspaces);
+                return connection.send(Method::POST, &path, event(request)).await;
+            }
             if self.per_request == 1 {
                 return connection.send(Method::POST, "/v1/events", event(request)).await;
             }

@@ -68,7 +68,7 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
     ensure!(signatures.count() == 2, "a signature is missing");
     let bytes = body.collect().await?.to_bytes();
     let body = str::from_utf8(&bytes)?;
-    if let Some((_, rest)) = body.split_once(r#""data":{"n":"#) {
+    if let Some((_, rest)) = body.split_once(r#"{"n":"#) {
         let (number, rest) = rest.split_once(',').context("an event has no number")?;
         if rest.strip_prefix(r#""id":""#).is_some_and(|id| id.starts_with(REFUSED_SUBJECT)) {
             return Ok(Response::builder().status(StatusCode::SERVICE_UNAVAILABLE).body(String::new())?);
