@@ -14,6 +14,7 @@ Usage: ./x COMMAND
   test                  check formatting, lints and types, then run every test
   test engine [FILTER]  run only the engine's tests, or those of them that match
   test server [FILTER]  the same for the server's
+  test browser [FILTER] the same for those in end2end
   build                 build the optimised target/release/carteiro
   dist                  pack it in target/dist, with the licence and shell completions
   bench [ARG...]        measure it; --help lists the cases
@@ -70,6 +71,13 @@ use_postgres() {
   ((EUID != 0)) || cache=/var/cache/carteiro
   CARTEIRO_TEST_POSTGRES=$(install_apart postgresql=18)
   export CARTEIRO_TEST_POSTGRES
+}
+
+# For Svix's Python library, which the tests call `/api/v1` with.
+use_python() {
+  CARTEIRO_TEST_PYTHON=$(install_apart python=3.13)/python
+  "$CARTEIRO_TEST_PYTHON" -m pip install --quiet --root-user-action ignore --requirement end2end/svix/requirements.txt
+  export CARTEIRO_TEST_PYTHON
 }
 
 # On Linux, the compiler is a tenth faster when its allocator uses huge pages. Only builds get the variable, since Redis
@@ -191,6 +199,13 @@ run_suite() {
   local suite=$1
   shift
   cd "$root"
+  if [[ $suite == browser ]]; then
+    build_quickly --bin carteiro
+    bundle wasm-quick debug
+    use_browser
+    use_python
+    CARTEIRO_BINARY=$target/debug/carteiro exec npx playwright test "$@"
+  fi
   build_quickly --test "$suite"
   if [[ $suite == server ]]; then
     bundle wasm-quick debug
@@ -208,6 +223,7 @@ run_tests() {
   use_browser
   use_other_redises
   use_postgres
+  use_python
   cargo fmt --all --check
   shellcheck x .ci/run deploy/check deploy/try-image
   npm run --silent lint

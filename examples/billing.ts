@@ -7,31 +7,20 @@ import { text } from "node:stream/consumers";
 
 import { MongoClient, Timestamp } from "mongodb";
 
+import { answerTo, carteiro, setting } from "./carteiro.ts";
+
 const CUSTOMER = { id: "customer-1", name: "First customer", email: "dev@example.com" };
 const PAGE = `<!doctype html><html lang="en"><title>Billing</title><h1>Billing</h1>
 <form method="post" action="/invoices"><label>Cents <input name="cents" value="4200"></label> <button>Pay</button></form>
 <form method="post" action="/webhooks"><button>Webhook settings</button></form>`;
 
-function setting(name: string): string {
-  const value = process.env[name];
-  if (!value) throw new Error(`${name} is not set; run this with --env-file=.carteiro/env`);
-  return value;
-}
-
-const carteiroUrl: string = process.env.CARTEIRO_PUBLIC_URL ?? `http://${setting("CARTEIRO_BOUND_ADDRESS")}`;
+const params = { path: { workspace: CUSTOMER.id } };
 const mongoUri: string = setting("MONGODB_URI");
 const mongo: MongoClient = await MongoClient.connect(mongoUri);
 const invoices = mongo.db("billing").collection<{ _id: string; customer: string; cents: number }>("invoices");
 // When the URI names no database, Carteiro uses `carteiro`, but this driver would use `test`.
 const carteiroDatabase: string = /^[^/]+\/\/[^/]+\/[^?]/.test(mongoUri) ? mongo.db().databaseName : "carteiro";
 const outbox = mongo.db(carteiroDatabase).collection("outbox");
-
-async function carteiro<Answer>(method: string, path: string, body: object): Promise<Answer> {
-  const headers = { Authorization: `Bearer ${setting("CARTEIRO_OPERATOR_KEY")}`, "Content-Type": "application/json" };
-  const response = await fetch(carteiroUrl + path, { method, headers, body: JSON.stringify(body) });
-  if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
-  return (await response.json()) as Answer;
-}
 
 class Declined extends Error {}
 
@@ -67,8 +56,8 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
     response.writeHead(201, { "Content-Type": "text/plain" }).end(`Paid ${id}`);
   } else if (route === "POST /webhooks") {
     // A real application takes the person and their role from its own session.
-    const person = { email: CUSTOMER.email, role: "owner", returnUrl: `http://${request.headers.host}/` };
-    const { url } = await carteiro<{ url: string }>("POST", `/v1/admin/workspaces/${CUSTOMER.id}/portal-links`, person);
+    const body = { email: CUSTOMER.email, role: "owner", returnUrl: `http://${request.headers.host}/` } as const;
+    const { url } = await answerTo(carteiro.POST("/v1/admin/workspaces/{workspace}/portal-links", { params, body }));
     response.writeHead(303, { Location: url }).end();
   } else {
     response.writeHead(200, { "Content-Type": "text/html" }).end(PAGE);
@@ -76,7 +65,7 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
 }
 
 // It is safe to repeat, so an application can do it whenever a customer signs up or is renamed.
-await carteiro("PUT", `/v1/admin/workspaces/${CUSTOMER.id}`, { name: CUSTOMER.name, profile: "acme", ownerEmail: CUSTOMER.email });
+await answerTo(carteiro.PUT("/v1/admin/workspaces/{workspace}", { params, body: { name: CUSTOMER.name, profile: "acme", ownerEmail: CUSTOMER.email } }));
 
 const server = createServer((request, response) => {
   answer(request, response).catch((error: unknown) => {
