@@ -1,8 +1,12 @@
 /// Past this depth nothing is indented further, so that a hostile body cannot blow up the page.
 const DEEPEST: usize = 12;
 
-/// Lays JSON out over lines without reading its values, so that numbers and escapes stay as they were sent.
+/// Lays JSON out over lines without reading its values, so that numbers and escapes stay as they were sent. Any
+/// other text stays as it is.
 pub fn indented(json: &str) -> String {
+    if serde_json::from_str::<serde::de::IgnoredAny>(json).is_err() {
+        return json.into();
+    }
     let (mut out, mut depth, mut in_string, mut escaped) = (String::new(), 0_usize, false, false);
     let mut wants_line = false;
     for letter in json.chars() {
@@ -44,6 +48,7 @@ mod tests {
         let shown = "{\n  \"a\": 1.10,\n  \"b\": [\n    18446744073709551617,\n    {},\n    []\n  ],\n  \
                      \"c\": \"{\\\"x\\\": [1,\\\\\",\n  \"\\u00e9\": 1e400\n}";
         assert_eq!(indented(sent), shown);
+        assert_eq!(indented("<a b='c'>d, e</a>"), "<a b='c'>d, e</a>");
     }
 
     #[test]

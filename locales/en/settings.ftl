@@ -151,6 +151,7 @@ header-value-label = Value of header { $number }
 field-secret = Your own signing secret
 field-secret-hint = Leave it blank to have one made for you.
 field-secret-text-hint = Any 8 to 256 characters, such as the secret that you already use. Leave it blank to have one made for you.
+field-uid = Custom ID
 field-metadata = Metadata
 field-metadata-hint = A JSON object of texts, for your own use. It is never sent.
 field-channels = Channels

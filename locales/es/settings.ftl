@@ -153,6 +153,7 @@ header-value-label = Valor del encabezado { $number }
 field-secret = Tu propio secreto de firma
 field-secret-hint = Déjalo en blanco para generar uno.
 field-secret-text-hint = De 8 a 256 caracteres cualesquiera, como el secreto que ya usas. Déjalo en blanco para generar uno.
+field-uid = ID personalizado
 field-metadata = Metadatos
 field-metadata-hint = Un objeto JSON de textos, para tu propio uso. Nunca se envía.
 field-channels = Canales

@@ -153,6 +153,7 @@ header-value-label = Valor do cabeçalho { $number }
 field-secret = Seu próprio segredo de assinatura
 field-secret-hint = Deixe em branco para gerar um automaticamente.
 field-secret-text-hint = De 8 a 256 caracteres quaisquer, como o segredo que você já usa. Deixe em branco para gerar um.
+field-uid = ID personalizado
 field-metadata = Metadados
 field-metadata-hint = Um objeto JSON de textos, para seu próprio uso. Nunca é enviado.
 field-channels = Canais

@@ -54,7 +54,7 @@ pub fn Summary(endpoint: Endpoint, rules: Rules) -> impl IntoView {
 
 /// Only what is in use.
 fn optional_facts(endpoint: &Endpoint, egress_addresses: Vec<String>) -> Vec<AnyView> {
-    let Endpoint { channels, filter, template, ordering, auth, tls, metadata, .. } = endpoint;
+    let Endpoint { uid, channels, filter, template, ordering, auth, tls, metadata, .. } = endpoint;
     let names = |names: Vec<String>| (!names.is_empty()).then(|| view! { <Names names /> }.into_any());
     let facts = [
         ("field-channels", names(channels.clone())),
@@ -65,6 +65,7 @@ fn optional_facts(endpoint: &Endpoint, egress_addresses: Vec<String>) -> Vec<Any
         ("field-certificate", tls.and_then(|tls| tls.certificate_expires_at).map(|at| sentence_at("valid-until", at))),
         ("field-ca", tls.and_then(|tls| tls.ca_expires_at).map(|at| sentence_at("valid-until", at))),
         ("summary-egress", names(egress_addresses)),
+        ("field-uid", names(uid.iter().cloned().collect())),
         ("field-metadata", names(metadata.iter().map(|(name, value)| format!("{name}: {value}")).collect())),
     ];
     let fact = |(term, value): (&str, Option<AnyView>)| {

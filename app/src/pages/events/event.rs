@@ -49,7 +49,7 @@ pub fn OneEvent(query: EventsQuery, detail: EventDetail, endpoints: Vec<Endpoint
         let columns = vec![t!("column-endpoint"), t!("column-outcome"), t!("column-actions")];
         view! { <Table class="outcomes" label=t!("endpoints-list") columns rows /> }.into_any()
     };
-    let (badges, Event { id, event_type, created_at, subject, channels, erased, .. }) = (badges(&event), event);
+    let (badges, Event { id, uid, event_type, created_at, subject, channels, erased, .. }) = (badges(&event), event);
     let may_erase = use_viewer().may_change && !erased;
     let is_erasing = may_erase && query.panel == Some(Panel::Erase);
     let erase = (may_erase && !is_erasing).then(
@@ -85,6 +85,7 @@ pub fn OneEvent(query: EventsQuery, detail: EventDetail, endpoints: Vec<Endpoint
             <h2 id="event-title">{t!("summary-title")}</h2>
             <dl class="facts">
                 <Fact term=t!("event-id")><code>{id}</code></Fact>
+                {uid.map(|uid| view! { <Fact term=t!("field-uid")><code>{uid}</code></Fact> })}
                 {subject}
                 {(!channels.is_empty()).then(|| view! { <Fact term=t!("field-channels")><Names names=channels /></Fact> })}
                 <Fact term=t!("column-created")><Time at=created_at /></Fact>

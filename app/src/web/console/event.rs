@@ -70,7 +70,7 @@ async fn page(console: &Console, caller: &Caller, event: &str) -> Answer {
             let columns = ["column-endpoint", "column-status", "column-result", "column-attempts", "column-created", "column-actions"];
             view! { <Table class="log" label=t!("event-deliveries") columns=columns.map(|id| t!(id)).into() rows /> }.into_any()
         };
-        let (badges, Event { id, workspace_id, event_type, created_at, subject, channels, .. }) = (badges(&event), event.clone());
+        let (badges, Event { id, uid, workspace_id, event_type, created_at, subject, channels, .. }) = (badges(&event), event.clone());
         let body = body.filter(|_| !shows_body).map(|body| view! { <CodeBlock id="body" caption=t!("delivery-body") shown=indented(&body) exact=body /> });
         let subject = subject.map(|subject| {
             let others = href(&paths::search(&subject).with("workspace", &workspace_id));
@@ -90,6 +90,7 @@ async fn page(console: &Console, caller: &Caller, event: &str) -> Answer {
                     <Fact term=t!("column-workspace")>{workspace}</Fact>
                     {subject}
                     <Fact term=t!("event-id")><code>{id}</code></Fact>
+                    {uid.map(|uid| view! { <Fact term=t!("field-uid")><code>{uid}</code></Fact> })}
                     {(!channels.is_empty()).then(|| view! { <Fact term=t!("field-channels")><Names names=channels /></Fact> })}
                     <Fact term=t!("column-created")><Time at=created_at /></Fact>
                 </dl>

@@ -40,8 +40,8 @@ pub async fn show(Extension(console): Extension<Console>, Path(id): Path<String>
         console.event_list(console.webhooks().events(&caller, &EventFilter::default(), newest).await?.data).await?;
     let owners = console.accounts().owners(&id).await?;
     console.page(|| {
-        let ListedWorkspace { name, profile, sending, notify_emails, created_at, .. } = listed;
-        let people = |term: String, names: Vec<String>| (!names.is_empty()).then(|| view! { <Fact term><Names names /></Fact> });
+        let ListedWorkspace { uid, name, profile, metadata, rate_limit, sending, notify_emails, created_at, .. } = listed;
+        let listed = |term: String, names: Vec<String>| (!names.is_empty()).then(|| view! { <Fact term><Names names /></Fact> });
         let events = match events.is_empty() {
             true => view! { <EmptyList title=t!("events-none-title") text=t!("events-none") /> }.into_any(),
             false => events.table(false),
@@ -69,9 +69,12 @@ pub async fn show(Extension(console): Extension<Console>, Path(id): Path<String>
                 <h2 id="details-title">{t!("summary-title")}</h2>
                 <dl class="facts">
                     <Fact term=t!("workspace-id")><code>{shown_id}</code></Fact>
+                    {uid.map(|uid| view! { <Fact term=t!("field-uid")><code>{uid}</code></Fact> })}
                     <Fact term=t!("column-profile")><code>{profile}</code></Fact>
-                    {people(t!("workspace-owners"), owners.iter().map(|owner| owner.email.to_string()).collect())}
-                    {people(t!("workspace-notified"), notify_emails.iter().map(ToString::to_string).collect())}
+                    {listed(t!("workspace-owners"), owners.iter().map(|owner| owner.email.to_string()).collect())}
+                    {listed(t!("workspace-notified"), notify_emails.iter().map(ToString::to_string).collect())}
+                    {rate_limit.map(|rate| view! { <Fact term=t!("field-rate-limit")>{rate}</Fact> })}
+                    {listed(t!("field-metadata"), metadata.iter().map(|(name, value)| format!("{name}: {value}")).collect())}
                     <Fact term=t!("workspace-retention")>{t!("age-days", count = days)}</Fact>
                     <Fact term=t!("column-created")><Time at=created_at /></Fact>
                 </dl>

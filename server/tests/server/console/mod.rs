@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::harness::{Api, Reply, TestApp, text};
 
-pub struct Console(Api);
+pub struct Console(pub Api);
 
 fn path_of(link: &str) -> String {
     link[link.find("/console/").unwrap()..].trim().into()

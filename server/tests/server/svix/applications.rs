@@ -1,7 +1,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::{APPS, SECOND, SvixError, assert_is_id, start};
+use super::{APPS, SECOND, SvixError, assert_is_id, at, listen, message, start};
 use crate::harness::{column, sorted, text};
 
 fn fields(application: &Value) -> Value {
@@ -43,6 +43,27 @@ async fn an_application_is_a_workspace_and_each_api_leaves_the_others_fields_alo
     let message = json!({ "eventType": "a", "payload": {} });
     app.operator.post(&format!("{APPS}/elsewhere/msg"), message).await.failed(404, "not_found");
     assert_eq!(app.operator.list(APPS).await.len(), 1);
+}
+
+#[tokio::test]
+async fn settings_and_the_console_show_what_was_made_by_its_own_names() {
+    let app = start().await;
+    let fields = json!({ "uid": "acme.eu", "metadata": { "plan": "pro" }, "throttleRate": 4_321 });
+    app.operator.patch(&at(""), fields).await.expect(200);
+    let (_receiver, endpoint) = listen(&app, json!({ "uid": "main.hook" })).await;
+    let sent = message(&app, json!({ "eventId": "in.4711" })).await;
+    let (settings, console) = (app.signed_in(json!({})).await.0, app.console("read").await.0);
+    for (browser, page, expected) in [
+        (&settings, format!("/settings/webhooks/{endpoint}"), "main.hook"),
+        (&settings, format!("/settings/events?event={sent}"), "in.4711"),
+        (&console, format!("/console/events/{sent}"), "in.4711"),
+        (&console, "/console/search?search=acme.eu".into(), "/console/workspaces/acme"),
+        (&console, "/console/workspaces/acme".into(), "plan: pro"),
+        (&console, "/console/workspaces/acme".into(), "4321"),
+    ] {
+        let shown = browser.get(&page).await;
+        assert!(shown.text.contains(expected) || shown.header("location").contains(expected), "{page}: {shown:?}");
+    }
 }
 
 #[tokio::test]
