@@ -33,7 +33,7 @@ fn read(text: &str) -> Result<Profiles, Mistake> {
 fn a_profile_inherits_what_it_does_not_set_and_its_events_replace_the_catalog() {
     let profiles = read(ACME).unwrap();
     let acme = profiles.get("acme").unwrap();
-    assert_eq!(profiles.names().collect::<Vec<_>>(), ["acme", "shortn", "userkit", "standard"]);
+    assert_eq!(profiles.names().collect::<Vec<_>>(), ["acme", "shortn", "userkit", "standard", "svix"]);
     assert_eq!((acme.header_prefix.as_str(), acme.disable_after_exhausted), ("Acme", Some(3)));
     assert_eq!(acme.retry_waits, [5, 60].map(Duration::from_secs));
     assert!(acme.secret_readable && acme.is_sequenced() && !acme.disable_on_gone && !acme.record_while_disabled);
@@ -105,7 +105,8 @@ fn each_mistake_has_its_line_its_key_and_its_fix() {
         (r#"extends = "userkit""#, "", 1, ".event_id", "inherit it with extends"),
         (r#""Acme""#, r#""Acme Inc""#, 3, ".header_prefix", "letters, digits"),
         (r#""Acme""#, r#""Webhook""#, 3, ".header_prefix", "collide"),
-        (prefix, "event_id = 'ulid'", 3, ".event_id", "`uuid` or `prefixed`"),
+        (prefix, "event_id = 'ulid'", 3, ".event_id", "`uuid`, `prefixed`, `ksuid`"),
+        (prefix, "max_secret_bytes = 76", 3, ".max_secret_bytes", "from 64 to 75"),
         (prefix, "disable_on_gone = 'yes'", 3, ".disable_on_gone", "expected a boolean"),
         (prefix, "body = { id = 'id' }", 3, ".body", r#"holds "data""#),
         (prefix, "environments = ['test']", 3, ".environments", r#"["live"]"#),
@@ -285,6 +286,6 @@ fn a_files_own_standard_wins_and_may_extend_the_built_in_one() {
             profiles.own().map(|it| (it.header_prefix.as_str(), it.timeout.as_secs())).collect::<Vec<_>>(),
             [("Own", seconds); 2]
         );
-        assert_eq!(profiles.names().collect::<Vec<_>>(), ["child", "standard", "shortn", "userkit"]);
+        assert_eq!(profiles.names().collect::<Vec<_>>(), ["child", "standard", "shortn", "userkit", "svix"]);
     }
 }

@@ -142,8 +142,9 @@ pub(crate) async fn list(
     AsOperator(operator): AsOperator,
     params: Params,
 ) -> Answer<Json<List<ApplicationOut>>> {
-    params.refuse("exclude_apps_with_no_endpoints")?;
-    params.refuse("exclude_apps_with_disabled_endpoints")?;
+    for kind in ["no", "disabled", "svix_play"] {
+        params.refuse(&format!("exclude_apps_with_{kind}_endpoints"))?;
+    }
     let paging = Paging::parse(&params, Order::Ascending, |id| id.parse().ok())?;
     let page = api.accounts.walk_workspaces(&operator, &api.profile, &paging.walk).await?.map(ApplicationOut::from);
     Ok(Json(paging.list(page.data, |application| application.id.as_str(), page.next_cursor)))
@@ -179,13 +180,18 @@ pub(crate) async fn put(
         && !name.starts_with(ids::APPLICATION)
         && known.as_ref().is_none_or(|it| it.id.as_str() != name)
     {
-        input.uid = Some(Some(name));
+        input.uid = Some(Some(name.clone()));
     }
     let fields = input.replacement()?;
-    Ok(shown(match known {
-        Some(known) => Upserted { is_new: false, value: change(&api, &operator, &known.id, &fields).await? },
-        None => Upserted { is_new: true, value: add(&api, &operator, &fields, None).await? },
-    }))
+    let known = match known {
+        Some(known) => known,
+        None => match add(&api, &operator, &fields, None).await {
+            // Another request may have created it meanwhile.
+            Err(failure) if failure.is_taken() => find(&api, &name).await.map_err(|_| failure)?,
+            added => return Ok(shown(Upserted { is_new: true, value: added? })),
+        },
+    };
+    Ok(shown(Upserted { is_new: false, value: change(&api, &operator, &known.id, &fields).await? }))
 }
 
 pub(crate) async fn patch(

@@ -43,7 +43,11 @@ impl Failure {
     }
 
     pub fn with_code_if_taken(self, code: &'static str) -> Self {
-        Self { code: (self.refusal.reason == Reason::Taken).then_some(code), ..self }
+        Self { code: self.is_taken().then_some(code), ..self }
+    }
+
+    pub fn is_taken(&self) -> bool {
+        self.refusal.reason == Reason::Taken
     }
 
     pub fn is_not_found(&self) -> bool {

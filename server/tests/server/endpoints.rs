@@ -15,7 +15,7 @@ async fn an_endpoint_is_created_read_changed_and_deleted() {
         "id": created["id"], "name": "Orders", "url": "https://hooks.test/orders", "events": ["link.created"],
         "enabled": true, "environment": "live", "disabledReason": null, "maxConcurrency": 32, "rateLimit": null, "timeoutSeconds": null,
         "channels": [], "filter": null, "template": null, "ordering": "none", "auth": null, "tls": null, "metadata": {},
-        "headers": {}, "createdAt": app.clock.now(), "updatedAt": app.clock.now(), "revision": 0,
+        "uid": null, "headers": {}, "createdAt": app.clock.now(), "updatedAt": app.clock.now(), "revision": 0,
     });
     assert_eq!(created, merged(expected.clone(), json!({ "secret": created["secret"] })));
     let path = format!("/v1/webhooks/{}", text(&created["id"]));

@@ -10,7 +10,7 @@ async fn a_workspace_is_created_and_then_updated_under_the_applications_id() {
     let created = app.operator.put_workspace("Team_7-b", typed).await.expect(201);
     let expected = json!({
         "id": "Team_7-b", "name": "Café", "profile": "shortn", "ownerEmail": "dona@example.com", "ownerLocale": "pt",
-        "notifyEmails": [],
+        "notifyEmails": [], "uid": null, "metadata": {}, "rateLimit": null,
         "webhooksEnabled": true, "contactLimit": null, "customDomains": false, "qrQuota": 1000, "retentionDays": null, "createdAt": app.clock.now(),
     });
     assert_eq!(created, expected);

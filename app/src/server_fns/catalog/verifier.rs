@@ -14,7 +14,9 @@ pub fn verifier(profile: &Profile) -> Verifier {
     let (header, code, is_standard) = match (profile.branded_header("Signature"), &profile.signature) {
         (_, Some(signature)) => (signature.header.clone(), custom(signature), false),
         (Some(header), None) => (header.clone(), BRANDED.replace("prefix-signature", &header.to_lowercase()), false),
-        (None, None) if profile.any_secret => ("webhook-signature".into(), ANY_SECRET.into(), true),
+        (None, None) if profile.any_secret => {
+            ("webhook-signature".into(), ANY_SECRET.replace("<= 64", &format!("<= {}", profile.max_secret_bytes)), true)
+        }
         (None, None) => ("webhook-signature".into(), STANDARD.into(), true),
     };
     Verifier { header, code: code.trim_end().into(), is_standard }

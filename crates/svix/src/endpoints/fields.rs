@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use carteiro_model::{
-    Endpoint, EndpointInput, Refusal, Secret, Timestamp, limits,
+    AuthInput, Endpoint, EndpointInput, Refusal, Secret, Timestamp, limits,
     metadata::Metadata,
     text::{self, present},
 };
 use carteiro_net::EndpointUrl;
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::secret::with_prefix;
 use crate::{
@@ -52,6 +54,20 @@ fn name_for_none(url: &str) -> String {
     address.as_deref().unwrap_or("endpoint").chars().take_while(|it| *it != '?').take(limits::NAME_LENGTH).collect()
 }
 
+/// Carteiro keeps a user name and a password encrypted, apart from the URL.
+fn without_credentials(typed: &str) -> (String, Option<AuthInput>) {
+    let Some(mut url) =
+        Url::parse(text::trim(typed)).ok().filter(|url| !url.username().is_empty() || url.password().is_some())
+    else {
+        return (typed.into(), None);
+    };
+    let decoded = |text: &str| Some(Secret::new(percent_decode_str(text).decode_utf8_lossy()));
+    let (username, password) = (decoded(url.username()), decoded(url.password().unwrap_or_default()));
+    // These fail only for a URL that has no host, and that one has no user.
+    let _ = (url.set_username(""), url.set_password(None));
+    (url.into(), Some(AuthInput { kind: Some("basic".into()), username, password, ..AuthInput::default() }))
+}
+
 fn description(endpoint: &Endpoint) -> &str {
     if endpoint.name == name_for_none(&endpoint.url) { "" } else { &endpoint.name }
 }
@@ -72,12 +88,14 @@ impl EndpointIn {
 
     /// For a change to `known`, which cannot have a secret, or else for a new endpoint.
     pub fn into_input(self, known: Option<&Endpoint>) -> Result<EndpointInput, Refusal> {
-        let url = self.url.as_deref().or(known.map(|known| known.url.as_str())).unwrap_or_default();
+        let (new_url, auth) = self.url.as_deref().map(without_credentials).unzip();
+        let url = new_url.as_deref().or(known.map(|known| known.url.as_str())).unwrap_or_default();
         let given = self.description.as_ref().map_or(known.map(description), Option::as_deref);
         let events = either(self.event_types, self.filter_types).map(|types| unless_empty(types, "eventTypes"));
         Ok(EndpointInput {
             name: Some(text::given(given).map_or_else(|| name_for_none(url), Into::into)),
-            url: self.url,
+            url: new_url,
+            auth: auth.flatten().map(Some),
             uid: self.uid.map(|uid| ids::uid(uid.as_deref(), ids::ENDPOINT, "uid")).transpose()?,
             enabled: self.disabled.map(|disabled| !disabled),
             events: events.transpose()?,

@@ -108,12 +108,16 @@ pub(crate) async fn put(
     if fields.uid.is_none() && !app.path.endpoint.starts_with(ids::ENDPOINT) {
         fields.uid = Some(Some(app.path.endpoint.clone()));
     }
-    Ok(match update(&api, &app, &fields.clone().replacing()).await {
-        Err(failure) if failure.is_not_found() => {
-            Upserted { is_new: true, value: add(&api, &app, fields, None).await? }
-        }
-        updated => Upserted { is_new: false, value: updated? },
-    })
+    let fields = fields.replacing();
+    let replaced = match update(&api, &app, &fields).await {
+        Err(failure) if failure.is_not_found() => match add(&api, &app, fields.clone(), None).await {
+            // Another request may have created it meanwhile.
+            Err(failure) if failure.is_taken() => update(&api, &app, &fields).await.map_err(|_| failure)?,
+            added => return Ok(Upserted { is_new: true, value: added? }),
+        },
+        replaced => replaced?,
+    };
+    Ok(Upserted { is_new: false, value: replaced })
 }
 
 pub(crate) async fn patch(

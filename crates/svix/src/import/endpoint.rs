@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use carteiro_accounts::Caller;
 use carteiro_api::input::parse_object;
-use carteiro_model::{Endpoint, Reason, limits, text};
+use carteiro_model::{Endpoint, EndpointInput, Reason, limits, profile::Profile, text};
 use carteiro_store::Error;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -45,17 +45,25 @@ impl Import {
     ) -> Result<()> {
         let mut only_here = self.api.webhooks.all_endpoints(caller).await?;
         let mut count = only_here.len();
+        self.free_moved_endpoint_uids(caller, rows, &mut only_here).await?;
         for row in rows {
             let names = Names::of(row);
             let subject = format!("{subject}, {}", names.shown("endpoint"));
             let Some(details) = self.details(application, &names.id).await? else { continue };
             let own_id = ids::endpoint(&caller.workspace.id, &names.id);
+            // This is one that was deleted there and made again, or that was made here first.
             let by_uid = || only_here.iter().position(|it| it.uid.is_some() && it.uid == names.uid);
             let known = only_here.iter().position(|it| it.id == own_id).or_else(by_uid).map(|at| only_here.remove(at));
 
             let mut notes = Vec::new();
+            if let Some(known) = known.as_ref().filter(|known| known.id != own_id) {
+                notes.push(format!(
+                    "its id does not work here, since it replaces {}, which has its uid",
+                    ids::of_endpoint(known.id)
+                ));
+            }
             let copy = async {
-                let input = fields(row, details, known.as_ref(), &mut notes)?.replacing().into_input(None)?;
+                let input = input(row, details, (&caller.workspace.profile, known.as_ref()), &mut notes)?;
                 let (webhooks, id) = (&self.api.webhooks, known.as_ref().map_or(own_id, |known| known.id));
                 match self.is_dry_run {
                     true if known.is_none() && count >= limits::ENDPOINTS => {
@@ -78,6 +86,27 @@ impl Import {
         Ok(())
     }
 
+    /// Takes its uid from each of `known` that has another at the source now, since a second endpoint may have been
+    /// given the old one.
+    async fn free_moved_endpoint_uids(
+        &self,
+        caller: &Caller,
+        rows: &[Box<RawValue>],
+        known: &mut [Endpoint],
+    ) -> Result<()> {
+        for Names { id, uid, .. } in rows.iter().map(|row| Names::of(row)) {
+            let id = ids::endpoint(&caller.workspace.id, &id);
+            if let Some(moved) = known.iter_mut().find(|it| it.id == id && it.uid.is_some() && it.uid != uid) {
+                moved.uid = None;
+                if !self.is_dry_run {
+                    let no_uid = EndpointInput { uid: Some(None), ..EndpointInput::default() };
+                    self.api.webhooks.update_endpoint(caller, id, &no_uid).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// `None` if the endpoint has been deleted since it was listed.
     async fn details(&self, application: &str, endpoint: &str) -> Result<Option<Details>> {
         let path = |part| ["app", application, "endpoint", endpoint, part];
@@ -93,12 +122,12 @@ impl Import {
 }
 
 /// Adds to `notes` the parts that it cannot carry over.
-fn fields(
+fn input(
     row: &RawValue,
     details: Details,
-    known: Option<&Endpoint>,
+    (profile, known): (&Profile, Option<&Endpoint>),
     notes: &mut Vec<String>,
-) -> Result<EndpointIn, Error> {
+) -> Result<EndpointInput, Error> {
     let mut fields: EndpointIn = parse_object(row.get())?;
     let description = fields.description.take().flatten().unwrap_or_default();
     let fitting: String =
@@ -106,11 +135,17 @@ fn fields(
     if fitting != text::trim(&description) {
         notes.push(format!("its description was cut to one line of {} characters", limits::NAME_LENGTH));
     }
-    let HeadersOut { headers, sensitive } = details.headers;
-    let mut headers: BTreeMap<_, _> = headers.into_iter().map(|(name, value)| (name, Some(value))).collect();
+    (fields.description, fields.secret) = (Some(Some(fitting)), Some(details.secret.key));
+    let (input, mut headers) = (fields.replacing().into_input(None)?, BTreeMap::new());
+    for (name, value) in details.headers.headers {
+        match profile.sets_header(&name) {
+            true => notes.push(format!("its header {name} was left out, since Carteiro or HTTP itself sets that")),
+            false => _ = headers.insert(name, Some(value)),
+        }
+    }
     // A value that has been entered here since an earlier run stays, unless the endpoint has moved.
-    let stays = known.filter(|known| is_same_origin(&known.url, fields.url.as_deref().unwrap_or_default()));
-    for name in sensitive {
+    let stays = known.filter(|known| is_same_origin(&known.url, input.url.as_deref().unwrap_or_default()));
+    for name in details.headers.sensitive {
         match stays.is_some_and(|known| known.headers.keys().any(|stored| stored.eq_ignore_ascii_case(&name))) {
             true => _ = headers.insert(name, None),
             false => notes.push(format!("the source does not reveal its header {name}; enter that again")),
@@ -119,7 +154,5 @@ fn fields(
     if details.is_transformed {
         notes.push("its transformation was not copied, so it will get payloads as they are published".into());
     }
-    (fields.description, fields.secret, fields.headers) =
-        (Some(Some(fitting)), Some(details.secret.key), Some(headers));
-    Ok(fields)
+    Ok(EndpointInput { headers: Some(headers), ..input })
 }

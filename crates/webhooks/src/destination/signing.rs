@@ -33,20 +33,18 @@ pub(crate) fn own_or_new(own: Option<&Secret>, profile: &Profile) -> Result<Secr
         true if !TEXT_LENGTHS.contains(&own.chars().count()) || own.contains(char::is_control) => {
             Err(Reason::BadTextSecret)
         }
-        false if decoded(own).is_none_or(|key| key.len() > profile.max_secret_bytes) => {
-            Err(match profile.max_secret_bytes {
-                limits::SECRET_SIZE => Reason::BadSecret,
-                max => Reason::BadLongSecret { max },
-            })
-        }
+        false if decoded(own, profile.max_secret_bytes).is_none() => Err(match profile.max_secret_bytes {
+            limits::SECRET_SIZE => Reason::BadSecret,
+            max => Reason::BadLongSecret { max },
+        }),
         _ => Ok(Secret::new(own)),
     }
 }
 
 /// The key in a secret that has the form of Standard Webhooks.
-fn decoded(secret: &str) -> Option<Vec<u8>> {
+fn decoded(secret: &str, max: usize) -> Option<Vec<u8>> {
     let key = BASE64_STANDARD.decode(secret.strip_prefix(PREFIX)?).ok()?;
-    (24..=limits::LARGEST_SECRET_SIZE).contains(&key.len()).then_some(key)
+    (24..=max).contains(&key.len()).then_some(key)
 }
 
 fn keyed<M: KeyInit>(key: &[u8]) -> M {
@@ -71,16 +69,33 @@ impl Signer {
 
     /// Signs with that `whsec_` secret as well.
     pub fn and(mut self, secret: &Secret) -> Result<Self, Reason> {
-        decoded(secret.expose()).ok_or(Reason::BadSecret)?;
+        decoded(secret.expose(), limits::SECRET_SIZE).ok_or(Reason::BadSecret)?;
         self.0.extend(Self::of_any([secret.clone()]).0);
         Ok(self)
     }
 
     /// For secrets of any form, newest first.
     pub fn of_any(secrets: impl IntoIterator<Item = Secret>) -> Self {
+        Self::decoding_up_to(limits::SECRET_SIZE, secrets)
+    }
+
+    /// The same, for secrets that `profile` has accepted.
+    pub fn of_profile(profile: &Profile, secrets: impl IntoIterator<Item = Secret>) -> Self {
+        // Where any text is a secret, a longer one is such a text. Elsewhere it is from before the limit was lowered.
+        Self::decoding_up_to(
+            if profile.any_secret { profile.max_secret_bytes } else { limits::LARGEST_SECRET_SIZE },
+            secrets,
+        )
+    }
+
+    fn decoding_up_to(max: usize, secrets: impl IntoIterator<Item = Secret>) -> Self {
         let keys = |secret: Secret| {
             let text = secret.expose().as_bytes();
-            Keys { branded: keyed(text), standard: keyed(decoded(secret.expose()).as_deref().unwrap_or(text)), secret }
+            Keys {
+                branded: keyed(text),
+                standard: keyed(decoded(secret.expose(), max).as_deref().unwrap_or(text)),
+                secret,
+            }
         };
         Self(secrets.into_iter().map(keys).collect())
     }

@@ -77,7 +77,7 @@ impl AttemptContext {
             workspace: workspace.id.clone(),
             endpoint: endpoint.id,
             url: &endpoint.url,
-            signer: endpoint.signer(store.vault(), store.clock().now())?,
+            signer: endpoint.signer(store.vault(), &workspace.profile, store.clock().now())?,
             headers: endpoint.decrypt_headers(store.vault())?,
             profile: workspace.profile.clone(),
             timeout: dispatcher.timing.deadline(snapshot.timeout()),

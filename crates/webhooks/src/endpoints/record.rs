@@ -3,7 +3,7 @@
 use bson::Bson;
 use carteiro_model::{
     Auth, DisabledReason, Endpoint, EndpointId, Environment, JsonText, Ordering, Secret, Timestamp, Tls, WorkerId,
-    WorkspaceId, metadata,
+    WorkspaceId, metadata, profile::Profile,
 };
 use carteiro_outbox::{
     TemplateSummary,
@@ -134,10 +134,10 @@ impl EndpointRecord {
         vault.open(self.secret.as_ref().ok_or_else(not_found)?, &self.id.to_bytes())
     }
 
-    pub fn signer(&self, vault: &Vault, now: Timestamp) -> Result<Signer> {
+    pub fn signer(&self, vault: &Vault, profile: &Profile, now: Timestamp) -> Result<Signer> {
         let previous = self.previous_secret.as_ref().filter(|_| self.is_overlapping(now));
         let previous = previous.map(|previous| vault.open(previous, &self.id.to_bytes())).transpose()?;
-        Ok(Signer::of_any([self.open_secret(vault)?].into_iter().chain(previous)))
+        Ok(Signer::of_profile(profile, [self.open_secret(vault)?].into_iter().chain(previous)))
     }
 
     pub fn is_overlapping(&self, now: Timestamp) -> bool {

@@ -51,8 +51,11 @@ impl Webhooks {
         let Some(body) = self.sent_text(&entry, &mut event, &caller.workspace.profile).await? else { return Ok(None) };
         let (clock, EventRow { event_type, sequence, .. }) = (self.store.clock(), &event);
         // A secret that cannot be opened must not keep anyone from reading the log.
-        let signer =
-            caller.may_change_webhooks().ok().and_then(|()| record.signer(self.store.vault(), clock.now()).ok());
+        let profile = caller.workspace.profile.clone();
+        let signer = caller
+            .may_change_webhooks()
+            .ok()
+            .and_then(|()| record.signer(self.store.vault(), &profile, clock.now()).ok());
         let message = Message {
             delivery: id,
             event: event.id,
@@ -63,7 +66,6 @@ impl Webhooks {
             has_template: entry.template().is_some(),
             content_type: event.content_type.as_deref().filter(|_| entry.template().is_none()),
         };
-        let profile = caller.workspace.profile.clone();
         curl_command(&record.url, profile, signer, (&message, &body), clock.uncorrected_now()).map(Some)
     }
 

@@ -31,7 +31,7 @@ impl Receiver {
             .http1_title_case_headers()
             .timeout(profile.longest_timeout() + Duration::from_secs(5))
             .build()?;
-        Ok(Self { profile, signer: Signer::of_any([secret.clone()]), status, forward, client })
+        Ok(Self { signer: Signer::of_profile(&profile, [secret.clone()]), profile, status, forward, client })
     }
 
     pub fn router(self) -> Router {

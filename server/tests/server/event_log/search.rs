@@ -130,7 +130,7 @@ async fn a_time_range_has_both_its_ends_and_takes_any_offset() {
     }
     let expected = json!({
         "id": events[3].0, "workspaceId": WORKSPACE, "type": "link.created", "createdAt": events[3].1,
-        "environment": "live", "subject": null, "channels": [], "erased": false,
+        "environment": "live", "subject": null, "channels": [], "erased": false, "uid": null,
     });
     assert_eq!(app.api.list("/v1/event-log?type=link.created&limit=1").await, [expected]);
     assert_eq!(app.api.list("/v1/event-log?type=link.deleted").await, NOTHING);

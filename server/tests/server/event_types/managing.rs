@@ -33,7 +33,7 @@ async fn a_type_is_created_read_replaced_archived_and_brought_back() {
     let replaced = app.operator.put(&path, json!({ "description": "Settled." })).await.expect(200);
     let expected = json!({
         "name": "invoice.paid", "description": "Settled.", "example": {}, "schema": null, "validate": false,
-        "deprecated": false, "workspaces": null, "archived": false, "readOnly": false,
+        "deprecated": false, "workspaces": null, "featureFlags": [], "metadata": null, "archived": false, "readOnly": false,
         "createdAt": created["createdAt"], "updatedAt": app.clock.now(),
     });
     assert_eq!(replaced, expected);

@@ -56,7 +56,7 @@ async fn settings_and_the_console_show_what_was_made_by_its_own_names() {
     for (browser, page, expected) in [
         (&settings, format!("/settings/webhooks/{endpoint}"), "main.hook"),
         (&settings, format!("/settings/events?event={sent}"), "in.4711"),
-        (&console, format!("/console/events/{sent}"), "in.4711"),
+        (&console, format!("/console/workspaces/acme/events/{sent}"), "in.4711"),
         (&console, "/console/search?search=acme.eu".into(), "/console/workspaces/acme"),
         (&console, "/console/workspaces/acme".into(), "plan: pro"),
         (&console, "/console/workspaces/acme".into(), "4321"),

@@ -1,5 +1,5 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
-use carteiro_model::Secret;
+use carteiro_model::{Secret, profile::Profiles};
 use carteiro_testkit::{Received, Receiver};
 use carteiro_webhooks::signing::Signer;
 use serde_json::{Value, json};
@@ -19,7 +19,10 @@ fn key(bytes: usize) -> String {
 }
 
 fn signature(request: &Received, keys: &[usize]) -> String {
-    let signer = Signer::of_any(keys.iter().map(|bytes| Secret::new(format!("whsec_{}", key(*bytes)))));
+    let signer = Signer::of_profile(
+        Profiles::built_in().get("svix").unwrap(),
+        keys.iter().map(|bytes| Secret::new(format!("whsec_{}", key(*bytes)))),
+    );
     signer.standard(request.header("svix-id"), request.header("svix-timestamp").parse().unwrap(), &request.body)
 }
 
@@ -185,4 +188,44 @@ async fn an_example_is_one_of_the_latest_schemas_or_the_operators_own() {
     send(json!({ "exampleIndex": 2 })).await.wrong("body.exampleIndex");
     send(json!({ "payload": [] })).await.wrong("body.payload");
     send(json!({ "eventType": "unknown" })).await.wrong("body.eventType");
+}
+
+#[test]
+fn where_any_text_is_a_secret_one_that_is_over_the_profiles_limit_is_not_decoded() {
+    const AS_TEXT: &str = "v1,GZuJQIdSn69k0u9TxQCUgoxIgyjzTuaYtorkjXki7Ag=";
+    const DECODED: &str = "v1,Pk6y0SR5ebvQvU7BlwvoA+2bOr1qwaFYwszhCbLqWGI=";
+    let file = "[profiles]\nany = { extends = 'standard', any_secret = true }\nlong = { extends = 'any', max_secret_bytes = 75 }";
+    let (profiles, secret) = (Profiles::built_in().with_file(file).unwrap(), Secret::new(format!("whsec_{}", key(75))));
+    let signed = |name| Signer::of_profile(profiles.get(name).unwrap(), [secret.clone()]).standard("id", 1, b"{}");
+    assert_eq!(["any", "long", "svix"].map(signed), [AS_TEXT, DECODED, DECODED]);
+}
+
+#[tokio::test]
+async fn a_user_and_password_in_a_url_become_basic_credentials() {
+    let app = start().await;
+    let receiver = Receiver::start().await;
+    let created = try_endpoint(&app.operator, json!({ "url": receiver.url().replace("://", "://us%40er:p%3Ass@") }))
+        .await
+        .expect(201);
+    assert_eq!(created["url"], receiver.url());
+    app.operator
+        .put(&at(&format!("/endpoint/{}", text(&created["id"]))), json!({ "url": created["url"] }))
+        .await
+        .expect(200);
+    message(&app, json!({})).await;
+    app.deliver_due().await;
+    assert_eq!(
+        receiver.received()[0].header("authorization"),
+        format!("Basic {}", BASE64_STANDARD.encode("us@er:p:ss"))
+    );
+}
+
+#[tokio::test]
+async fn of_several_puts_at_once_one_creates_and_the_others_replace() {
+    let app = start().await;
+    for path in [format!("{}/initech", super::APPS), at("/endpoint/main")] {
+        let put = |_| app.operator.put(&path, json!({ "name": "A", "url": "https://hooks.test/" }));
+        let statuses = futures_util::future::join_all((0..3).map(put)).await.into_iter().map(|reply| reply.status);
+        assert_eq!(crate::harness::sorted(statuses), [200, 200, 201], "{path}");
+    }
 }

@@ -16,7 +16,7 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{APPS, TYPES, add_type, start};
-use crate::harness::{OPERATOR_KEY, Process, TestApp, text};
+use crate::harness::{OPERATOR_KEY, Process, TestApp, column, text};
 
 const SECRET: &str = "whsec_AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
 
@@ -112,6 +112,41 @@ async fn from_another_carteiro_a_customer_has_to_change_nothing_and_a_second_run
     assert!(import(&into, &from.operator.base, &[]).output().await.contains("it is here and not at the source"));
 }
 
+#[tokio::test]
+async fn a_uid_that_has_moved_between_runs_never_joins_two_customers() {
+    let (from, into) = tokio::join!(start(), destination());
+    let add = async |list: &str, uid: &str, path: &str| {
+        let fields = json!({ "name": "A", "uid": uid, "url": format!("https://hooks.test/{path}") });
+        format!("{list}/{}", text(&from.operator.post(list, fields).await.expect(201)["id"]))
+    };
+    let (old, gone) = (add(APPS, "shop", "").await, add(APPS, "gone", "").await);
+    let endpoints = format!("{old}/endpoint");
+    let (renamed, remade) = (add(&endpoints, "main", "1").await, add(&endpoints, "spare", "2").await);
+    import(&into, &from.operator.base, &[]).output().await;
+
+    for (path, uid) in [(&old, "former"), (&renamed, "legacy")] {
+        from.operator.patch(path, json!({ "uid": uid })).await.expect(200);
+    }
+    for path in [&gone, &remade] {
+        from.operator.delete(path).await.expect(204);
+    }
+    let (new, _) = (add(APPS, "shop", "").await, add(&endpoints, "main", "3").await);
+    add(&format!("{new}/endpoint"), "main", "4").await;
+    add(&format!("{}/endpoint", add(APPS, "gone", "").await), "main", "5").await;
+    add(&endpoints, "spare", "6").await;
+    for flags in [&["--dry-run"][..], &[]] {
+        let output = import(&into, &from.operator.base, flags).output().await;
+        let holder = format!("application {} has it here", gone.rsplit('/').next().unwrap());
+        for expected in ["3 applications and 4 endpoints.", &holder, "(spare): its id does not work here"] {
+            assert!(output.contains(expected), "{expected} is not in {output}");
+        }
+    }
+    let urls = async |uid| column(&into.operator.list(&format!("{APPS}/{uid}/endpoint?order=ascending")).await, "url");
+    let at = |paths: &[u8]| Vec::from_iter(paths.iter().map(|path| json!(format!("https://hooks.test/{path}"))));
+    assert_eq!([urls("former").await, urls("shop").await, urls("gone").await], [at(&[1, 6, 3]), at(&[4]), at(&[])]);
+    assert_eq!(contents(&into, &new).await, contents(&from, &new).await);
+}
+
 const APP: &str = "app_1srOrx2ZWZBpBUvZwXKQmoEYga2";
 const ENDPOINT: &str = "ep_1srOrx2ZWZBpBUvZwXKQmoEYga2";
 
@@ -133,7 +168,7 @@ fn hosted(uri: &Uri) -> Option<Value> {
             { "id": "ep_2\u{1b}[2J", "url": "http://10.0.0.1/" },
         ])),
         [.., "secret"] => Some(json!({ "key": SECRET })),
-        [.., "headers"] => Some(json!({ "headers": {}, "sensitive": [] })),
+        [.., "headers"] => Some(json!({ "headers": { "User-Agent": "Acme" }, "sensitive": [] })),
         [.., "transformation"] => Some(json!({ "enabled": true, "code": "function handler() {}" })),
         _ => None,
     }
@@ -170,6 +205,7 @@ async fn it_follows_pages_waits_on_429_keeps_svixs_ids_working_and_lists_what_it
             "1 event type, 1 application and 1 endpoint.",
             "- event type webhook.test: left out, since `name` is a type that Carteiro itself uses",
             &format!("- application {APP}, endpoint {ENDPOINT}: its description was cut"),
+            &format!("{ENDPOINT}: its header User-Agent was left out"),
             &format!("{ENDPOINT}: its transformation was not copied"),
             "endpoint ep_2 [2J: left out, since `url` points to a private or reserved address.",
             "- application app_2, with its endpoints: left out, since `name` must be at most 200 characters long.",

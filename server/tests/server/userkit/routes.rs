@@ -27,7 +27,7 @@ async fn an_endpoint_is_the_same_one_under_either_spelling() {
         "id": id, "name": "hooks.test", "url": "https://hooks.test/in", "subscribed_events": ["contact.merged"],
         "enabled": true, "environment": "test", "disabled_reason": null, "max_concurrency": 32, "rate_limit": null, "timeout_seconds": null,
         "channels": [], "filter": null, "template": null, "ordering": "none", "auth": null, "tls": null, "metadata": {},
-        "headers": {}, "created_at": now, "updated_at": now, "revision": 0,
+        "uid": null, "headers": {}, "created_at": now, "updated_at": now, "revision": 0,
     });
     assert_eq!(created, merged(endpoint.clone(), json!({ "secret": text(&created["secret"]) })));
     assert_eq!(
