@@ -49,7 +49,7 @@ impl Import {
         let source = Source::new(&url, token, settings.net.extra_roots.as_deref())?;
 
         // It is drawn only on a terminal.
-        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} event types and applications, {eta} left")?;
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} event types and applications, {eta} left")?;
         let (bar, mut report) = (ProgressBar::no_length().with_style(style), Report::default());
         let progress = |done: usize, total: usize| {
             bar.set_length(total as u64);
