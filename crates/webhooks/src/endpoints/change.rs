@@ -9,19 +9,19 @@ use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
 
 use super::{
     Cleanup, EndpointRecord,
-    fields::{Origin, first_refusal},
+    fields::{InputKind, first_refusal},
     former_rules, not_found, one_owned_by, write_change,
 };
 use crate::{Webhooks, queue::reminders, templates};
 
 impl Webhooks {
     pub async fn update_endpoint(&self, caller: &Caller, id: EndpointId, input: &EndpointInput) -> Result<Endpoint> {
-        self.update_from(Origin::Request, caller, id, input).await
+        self.update_as(InputKind::Request, caller, id, input).await
     }
 
-    pub(super) async fn update_from(
+    pub(super) async fn update_as(
         &self,
-        origin: Origin,
+        kind: InputKind,
         caller: &Caller,
         id: EndpointId,
         input: &EndpointInput,
@@ -34,7 +34,7 @@ impl Webhooks {
                 return Err(Reason::StaleRevision.on("revision").into());
             }
             let mut refusals = Refusals::default();
-            let mut after = self.changed(origin, caller, &before, input, &mut refusals).await?;
+            let mut after = self.changed(kind, caller, &before, input, &mut refusals).await?;
             first_refusal(refusals)?;
             let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
                 // Another request may have made this very change a moment ago, and still be waiting for it to spread.
@@ -62,7 +62,7 @@ impl Webhooks {
     /// What it returns may be stored only if it has added nothing to `refusals`.
     pub(super) async fn changed(
         &self,
-        origin: Origin,
+        kind: InputKind,
         caller: &Caller,
         before: &EndpointRecord,
         input: &EndpointInput,
@@ -79,7 +79,7 @@ impl Webhooks {
             return Err(Reason::Immutable.on("environment").into());
         }
         let mut after = before.clone();
-        self.apply(input, caller, &mut after, origin.valid_types(input, Some(&before.events)), refusals).await?;
+        self.apply(input, caller, &mut after, kind.valid_types(input, Some(&before.events)), refusals).await?;
         Ok(after)
     }
 

@@ -5,7 +5,7 @@ use carteiro_store::{Outdated, Result, Stamp, Transaction, idempotency::Idempote
 
 use super::{
     EndpointRecord, audit,
-    fields::{Origin, first_refusal},
+    fields::{InputKind, first_refusal},
     or_taken, owned_by, records,
 };
 use crate::{Webhooks, signing, templates};
@@ -42,19 +42,19 @@ impl Webhooks {
         caller: &Caller,
         input: &EndpointInput,
     ) -> Result<CreatedEndpoint> {
-        self.write_from(Origin::Request, transaction, caller, input).await
+        self.write_as(InputKind::Request, transaction, caller, input).await
     }
 
-    pub(super) async fn write_from(
+    pub(super) async fn write_as(
         &self,
-        origin: Origin,
+        kind: InputKind,
         transaction: &mut Transaction,
         caller: &Caller,
         input: &EndpointInput,
     ) -> Result<CreatedEndpoint> {
         caller.may_change_webhooks()?;
         let mut refusals = Refusals::default();
-        let (record, secret) = self.new_record(origin, caller, input, &mut refusals).await?;
+        let (record, secret) = self.new_record(kind, caller, input, &mut refusals).await?;
         first_refusal(refusals)?;
         transaction.lock(&caller.workspace.id, "endpoints").await?;
         let records = records(&self.store);
@@ -73,7 +73,7 @@ impl Webhooks {
     /// What it returns may be stored only if it has added nothing to `refusals`.
     pub(super) async fn new_record(
         &self,
-        origin: Origin,
+        kind: InputKind,
         caller: &Caller,
         input: &EndpointInput,
         refusals: &mut Refusals,
@@ -82,7 +82,7 @@ impl Webhooks {
             return Err(Reason::UnknownField.on("revision").into());
         }
         let profile = &caller.workspace.profile;
-        let id = if let Origin::Import(id) = origin { id } else { self.store.clock().new_id() };
+        let id = if let InputKind::Import(id) = kind { id } else { self.store.clock().new_id() };
         let secret = refusals.check("secret", signing::own_or_new(input.secret.as_ref(), profile));
         let secret = secret.unwrap_or_else(signing::generate_secret);
         let environment =
@@ -135,7 +135,7 @@ impl Webhooks {
         input.name.get_or_insert_default();
         input.url.get_or_insert_default();
         input.events.get_or_insert_default();
-        self.apply(&input, caller, &mut record, origin.valid_types(&input, None), refusals).await?;
+        self.apply(&input, caller, &mut record, kind.valid_types(&input, None), refusals).await?;
         Ok((record, secret))
     }
 }

@@ -13,13 +13,13 @@ use crate::{
 
 /// Where an endpoint's fields come from.
 #[derive(Clone, Copy)]
-pub(super) enum Origin {
+pub(super) enum InputKind {
     Request,
     /// Another sender, where it has this id.
     Import(EndpointId),
 }
 
-impl Origin {
+impl InputKind {
     /// The types that it may name, whatever has become of them in the catalog. `now` is those that it has here.
     pub fn valid_types<'a>(self, input: &'a EndpointInput, now: Option<&'a [String]>) -> Option<&'a [String]> {
         if matches!(self, Self::Import(_)) {
@@ -52,16 +52,16 @@ impl Webhooks {
         match endpoint {
             Some(id) => {
                 _ = self
-                    .changed(Origin::Request, caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals)
+                    .changed(InputKind::Request, caller, &self.owned_endpoint(caller, id).await?, input, &mut refusals)
                     .await?
             }
-            None => _ = self.new_record(Origin::Request, caller, input, &mut refusals).await?,
+            None => _ = self.new_record(InputKind::Request, caller, input, &mut refusals).await?,
         }
         Ok(refusals.0)
     }
 
     /// Copies the fields that `input` has into `record`, or adds to `refusals`. `subscribed` is from
-    /// [`Origin::valid_types`].
+    /// [`InputKind::valid_types`].
     pub(super) async fn apply(
         &self,
         input: &EndpointInput,

@@ -7,7 +7,7 @@ use carteiro_store::{Result, Transaction};
 
 use super::{
     EndpointRecord,
-    fields::{Origin, first_refusal},
+    fields::{InputKind, first_refusal},
 };
 use crate::Webhooks;
 
@@ -21,12 +21,12 @@ impl Webhooks {
     pub async fn import_endpoint(&self, caller: &Caller, id: EndpointId, input: &EndpointInput) -> Result<()> {
         let Some(known) = self.find_owned(caller, id).await? else {
             let create = |mut transaction: Transaction| async move {
-                self.write_from(Origin::Import(id), &mut transaction, caller, input).await.map(drop)
+                self.write_as(InputKind::Import(id), &mut transaction, caller, input).await.map(drop)
             };
             return self.store.transact(create).await;
         };
         let (change, secret) = as_change(input, known.open_secret(self.store.vault()).ok());
-        self.update_from(Origin::Import(id), caller, id, &change).await?;
+        self.update_as(InputKind::Import(id), caller, id, &change).await?;
         match secret {
             Some(secret) => self.rotate_secret(caller, id, Some(secret), None).await.map(drop),
             None => Ok(()),
@@ -36,10 +36,10 @@ impl Webhooks {
     /// Refuses the fields that [`Webhooks::import_endpoint`] would, and stores nothing.
     pub async fn check_import(&self, caller: &Caller, id: EndpointId, input: &EndpointInput) -> Result<()> {
         caller.may_change_webhooks()?;
-        let (origin, mut refusals) = (Origin::Import(id), Refusals::default());
+        let (kind, mut refusals) = (InputKind::Import(id), Refusals::default());
         match self.find_owned(caller, id).await? {
-            Some(known) => _ = self.changed(origin, caller, &known, &as_change(input, None).0, &mut refusals).await?,
-            None => _ = self.new_record(origin, caller, input, &mut refusals).await?,
+            Some(known) => _ = self.changed(kind, caller, &known, &as_change(input, None).0, &mut refusals).await?,
+            None => _ = self.new_record(kind, caller, input, &mut refusals).await?,
         }
         Ok(first_refusal(refusals)?)
     }
