@@ -24,9 +24,10 @@ pub(crate) async fn resend(State(api): State<Api>, app: InApp, Key(key): Key) ->
     let (caller, key) = (&app.caller, key.as_ref());
     let (message, endpoint) = (app.message(&api).await?, app.endpoint(&api).await?.id);
     // An example can only be sent again to the endpoint that had it.
-    match api.webhooks.attempts_of(caller, &message).await?.iter().find(|earlier| earlier.endpoint == endpoint) {
-        Some(earlier) if message.is_test => api.webhooks.redeliver(caller, endpoint, earlier.delivery.id, key).await?,
-        _ => api.webhooks.send_event(caller, &message.view.id, endpoint, key).await?,
+    let of_example = if message.is_test { api.webhooks.attempts_of(caller, &message).await? } else { Vec::new() };
+    match of_example.iter().find(|earlier| earlier.endpoint == endpoint) {
+        Some(earlier) => api.webhooks.redeliver(caller, endpoint, earlier.delivery.id, key).await?,
+        None => api.webhooks.send_event(caller, &message.view.id, endpoint, key).await?,
     };
     Ok(Accepted(json!({})))
 }
