@@ -90,7 +90,11 @@ pub fn expiry(text: Option<&str>, now: Timestamp) -> Result<Option<Timestamp>, R
 }
 
 pub fn number_up_to(number: i64, max: u32) -> Result<u32, Reason> {
-    u32::try_from(number).ok().filter(|number| (1..=max).contains(number)).ok_or(Reason::OutOfRange { min: 1, max })
+    number_within(number, 1, max)
+}
+
+pub fn number_within(number: i64, min: u32, max: u32) -> Result<u32, Reason> {
+    u32::try_from(number).ok().filter(|number| (min..=max).contains(number)).ok_or(Reason::OutOfRange { min, max })
 }
 
 /// An address in lower case, so that two spellings of it are equal.

@@ -183,9 +183,14 @@ impl NewEvent {
 }
 
 pub fn check_data(data: &RawValue, max: usize) -> Result<(), Refusal> {
-    match data.get() {
-        text if !text.starts_with('{') => Err(Reason::NotAnObject.on("data")),
-        text if text.len() > max => Err(Reason::over_size(max).on("data")),
+    check_object(data.get(), max).on("data")
+}
+
+/// `json` has no space around it.
+pub(crate) fn check_object(json: &str, max: usize) -> Result<(), Reason> {
+    match json {
+        text if !text.starts_with('{') => Err(Reason::NotAnObject),
+        text if text.len() > max => Err(Reason::over_size(max)),
         _ => Ok(()),
     }
 }

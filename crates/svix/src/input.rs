@@ -49,8 +49,7 @@ pub(crate) fn either<T>(newer: Option<Option<T>>, older: Option<Option<T>>) -> O
 }
 
 pub(crate) fn within(number: Option<i64>, min: u32, max: u32, field: &str) -> Result<Option<u32>, Refusal> {
-    let check = |number| u32::try_from(number).ok().filter(|it| (min..=max).contains(it));
-    number.map(|number| check(number).ok_or(Reason::OutOfRange { min, max })).transpose().on(field)
+    number.map(|number| text::number_within(number, min, max)).transpose().on(field)
 }
 
 /// The query string.

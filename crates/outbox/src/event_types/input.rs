@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{Record, id_of};
+use crate::event::check_object;
 
 /// It replaces every field of the type, except that `featureFlags` and `metadata` stay as they are if they are left out.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -57,13 +58,13 @@ impl EventTypeInput {
         let enforced = if validate { Some(schema.ok_or(Reason::Required).on("schema")?) } else { None };
         // A test sends the example, so it must pass the checks that real events pass.
         if let Some(example) = self.example.as_deref().map(RawValue::get) {
-            check_object(example, example_size, enforced.as_ref()).map_err(|refusal| refusal.within("example"))?;
+            check_object(example, example_size).on("example")?;
+            enforced.map_or(Ok(()), |schema| schema.validate(example)).map_err(|refusal| refusal.within("example"))?;
         }
         let feature_flags =
             text::feature_flags(self.feature_flags.as_deref().unwrap_or_default()).on("featureFlags")?;
         let metadata = self.metadata.as_deref().map(RawValue::get);
-        let check_metadata = |text| check_object(text, limits::TYPE_METADATA_SIZE, None);
-        metadata.map_or(Ok(()), check_metadata).map_err(|refusal| refusal.within("metadata"))?;
+        metadata.map_or(Ok(()), |text| check_object(text, limits::TYPE_METADATA_SIZE)).on("metadata")?;
         Ok(Record {
             feature_flags,
             metadata: metadata.filter(|text| *text != "{}").map(Into::into),
@@ -104,14 +105,4 @@ impl EventTypeInput {
         let parse = |(index, id): (usize, &String)| id.parse().on(&format!("workspaces[{index}]"));
         given.iter().enumerate().map(parse).collect::<Result<_, _>>().map(Some)
     }
-}
-
-fn check_object(text: &str, max: usize, enforced: Option<&Schema>) -> Result<(), Refusal> {
-    if !text.starts_with('{') {
-        return Err(Reason::NotAnObject.into());
-    }
-    if text.len() > max {
-        return Err(Reason::over_size(max).into());
-    }
-    enforced.map_or(Ok(()), |schema| schema.validate(text))
 }

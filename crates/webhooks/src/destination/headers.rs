@@ -27,7 +27,7 @@ enum Content {
     Seconds,
     /// Only for a test whose body does not say that it is one.
     TestMark,
-    /// Only for an event whose own body has one.
+    /// Only for an event whose own body has one, and is not replaced by a template's.
     MediaType,
     StandardSignature,
     /// It comes after `webhook-signature`, and copies that.
@@ -127,7 +127,7 @@ impl Headers {
                 Content::StandardSignatureAgain => {
                     headers.get(STANDARD_SIGNATURE).and_then(|it| it.to_str().ok()).map(Into::into)
                 }
-                Content::MediaType => message.content_type.map(Into::into),
+                Content::MediaType => message.content_type.filter(|_| !message.has_template).map(Into::into),
                 Content::BrandedSignature => signer.map(|signer| signer.branded(seconds, body)),
                 Content::CustomSignature => signer.zip(signature).map(|(signer, it)| signer.custom(it, seconds, body)),
             };

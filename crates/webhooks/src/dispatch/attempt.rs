@@ -109,7 +109,7 @@ impl AttemptContext {
         let (event, event_type, is_example) =
             (delivery.event_id, delivery.event_type.as_str(), delivery.is_of_example());
         let (id, has_template) = (delivery.key.delivery, delivery.template.is_some());
-        let content_type = content_type.as_deref().filter(|_| !has_template);
+        let content_type = content_type.as_deref();
         let message = Message {
             delivery: id,
             event,

@@ -5,10 +5,7 @@ use carteiro_accounts::Caller;
 use carteiro_model::{EndpointId, EndpointInput, Refusals, Secret};
 use carteiro_store::{Result, Transaction};
 
-use super::{
-    EndpointRecord,
-    fields::{InputKind, first_refusal},
-};
+use super::fields::{InputKind, first_refusal};
 use crate::Webhooks;
 
 /// The fields of a change, and the secret if that differs.
@@ -42,9 +39,5 @@ impl Webhooks {
             None => _ = self.new_record(kind, caller, input, &mut refusals).await?,
         }
         Ok(first_refusal(refusals)?)
-    }
-
-    async fn find_owned(&self, caller: &Caller, id: EndpointId) -> Result<Option<EndpointRecord>> {
-        Ok(super::records(&self.store).find_one(super::one_owned_by(caller, id)).await?)
     }
 }

@@ -100,6 +100,10 @@ fn one_owned_by(caller: &Caller, id: EndpointId) -> Document {
 
 impl Webhooks {
     pub(crate) async fn owned_endpoint(&self, caller: &Caller, id: EndpointId) -> Result<EndpointRecord> {
-        Ok(records(&self.store).find_one(one_owned_by(caller, id)).await?.ok_or_else(not_found)?)
+        Ok(self.find_owned(caller, id).await?.ok_or_else(not_found)?)
+    }
+
+    async fn find_owned(&self, caller: &Caller, id: EndpointId) -> Result<Option<EndpointRecord>> {
+        Ok(records(&self.store).find_one(one_owned_by(caller, id)).await?)
     }
 }

@@ -64,7 +64,7 @@ impl Webhooks {
             sequence: *sequence,
             is_example: event.is_example,
             has_template: entry.template().is_some(),
-            content_type: event.content_type.as_deref().filter(|_| entry.template().is_none()),
+            content_type: event.content_type.as_deref(),
         };
         curl_command(&record.url, profile, signer, (&message, &body), clock.uncorrected_now()).map(Some)
     }
