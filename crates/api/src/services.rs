@@ -31,7 +31,7 @@ pub struct Services {
 }
 
 /// The engine's collections, and those of `sources`.
-pub(crate) fn tables(sources: &[Source]) -> Vec<Table> {
+pub fn tables(sources: &[Source]) -> Vec<Table> {
     let of_sources = sources.iter().map(|source| match source {
         Source::Links => carteiro_links::tables(),
         Source::Contacts => carteiro_contacts::tables(),

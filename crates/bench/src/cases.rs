@@ -23,6 +23,12 @@ const IDLE_FOR: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Case {
+    Ordinary,
+    OrdinaryStandard,
+    OrdinarySequenced,
+    OrdinaryOutbox,
+    OrdinaryApart,
+    OrdinaryAt200,
     Baseline,
     One,
     Ten,
@@ -55,11 +61,21 @@ pub enum Case {
     Idle,
     Long,
     FullLog,
+    OrdinaryLong,
+    OrdinaryWide,
 }
 
 impl Case {
     pub fn title(self) -> &'static str {
         match self {
+            Self::Ordinary => "1,000 workspaces, with a key on each publish",
+            Self::OrdinaryStandard => "The same under `standard`",
+            Self::OrdinarySequenced => "The same with `sequence`",
+            Self::OrdinaryOutbox => "The same through the outbox",
+            Self::OrdinaryApart => "The same with an API process and a worker",
+            Self::OrdinaryAt200 => "The same at 200 events a second",
+            Self::OrdinaryLong => "1,000 workspaces with keys, ten times as long",
+            Self::OrdinaryWide => "100,000 workspaces with keys",
             Self::Baseline => "MongoDB alone, as a baseline",
             Self::One => "One endpoint",
             Self::Ten => "Ten endpoints an event",
@@ -97,12 +113,18 @@ impl Case {
 
     /// These take minutes, and are run once.
     pub fn is_long(self) -> bool {
-        matches!(self, Self::Long | Self::FullLog)
+        matches!(self, Self::Long | Self::FullLog | Self::OrdinaryLong | Self::OrdinaryWide)
     }
 
     pub async fn run(self, storage: &Storage) -> Result<Measured> {
-        let plain = Load::of(EVENTS);
+        let (plain, ordinary) = (Load::of(EVENTS), Load::ordinary(EVENTS));
         let (load, endpoints) = match self {
+            Self::Ordinary | Self::OrdinaryStandard | Self::OrdinaryApart => (ordinary, 1),
+            Self::OrdinarySequenced => (Load { event_type: "contact.identified", ..ordinary }, 1),
+            Self::OrdinaryOutbox => (Load { per_request: 100, ..ordinary }, 1),
+            Self::OrdinaryAt200 => (Load { rate: Some(200), ..Load::ordinary(2_000) }, 1),
+            Self::OrdinaryLong => (Load::ordinary(EVENTS * 10), 1),
+            Self::OrdinaryWide => (Load { workspaces: 100_000, ..ordinary }, 1),
             Self::Baseline => return baseline::run(storage).await,
             Self::One | Self::FullLog | Self::Registered | Self::Validated | Self::Traced | Self::Relayed => (plain, 1),
             Self::Ten | Self::TenFiltered => (Load::of(EVENTS / 4), 10),
@@ -161,7 +183,7 @@ impl Case {
         load: Load,
         endpoints: usize,
     ) -> Result<Option<Server>> {
-        let role = if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck) { "api" } else { "all" };
+        let role = if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck | Self::OrdinaryApart) { "api" } else { "all" };
         let variables: &[_] = match self {
             Self::Clicks => &[("CARTEIRO_SOURCES", "links")],
             Self::Traced => &[("OTEL_EXPORTER_OTLP_ENDPOINT", &*receiver.collector_url())],
@@ -179,10 +201,14 @@ impl Case {
         let (profile, url): (_, fn(&Receiver, usize) -> String) = match self {
             Self::OneLogged | Self::TenLogged => ("logged", Receiver::url_with_response),
             Self::Keyed | Self::Svix | Self::KeyedWorkspaces | Self::SvixWorkspaces => ("svix", Receiver::url),
-            Self::Sequenced => ("userkit", Receiver::url),
+            Self::Sequenced | Self::OrdinarySequenced => ("userkit", Receiver::url),
+            Self::OrdinaryStandard => {
+                server.register("standard", load.event_type, false).await?;
+                ("standard", Receiver::url)
+            }
             Self::WorkspacesSequenced => ("numbered", Receiver::url),
             Self::Registered | Self::Validated => {
-                server.register(load.event_type, self == Self::Validated).await?;
+                server.register("registered", load.event_type, self == Self::Validated).await?;
                 ("registered", Receiver::url)
             }
             _ => ("shortn", Receiver::url),
@@ -214,29 +240,34 @@ impl Case {
             Self::Relayed | Self::RelayedWorkspaces => Some(Table::filled(load, &receiver.ledger).await?),
             _ => None,
         };
+        let worker = match self {
+            Self::OrdinaryApart => Some(Server::start(storage, "worker", &[]).await?.process),
+            _ => None,
+        };
         let (started, mongodb_cpu) = (Instant::now(), usage::cpu(&storage.mongodb));
         let (carteiro_cpu, server) = match server {
             Some(server) => (usage::cpu(&server.process), server),
             None => (Some(Duration::ZERO), Server::start(storage, "worker", &[]).await?),
         };
-        let relay = match &table {
+        let second_process = match &table {
             Some(table) => Some(table.relay(storage).await?),
-            None => None,
+            None => worker,
         };
         match self {
             Self::Backlog | Self::Relayed | Self::RelayedWorkspaces => {}
+            Self::OrdinaryOutbox => load.insert_in_outbox(&storage.database, &receiver.ledger).await?,
             Self::Idle => sleep(IDLE_FOR).await,
             Self::Clicks => load::click(server.address, load.events).await?,
             _ => load.publish(server.address, &receiver.ledger).await?,
         }
         receiver.ledger.wait_for(owed).await;
         let ended = Instant::now();
-        let relay_cpu = relay.as_ref().and_then(usage::cpu).unwrap_or_default();
-        let carteiro_cpu = usage::cpu_since(&server.process, carteiro_cpu).map(|cpu| cpu + relay_cpu);
+        let second_cpu = second_process.as_ref().and_then(usage::cpu).unwrap_or_default();
+        let carteiro_cpu = usage::cpu_since(&server.process, carteiro_cpu).map(|cpu| cpu + second_cpu);
         let (mongodb_cpu, peak_mebibytes) =
             (usage::cpu_since(&storage.mongodb, mongodb_cpu), usage::peak_mebibytes(&server.process));
-        if let Some(relay) = relay {
-            relay.stop().await?;
+        if let Some(process) = second_process {
+            process.stop().await?;
         }
         server.stop().await?;
 

@@ -66,6 +66,10 @@ impl Ledger {
         }
     }
 
+    pub fn duplicates(&self) -> usize {
+        self.0.lock().duplicates
+    }
+
     pub fn close(&self) -> Tally {
         std::mem::take(&mut self.0.lock())
     }

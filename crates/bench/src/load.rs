@@ -8,9 +8,11 @@ use std::{
 };
 
 use anyhow::Result;
+use bson::doc;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use hyper::Method;
+use mongodb::Database;
 use tokio::time::{Instant, sleep_until};
 
 use crate::{client::Connection, ledger::Ledger, receiver::REFUSED_SUBJECT};
@@ -31,13 +33,17 @@ pub enum Subjects {
     Refused,
 }
 
+/// A number that looks random, and is the same in every run.
+fn scattered(event: usize) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(event)
+}
+
 impl Subjects {
     fn of(self, event: usize) -> Option<String> {
-        let random = || BuildHasherDefault::<DefaultHasher>::new().hash_one(event);
         match self {
             Self::None => None,
             Self::Unique => Some(format!("in_{event}")),
-            Self::Among(count) => Some(format!("in_{}", random() % count)),
+            Self::Among(count) => Some(format!("in_{}", scattered(event) % count)),
             Self::Refused => Some(REFUSED_SUBJECT.into()),
         }
     }
@@ -57,8 +63,9 @@ pub struct Load {
     pub route: Route,
     pub events: usize,
     pub event_type: &'static str,
-    /// The events go to each in turn.
     pub workspaces: usize,
+    /// Whether each event goes to one of them at random, and not to each in turn.
+    pub is_scattered: bool,
     /// What comes before each workspace's number.
     pub prefix: &'static str,
     pub padding: usize,
@@ -75,6 +82,7 @@ impl Load {
             events,
             event_type: "link.created",
             workspaces: 1,
+            is_scattered: false,
             prefix: "w",
             padding: PADDING,
             subjects: Subjects::None,
@@ -83,15 +91,42 @@ impl Load {
         }
     }
 
+    /// What a service with many customers publishes: a few events for each, and each with an idempotency key.
+    pub fn ordinary(events: usize) -> Self {
+        Self { route: Route::Keyed, workspaces: 1_000, is_scattered: true, ..Self::of(events) }
+    }
+
+    fn workspace(self, event: usize) -> String {
+        let number = if self.is_scattered { scattered(event) as usize } else { event };
+        format!("{}{}", self.prefix, number % self.workspaces)
+    }
+
+    fn data(self, event: usize, padding: &str) -> String {
+        let id = self.subjects.of(event).map_or(String::new(), |subject| format!(r#""id":"{subject}","#));
+        format!(r#"{{"n":{event},{id}"pad":"{padding}"}}"#)
+    }
+
+    /// As an application that shares the cluster does, with `per_request` rows in each insert.
+    pub async fn insert_in_outbox(self, database: &Database, ledger: &Ledger) -> Result<()> {
+        let (outbox, padding) = (database.collection("outbox"), "x".repeat(self.padding));
+        let row = |event| {
+            ledger.sent(event, Instant::now());
+            let (data, stamp) = (self.data(event, &padding), bson::Timestamp { time: 0, increment: 0 });
+            doc! { "workspaceId": self.workspace(event), "type": self.event_type, "data": data, "stamp": stamp }
+        };
+        for first in (0..self.events).step_by(self.per_request) {
+            outbox.insert_many((first..first + self.per_request).map(row)).await?;
+        }
+        Ok(())
+    }
+
     pub async fn publish(self, server: SocketAddr, ledger: &Ledger) -> Result<()> {
         let (started, padding, event_type) = (Instant::now(), "x".repeat(self.padding), self.event_type);
         let event = |number: usize| {
-            let (prefix, workspace) = (self.prefix, number % self.workspaces);
-            let id = self.subjects.of(number).map_or(String::new(), |subject| format!(r#""id":"{subject}","#));
-            let data = format!(r#"{{"n":{number},{id}"pad":"{padding}"}}"#);
+            let (workspace, data) = (self.workspace(number), self.data(number, &padding));
             match self.route {
                 Route::Svix => format!(r#"{{"eventType":"{event_type}","payload":{data}}}"#),
-                _ => format!(r#"{{"workspaceId":"{prefix}{workspace}","type":"{event_type}","data":{data}}}"#),
+                _ => format!(r#"{{"workspaceId":"{workspace}","type":"{event_type}","data":{data}}}"#),
             }
         };
         share_out(server, self.events / self.per_request, async |connection, request| {
@@ -105,7 +140,7 @@ impl Load {
                 connection.set_header("idempotency-key", &format!("auto_{request:036}"))?;
             }
             if self.route == Route::Svix {
-                let path = format!("/api/v1/app/{}{}/msg?with_content=false", self.prefix, request % self.workspaces);
+                let path = format!("/api/v1/app/{}/msg?with_content=false", self.workspace(request));
                 return connection.send(Method::POST, &path, event(request)).await;
             }
             if self.per_request == 1 {

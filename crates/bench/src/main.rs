@@ -11,6 +11,7 @@ mod neighbours;
 mod receiver;
 mod relay;
 mod report;
+mod scaling;
 mod searches;
 mod server;
 mod storage;
@@ -48,6 +49,7 @@ enum AnyCase {
     Speed(Case),
     Beside(Neighbour),
     Searches,
+    Scaling,
 }
 
 impl ValueEnum for AnyCase {
@@ -59,7 +61,7 @@ impl ValueEnum for AnyCase {
                 .copied()
                 .map(AnyCase::Speed)
                 .chain(neighbours)
-                .chain([AnyCase::Searches])
+                .chain([AnyCase::Searches, AnyCase::Scaling])
                 .collect()
         });
         &ALL
@@ -70,6 +72,7 @@ impl ValueEnum for AnyCase {
             Self::Speed(case) => case.to_possible_value(),
             Self::Beside(neighbour) => neighbour.to_possible_value(),
             Self::Searches => Some(PossibleValue::new("searches")),
+            Self::Scaling => Some(PossibleValue::new("scaling")),
         }
     }
 }
@@ -82,18 +85,22 @@ async fn main() -> ExitCode {
 }
 
 async fn measure(Options { cases, runs, binary, data_dir }: Options) -> Result<()> {
-    let (mut speeds, mut neighbours, mut has_searches) = (Vec::new(), Vec::new(), false);
+    let (mut speeds, mut neighbours, mut has_searches, mut has_scaling) = (Vec::new(), Vec::new(), false, false);
     for case in if cases.is_empty() { AnyCase::value_variants() } else { &cases } {
         match *case {
             AnyCase::Speed(case) => speeds.push(case),
             AnyCase::Beside(neighbour) => neighbours.push(neighbour),
             AnyCase::Searches => has_searches = true,
+            AnyCase::Scaling => has_scaling = true,
         }
     }
     let storage = Storage::start(&data_dir, binary).await?;
     let outcome = async {
         run_speeds(&storage, &speeds, runs).await?;
         run_neighbours(&storage, &neighbours, runs).await?;
+        if has_scaling {
+            scaling::run(&storage, runs).await?;
+        }
         if has_searches { searches::run(&storage).await } else { Ok(()) }
     }
     .await;

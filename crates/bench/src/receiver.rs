@@ -65,7 +65,8 @@ async fn receive(request: Request<Incoming>, ledger: &Ledger, delay: Duration) -
         return Ok(body.collect().await.map(|_| Response::default())?);
     }
     let signatures = head.headers.keys().filter(|name| name.as_str().ends_with("-signature"));
-    ensure!(signatures.count() == 2, "a signature is missing");
+    let is_branded = head.headers.keys().any(|name| name.as_str().ends_with("-id") && name != "webhook-id");
+    ensure!(signatures.count() == 1 + usize::from(is_branded), "a signature is missing");
     let bytes = body.collect().await?.to_bytes();
     let body = str::from_utf8(&bytes)?;
     if let Some((_, rest)) = body.split_once(r#"{"n":"#) {

@@ -46,12 +46,15 @@ pub fn carteiro(storage: &Storage) -> Result<Command> {
 
 impl Server {
     pub async fn start(storage: &Storage, role: &str, variables: &[(&str, &str)]) -> Result<Self> {
+        Self::start_as(if role == "api" { "carteiro-api" } else { "carteiro" }, storage, role, variables).await
+    }
+
+    /// Each `name` has one log, which one process at a time may write.
+    pub async fn start_as(name: &'static str, storage: &Storage, role: &str, variables: &[(&str, &str)]) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], embedded::free_port()?));
         let mut command = carteiro(storage)?;
         command.args(["serve", "--role", role]).env("CARTEIRO_LISTEN", address.to_string());
         command.envs(variables.iter().copied());
-        // Each name has one log, which one process at a time may write.
-        let name = if role == "api" { "carteiro-api" } else { "carteiro" };
         let mut process = Daemon::start(name, command, &storage.dir).await?;
         let is_ready = async || Connection::open(address).await?.send(Method::GET, "/readyz", String::new()).await;
         process.wait_until(|| async { is_ready().await.is_ok() }).await?;
@@ -87,18 +90,25 @@ impl Server {
         Ok(())
     }
 
-    /// Registers a type of the profile `registered`, with a schema that the load's events fit.
-    pub async fn register(&self, name: &str, validate: bool) -> Result<()> {
+    /// Registers a type of `profile`, with a schema that the load's events fit.
+    pub async fn register(&self, profile: &str, name: &str, validate: bool) -> Result<()> {
         let properties = json!({
             "n": { "type": "integer", "minimum": 0 },
             "pad": { "type": "string", "maxLength": 2_000, "pattern": "^[a-z]*$" },
         });
         let schema = json!({ "required": ["n", "pad"], "properties": properties, "additionalProperties": false });
         let (path, body) = (
-            format!("/v1/admin/profiles/registered/event-types/{name}"),
+            format!("/v1/admin/profiles/{profile}/event-types/{name}"),
             json!({ "schema": schema, "validate": validate }),
         );
         Connection::open(self.address).await?.send(Method::PUT, &path, body.to_string()).await.map(drop)
+    }
+
+    /// How many deliveries it has made.
+    pub async fn delivered(&self) -> Result<u64> {
+        let metrics = Connection::open(self.address).await?.send(Method::GET, "/metrics", String::new()).await?;
+        let series = |line: &str| line.strip_prefix(r#"carteiro_deliveries_total{status="succeeded"} "#)?.parse().ok();
+        Ok(str::from_utf8(&metrics)?.lines().find_map(series).unwrap_or(0))
     }
 
     /// It finishes its requests first, so any duplicate that it had under way has arrived after this.

@@ -19,8 +19,8 @@ pub struct Storage {
     pub mongodb: Daemon,
     pub mongodb_uri: String,
     pub redis_url: String,
+    pub database: Database,
     redis: Daemon,
-    database: Database,
 }
 
 impl Storage {

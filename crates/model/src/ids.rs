@@ -1,6 +1,6 @@
 //! Typed ids. All but a workspace's are 128 bits that begin with their time of creation, so they sort by age.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use uuid::Uuid;
@@ -207,7 +207,7 @@ impl de::Visitor<'_> for IdBytes {
 /// Chosen by the operator's application, so that it needs no table of ids.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct WorkspaceId(String);
+pub struct WorkspaceId(Arc<str>);
 
 impl WorkspaceId {
     /// The workspace that holds the operator's own endpoints. No typed text parses to it, so no request can name it.
@@ -218,7 +218,7 @@ impl WorkspaceId {
     }
 
     pub fn is_operators(&self) -> bool {
-        self.0 == Self::OPERATOR
+        self.as_str() == Self::OPERATOR
     }
 
     pub fn as_str(&self) -> &str {
@@ -243,7 +243,7 @@ impl TryFrom<String> for WorkspaceId {
         if text != Self::OPERATOR {
             crate::text::check_key(&text)?;
         }
-        Ok(Self(text))
+        Ok(Self(text.into()))
     }
 }
 
@@ -256,7 +256,7 @@ impl fmt::Display for WorkspaceId {
 #[cfg(feature = "bson")]
 impl From<WorkspaceId> for bson::Bson {
     fn from(id: WorkspaceId) -> Self {
-        id.0.into()
+        id.as_str().into()
     }
 }
 

@@ -146,5 +146,6 @@ async fn remove_set_aside(store: &Store, workspace: &WorkspaceId, target: &Erasu
 
 fn same_row(row: &RawDocument) -> Result<Document> {
     let id = row.get("_id").and_then(|id| Bson::try_from(id.unwrap_or(RawBsonRef::Null))).map_err(Error::fault)?;
-    Ok(doc! { "_id": { "$eq": id } })
+    // On a sharded cluster, another workspace's row can have the same id.
+    Ok(doc! { "_id": { "$eq": id }, "workspaceId": row.get_str("workspaceId").map_err(Error::fault)? })
 }

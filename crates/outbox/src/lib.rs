@@ -49,7 +49,7 @@ pub fn outbox_order() -> bson::Document {
 
 pub fn tables() -> Vec<Table> {
     let own = [
-        Table::new(OUTBOX).of_workspaces().index(outbox_order()),
+        Table::new(OUTBOX).of_workspaces().index(outbox_order()).sharded_by_workspace(),
         Table::new(SET_ASIDE).of_workspaces(),
         receipts::table(),
     ];

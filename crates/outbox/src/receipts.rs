@@ -24,7 +24,7 @@ pub(crate) fn waiting_in(workspace: &WorkspaceId) -> bson::Document {
 
 /// Only a receipt that has been batched or erased has an `expiresAt`.
 pub(crate) fn table() -> Table {
-    Table::new(RECEIPTS).of_workspaces().partial(receipt_order(), is_waiting()).expiring()
+    Table::new(RECEIPTS).of_workspaces().partial(receipt_order(), is_waiting()).expiring().sharded_by_workspace()
 }
 
 pub struct Receipt {

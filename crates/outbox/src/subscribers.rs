@@ -82,6 +82,17 @@ impl Subscriber {
         }
     }
 
+    fn size(&self) -> usize {
+        /// A filter takes several times the size of its text once it has been compiled.
+        const PER_BYTE_OF_FILTER: usize = 8;
+        let size = |events: &[String], channels: &[String], filter: &Option<StoredFilter>| {
+            let names: usize = events.iter().chain(channels).map(|name| size_of::<String>() + name.len()).sum();
+            size_of::<Self>() + names + filter.as_ref().map_or(0, |filter| filter.as_str().len() * PER_BYTE_OF_FILTER)
+        };
+        let former: usize = self.former_rules.iter().map(|it| size(&it.events, &it.channels, &it.filter)).sum();
+        former + size(&self.events, &self.channels, &self.filter)
+    }
+
     #[deprecated = "use `Subscribers::recipients`"]
     pub fn was_on_at(&self, stamp: Stamp) -> bool {
         self.enabled && self.enabled_at < stamp
@@ -132,6 +143,17 @@ impl Subscribers {
             by_workspace.entry(subscriber.workspace_id.clone()).or_default().push(subscriber);
         }
         Ok(Self(by_workspace))
+    }
+
+    /// Moves one workspace's endpoints out, so that they can be kept without the others.
+    pub fn split_off(&mut self, workspace: &WorkspaceId) -> Self {
+        let exact = |(workspace, subscribers): (_, Vec<_>)| (workspace, subscribers.into_boxed_slice().into_vec());
+        Self(self.0.remove_entry(workspace).map(exact).into_iter().collect())
+    }
+
+    /// Roughly how much memory they take.
+    pub fn size(&self) -> usize {
+        self.0.values().flatten().map(Subscriber::size).sum()
     }
 
     pub fn in_workspace(&self, workspace: &WorkspaceId) -> &[Subscriber] {

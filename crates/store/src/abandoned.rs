@@ -5,15 +5,12 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use bson::{Document, doc, oid::ObjectId};
-use mongodb::{
-    Client,
-    options::{DriverInfo, ReadConcern},
-};
+use bson::{Document, doc};
+use mongodb::{Client, options::ReadConcern};
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use crate::{Result, all};
+use crate::{ProcessMark, Result, all};
 
 /// A server's transactions wait for nothing but MongoDB, so a live one never pauses for this long. If one does, it
 /// fails as in a conflict, and is run again.
@@ -28,34 +25,22 @@ struct Paused {
 }
 
 pub(crate) struct AbandonedTransactions {
-    /// The same in every server process of one database. No other program's transactions are touched.
-    mark: String,
-    process: String,
+    /// No other program's transactions are touched.
+    process: ProcessMark,
     first_seen: HashMap<String, Instant>,
 }
 
 impl AbandonedTransactions {
-    pub fn new(database: &str) -> Self {
-        Self { mark: format!("carteiro/{database}"), process: ObjectId::new().to_hex(), first_seen: HashMap::new() }
-    }
-
-    /// What this process's connections must tell MongoDB. It shows that beside each of their transactions.
-    pub fn driver_info(&self) -> DriverInfo {
-        DriverInfo::builder().name(&self.mark).version(self.process.clone()).build()
+    pub fn new(process: ProcessMark) -> Self {
+        Self { process, first_seen: HashMap::new() }
     }
 
     /// Aborts those that have not moved since an earlier call, if that was long enough ago.
     pub async fn abort(&mut self, client: &Client) -> Result<()> {
-        // The driver joins its own name and version to ours with a `|`.
-        let ours = |field| doc! { "$last": { "$split": [format!("$clientMetadata.driver.{field}"), "|"] } };
-        let (is_marked, is_another_process) = (
-            doc! { "$eq": [ours("name"), { "$literal": &self.mark }] },
-            doc! { "$ne": [ours("version"), &self.process] },
-        );
         let pipeline = [
             // A user needs no privilege to list or to kill their own sessions.
             doc! { "$currentOp": { "allUsers": false, "idleSessions": true } },
-            doc! { "$match": { "type": "idleSession", "$expr": { "$and": [is_marked, is_another_process] } } },
+            doc! { "$match": { "type": "idleSession", "$expr": self.process.is_another() } },
             doc! { "$project": {
                 "lsid": { "id": "$lsid.id" },
                 "progress": { "number": "$transaction.parameters.txnNumber", "busy": "$transaction.timeActiveMicros" },

@@ -46,6 +46,11 @@ impl<Request: Send + 'static, Answer: Send + 'static> Batcher<Request, Answer> {
         }
     }
 
+    /// For a request that is made only for its effect.
+    pub(crate) fn ask_without_waiting(&self, request: Request) {
+        let _ = self.0.send((request, oneshot::channel().0));
+    }
+
     pub async fn ask(&self, request: Request) -> Result<Answer> {
         let (sender, answer) = oneshot::channel();
         // A failed send drops `sender`, which the next line reports.

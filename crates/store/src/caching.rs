@@ -1,12 +1,16 @@
 //! How a change to a workspace, an endpoint or an event type reaches every process before it is acknowledged.
 //!
-//! Publishers and workers cache what they have read of them for [`CACHE_LIFETIME`]. Whoever changes one waits longer
-//! than that before answering. So an event that is published after a `PATCH` has answered is routed by the new rules,
-//! and no request starts after a pause has answered.
+//! Publishers and workers cache what they have read of them, and trust it for [`CACHE_LIFETIME`] after they last checked
+//! its [version](crate::Versions). Whoever changes one raises the version, and waits longer than that before answering.
+//! So an event that is published after a `PATCH` has answered is routed by the new rules, and no request starts after a
+//! pause has answered.
 
 use std::time::Duration;
 
+use carteiro_model::WorkspaceId;
 use tokio::time::sleep;
+
+use crate::{Result, Store};
 
 pub const CACHE_LIFETIME: Duration = Duration::from_millis(50);
 /// The operator's keys are cached for longer, since every request that publishes has one, and they seldom change.
@@ -45,5 +49,15 @@ impl<T> Unpropagated<T> {
         };
         sleep(wait).await;
         self.result
+    }
+}
+
+impl Store {
+    /// For after a change to `workspace` or to one of its endpoints that was not made in a transaction. It returns once
+    /// every process goes by the change.
+    pub async fn propagate(&self, workspace: &WorkspaceId) -> Result<()> {
+        self.raise_version(workspace).await?;
+        Unpropagated::new((), Outdated::Settings).propagated().await;
+        Ok(())
     }
 }

@@ -10,13 +10,13 @@ use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Outdated, Result, Sealed, Store, Table, Transaction, Vault, binary};
+use crate::{Error, Outdated, Result, Retry, Sealed, Store, Table, Transaction, Vault, Write, binary};
 
 const COLLECTION: &str = "idempotency";
 const REMEMBERED_FOR: Duration = Duration::from_hours(24);
 
 pub(crate) fn table() -> Table {
-    Table::new(COLLECTION).of_workspaces().expiring()
+    Table::new(COLLECTION).of_workspaces().expiring().sharded_by_id()
 }
 
 #[derive(Clone, Debug)]
@@ -135,6 +135,11 @@ pub struct Answers {
 }
 
 impl Answers {
+    /// Takes every claim for new, which saves a read. If one is not, its [insertion](Answers::into_insertions) fails.
+    pub fn none_stored(store: &Store) -> Self {
+        Self { stored: HashMap::new(), added: HashMap::new(), expired: Vec::new(), now: store.clock().now() }
+    }
+
     pub async fn read(transaction: &mut Transaction, claims: &[&Claim]) -> Result<Self> {
         let ids: Vec<_> = claims.iter().map(|claim| binary(claim.id)).collect();
         let records = transaction.store.collection::<Record>(COLLECTION);
@@ -170,14 +175,17 @@ impl Answers {
     }
 
     pub async fn write(self, transaction: &mut Transaction) -> Result<()> {
+        let (store, insertions) = (transaction.store.clone(), self.into_insertions(transaction).await?);
+        store.write_in_steps([insertions], transaction.session(), Retry::Transaction).await
+    }
+
+    /// For a caller that stores them in one round trip with the transaction's other writes.
+    pub async fn into_insertions(self, transaction: &mut Transaction) -> Result<Vec<Write>> {
         let records = transaction.store.collection::<Record>(COLLECTION);
         if !self.expired.is_empty() {
             records.delete_many(doc! { "_id": { "$in": self.expired } }).session(transaction.session()).await?;
         }
-        if !self.added.is_empty() {
-            records.insert_many(self.added.values()).session(transaction.session()).await?;
-        }
-        Ok(())
+        self.added.values().map(|record| Write::insert(COLLECTION, record)).collect()
     }
 }
 

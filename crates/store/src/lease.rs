@@ -1,5 +1,4 @@
 //! A lease is two fields of the leased document: `holder` and `leaseUntil`. It starts and expires by MongoDB's clock.
-//! A document that has a `leaseExtensionMs` is leased for that much longer.
 
 use std::time::Duration;
 
@@ -22,6 +21,6 @@ pub(crate) fn is_held() -> Document {
 
 /// The stage of an update pipeline that gives the lease to `worker`.
 pub fn grant(worker: WorkerId, length: Duration) -> Document {
-    let until = doc! { "$add": ["$$NOW", length.as_millis() as i64, { "$ifNull": ["$leaseExtensionMs", 0] }] };
+    let until = doc! { "$add": ["$$NOW", length.as_millis() as i64] };
     doc! { "$set": { "holder": worker, "leaseUntil": until } }
 }

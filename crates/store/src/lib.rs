@@ -16,6 +16,8 @@ pub mod idempotency;
 mod keyed_semaphore;
 pub mod lease;
 mod migrations;
+mod partition;
+mod processes;
 mod readiness;
 mod records;
 mod redis_support;
@@ -23,11 +25,14 @@ mod request;
 mod retirement;
 mod retry_log;
 mod schema;
+mod sharding;
 mod supervisor;
 pub mod token;
 mod transaction;
 mod vault;
+mod versions;
 pub mod wakeups;
+mod writes;
 
 use std::{
     sync::{Arc, Weak},
@@ -46,6 +51,8 @@ pub use error::{Error, OpenError, Result};
 pub use keyed_semaphore::{KeyedPermit, KeyedSemaphore};
 pub use migrations::{FORMAT_VERSION, Migration};
 use mongodb::{Client, Collection, Database, options::ClientOptions};
+pub use partition::Partition;
+pub use processes::ProcessMark;
 pub use records::{
     Stamp, all, binary, insert_new, insertion, limit_stage, newest_first, replacement, to_bson, unparsed,
 };
@@ -53,11 +60,15 @@ pub use request::RequestScope;
 use request::Requester;
 pub use retirement::Purge;
 pub use retry_log::{RetryLog, repeat};
-pub use schema::{Table, ignoring_case};
+pub use schema::{Table, drop_index, ignoring_case};
+pub use sharding::Sharded;
 pub use supervisor::{Supervisor, TaskDied};
 pub use transaction::{Transaction, begin, commit};
 pub use vault::{EncryptionKey, Sealed, Vault};
+use versions::VersionReader;
+pub use versions::{Version, Versions};
 use wakeups::Wakeups;
+pub use writes::{Retry, Write};
 
 #[deprecated = "renamed to `RetryLog`"]
 pub type Trouble = RetryLog;
@@ -83,6 +94,9 @@ pub struct Store {
 
 struct Shared {
     pools: Pools,
+    is_behind_mongos: bool,
+    process: Option<ProcessMark>,
+    versions: VersionReader,
     redis: Option<redis::Client>,
     wakeups: Wakeups,
     vault: Vault,
@@ -99,7 +113,7 @@ impl Store {
     /// Connects, and then does [`Store::prepare`].
     pub async fn open(settings: StoreSettings, clock: Clock, tables: Vec<Table>) -> Result<Self, OpenError> {
         let options = connections::mongodb_options(&settings.mongodb_uri).await?;
-        Self::connect(options, settings, None, clock, tables).await
+        Self::connect((options, None), settings, None, clock, tables).await
     }
 
     /// As [`Store::open`] with no tables, for one of the processes of a Carteiro server. Each of those aborts the
@@ -110,16 +124,16 @@ impl Store {
         clock: Clock,
     ) -> Result<Self, OpenError> {
         let mut options = connections::mongodb_options(&settings.mongodb_uri).await?;
-        let abandoned = AbandonedTransactions::new(connections::database_name(&options));
-        options.driver_info = Some(abandoned.driver_info());
-        let store = Self::connect(options, settings, extra_roots, clock, Vec::new()).await?;
-        let aborting = keep_aborting(abandoned, Arc::downgrade(&store.shared));
+        let process = ProcessMark::new(&options);
+        options.driver_info = Some(process.driver_info());
+        let store = Self::connect((options, Some(process.clone())), settings, extra_roots, clock, Vec::new()).await?;
+        let aborting = keep_aborting(AbandonedTransactions::new(process), Arc::downgrade(&store.shared));
         store.supervisor().spawn("aborting abandoned transactions", aborting);
         Ok(store)
     }
 
     async fn connect(
-        options: ClientOptions,
+        (options, process): (ClientOptions, Option<ProcessMark>),
         settings: StoreSettings,
         extra_roots: Option<&[u8]>,
         clock: Clock,
@@ -132,6 +146,9 @@ impl Store {
         let redis = settings.redis_url.map(|url| connections::redis_client(&url, extra_roots));
         let redis = redis.transpose().map_err(OpenError::RedisUrl)?;
         let shared = Shared {
+            is_behind_mongos: schema::check_server(pools.database(Pool::General)).await?.is_mongos,
+            process,
+            versions: VersionReader::new(pools.database(Pool::Sending), clock.clone(), &supervisor),
             wakeups: Wakeups::new(redis.clone(), redis_key(pools.database(Pool::General), "wake"), &supervisor),
             vault: Vault::new(settings.encryption_key, settings.previous_encryption_key),
             readiness: readiness::checker(pools.database(Pool::Publishing), &supervisor),

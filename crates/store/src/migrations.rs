@@ -21,8 +21,10 @@ use crate::{Error, OpenError, Result, Store, lease};
 /// Raised, with a migration, whenever an older release could misread what this one writes.
 pub const FORMAT_VERSION: i32 = 2;
 
-/// A worker tries to take the lease on fan-out once a second. If nobody has for this long, none is running, except
-/// those whose global gate is closed, which send nothing.
+pub(crate) const META: &str = "meta";
+
+/// A worker of format 1 tries to take the lease on fan-out once a second. If nobody has for this long, none is running,
+/// except those whose global gate is closed, which send nothing.
 const QUIET_PERIOD: Duration = Duration::from_secs(3);
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 const REMIND_EVERY: Duration = Duration::from_secs(10);
@@ -51,7 +53,7 @@ pub(crate) struct Format {
 }
 
 fn meta(store: &Store) -> Collection<Format> {
-    store.collection("meta")
+    store.collection(META)
 }
 
 async fn update_format(store: &Store, update: Document) -> Result<()> {
@@ -110,6 +112,7 @@ pub(crate) async fn raise_version(store: &Store, leased: &[&str]) -> Result<(), 
             tracing::info!(from = format.version, to = FORMAT_VERSION, "upgrading the database's format");
             quiet_since = Instant::now();
         } else if format.older_workers_may_run && quiet_since.elapsed() >= QUIET_PERIOD {
+            store.expect_older_processes().await.map_err(OpenError::Unreachable)?;
             let done = doc! { "$unset": { "olderWorkersMayRun": "" } };
             return update_format(store, done).await.map_err(OpenError::Unreachable);
         }

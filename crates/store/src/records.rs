@@ -1,6 +1,6 @@
 //! Moving typed rows in and out of the driver.
 
-use std::{fmt::Display, str::FromStr};
+use std::{collections::BTreeMap, fmt::Display, str::FromStr};
 
 use bson::{Binary, Bson, Document, RawDocumentBuf, doc, rawdoc, spec::BinarySubtype};
 use carteiro_model::{Page, PageRequest};
@@ -66,20 +66,57 @@ pub async fn unparsed(query: Find<'_, RawDocumentBuf>, session: &mut ClientSessi
 }
 
 impl Store {
-    /// The write that deletes `rows`. One whose `_id` no filter of the driver can hold, such as text that is not UTF-8,
+    /// The writes that delete `rows`. One whose `_id` no filter of the driver can hold, such as text that is not UTF-8,
     /// is deleted here and now instead.
+    pub async fn removals(
+        &self,
+        collection: &str,
+        rows: &[RawDocumentBuf],
+        session: &mut ClientSession,
+    ) -> Result<Vec<WriteModel>> {
+        // Behind a `mongos`, each workspace has its own. A deletion that is sent to several shards can miss a row which is
+        // moving between them, and ids that an application has chosen need not differ from shard to shard.
+        let mut by_workspace: BTreeMap<_, Vec<Bson>> = BTreeMap::new();
+        for (workspace, id) in self.ids_to_remove(collection, rows, session).await? {
+            by_workspace.entry(workspace.filter(|_| self.is_behind_mongos())).or_default().push(id);
+        }
+        Ok(by_workspace.into_iter().map(|(workspace, ids)| self.deletion(collection, workspace, ids)).collect())
+    }
+
+    #[deprecated = "use `Store::removals`, which is also right on a sharded cluster"]
     pub async fn removal(
         &self,
         collection: &str,
         rows: &[RawDocumentBuf],
         session: &mut ClientSession,
     ) -> Result<WriteModel> {
+        let ids = self.ids_to_remove(collection, rows, session).await?;
+        Ok(self.deletion(collection, None, ids.into_iter().map(|(_, id)| id).collect()))
+    }
+
+    fn deletion(&self, collection: &str, workspace: Option<&str>, ids: Vec<Bson>) -> WriteModel {
+        let mut filter = doc! { "_id": { "$in": ids } };
+        filter.extend(workspace.map(|workspace| ("workspaceId".to_owned(), workspace.into())));
+        DeleteManyModel::builder()
+            .namespace(self.collection::<Bson>(collection).namespace())
+            .filter(filter)
+            .build()
+            .into()
+    }
+
+    /// Each with its row's workspace, if it names one.
+    async fn ids_to_remove<'a>(
+        &self,
+        collection: &str,
+        rows: &'a [RawDocumentBuf],
+        session: &mut ClientSession,
+    ) -> Result<Vec<(Option<&'a str>, Bson)>> {
         let mut ids = Vec::new();
         for row in rows {
             // MongoDB stores `_id` first.
             let Some(first) = row.iter_elements().next().transpose().map_err(Error::fault)? else { continue };
             if let Ok(id) = first.value().and_then(Bson::try_from) {
-                ids.push(id);
+                ids.push((row.get_str("workspaceId").ok(), id));
                 continue;
             }
             let member = &row.as_bytes()[4..][..b"\x02_id\0".len() + first.size()];
@@ -88,8 +125,7 @@ impl Store {
             let delete = rawdoc! { "delete": collection, "deletes": [{ "q": filter, "limit": 1 }] };
             self.database().run_raw_command(delete).session(&mut *session).await?;
         }
-        let namespace = self.collection::<Bson>(collection).namespace();
-        Ok(DeleteManyModel::builder().namespace(namespace).filter(doc! { "_id": { "$in": ids } }).build().into())
+        Ok(ids)
     }
 }
 

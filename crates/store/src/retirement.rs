@@ -106,10 +106,11 @@ impl Purge {
 
     async fn remove_page(&self, collection: &str, filter: Document) -> Result<bool> {
         let (rows, mut session) = (self.store.collection(collection), self.store.client().start_session().await?);
-        let page = unparsed(rows.find(filter).projection(doc! { "_id": 1 }).limit(PAGE), &mut session).await?;
+        let page = unparsed(rows.find(filter).projection(doc! { "workspaceId": 1 }).limit(PAGE), &mut session).await?;
         let page = self.unless_finished(page).await?;
         if !page.is_empty() {
-            self.store.client().bulk_write([self.store.removal(collection, &page, &mut session).await?]).await?;
+            let deletions = self.store.removals(collection, &page, &mut session).await?;
+            self.store.client().bulk_write(deletions).await?;
         }
         Ok(!page.is_empty())
     }

@@ -5,17 +5,20 @@ use std::time::Duration;
 use bson::{Document, doc};
 use futures_util::future::join_all;
 use mongodb::{
-    Database, IndexModel,
+    Collection, Database, IndexModel,
     options::{Collation, CollationStrength, IndexOptions},
 };
 
 use crate::{
     Error, Migration, OpenError, Store, idempotency,
     migrations::{self, Format},
-    retirement, transaction,
+    retirement,
+    sharding::BY_WORKSPACE,
+    transaction,
 };
 
 const MONGODB_8_WIRE_VERSION: i32 = 25;
+const INDEX_NOT_FOUND: i32 = 27;
 const NAMESPACE_EXISTS: i32 = 48;
 
 /// A collection and its indexes.
@@ -24,12 +27,15 @@ pub struct Table {
     indexes: Vec<IndexModel>,
     pub(crate) is_of_workspaces: bool,
     is_leased: bool,
+    /// The field whose hash chooses a row's shard.
+    pub(crate) shard_key: Option<&'static str>,
     migrations: Vec<Migration>,
 }
 
 impl Table {
     pub fn new(name: &'static str) -> Self {
-        Self { name, indexes: Vec::new(), is_of_workspaces: false, is_leased: false, migrations: Vec::new() }
+        let (indexes, migrations) = Default::default();
+        Self { name, indexes, is_of_workspaces: false, is_leased: false, shard_key: None, migrations }
     }
 
     /// Its rows have a `workspaceId`, and go when that workspace is purged. It gets an index for that if it has none.
@@ -40,6 +46,17 @@ impl Table {
     /// Workers take [leases](crate::lease) on its rows, which tells an upgrade whether any worker is running.
     pub fn leased(self) -> Self {
         Self { is_leased: true, ..self }
+    }
+
+    /// [`Store::shard`] spreads its rows by their `workspaceId`. Any unique index must begin with that field, an upsert
+    /// must name it, and a query that events pass through must be [narrowed](Store::narrowed) to it.
+    pub fn sharded_by_workspace(self) -> Self {
+        Self { shard_key: Some(BY_WORKSPACE), ..self }
+    }
+
+    /// For rows whose ids must be unique among all workspaces, since MongoDB checks that only within a shard.
+    pub(crate) fn sharded_by_id(self) -> Self {
+        Self { shard_key: Some("_id"), ..self }
     }
 
     pub fn migration(mut self, migration: Migration) -> Self {
@@ -100,6 +117,14 @@ impl Table {
     }
 }
 
+/// It succeeds if there is no such index.
+pub async fn drop_index<Row: Send + Sync>(rows: &Collection<Row>, name: &str) -> crate::Result<()> {
+    match rows.drop_index(name).await.map_err(Error::from) {
+        Err(error) if error.code() == Some(INDEX_NOT_FOUND) => Ok(()),
+        outcome => outcome,
+    }
+}
+
 /// Compares texts without regard to letter case or accents.
 pub fn ignoring_case() -> Collation {
     Collation::builder().locale("en").strength(CollationStrength::Primary).build()
@@ -111,7 +136,6 @@ pub(crate) fn own_tables() -> [Table; 3] {
 
 pub(crate) async fn prepare(store: &Store, mut tables: Vec<Table>) -> Result<(), OpenError> {
     let database = store.database();
-    check_server(database).await?;
     tables.extend(own_tables());
     let migrations = tables.iter().flat_map(|table| table.migrations.clone()).collect();
     let pending = Format::read(store).await?.pending(migrations);
@@ -125,13 +149,18 @@ pub(crate) async fn prepare(store: &Store, mut tables: Vec<Table>) -> Result<(),
     migrations::run(store, pending).await
 }
 
-async fn check_server(database: &Database) -> Result<(), OpenError> {
+pub(crate) struct Server {
+    pub is_mongos: bool,
+}
+
+pub(crate) async fn check_server(database: &Database) -> Result<Server, OpenError> {
     let hello = database.run_command(doc! { "hello": 1 }).await?;
-    if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
+    let is_mongos = hello.get_str("msg").ok() == Some("isdbgrid");
+    if !hello.contains_key("setName") && !is_mongos {
         return Err(OpenError::Standalone);
     }
     if hello.get_i32("maxWireVersion").unwrap_or(0) < MONGODB_8_WIRE_VERSION {
         return Err(OpenError::OldServer);
     }
-    Ok(())
+    Ok(Server { is_mongos })
 }

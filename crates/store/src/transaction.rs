@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::WorkspaceId;
@@ -34,7 +34,8 @@ struct State {
     session: ClientSession,
     wakes: Vec<Wake>,
     created_workspaces: Vec<WorkspaceId>,
-    outdated: Option<Outdated>,
+    outdated: HashMap<WorkspaceId, Outdated>,
+    has_stamp: bool,
 }
 
 impl Store {
@@ -80,7 +81,8 @@ impl Store {
     pub async fn transaction(&self) -> Result<Transaction> {
         let mut session = self.client().start_session().await?;
         begin(&mut session).await?;
-        let state = State { session, wakes: Vec::new(), created_workspaces: Vec::new(), outdated: None };
+        let (wakes, created_workspaces, outdated) = Default::default();
+        let state = State { session, wakes, created_workspaces, outdated, has_stamp: false };
         let state = Arc::new(Mutex::new(state)).lock_owned().await;
         Ok(Transaction { state, store: self.clone() })
     }
@@ -122,20 +124,38 @@ impl Transaction {
 
     /// Notes that the transaction creates `workspace`. No process can have cached it, so changing it needs no wait.
     pub fn creates(&mut self, workspace: &WorkspaceId) {
-        self.state.created_workspaces.push(workspace.clone());
+        // Shards commit one after another, so there a process can see the workspace before it can see its endpoints.
+        if !self.store.is_behind_mongos() {
+            self.state.created_workspaces.push(workspace.clone());
+        }
     }
 
     /// Notes a change to something that other processes cache. The commit then returns only once they have seen it.
     pub fn outdates(&mut self, workspace: &WorkspaceId, outdated: Outdated) {
         if !self.state.created_workspaces.contains(workspace) {
-            self.state.outdated = self.state.outdated.max(Some(outdated));
+            let known = self.state.outdated.entry(workspace.clone()).or_insert(outdated);
+            *known = outdated.max(*known);
         }
+    }
+
+    /// Call this before a write whose stamp the stamps of events are compared with. See [`Store::align_shard_clocks`].
+    pub async fn will_stamp(&mut self) -> Result<()> {
+        if !std::mem::replace(&mut self.state.has_stamp, true) {
+            self.store.align_shard_clocks().await?;
+        }
+        Ok(())
     }
 
     pub async fn commit(mut self) -> Result<()> {
         commit(self.session()).await?;
+        if self.state.has_stamp {
+            self.store.align_shard_clocks().await?;
+        }
+        for workspace in self.state.outdated.keys() {
+            self.store.raise_version(workspace).await?;
+        }
         self.state.wakes.drain(..).for_each(|wake| self.store.wakeups().announce(wake));
-        if let Some(outdated) = self.state.outdated {
+        if let Some(outdated) = self.state.outdated.values().copied().max() {
             Unpropagated::new((), outdated).propagated().await;
         }
         Ok(())

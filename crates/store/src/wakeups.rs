@@ -4,7 +4,7 @@
 //! full or Redis is down, and are read without acknowledgements.
 //!
 //! One consumer group shares the stream `<database>:wake` out among the workers. Each worker also reads an inbox of
-//! its own. A worker that is woken for an endpoint which another has leased passes the wake-up to that one's inbox.
+//! its own. A worker that is told of work in another's partition passes the wake-up to that one's inbox.
 
 use std::{sync::Arc, time::Duration};
 
@@ -54,9 +54,9 @@ impl Wake {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
-    /// This process made the work, and no other worker has been offered it.
+    /// This process made the work or took it from the shared stream, so it may be any worker's.
     Here,
-    /// The consumer group, or another worker, chose this worker for it.
+    /// Another worker took this one for the holder of its partition.
     Assigned,
 }
 
@@ -110,7 +110,7 @@ impl Wakeups {
     pub fn share(&self, wake: Wake) {
         match self.outgoing.try_reserve() {
             Ok(room) => room.send(Outgoing::Wake(None, wake)),
-            Err(_) => _ = self.local.offer(wake, Origin::Assigned),
+            Err(_) => _ = self.local.offer(wake, Origin::Here),
         }
     }
 
@@ -195,7 +195,7 @@ impl Streams {
                 next_try = Instant::now() + RECONNECT_AFTER;
             }
             for (_, wake) in batch.into_iter().filter(|(worker, _)| worker.is_none()) {
-                local.offer(wake, Origin::Assigned);
+                local.offer(wake, Origin::Here);
             }
         }
     }
@@ -236,9 +236,11 @@ impl Streams {
         loop {
             let (reply,): (Option<StreamReadReply>,) = read.query_async(&mut connection).await?;
             retry_log.note(RedisResult::Ok(()));
-            let entries = reply.into_iter().flat_map(|reply| reply.keys).flat_map(|stream| stream.ids);
-            for wake in entries.filter_map(|entry| serde_json::from_str(&entry.get::<String>(FIELD)?).ok()) {
-                local.offer(wake, Origin::Assigned);
+            for stream in reply.into_iter().flat_map(|reply| reply.keys) {
+                let origin = if stream.key == inbox { Origin::Assigned } else { Origin::Here };
+                for wake in stream.ids.iter().filter_map(|it| serde_json::from_str(&it.get::<String>(FIELD)?).ok()) {
+                    local.offer(wake, origin);
+                }
             }
         }
     }

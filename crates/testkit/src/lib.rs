@@ -17,6 +17,7 @@ mod receiver;
 mod silent_host;
 mod storage;
 mod tinyproxy;
+mod workers;
 
 use std::time::Duration;
 

@@ -45,7 +45,12 @@ impl MongodbProxy {
 
     /// Holds back the next `command`, such as `find`, on `collection`. The future resolves once it has come.
     pub fn hold_next(&self, command: &str, collection: &str) -> impl Future<Output = HeldCommand> + use<> {
-        let document = bson::doc! { command: collection }.to_vec().unwrap();
+        self.hold_next_with(bson::doc! { command: collection })
+    }
+
+    /// The same for the next command that has the one member of `document`.
+    pub fn hold_next_with(&self, document: bson::Document) -> impl Future<Output = HeldCommand> + use<> {
+        let document = document.to_vec().unwrap();
         let (caught, held) = oneshot::channel();
         *self.trap.lock() = Some(Trap { command: document[4..document.len() - 1].into(), caught });
         async { tokio::time::timeout(crate::PATIENCE, held).await.expect("the command never came").unwrap() }

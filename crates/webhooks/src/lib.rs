@@ -18,6 +18,7 @@ mod endpoints;
 mod erasure;
 mod events;
 mod fanout;
+mod leases;
 mod log;
 mod maintenance;
 mod metrics;
@@ -35,6 +36,7 @@ mod sequence;
 mod templates;
 mod timing;
 mod worker;
+mod workspace_cache;
 
 use std::sync::Arc;
 
@@ -42,9 +44,9 @@ use carteiro_net::AddressGuard;
 use carteiro_outbox::EventTypes;
 use carteiro_store::{Outdated, Pool, Store, Table, Unpropagated};
 pub use destination::signing;
-pub use dispatch::live_workers::LiveWorker;
 pub use endpoints::{Reencrypted, named_after_host};
 pub use erasure::Erase;
+pub use leases::workers::LiveWorker;
 pub use log::{Attempted, DeliveryCounts, EventRef};
 pub use maintenance::{PurgeProgress, purge_endpoints};
 pub use metrics::{Metrics, WaitReason, register_backlog};
@@ -69,13 +71,13 @@ pub async fn take_hold() {
 pub fn tables() -> Vec<Table> {
     vec![
         deliveries::table(),
-        dispatch::live_workers::table(),
         dispatch::uptime::table(),
         dispatch::workspace_rate::table(),
         endpoints::table(),
         erasure::table(),
         events::table(),
-        fanout::table(),
+        leases::workers::table(),
+        dispatch::uptime::older_leaders(),
         log::health::table(),
         notices::table(),
         operator_events::table(),
@@ -85,6 +87,12 @@ pub fn tables() -> Vec<Table> {
         sequence::table(),
         templates::table(),
     ]
+}
+
+/// Gives the rows of format 1 their shard keys. It must have ended before [`Store::shard`] is first called.
+pub async fn prepare_for_sharding(store: &Store) -> carteiro_store::Result<()> {
+    queue::upgrade::catch_up(store).await?;
+    queue::upgrade::name_workspaces_in_log(store).await
 }
 
 /// The operations behind REST and Settings. Each checks the caller's role, scope and gates for itself.

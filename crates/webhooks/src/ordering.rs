@@ -19,7 +19,9 @@ impl Webhooks {
         caller.may_read_webhooks()?;
         self.owned_endpoint(caller, endpoint).await?;
         let (events, mut found) = (events::rows(&self.store), Vec::new());
-        for (head, waiting) in reminders::blocking(&self.store, &caller.request, endpoint).await? {
+        for (head, waiting) in
+            reminders::blocking(&self.store, &caller.request, (endpoint, &caller.workspace.id)).await?
+        {
             let event = events.find_one(doc! { "_id": head.event_id }).projection(doc! { "body": 0 }).await?;
             let delivery = LogEntry::from(head).view(&caller.workspace.profile);
             found.push(BlockingDelivery { delivery, subject: event.and_then(|event| event.subject), waiting });
@@ -40,8 +42,7 @@ impl Webhooks {
             return Err(Reason::NotPending.into());
         }
         // A repeat takes these steps too, since the first request may have been cut short between them.
-        queue::cancel(store, Vec::from_iter(lookup::find(store, key).await?), Ending::SKIPPED, workspace.retention)
-            .await?;
+        queue::cancel(store, Vec::from_iter(lookup::find(store, key).await?), Ending::SKIPPED, workspace).await?;
         Workspace::note_cancellations(store, &workspace.id).await?;
         let after =
             Some(self.log_entry(key).await?.view(&workspace.profile)).filter(is_skipped).ok_or(Reason::NotPending)?;

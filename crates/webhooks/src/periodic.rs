@@ -66,10 +66,19 @@ impl Periodic {
 
     /// Asks for a pass that begins after this call, and waits until it has ended.
     pub async fn run_now(&self) {
+        let _ = self.request().await;
+    }
+
+    /// The same, without waiting.
+    pub fn run_soon(&self) {
+        drop(self.request());
+    }
+
+    fn request(&self) -> oneshot::Receiver<()> {
         let (request, ended) = oneshot::channel();
         self.requests.lock().push(request);
         self.wake();
-        let _ = ended.await;
+        ended
     }
 
     pub fn wake(&self) {

@@ -22,7 +22,7 @@ pub(crate) const COUNTERS: &str = "counters";
 const NEWEST_EVENTS: i64 = 2_000;
 
 pub(crate) fn table() -> Table {
-    Table::new(COUNTERS).of_workspaces()
+    Table::new(COUNTERS).of_workspaces().sharded_by_workspace()
 }
 
 #[derive(Deserialize)]
@@ -50,6 +50,17 @@ fn id_of(scope: Scope<'_>) -> String {
     scope.map_or("sequence".into(), |workspace| format!("sequence/{workspace}"))
 }
 
+/// The shared counter has no workspace, which makes its shard key null.
+fn filter_of(scope: Scope<'_>) -> Document {
+    doc! { "_id": id_of(scope), "workspaceId": scope }
+}
+
+/// For numbers that a transaction will use. On a replica set its commit waits until a majority has this write too, but
+/// on a sharded cluster the counter may be on another shard.
+fn durability_before_commit(store: &Store) -> WriteConcern {
+    if store.is_behind_mongos() { WriteConcern::majority() } else { WriteConcern::nodes(1) }
+}
+
 /// Takes one number, if the workspace's profile has them, and returns once a majority knows that it is taken.
 pub(crate) async fn take_one(store: &Store, workspace: &Workspace) -> Result<Option<i64>> {
     match workspace.profile.is_sequenced() {
@@ -74,7 +85,7 @@ impl<'a> Numbers<'a> {
         for (scope, count) in counts {
             let first = match together.get(&scope.cloned()) {
                 Some(first) => *first,
-                None => take(store, scope, count, WriteConcern::nodes(1)).await?,
+                None => take(store, scope, count, durability_before_commit(store)).await?,
             };
             numbers.insert(scope, first..);
         }
@@ -88,7 +99,7 @@ impl<'a> Numbers<'a> {
 
 /// Takes `count` numbers that nobody else will get, and returns the first.
 async fn take(store: &Store, scope: Scope<'_>, count: i64, durability: WriteConcern) -> Result<i64> {
-    let (counters, id) = (counters(store), doc! { "_id": id_of(scope) });
+    let (counters, id) = (counters(store), filter_of(scope));
     let raise = |update: Vec<Document>| {
         let raise = counters.find_one_and_update(id.clone(), update);
         raise.return_document(ReturnDocument::After).write_concern(durability.clone())
@@ -115,19 +126,20 @@ async fn highest_stored(store: &Store, scope: Scope<'_>) -> Result<i64> {
     Ok(all(newest).await?.into_iter().filter_map(|row| row.sequence).max().unwrap_or(0))
 }
 
-/// As [`take`], for any number of counters in two round trips. It leaves out those that do not exist yet, and any that
-/// another page has taken from in between.
+/// As [`take`], for any number of counters in two round trips. It leaves out the shared one, those that do not exist
+/// yet, and any that another page has taken from in between.
 async fn take_together(store: &Store, counts: &HashMap<Scope<'_>, i64>) -> Result<HashMap<Option<WorkspaceId>, i64>> {
     let (counters, page) = (counters(store), ObjectId::new());
     let raise = |(scope, count): (&Scope<'_>, &i64)| {
         let set = doc! { "last": { "$add": ["$last", count] }, "pageFirst": { "$add": ["$last", 1] }, "page": page };
-        let update = UpdateOneModel::builder().namespace(counters.namespace()).filter(doc! { "_id": id_of(*scope) });
+        let update = UpdateOneModel::builder().namespace(counters.namespace()).filter(filter_of(*scope));
         update.update(vec![doc! { "$set": set }]).build()
     };
-    let writes: Vec<_> = counts.iter().map(raise).collect();
-    store.client().bulk_write(writes).write_concern(WriteConcern::nodes(1)).await?;
+    let writes: Vec<_> = counts.iter().filter(|(scope, _)| scope.is_some()).map(raise).collect();
+    store.client().bulk_write(writes).ordered(false).write_concern(durability_before_commit(store)).await?;
     let ids: Vec<_> = counts.keys().copied().map(id_of).collect();
-    let raised = counters.find(doc! { "_id": { "$in": ids } }).read_concern(ReadConcern::local());
+    let these = store.narrowed(doc! { "_id": { "$in": ids } }, counts.keys().copied().flatten());
+    let raised = counters.find(these).read_concern(ReadConcern::local());
     let ours = all(raised.batch_size(10_000)).await?.into_iter().filter(|counter| counter.page == Some(page));
     Ok(ours.filter_map(|counter| Some((counter.workspace_id, counter.page_first?))).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use carteiro_model::profile::Profile;
+use carteiro_model::profile::{Profile, Profiles};
 use tokio::time::Instant;
 
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +13,7 @@ pub struct Timing {
     pub lease: Duration,
     /// How often to look for work that no wake-up announced.
     pub sweep: Duration,
-    /// How long an idle endpoint stays leased, so that occasional events do not each pay for a new lease.
+    /// How long an idle endpoint stays in memory, so that occasional events do not each have to read it.
     pub linger: Duration,
     /// The least time between the attempts of an endpoint that keeps failing.
     pub probe: Duration,
@@ -29,7 +29,7 @@ impl Default for Timing {
             request_deadline: Profile::DEFAULT_TIMEOUT,
             lease: Duration::from_secs(20),
             sweep: Duration::from_secs(1),
-            linger: Duration::from_secs(5),
+            linger: Duration::from_secs(30),
             probe: Duration::from_secs(1),
             lanes: 4_096,
             turn: Duration::from_secs(10),
@@ -51,13 +51,17 @@ impl Timing {
     }
 
     pub(crate) fn renewal(&self) -> Duration {
-        self.lease / 5
+        self.lease / 20
     }
 
-    /// The age at which an endpoint's lease is renewed. It is a little over `linger`, so that one event costs no
-    /// renewal, and well short of the age at which no more requests could start.
-    pub(crate) fn endpoint_renewal(&self) -> Duration {
-        self.lease * 11 / 40
+    /// How long a lease must be for requests with this timeout to start at any time between its renewals.
+    pub(crate) fn lease_for(&self, timeout: Duration) -> Duration {
+        self.lease.max(self.deadline(timeout) + self.lease / 4)
+    }
+
+    /// A worker's lease is long enough for every endpoint that has its profile's own timeout.
+    pub(crate) fn lease_length(&self, profiles: &Profiles) -> Duration {
+        profiles.iter().map(|profile| self.lease_for(profile.timeout_for(None))).fold(self.lease, Duration::max)
     }
 
     /// What must be left of a lease for a request to start: its deadline, and time to write the outcome.
@@ -68,11 +72,6 @@ impl Timing {
     /// How long a request may take, for an endpoint with this timeout.
     pub(crate) fn deadline(&self, timeout: Duration) -> Duration {
         self.request_deadline * timeout.as_secs() as u32 / Profile::DEFAULT_TIMEOUT.as_secs() as u32
-    }
-
-    /// How many milliseconds such an endpoint's lease needs beyond the usual, to outlast a request by as much.
-    pub(crate) fn lease_extension_ms(&self, timeout: Duration) -> u64 {
-        self.deadline(timeout).saturating_sub(self.request_deadline).as_millis() as u64
     }
 
     /// When the sweep after one that began at `started` is due. Under heavy load a sweep walks over the index entries

@@ -3,9 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use carteiro_accounts::Accounts;
-use carteiro_model::WorkerId;
 use carteiro_net::Sender;
-use carteiro_store::{Error, Pool, Result, Store, Supervisor, TaskDied, wakeups::Wake};
+use carteiro_store::{
+    Error, Partition, Pool, Result, Store, Supervisor, TaskDied,
+    wakeups::{Origin, Wake},
+};
 use futures_util::future::{BoxFuture, join_all};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
@@ -15,6 +17,7 @@ use crate::{
     endpoints::audit,
     erasure, events,
     fanout::FanOut,
+    leases::{Leases, Renewal},
     maintenance,
     notices::Notifier,
     operator_events,
@@ -32,11 +35,19 @@ pub struct Worker {
     pub(crate) timing: Timing,
 }
 
+/// What events pass through.
+#[derive(Clone)]
+struct Steps {
+    store: Store,
+    leases: Arc<Leases>,
+    fan_out: Arc<FanOut>,
+    dispatcher: Arc<Dispatcher>,
+}
+
 /// One run of a worker. Dropping it aborts its tasks.
 struct Running {
     supervisor: Supervisor,
-    fan_out: Arc<FanOut>,
-    dispatcher: Arc<Dispatcher>,
+    steps: Steps,
     /// The loops that no event passes through.
     occasional: Vec<Arc<Periodic>>,
     first_error: FirstError,
@@ -77,13 +88,16 @@ impl Worker {
     #[inline]
     fn start(&self, stop: &CancellationToken) -> Running {
         let (store, timing) = (self.webhooks.store.clone(), self.timing);
-        let (id, first_error): (WorkerId, _) = (store.clock().new_id(), FirstError::default());
+        let first_error = FirstError::default();
         let supervisor = store.supervisor().clone();
         let spawn = |(name, task): NamedTask| AbortOnDropHandle::new(supervisor.spawn(name, task));
 
-        let fan_out = Arc::new(FanOut::new(self, id, &first_error));
-        let (dispatcher, services) = Dispatcher::new(self, id, &first_error);
-        let (mut occasional, mut loops) = (Vec::new(), Vec::from(delivery_loops(&fan_out, &dispatcher, stop)));
+        let leases = Leases::new(store.clone(), timing.lease_length(self.accounts.profiles()), &first_error, stop);
+        let renewal = Renewal::new(leases.clone(), self.accounts.clone(), timing);
+        let fan_out = Arc::new(FanOut::new(self, leases.clone(), &first_error));
+        let (dispatcher, services) = Dispatcher::new(self, leases.clone(), &first_error);
+        let steps = Steps { store: store.clone(), leases, fan_out, dispatcher };
+        let (mut occasional, mut loops) = (Vec::new(), Vec::from(delivery_loops(&steps, renewal, stop)));
         for (name, pause, pass) in occasional_work(timing) {
             let periodic = Arc::new(Periodic::new(name, &first_error));
             let state = (periodic.clone(), store.clone(), self.accounts.clone());
@@ -93,7 +107,7 @@ impl Worker {
             occasional.push(periodic);
         }
         let (loops, _services) = (loops.into_iter().map(spawn).collect(), services.into_iter().map(spawn).collect());
-        Running { supervisor, fan_out, dispatcher, occasional, first_error, loops, _services }
+        Running { supervisor, steps, occasional, first_error, loops, _services }
     }
 }
 
@@ -135,13 +149,18 @@ fn occasional_work(timing: Timing) -> [(&'static str, Duration, Pass); 6] {
 }
 
 /// The loops that events pass through.
-fn delivery_loops(fan_out: &Arc<FanOut>, dispatcher: &Arc<Dispatcher>, stop: &CancellationToken) -> [NamedTask; 4] {
+fn delivery_loops(steps: &Steps, renewal: Renewal, stop: &CancellationToken) -> [NamedTask; 6] {
+    let Steps { fan_out, dispatcher, .. } = steps;
     [
+        ("renewing the lease", Box::pin(renewal.run())),
         task("fan-out", fan_out.clone(), stop, async |fan_out, stop| fan_out.run(&stop).await),
         task("dispatch", dispatcher.clone(), stop, async |dispatcher, stop| dispatcher.run(&stop).await),
         task("sweeping", dispatcher.clone(), stop, async |dispatcher, stop| dispatcher.sweep_until(&stop).await),
-        task("reading wake-ups", (fan_out.clone(), dispatcher.clone()), stop, async |(fan_out, dispatcher), stop| {
-            stop.run_until_cancelled(listen(fan_out, dispatcher)).await;
+        task("taking partitions over", steps.clone(), stop, async |steps, stop| {
+            stop.run_until_cancelled(steps.sweep_what_is_gained()).await;
+        }),
+        task("reading wake-ups", steps.clone(), stop, async |steps, stop| {
+            stop.run_until_cancelled(steps.listen()).await;
         }),
     ]
 }
@@ -155,16 +174,47 @@ fn task<State, Task: Future<Output = ()> + Send + 'static>(
     (name, Box::pin(run(state, stop.clone())))
 }
 
-async fn listen(fan_out: Arc<FanOut>, dispatcher: Arc<Dispatcher>) {
-    // Redis may hold wake-ups from before this worker started. The first sweep finds the same work, and finds all of
-    // it.
-    dispatcher.sweep.run_now().await;
-    let (store, worker) = (dispatcher.store.clone(), dispatcher.worker);
-    let pass_on = move |wake, origin| match wake {
-        Wake::Outbox { workspaces, floor: lower_bound } => fan_out.wake(workspaces, lower_bound),
-        Wake::Queue { endpoints, floor: due_from } => dispatcher.wake(endpoints, due_from, origin),
-    };
-    store.wakeups().listen(worker, pass_on).await;
+impl Steps {
+    async fn sweep_what_is_gained(self) {
+        loop {
+            self.leases.gained.notified().await;
+            self.fan_out.periodic.run_soon();
+            self.dispatcher.sweep.run_soon();
+        }
+    }
+
+    async fn listen(self) {
+        // Redis may hold wake-ups from before this worker started. The first sweep finds the same work, and finds all of
+        // it.
+        self.leases.renewal.run_now().await;
+        self.dispatcher.sweep.run_now().await;
+        let (store, worker) = (self.store.clone(), self.leases.worker);
+        store.wakeups().listen(worker, move |wake, origin| self.pass_on(wake, origin)).await;
+    }
+
+    /// Acts on the part of a wake-up that is in this worker's partitions, and passes the rest to their workers.
+    fn pass_on(&self, wake: Wake, origin: Origin) {
+        let (others, has_own): (Vec<_>, _) = match wake {
+            Wake::Outbox { mut workspaces, floor } => {
+                let others = self.leases.split_off_others(&mut workspaces, Partition::of_workspace).into_iter();
+                let has_own = !workspaces.is_empty();
+                self.fan_out.wake(workspaces, floor);
+                (others.map(|(worker, theirs)| (worker, Wake::outbox(theirs, floor))).collect(), has_own)
+            }
+            Wake::Queue { mut endpoints, floor } => {
+                let others = self.leases.split_off_others(&mut endpoints, |id| Partition::of_endpoint(*id)).into_iter();
+                let has_own = !endpoints.is_empty();
+                self.dispatcher.wake(endpoints, floor);
+                (others.map(|(worker, theirs)| (worker, Wake::queue(theirs, floor))).collect(), has_own)
+            }
+        };
+        match origin {
+            Origin::Here => others.into_iter().for_each(|(worker, wake)| self.store.wakeups().pass_to(worker, wake)),
+            // Its sender knows of other workers than this one does. Passing it on could send it round in circles.
+            Origin::Assigned if !has_own || !others.is_empty() => self.leases.renewal.run_soon(),
+            Origin::Assigned => {}
+        }
+    }
 }
 
 impl Running {
@@ -179,11 +229,13 @@ impl Running {
 
     /// Asks each loop for a pass, in the order in which work flows through them, until a sweep finds nothing to do.
     async fn deliver_all(&self) -> Result<()> {
+        let Steps { leases, fan_out, dispatcher, .. } = &self.steps;
         loop {
-            self.fan_out.periodic.run_now().await;
-            let served_before = self.dispatcher.idle().await;
-            self.dispatcher.sweep.run_now().await;
-            let served = self.dispatcher.idle().await;
+            leases.wait_for_its_share(&self.first_error).await?;
+            fan_out.periodic.run_now().await;
+            let served_before = dispatcher.idle().await;
+            dispatcher.sweep.run_now().await;
+            let served = dispatcher.idle().await;
             self.first_error.check()?;
             if served == served_before {
                 return Ok(());

@@ -10,6 +10,7 @@ mod relay;
 mod samples;
 mod secrets;
 pub mod serve;
+mod shard;
 mod sign_in_link;
 mod welcome;
 mod workspace;
@@ -65,6 +66,8 @@ enum Command {
     /// Manage the encryption of stored secrets
     #[command(subcommand)]
     Secrets(secrets::Secrets),
+    /// Spread the workspaces over the shards of a MongoDB cluster; it is safe to repeat
+    Shard(shard::Shard),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell that is to read it
@@ -85,6 +88,7 @@ impl Cli {
             Command::SignInLink(command) => command.run().await,
             Command::ConsoleLink(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
+            Command::Shard(command) => command.run().await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "carteiro", &mut script);

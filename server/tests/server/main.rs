@@ -40,6 +40,7 @@ mod recovery;
 mod relay;
 mod sending;
 mod serve;
+mod sharding;
 mod start_up;
 mod supervision;
 mod svix;

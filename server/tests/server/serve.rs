@@ -38,7 +38,7 @@ async fn an_api_process_only_accepts_and_a_worker_only_sends() {
     let (_server, api) = deployment.serve("api").await;
     let (receiver, _) = subscribe(&api).await;
     api.try_publish(json!({})).await.expect(202);
-    assert_eq!((deployment.count("queue").await, deployment.count("leaders").await), (1, 0));
+    assert_eq!((deployment.count("queue").await, deployment.count("workers").await), (1, 0));
 
     let (_worker, worker_api) = deployment.serve("worker").await;
     receiver.wait_for(1).await;
@@ -54,13 +54,11 @@ async fn a_worker_whose_gate_is_closed_does_not_hold_up_the_others() {
     let mut deployment = Deployment::new().await;
     deployment.set("PLATFORM_WEBHOOKS_ENABLED", 0);
     let _closed = deployment.serve("worker").await;
-    // It has had its chance to lead fan-out before any other worker is there.
-    eventually("its first sweep", async || deployment.count("uptime").await == 1).await;
+    deployment.workers_have(&[256]).await;
     deployment.set("PLATFORM_WEBHOOKS_ENABLED", 1);
     let (_server, api) = deployment.serve("all").await;
     let (receiver, _) = subscribe(&api).await;
     api.try_publish(json!({})).await.expect(202);
-    // Only the leader of fan-out takes an event from the outbox.
     deployment.record("link.created").await;
     receiver.wait_for(2).await;
 }

@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 
 use crate::harness::{Api, Deployment, TestApp, column, sorted, text};
 
-const DATABASE: &str = include_str!("../fixtures/format-1/database.jsonl");
+pub const DATABASE: &str = include_str!("../fixtures/format-1/database.jsonl");
 const EXPECTED: &str = include_str!("../fixtures/format-1/expected.json");
 /// Where the fixture's receiver listened.
 const ORIGIN: &str = "127.0.0.1:18443";
 
-async fn load(database: &Database, rows: &str) {
+pub async fn load(database: &Database, rows: &str) {
     for line in rows.lines() {
         let line: Document = serde_json::from_str(line).unwrap();
         let collection = line.get_str("collection").unwrap();
@@ -114,7 +114,12 @@ async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
         app.worker.drain().await.unwrap();
     }
     assert_eq!(column(&app.operator.list("/v1/admin/events?search=in_late").await, "subject"), ["in_late"]);
-    assert_eq!(database.collection::<Document>("meta").count_documents(doc! {}).await.unwrap(), 1);
+    assert_eq!(
+        database.collection::<Document>("meta").count_documents(doc! { "_id": "olderEvents" }).await.unwrap(),
+        0
+    );
+    let indexes = database.collection::<Document>("queue").list_index_names().await.unwrap();
+    assert!(!indexes.contains(&"endpointId_1_dueAt_1".into()), "{indexes:?}");
     let sent = receiver
         .received()
         .into_iter()
@@ -142,6 +147,19 @@ async fn format_1_opens_whole_and_what_it_owed_is_sent_once() {
     let tagged = app.anonymous.get("/r/menu/1").await;
     assert_eq!(tagged.header("location"), "https://example.com/menu?utm_source=poster&utm_campaign=Spring");
     mongodb.stop().await.unwrap();
+}
+
+#[tokio::test]
+async fn deliveries_that_an_api_process_of_the_older_release_still_queues_are_sent() {
+    let app = TestApp::start().await;
+    let (receiver, _) = app.endpoint_answering([204]).await;
+    // One in a row of its own, and the others in a packed row.
+    let ids = [app.operator.publish_many("link.created", 1).await, app.operator.publish_many("link.created", 9).await];
+    let as_format_1 = doc! { "$unset": { "queueKey": "", "workspaceId": "" } };
+    assert_eq!(app.collection("queue").update_many(doc! {}, as_format_1).await.unwrap().modified_count, 2);
+    app.deliver_due().await;
+    assert_eq!(sorted(receiver.event_ids()), sorted(ids.concat()));
+    assert_eq!(app.collection("deliveries").count_documents(doc! { "workspaceId": "acme" }).await.unwrap(), 10);
 }
 
 #[tokio::test]

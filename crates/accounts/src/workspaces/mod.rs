@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use bson::{Bson, Document, doc};
 use carteiro_model::{AuditId, Locale, Reason, Timestamp, WorkspaceId, profile::Profile, text::Email};
 use carteiro_outbox::WORKSPACES;
-use carteiro_store::{Outdated, Result, Store, Transaction, Unpropagated, all};
+use carteiro_store::{Result, Store, Transaction, all};
 pub use change::WorkspaceChange;
 use mongodb::Collection;
 pub use retention::RetentionChange;
@@ -109,8 +109,7 @@ impl Workspace {
     pub async fn note_cancellations(store: &Store, workspace: &WorkspaceId) -> Result<()> {
         let records = store.collection::<WorkspaceRecord>(WORKSPACES);
         records.update_one(doc! { "_id": workspace }, doc! { "$inc": { "cancellations": 1_i64 } }).await?;
-        Unpropagated::new((), Outdated::Settings).propagated().await;
-        Ok(())
+        store.propagate(workspace).await
     }
 
     /// Matches the row with this id, unless it is another workspace's.
@@ -163,6 +162,12 @@ impl Accounts {
     pub async fn profile_names(&self, ids: &[&WorkspaceId]) -> Result<HashMap<WorkspaceId, String>> {
         let records = all(self.workspace_records().find(doc! { "_id": { "$in": ids } })).await?;
         Ok(records.into_iter().map(|record| (record.id, record.profile)).collect())
+    }
+
+    /// The names of the profiles that some workspace has.
+    pub async fn profiles_in_use(&self) -> Result<Vec<String>> {
+        let names = self.workspace_records().distinct("profile", doc! {}).await?;
+        Ok(names.iter().filter_map(Bson::as_str).map(str::to_owned).collect())
     }
 
     pub(crate) fn opened(&self, record: &WorkspaceRecord) -> Result<Workspace, Reason> {

@@ -86,7 +86,7 @@ impl Neighbour {
         let for_seconds = |seconds: usize| Load { rate: Some(100), ..Load::of(100 * seconds) };
         match self {
             Self::Tests => (Load { event_type: "contact.identified", ..for_seconds(10) }, "userkit", Duration::ZERO),
-            // So many that each event needs a new lease, and for long enough to see the dead endpoints time out twice.
+            // So many that each is seldom used, and for long enough to see the dead endpoints time out twice.
             Self::DeadHost | Self::DeadHostSpread => {
                 (Load { workspaces: 1_000, ..for_seconds(25) }, "shortn", Duration::ZERO)
             }

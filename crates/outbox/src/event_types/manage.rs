@@ -165,6 +165,7 @@ impl EventTypes {
             let (records, mut id) = (self.records::<Record>(), doc! { "_id": id_of(&profile.name, &name.0) });
             records.find_one(id.clone()).session(transaction.session()).await?.ok_or_else(not_found)?;
             id.insert("archivedAt", None::<bool>);
+            transaction.will_stamp().await?;
             let archived = doc! {
                 "$currentDate": { "archivedAt": { "$type": "timestamp" } },
                 "$set": { "updatedAt": self.store.clock().now() },

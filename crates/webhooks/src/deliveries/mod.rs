@@ -5,6 +5,7 @@
 
 mod key;
 mod order;
+mod queue_key;
 mod request;
 mod responses;
 
@@ -12,18 +13,19 @@ use std::time::Duration;
 
 use bson::{Document, doc};
 use carteiro_model::{
-    Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, TemplateId, Timestamp, Trigger,
+    Attempt, DeliveryStatus, EndpointId, ErrorCode, EventId, RETENTION, TemplateId, Timestamp, Trigger, WorkspaceId,
 };
 use carteiro_outbox::routing::Reason;
 use carteiro_store::{Store, Table};
 pub(crate) use key::{DeliveryKey, KeyOnly};
 use mongodb::Collection;
 pub(crate) use order::{Order, OrderingKey};
+pub(crate) use queue_key::QueueKey;
 pub(crate) use request::{Request, request_order};
 pub(crate) use responses::Responses;
 use serde::{Deserialize, Serialize};
 
-const FINISHED: &str = "deliveries";
+pub(crate) const FINISHED: &str = "deliveries";
 
 /// The due time of a delivery that a person is waiting for, which puts it ahead of any backlog.
 pub(crate) const AHEAD_OF_BACKLOG: Timestamp = Timestamp::EPOCH;
@@ -31,6 +33,7 @@ pub(crate) const AHEAD_OF_BACKLOG: Timestamp = Timestamp::EPOCH;
 /// The partial indexes leave out automatic deliveries that succeed, which is nearly all of them.
 pub(crate) fn table() -> Table {
     with_manual_indexes(Table::new(FINISHED).expiring().partial(unsuccessful_order(), unsuccessful()))
+        .sharded_by_workspace()
         .migration(request::MIGRATION)
 }
 
@@ -61,14 +64,19 @@ pub(crate) fn finished(store: &Store) -> Collection<FinishedDelivery> {
 pub(crate) struct QueuedDelivery {
     #[serde(rename = "_id")]
     pub key: DeliveryKey,
+    /// An API process of format 1 needs it to show the row.
+    pub endpoint_id: EndpointId,
+    /// The shard key. Format 1 had none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace_id: Option<WorkspaceId>,
     /// An ordered delivery has none, which keeps it out of the reads of what is due.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub endpoint_id: Option<EndpointId>,
+    pub queue_key: Option<QueueKey>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Order>,
     /// An ordered delivery's endpoint, until the delivery is deferred.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub new_for: Option<EndpointId>,
+    pub new_for: Option<QueueKey>,
     pub due_at: Timestamp,
     pub event_id: EventId,
     #[serde(rename = "type")]
@@ -101,6 +109,9 @@ pub(crate) struct QueuedDelivery {
 pub(crate) struct FinishedDelivery {
     #[serde(rename = "_id")]
     pub key: DeliveryKey,
+    /// The shard key. Format 1 had none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace_id: Option<WorkspaceId>,
     pub event_id: EventId,
     #[serde(rename = "type")]
     pub event_type: String,
@@ -165,9 +176,10 @@ impl QueuedDelivery {
     }
 
     pub fn finish(self, ending: Ending, now: Timestamp, retention: Duration) -> FinishedDelivery {
-        let Self { key, event_id, event_type, manual, request, template, history, responses, .. } = self;
+        let Self { key, workspace_id, event_id, event_type, manual, request, template, history, responses, .. } = self;
         FinishedDelivery {
             key,
+            workspace_id,
             event_id,
             event_type,
             manual,

@@ -17,7 +17,8 @@ use crate::{
     deliveries::QueuedDelivery,
     destination::{Destination, Message, Sent, Settings},
     events::Body,
-    queue::{Change, Lease, Outcome, Taken},
+    leases::Lease,
+    queue::{Change, Outcome, Taken},
     templates,
 };
 
@@ -61,7 +62,6 @@ pub(super) struct AttemptContext {
     failures: Arc<FailureState>,
     lease: Lease,
     owner: Owner,
-    service_time: Timestamp,
 }
 
 impl AttemptContext {
@@ -84,8 +84,7 @@ impl AttemptContext {
         };
         let client = dispatcher.clients.of(endpoint.id, endpoint.client_settings(), &workspace.profile)?;
         let destination = Destination::new(settings, client, store.clock().clone())?;
-        let (owner, service_time) = (snapshot.owner, snapshot.service_time());
-        Ok(Arc::new(Self { dispatcher, destination, workspace, failures, lease, owner, service_time }))
+        Ok(Arc::new(Self { dispatcher, destination, workspace, failures, lease, owner: snapshot.owner }))
     }
 
     /// `None` if there is no memory for it, or it cannot be read. The attempt has then failed, and is retried as usual.
@@ -103,7 +102,7 @@ impl AttemptContext {
     /// Returns whether the endpoint accepted it. An error is a failure of ours, and leaves the delivery as it was.
     ///
     /// The endpoint worker holds the socket of its first request, and each further one comes with its own.
-    pub async fn run(self: Arc<Self>, ready: Ready, _socket: Option<Permit>) -> Result<bool> {
+    pub async fn run(self: Arc<Self>, ready: Ready, service_time: Timestamp, _socket: Option<Permit>) -> Result<bool> {
         let Ready { taken, body: Body { bytes, sequence, traceparent, content_type, .. }, memory } = ready;
         let (delivery, attempt_number) = (&taken.delivery, taken.delivery.history.len() + 1);
         let (event, event_type, is_example) =
@@ -125,17 +124,17 @@ impl AttemptContext {
         let Sent { attempt, response, retry_after } =
             self.destination.send(message, body, || self.body_again(delivery)).await?;
         span.into_iter().for_each(|span| span.end(&attempt));
-        self.failures.note(&attempt, self.service_time);
+        self.failures.note(&attempt, service_time);
 
         let succeeded = attempt.error_code.is_none();
         let change = if succeeded {
             Change::Succeeded(attempt)
         } else {
             // Its retry window starts with its first attempt.
-            let window_start = delivery.window_start.unwrap_or(self.service_time);
+            let window_start = delivery.window_start.unwrap_or(service_time);
             // An attempt outlasts its deadline only if this process was frozen. That must not use up the window.
             let duration = Duration::from_millis(attempt.duration_ms.into()).min(self.destination.timeout());
-            let elapsed = self.service_time.since(window_start) + duration;
+            let elapsed = service_time.since(window_start) + duration;
             let wait = self.workspace.profile.next_wait(attempt_number, elapsed, retry_after, rand::random());
             Change::Retry {
                 attempt: Some(attempt),
@@ -145,7 +144,8 @@ impl AttemptContext {
                 exhausted: wait.is_none(),
             }
         };
-        let outcome = Outcome { taken, change, response, lease: self.lease, retention: self.workspace.retention };
+        let outcome =
+            Outcome { taken, change, response, lease: self.lease.clone(), retention: self.workspace.retention };
         self.dispatcher.recorder.record(outcome, self.failures.clone());
         Ok(succeeded)
     }

@@ -3,7 +3,7 @@
 //! There are three budgets. One is for what a healthy endpoint needs to make progress: its first request and one body.
 //! One is for what it uses only to go faster, and one is for endpoints that fail. Each is shared as a [`Capacity`] is.
 //!
-//! Nothing waits for a budget while it holds a lease. An endpoint worker that cannot get its first socket or one body
+//! Nothing waits for a budget while it holds any. An endpoint worker that cannot get its first socket or one body
 //! stops, and its endpoint waits in the [`Schedule`](super::schedule::Schedule) until [`Budgets::grant`] has both.
 
 use tokio::time::Instant;
@@ -26,12 +26,12 @@ pub(super) struct Budgets {
     /// For a healthy endpoint's further requests, and for the bodies that it reads ahead.
     pub spare: Budget,
     failing: Budget,
-    /// Not sockets, but the leases that are kept in case more events come.
+    /// Not sockets, but the endpoint workers that stay in case more events come.
     pub idle: Capacity,
     pub hosts: HostPacing,
 }
 
-/// What an endpoint needs before it is worth leasing.
+/// What an endpoint needs before its worker can start.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Need {
     pub owner: Owner,

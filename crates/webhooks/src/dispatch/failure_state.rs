@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 
 use crate::{
     endpoints::{EndpointRecord, FailureRecord, records},
+    leases::Lease,
     operator_events::{EVENTS_IN_A_PERIOD, Exhausted, Observation},
-    queue::Lease,
 };
 
 pub(super) struct FailureState {
@@ -63,7 +63,7 @@ impl FailureState {
     }
 
     /// The write that stores the record, if it has changed since the last one was taken.
-    pub fn take_write(&self, store: &Store, lease: &Lease) -> Result<Option<WriteModel>> {
+    pub fn take_write(&self, store: &Store, lease: &Lease) -> Result<Option<EndpointUpdate>> {
         let mut state = self.records.lock();
         if state.current == state.stored {
             return Ok(None);
@@ -79,26 +79,49 @@ impl FailureState {
             update.extend(Observation::push(store, [observation])?);
         }
         state.stored = state.current.clone();
-        let write = UpdateOneModel::builder().namespace(records(store).namespace()).filter(self.still_current(lease));
-        Ok(Some(write.update(update).build().into()))
+        Ok(Some(EndpointUpdate { lease: lease.clone(), condition: self.still_on(), update }))
     }
 
     /// The write that notes deliveries which have failed for good. The first few are named one by one, as the operator
     /// may hear of each. After those, one observation counts all that are given.
-    pub fn exhausted_write(&self, store: &Store, lease: &Lease, mut deliveries: Vec<Exhausted>) -> Result<WriteModel> {
+    pub fn exhausted_write(
+        &self,
+        store: &Store,
+        lease: &Lease,
+        mut deliveries: Vec<Exhausted>,
+    ) -> Result<EndpointUpdate> {
         let named = &mut self.records.lock().named;
         let rest = deliveries.split_off(deliveries.len().min((EVENTS_IN_A_PERIOD - *named) as usize));
         *named += deliveries.len() as u32;
         deliveries
             .extend(rest.into_iter().reduce(|before, last| Exhausted { count: before.count + last.count, ..last }));
-        let write = UpdateOneModel::builder().namespace(records(store).namespace()).filter(lease.filter());
-        Ok(write.update(Observation::push(store, deliveries.into_iter().map(Observation::Exhausted))?).build().into())
+        let update = Observation::push(store, deliveries.into_iter().map(Observation::Exhausted))?;
+        Ok(EndpointUpdate { lease: lease.clone(), condition: Document::new(), update })
     }
 
-    /// Matches the endpoint unless it has been switched off, or leased to another worker, since this state was made.
-    pub fn still_current(&self, lease: &Lease) -> Document {
-        let mut filter = lease.filter();
-        filter.extend(doc! { "epoch": self.epoch, "enabled": true });
-        filter
+    /// Matches the endpoint unless it has been switched off since this state was made.
+    pub fn still_on(&self) -> Document {
+        doc! { "epoch": self.epoch, "enabled": true }
+    }
+}
+
+/// A change to an endpoint that only the holder of its lease may make.
+pub(super) struct EndpointUpdate {
+    lease: Lease,
+    condition: Document,
+    update: Document,
+}
+
+impl EndpointUpdate {
+    /// It is made for each try, since it names the time at which the lease ends.
+    pub fn to_write(&self, store: &Store) -> WriteModel {
+        let mut filter = self.lease.filter();
+        filter.extend(self.condition.clone());
+        UpdateOneModel::builder()
+            .namespace(records(store).namespace())
+            .filter(filter)
+            .update(self.update.clone())
+            .build()
+            .into()
     }
 }

@@ -7,7 +7,7 @@ use carteiro_store::{Result, Store};
 
 use crate::{
     endpoints::{EndpointRecord, records},
-    queue::Lease,
+    leases::Lease,
 };
 
 /// Leaves alone those that are held already.

@@ -1,6 +1,6 @@
 //! Slows down the start of endpoint workers for a host that accepts nothing.
 //!
-//! When a host with thousands of endpoints dies, each attempt still costs a lease, some reads, a handshake and a write.
+//! When a host with thousands of endpoints dies, each attempt still costs some reads, a handshake and a write.
 //! All at once, that work would delay every other endpoint for seconds.
 
 use std::{collections::HashMap, time::Duration};

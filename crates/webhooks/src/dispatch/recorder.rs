@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use carteiro_model::{DeliveryStatus, profile::Profile};
+use carteiro_model::{DeliveryStatus, EndpointId, profile::Profile};
 use carteiro_store::{RetryLog, Store};
 use tokio::{
     sync::{mpsc, oneshot},
@@ -20,6 +20,7 @@ use super::failure_state::FailureState;
 use crate::{
     Metrics,
     destination::is_test,
+    leases::Leases,
     log::health::HourlyCounts,
     operator_events::Exhausted,
     queue::{Change, Outcome, OutcomeWrites},
@@ -43,15 +44,15 @@ pub(super) struct Recorder {
 #[allow(clippy::large_enum_variant, reason = "nearly every message is an outcome")]
 enum Message {
     Outcome(Outcome, Arc<FailureState>),
-    /// Dropped once the counters of the outcomes before it have been written.
-    Flush(oneshot::Sender<()>),
+    /// The sender is dropped once the outcomes before it have no counter left to write: any at all, or this endpoint's.
+    Flush(Option<EndpointId>, oneshot::Sender<()>),
 }
 
 impl Recorder {
     /// Also returns the task that makes the writes.
-    pub fn new(store: Store, metrics: Arc<Metrics>) -> (Self, impl Future<Output = ()> + Send) {
+    pub fn new(store: Store, leases: Arc<Leases>, metrics: Arc<Metrics>) -> (Self, impl Future<Output = ()> + Send) {
         let ((messages, received), is_failing) = (mpsc::unbounded_channel(), Arc::<AtomicBool>::default());
-        (Self { messages, is_failing: is_failing.clone() }, record_all(store, metrics, received, is_failing))
+        (Self { messages, is_failing: is_failing.clone() }, record_all(store, leases, metrics, received, is_failing))
     }
 
     /// Whether its last write failed. No outcome is stored, and so no retry is made, until that write succeeds.
@@ -65,29 +66,40 @@ impl Recorder {
     }
 
     pub async fn flush(&self) {
+        self.wait_for_counters(None).await;
+    }
+
+    /// After this, no counter of the endpoint's earlier attempts is written.
+    pub async fn forget_counters(&self, endpoint: EndpointId) {
+        self.wait_for_counters(Some(endpoint)).await;
+    }
+
+    async fn wait_for_counters(&self, of: Option<EndpointId>) {
         let (sender, flushed) = oneshot::channel();
-        let _ = self.messages.send(Message::Flush(sender));
+        let _ = self.messages.send(Message::Flush(of, sender));
         let _ = flushed.await;
     }
 }
 
 async fn record_all(
     store: Store,
+    leases: Arc<Leases>,
     metrics: Arc<Metrics>,
     mut messages: mpsc::UnboundedReceiver<Message>,
     is_failing: Arc<AtomicBool>,
 ) {
     let (log, mut counts, mut received) = (RetryLog::new("recording outcomes"), HourlyCounts::new(), Vec::new());
+    let mut flushes = Vec::new();
     loop {
         let next = messages.recv_many(&mut received, LARGEST_WRITE);
-        let count = match counts.due_at() {
+        let count = match counts.due_at().map(|due_at| if flushes.is_empty() { due_at } else { Instant::now() }) {
             Some(due_at) => timeout_at(due_at, next).await.ok(),
             None => Some(next.await),
         };
         if count == Some(0) {
             return;
         }
-        let (started, mut outcomes, mut failure_records, mut flushes) = (Instant::now(), vec![], vec![], vec![]);
+        let (started, mut outcomes, mut failure_records) = (Instant::now(), vec![], vec![]);
         let mut exhausted = HashMap::new();
         for message in received.drain(..) {
             match message {
@@ -96,13 +108,17 @@ async fn record_all(
                     let write = failures.take_write(&store, &outcome.lease).transpose();
                     failure_records.extend(write.and_then(|write| log.note(write)));
                     if let Some(delivery) = as_exhausted(&outcome, &failures.profile) {
-                        let (.., deliveries) =
-                            exhausted.entry(outcome.lease.endpoint()).or_insert((failures, outcome.lease, Vec::new()));
+                        let (.., deliveries) = exhausted.entry(outcome.lease.endpoint()).or_insert((
+                            failures,
+                            outcome.lease.clone(),
+                            Vec::new(),
+                        ));
                         deliveries.push(delivery);
                     }
                     outcomes.push(outcome);
                 }
-                Message::Flush(flush) => flushes.push(flush),
+                Message::Flush(Some(endpoint), _) => counts.forget(endpoint),
+                Message::Flush(None, flush) => flushes.push(flush),
             }
         }
         for (failures, lease, deliveries) in exhausted.into_values() {
@@ -114,7 +130,12 @@ async fn record_all(
         // Failure records go first, so that no crash leaves one behind a success. Counters go last, so that a write
         // which fails midway and is repeated counts once.
         let mut writes = OutcomeWrites::new(outcomes);
-        while log.note(writes.write(&store, &failure_records, &counters).await).is_none() {
+        loop {
+            leases.renew_if_ending().await;
+            let failure_records = Vec::from_iter(failure_records.iter().map(|update| update.to_write(&store)));
+            if log.note(writes.write(&store, &failure_records, &counters).await).is_some() {
+                break;
+            }
             is_failing.store(true, Ordering::Relaxed);
             sleep(RETRY_AFTER).await;
         }
@@ -122,6 +143,10 @@ async fn record_all(
         writes.outcomes().iter().for_each(|outcome| measure(outcome, &metrics));
         let is_awaited = writes.outcomes().iter().any(|outcome| outcome.taken.is_awaited());
         writes.finish();
+        drop(failure_records);
+        if counts.due_at().is_none() {
+            flushes.clear();
+        }
         if flushes.is_empty() && messages.len() < SMALL_WRITE {
             sleep_until(started + if is_awaited { AWAITED_WRITES_EVERY } else { SMALL_WRITES_EVERY }).await;
         }

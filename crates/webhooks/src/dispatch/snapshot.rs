@@ -1,19 +1,19 @@
-//! An endpoint, its lease and its workspace as they were at one moment, and what follows from that for a delivery.
+//! An endpoint and its workspace as they were at one moment, and what follows from that for a delivery.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::time::Duration;
 
-use carteiro_accounts::{Accounts, Workspace};
-use carteiro_model::{DisabledReason, EndpointId, ErrorCode, Timestamp, Trigger};
+use carteiro_accounts::Workspace;
+use carteiro_model::{DisabledReason, ErrorCode, Timestamp, Trigger};
 use carteiro_outbox::routing::{Content, Event, Route, Stage, route};
-use carteiro_store::{Batcher, CACHE_LIFETIME, Clock, Result};
+use carteiro_store::{CACHE_LIFETIME, Clock, Version, Versions};
 use tokio::time::Instant;
 
-use super::{budget::Need, capacity::Owner, uptime::Uptime};
+use super::{budget::Need, capacity::Owner};
 use crate::{
     deliveries::Ending,
     endpoints::{EndpointRecord, FailureRecord},
     events::{Body, Envelope},
-    queue::{LeaseHolder, LeasedEndpoint, Leases, Taken},
+    queue::Taken,
 };
 
 /// A delivery that was made this long after a change to its endpoint was routed by the new rules.
@@ -22,11 +22,13 @@ const ROUTED_WITHIN: Duration = CACHE_LIFETIME.saturating_mul(2);
 pub(super) struct EndpointSnapshot {
     pub endpoint: EndpointRecord,
     pub workspace: Workspace,
-    pub holder: LeaseHolder,
-    pub uptime: Timestamp,
     pub owner: Owner,
-    /// Just before the read began, by both clocks. Only the second goes on while the machine is suspended.
-    asked_at: (Instant, Timestamp),
+    pub clock: Clock,
+    /// The total time for which no worker has been able to work.
+    pub downtime: Duration,
+    pub version: Version,
+    /// Just before the read began, by both clocks.
+    pub asked_at: (Instant, Timestamp),
 }
 
 /// What to do with a delivery that is due.
@@ -38,8 +40,14 @@ pub(super) enum Verdict {
 }
 
 impl EndpointSnapshot {
-    pub fn is_fresh(&self, clock: &Clock) -> bool {
-        self.asked_at.0.elapsed().max(clock.now().since(self.asked_at.1)) < CACHE_LIFETIME
+    /// What a worker itself writes to an endpoint raises no version, so it takes a new snapshot after such a write.
+    pub fn is_current(&self, versions: &Versions) -> bool {
+        let is_overlapping = |at| self.endpoint.is_overlapping(at);
+        versions.is_current(self.version) && is_overlapping(self.asked_at.1) == is_overlapping(self.clock.now())
+    }
+
+    pub fn uptime(&self) -> Timestamp {
+        self.clock.now() - self.downtime
     }
 
     pub fn need(&self) -> Need {
@@ -51,7 +59,7 @@ impl EndpointSnapshot {
     }
 
     pub fn service_time(&self) -> Timestamp {
-        self.endpoint.service_time(self.uptime)
+        self.endpoint.service_time(self.uptime())
     }
 
     /// Why `failures` switch the endpoint off, if they do.
@@ -94,75 +102,5 @@ impl EndpointSnapshot {
         // For example, the endpoint subscribed to a new type just after this snapshot, and the delivery is of that
         // type.
         if self.asked_at.0 < *taken_at { Verdict::SnapshotTooOld } else { Verdict::Close(ending) }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Found {
-    pub snapshots: Vec<EndpointSnapshot>,
-    /// Their workspaces have been deleted, or have a profile that this process lacks.
-    pub without_workspace: Vec<LeasedEndpoint>,
-}
-
-pub(super) struct Snapshots {
-    source: Arc<Source>,
-    batcher: Batcher<EndpointId, Option<EndpointSnapshot>>,
-}
-
-struct Source {
-    leases: Leases,
-    accounts: Accounts,
-    uptime: Uptime,
-}
-
-impl Snapshots {
-    /// Also returns the task that makes the shared queries.
-    pub fn new(leases: Leases, accounts: Accounts) -> (Self, impl Future<Output = ()> + Send) {
-        let source = Arc::new(Source { uptime: Uptime::new(leases.store.clone()), leases, accounts });
-        let shared = source.clone();
-        let (batcher, task) = Batcher::new(1_000, move |endpoints: Vec<EndpointId>| {
-            let source = shared.clone();
-            async move {
-                let found = source.read(&endpoints).await?.snapshots.into_iter();
-                let mut found: HashMap<_, _> = found.map(|snapshot| (snapshot.endpoint.id, snapshot)).collect();
-                Ok(endpoints.iter().map(|endpoint| found.remove(endpoint)).collect())
-            }
-        });
-        (Self { source, batcher }, task)
-    }
-
-    /// The read begins after this call. `None` when the endpoint or its workspace is gone.
-    pub async fn of(&self, endpoint: EndpointId) -> Result<Option<EndpointSnapshot>> {
-        self.batcher.ask(endpoint).await
-    }
-
-    pub async fn read(&self, endpoints: &[EndpointId]) -> Result<Found> {
-        self.source.read(endpoints).await
-    }
-
-    pub fn uptime(&self) -> &Uptime {
-        &self.source.uptime
-    }
-}
-
-impl Source {
-    async fn read(&self, endpoints: &[EndpointId]) -> Result<Found> {
-        let asked_at = (Instant::now(), self.leases.store.clock().now());
-        let uptime = self.uptime.now().await?;
-        let endpoints = self.leases.read(endpoints).await?;
-        let ids: Vec<_> = endpoints.iter().map(|it| &it.endpoint.workspace_id).collect();
-        let workspaces = self.accounts.workspaces(ids).await?;
-        let mut found = Found::default();
-        for leased in endpoints {
-            match workspaces.get(&leased.endpoint.workspace_id).cloned() {
-                Some(workspace) => {
-                    let LeasedEndpoint { endpoint, holder } = leased;
-                    let owner = Owner::new(endpoint.id, &workspace.id, &endpoint.url);
-                    found.snapshots.push(EndpointSnapshot { endpoint, workspace, holder, uptime, owner, asked_at });
-                }
-                None => found.without_workspace.push(leased),
-            }
-        }
-        Ok(found)
     }
 }

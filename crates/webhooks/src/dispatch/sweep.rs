@@ -1,19 +1,20 @@
-//! Finds the work that no wake-up announced: retries that have come due, and whatever a crash or Redis lost.
+//! Finds the work that no wake-up announced: retries that have come due, and whatever a crash or Redis lost. Each
+//! worker sweeps only its own partitions.
 
-use std::{collections::HashMap, sync::atomic::Ordering, time::Duration};
+use std::{collections::HashMap, ops::RangeInclusive, time::Duration};
 
 use bson::{Document, doc};
 use carteiro_model::{EndpointId, Timestamp};
-use carteiro_store::{Result, all};
+use carteiro_store::{Partition, Result, all};
 use serde::Deserialize;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Dispatcher, holds, live_workers, snapshot::EndpointSnapshot};
+use super::{Dispatcher, holds, snapshot::EndpointSnapshot};
 use crate::{
-    endpoints::{has_cleanup, is_failing, records},
+    endpoints::{Cleanup, EndpointRecord, has_cleanup, is_failing, records},
     maintenance,
-    queue::{LeaseHolder, lookup},
+    queue::{self, lookup},
     replay,
 };
 
@@ -35,14 +36,25 @@ impl Dispatcher {
             drop(pass);
             self.sweep.wait(self.timing.next_sweep(started), stop).await;
         }
-        self.sweep.errors.note(live_workers::withdraw(&self.store, self.worker).await);
     }
 
     async fn sweep_once(&self, is_full: bool) -> Result<()> {
+        // A worker that cannot renew its lease counts as down.
+        let is_up = self.leases.is_renewed();
+        if let Some(partitions) = self.leases.range() {
+            self.sweep_range(&partitions, is_full).await?;
+        }
+        if is_up { self.snapshots.uptime().heartbeat().await } else { Ok(()) }
+    }
+
+    async fn sweep_range(&self, partitions: &RangeInclusive<Partition>, is_full: bool) -> Result<()> {
+        if self.leases.has(Partition::FIRST) {
+            queue::upgrade::catch_up(&self.store).await?;
+        }
         let uptime = self.snapshots.uptime().now().await?;
-        let mut due_times = self.due_times(is_full).await?;
+        let mut due_times = self.due_times(partitions, is_full).await?;
         let now = self.store.clock().now();
-        due_times.retain(|_, due_at| *due_at <= now || is_full);
+        due_times.retain(|endpoint, due_at| (*due_at <= now || is_full) && self.leases.has_endpoint(*endpoint));
         let served_here: Vec<_> = {
             let schedule = self.schedule.lock();
             let is_served =
@@ -54,53 +66,52 @@ impl Dispatcher {
         let is_waiting = |endpoint: &_, due_at: &mut _| {
             !is_full && *due_at > Timestamp::EPOCH && self.schedule.lock().notify_waiting(*endpoint, *due_at)
         };
-        let mut has_found_work = due_times.extract_if(is_waiting).count() > 0;
+        due_times.extract_if(is_waiting).for_each(drop);
         if self.recorder.is_failing() {
             holds::begin(&self.store, &served_here, uptime).await?;
+            self.snapshots.outdate_all();
         }
 
         let endpoints = Vec::from_iter(due_times.keys().copied());
         for page in endpoints.chunks(PAGE) {
             let found = self.snapshots.read(page).await?;
-            let closed = found.snapshots.iter().filter(|it| !it.workspace.is_open).map(|it| (&it.endpoint, it.holder));
-            let unserved = closed.chain(found.without_workspace.iter().map(|it| (&it.endpoint, it.holder)));
-            // A worker with other gates or profiles than ours may be serving it.
-            let to_hold =
-                unserved.filter(|(it, holder)| it.held_since.is_none() && matches!(holder, LeaseHolder::Nobody));
-            let to_hold: Vec<_> = to_hold.map(|(endpoint, _)| endpoint.id).collect();
-            holds::begin(&self.store, &to_hold, uptime).await?;
+            let closed = found.snapshots.iter().filter(|it| !it.workspace.is_open).map(|it| &it.endpoint);
+            let is_idle = |endpoint: &&EndpointRecord| !self.schedule.lock().is_running(endpoint.id);
+            let to_hold = closed.chain(&found.without_workspace).filter(|it| it.held_since.is_none()).filter(is_idle);
+            holds::begin(&self.store, &Vec::from_iter(to_hold.map(|endpoint| endpoint.id)), uptime).await?;
 
-            found.without_workspace.iter().for_each(|it| _ = due_times.remove(&it.endpoint.id));
+            let deleted =
+                found.without_workspace.iter().filter(|it| it.cleanup == Some(Cleanup::Purge) && !it.is_released);
+            let to_release = Vec::from_iter(deleted.filter(is_idle).map(|endpoint| endpoint.id));
+            for endpoint in &to_release {
+                self.recorder.forget_counters(*endpoint).await;
+            }
+            maintenance::release(&self.store, &to_release).await?;
+
+            found.without_workspace.iter().for_each(|it| _ = due_times.remove(&it.id));
             for snapshot in found.snapshots {
                 let Some(due_at) = due_times.remove(&snapshot.endpoint.id) else { continue };
                 if needs_a_worker(&snapshot, due_at <= now) {
                     self.schedule.lock().add_waiting(snapshot.endpoint.id, due_at.min(now), snapshot.need());
                     self.schedule_changed.notify_one();
-                    has_found_work = true;
                 }
             }
         }
 
         // These endpoints were not found. A page of fan-out can commit just after its endpoint was purged.
         for endpoint in due_times.into_keys() {
-            if let Some(lease) = self.leases.of_removed(endpoint).await? {
-                maintenance::purge_page(&self.store, &lease).await?;
-            }
-        }
-        // A worker that finds work and cannot lease it counts as down.
-        if has_found_work && self.cannot_lease.load(Ordering::Relaxed) {
-            return Ok(());
-        }
-        if self.snapshots.uptime().heartbeat().await? {
-            let endpoints = self.schedule.lock().running_count();
-            live_workers::report(&self.store, self.worker, endpoints).await?;
+            maintenance::purge_page(&self.store, endpoint).await?;
         }
         Ok(())
     }
 
     /// Each endpoint that may need attention, and when its first work is due.
-    async fn due_times(&self, is_full: bool) -> Result<HashMap<EndpointId, Timestamp>> {
-        let mut due_times = lookup::earliest_due(&self.store, None).await?;
+    async fn due_times(
+        &self,
+        partitions: &RangeInclusive<Partition>,
+        is_full: bool,
+    ) -> Result<HashMap<EndpointId, Timestamp>> {
+        let mut due_times = lookup::earliest_due(&self.store, partitions, None).await?;
         if is_full {
             let not_yet = self.store.clock().now() + FULL_SWEEP_EVERY;
             for endpoint in self.endpoints_that(is_failing()).await? {
@@ -126,8 +137,8 @@ impl Dispatcher {
 }
 
 fn needs_a_worker(snapshot: &EndpointSnapshot, has_due_work: bool) -> bool {
-    let EndpointSnapshot { endpoint, workspace, holder, .. } = snapshot;
+    let EndpointSnapshot { endpoint, workspace, .. } = snapshot;
     let must_be_disabled = endpoint.failing.as_ref().is_some_and(|it| snapshot.disable_reason(it).is_some());
     let can_go_on = workspace.is_open && (has_due_work || endpoint.held_since.is_some());
-    (endpoint.cleanup.is_some() || must_be_disabled || can_go_on) && !matches!(holder, LeaseHolder::Other(_))
+    endpoint.cleanup.is_some() || must_be_disabled || can_go_on
 }

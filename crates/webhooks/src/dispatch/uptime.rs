@@ -1,4 +1,4 @@
-//! A clock that stops while no worker is able to start on due work: none is running, or none can sweep or take a lease.
+//! A clock that stops while no worker is able to start on due work: none is running, or none can sweep or renew its lease.
 //!
 //! After a sweep that succeeded, a worker makes a heartbeat if its last one is some seconds old. A gap of over a minute
 //! since anyone's last heartbeat is an outage, and the next heartbeat adds it to the stored total of downtime. *Uptime*
@@ -13,10 +13,9 @@ use mongodb::Collection;
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
-use crate::fanout;
-
 const COLLECTION: &str = "uptime";
-pub(super) const HEARTBEAT: Duration = Duration::from_secs(10);
+const LEADERS: &str = "leaders";
+const HEARTBEAT: Duration = Duration::from_secs(10);
 /// A shorter gap, such as a restart, is not counted.
 const SHORTEST_OUTAGE: Duration = Duration::from_secs(60);
 
@@ -26,6 +25,11 @@ pub(crate) fn table() -> Table {
         description: "noting when a worker last ran",
         run: |store| Box::pin(start_from_the_last_lease(store)),
     })
+}
+
+/// Format 1 had the lease on fan-out there, which tells an upgrade whether its workers still run.
+pub(crate) fn older_leaders() -> Table {
+    Table::new(LEADERS).leased()
 }
 
 fn the_row() -> Document {
@@ -45,7 +49,8 @@ fn rows(store: &Store) -> Collection<Row> {
 
 /// Format 1 had no heartbeat. Its lease on fan-out tells when a worker last ran, so the outage for the upgrade counts.
 async fn start_from_the_last_lease(store: Store) -> Result<()> {
-    if let Some(last_seen) = fanout::last_lease_end(&store).await? {
+    let leader = store.collection::<Document>(LEADERS).find_one(doc! { "_id": "fan-out" }).await?;
+    if let Some(last_seen) = leader.as_ref().and_then(|leader| leader.get_datetime("leaseUntil").ok()) {
         let first = doc! { "$setOnInsert": { "lastSeen": last_seen, "downMs": 0_i64 } };
         rows(&store).update_one(the_row(), first).upsert(true).await?;
     }
@@ -65,13 +70,17 @@ impl Uptime {
     }
 
     pub async fn now(&self) -> Result<Timestamp> {
+        let downtime = self.downtime().await?;
+        Ok(self.store.clock().now() - downtime)
+    }
+
+    pub async fn downtime(&self) -> Result<Duration> {
         let mut known = self.downtime.lock().await;
         let now = self.store.clock().now();
-        let downtime = match *known {
+        Ok(match *known {
             Some((read_at, downtime)) if now.since(read_at) < HEARTBEAT => downtime,
             _ => known.insert((now, self.read_downtime(now).await?)).1,
-        };
-        Ok(now - downtime)
+        })
     }
 
     async fn read_downtime(&self, now: Timestamp) -> Result<Duration> {
@@ -80,12 +89,12 @@ impl Uptime {
         Ok(Duration::from_millis(row.down_ms) + outage.unwrap_or_default())
     }
 
-    /// Returns whether one was due.
-    pub async fn heartbeat(&self) -> Result<bool> {
+    /// It does nothing unless one is due.
+    pub async fn heartbeat(&self) -> Result<()> {
         let mut last = self.last_heartbeat.lock().await;
         let now = self.store.clock().now();
         if now.since(*last) < HEARTBEAT {
-            return Ok(false);
+            return Ok(());
         }
         let gap = doc! { "$subtract": [now, { "$ifNull": ["$lastSeen", now] }] };
         let outage = doc! { "$cond": [{ "$gt": [&gap, SHORTEST_OUTAGE.as_millis() as i64] }, &gap, 0_i64] };
@@ -95,6 +104,6 @@ impl Uptime {
         } };
         rows(&self.store).update_one(the_row(), vec![update]).upsert(true).await?;
         *last = now;
-        Ok(true)
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use carteiro_accounts::Caller;
 use carteiro_model::{
     AuditAction, Endpoint, EndpointId, EndpointInput, OnField, Ordering, Reason, Refusals, Timestamp,
 };
-use carteiro_store::{Outdated, Result, Unpropagated, to_bson, wakeups::Wake};
+use carteiro_store::{Result, Unpropagated, to_bson, wakeups::Wake};
 
 use super::{
     Cleanup, EndpointRecord,
@@ -38,7 +38,7 @@ impl Webhooks {
             first_refusal(refusals)?;
             let Some(update) = update(&before, &mut after, self.store.clock().now())? else {
                 // Another request may have made this very change a moment ago, and still be waiting for it to spread.
-                return Ok(Unpropagated::new(before.view(), Outdated::Settings).propagated().await);
+                return self.store.propagate(&caller.workspace.id).await.map(|()| before.view());
             };
             if after.template_summary != before.template_summary {
                 templates::store(&self.store, &mut self.store.client().start_session().await?, &after).await?;
@@ -48,7 +48,7 @@ impl Webhooks {
             let entry = caller.did(&self.store, AuditAction::EndpointUpdated, id).named(&after.name);
             let entry = entry.changing(changed_fields(&before, &after));
             let entry = entry.with_any("enabled", (before.enabled != after.enabled).then_some(after.enabled));
-            if let Some(change) = write_change(&self.store, unchanged, update, (id, entry)).await? {
+            if let Some(change) = write_change(&self.store, caller, unchanged, update, (id, entry)).await? {
                 self.wake_after(change, id).await;
                 // So that a sweep finds the deliveries that no longer have to wait, if that wake-up is lost.
                 if before.ordering != Ordering::None && after.ordering == Ordering::None {
@@ -93,7 +93,7 @@ impl Webhooks {
             ["uid", "secret", "previousSecret", "headers", "authCredentials", "tlsCredentials"]
                 .map(|name| (name.into(), Bson::Null)),
         );
-        let change = write_change(&self.store, one_owned_by(caller, id), set, (id, entry)).await?;
+        let change = write_change(&self.store, caller, one_owned_by(caller, id), set, (id, entry)).await?;
         self.wake_after(change.ok_or_else(not_found)?, id).await;
         Ok(())
     }
@@ -128,7 +128,7 @@ fn changed_fields(before: &EndpointRecord, after: &EndpointRecord) -> impl Itera
     fields.into_iter().filter_map(|(name, has_changed)| has_changed.then_some(name))
 }
 
-/// A `$set` stage that writes only what differs, since a worker keeps its lease in the same document. `None` when
+/// A `$set` stage that writes only what differs, since a worker keeps its failure record in the same document. `None` when
 /// nothing does.
 fn update(before: &EndpointRecord, after: &mut EndpointRecord, now: Timestamp) -> Result<Option<Document>> {
     let stored = to_bson(before)?;

@@ -63,6 +63,7 @@ impl Webhooks {
             return Err(Reason::TooManyEndpoints { max: limits::ENDPOINTS }.into());
         }
         templates::store(&self.store, transaction.session(), &record).await?;
+        transaction.will_stamp().await?;
         records.insert_one(&record).session(transaction.session()).await.map_err(or_taken)?;
         let entry = caller.did(&self.store, AuditAction::EndpointCreated, record.id).named(&record.name);
         audit::write(transaction, &self.store, record.id, &[&entry]).await?;
@@ -126,9 +127,7 @@ impl Webhooks {
             held_since: None,
             held_ms: 0,
             failing: None,
-            holder: None,
-            lease_left_ms: None,
-            lease_extension_ms: 0,
+            is_released: false,
         };
         // Leaving one of these out is the same as sending it empty.
         let mut input = input.clone();

@@ -1,7 +1,7 @@
 //! The addresses that a workspace has registered.
 //!
 //! Once an endpoint exists, no transaction writes its document. One that a crash left open would lock it for a minute,
-//! and would block the write that renews all of a worker's leases.
+//! and would block the write that stores a worker's outcomes.
 
 pub(crate) mod audit;
 mod change;
@@ -36,7 +36,9 @@ use crate::{
 
 pub(crate) fn table() -> Table {
     Table::new(ENDPOINTS)
+        // Format 1 had a lease on each.
         .leased()
+        .sharded_by_workspace()
         .index(doc! { "workspaceId": 1, "_id": 1 })
         .unique_among(doc! { "workspaceId": 1, "uid": 1 }, doc! { "uid": { "$type": "string" } })
         .partial(doc! { "chore": 1 }, has_cleanup())
@@ -59,15 +61,20 @@ pub(crate) fn records(store: &Store) -> Collection<EndpointRecord> {
 /// The write behind every change that an endpoint's owner makes. `None` if no endpoint matched `filter`.
 async fn write_change(
     store: &Store,
+    caller: &Caller,
     filter: Document,
     mut set: Document,
     (id, entry): (EndpointId, AuditRecord),
 ) -> Result<Option<Unpropagated<()>>> {
     set.extend(audit::append(&entry)?);
+    // The change may take a stamp.
+    store.align_shard_clocks().await?;
     if records(store).update_one(filter, vec![doc! { "$set": set }]).await.map_err(or_taken)?.matched_count == 0 {
         return Ok(None);
     }
-    // The change has been made, so its request must not fail now.
+    store.align_shard_clocks().await?;
+    store.raise_version(&caller.workspace.id).await?;
+    // The change is in force, so its request must not fail now.
     if let Err(error) = audit::move_to_log(store, Some(id)).await {
         tracing::warn!(endpoint.id = %id, %error, "an entry of the audit log is left for a worker to move");
     }

@@ -2,8 +2,8 @@
 
 use bson::Bson;
 use carteiro_model::{
-    Auth, DisabledReason, Endpoint, EndpointId, Environment, JsonText, Ordering, Secret, Timestamp, Tls, WorkerId,
-    WorkspaceId, metadata, profile::Profile,
+    Auth, DisabledReason, Endpoint, EndpointId, Environment, JsonText, Ordering, Secret, Timestamp, Tls, WorkspaceId,
+    metadata, profile::Profile,
 };
 use carteiro_outbox::{
     TemplateSummary,
@@ -92,14 +92,9 @@ pub(crate) struct EndpointRecord {
     pub held_ms: i64,
     /// It stays when the endpoint is switched off, to show why that happened.
     pub failing: Option<FailureRecord>,
-    /// The worker that has, or last had, its lease.
-    pub holder: Option<WorkerId>,
-    /// Worked out by MongoDB when a worker reads it, from `leaseUntil` and MongoDB's own clock.
-    #[serde(skip_serializing)]
-    pub lease_left_ms: Option<i64>,
-    /// How much longer than the usual lease its own is, so that it outlasts a longer timeout. The holder keeps it right.
-    #[serde(default, skip_serializing)]
-    pub lease_extension_ms: u64,
+    /// Its workspace is gone, and its worker has finished with it.
+    #[serde(default, rename = "released", skip_serializing)]
+    pub is_released: bool,
 }
 
 impl EndpointRecord {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_accounts::Caller;
 use carteiro_model::{AuditAction, EndpointId, OnField, Reason, Secret};
-use carteiro_store::{Outdated, Result, Unpropagated, idempotency::IdempotencyKey};
+use carteiro_store::{Result, idempotency::IdempotencyKey};
 
 use super::{not_found, one_owned_by, write_change};
 use crate::{Webhooks, signing};
@@ -66,10 +66,10 @@ impl Webhooks {
             Some((overlap, _)) => set.extend(doc! { "previousSecret": "$secret", "overlapEnds": now + overlap }),
         }
         let entry = caller.did(&self.store, AuditAction::SecretRotated, id).named(&endpoint.name).changing(["secret"]);
-        match write_change(&self.store, filter, set, (id, entry)).await? {
+        match write_change(&self.store, caller, filter, set, (id, entry)).await? {
             Some(change) => change.propagated().await,
             // The first request has applied it, perhaps only a moment ago.
-            None if is_replay => Unpropagated::new((), Outdated::Settings).propagated().await,
+            None if is_replay => self.store.propagate(&caller.workspace.id).await?,
             None => return Err(not_found().into()),
         }
         Ok(secret)

@@ -27,7 +27,11 @@ const AWAITED_FOR: Duration = Duration::from_secs(2);
 const TAKEN_FOR: Duration = Duration::from_mins(1);
 
 pub(crate) fn table() -> Table {
-    Table::new(ERASURES).of_workspaces().expiring().partial(doc! { "takenUntil": 1 }, is_running())
+    Table::new(ERASURES)
+        .of_workspaces()
+        .expiring()
+        .partial(doc! { "takenUntil": 1 }, is_running())
+        .sharded_by_workspace()
 }
 
 fn is_running() -> Document {
@@ -98,6 +102,7 @@ impl Webhooks {
         let ask = |mut transaction: Transaction| async move {
             // Here, since a repeat gets its first answer even if the erasure has left no row of the event.
             self.check_exists(caller, &row.target).await?;
+            transaction.will_stamp().await?;
             rows(store).insert_one(row).session(transaction.session()).await?;
             entry.write(store, &mut transaction).await.map(|()| id)
         };

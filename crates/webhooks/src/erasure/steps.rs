@@ -30,7 +30,8 @@ impl ErasureRow {
         while let Some(page) = self.next_events(store, &mut after).await? {
             let ids = Vec::from_iter(page.iter().map(|event| event.id));
             let (events, erase) = (events::rows(store), events::erasing());
-            let erased = events.update_many(doc! { "_id": { "$in": ids }, "erased": { "$ne": true } }, erase).await?;
+            let unerased = store.narrowed(doc! { "_id": { "$in": ids }, "erased": { "$ne": true } }, [&workspace.id]);
+            let erased = events.update_many(unerased, erase).await?;
             self.note_progress(store, erased.modified_count).await?;
         }
 
@@ -70,9 +71,9 @@ async fn erase_deliveries(store: &Store, deliveries: &OfEvents, workspace: &Work
         if queued.is_empty() {
             break;
         }
-        queue::cancel(store, queued, Ending::ERASED, workspace.retention).await?;
+        queue::cancel(store, queued, Ending::ERASED, workspace).await?;
     }
-    let mut with_responses = deliveries.query();
+    let mut with_responses = store.narrowed(deliveries.query(), [&workspace.id]);
     with_responses.insert("responses", doc! { "$exists": true });
     for rows in queue::queue_then_log(store) {
         rows.update_many(with_responses.clone(), doc! { "$unset": { "responses": "" } }).await?;

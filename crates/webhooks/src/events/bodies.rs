@@ -1,5 +1,5 @@
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -10,8 +10,9 @@ use std::{
 use bson::doc;
 use bytes::Bytes;
 use carteiro_accounts::Workspace;
-use carteiro_model::EventId;
-use carteiro_store::{Result, Store, all};
+use carteiro_model::{EventId, WorkspaceId};
+use carteiro_store::{Batcher, Result, Store, all};
+use mongodb::options::Hint;
 use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 use tokio::time::sleep;
 
@@ -20,6 +21,7 @@ use super::{EventRow, rows};
 const CACHE_BYTES: u64 = 8 * 1024 * 1024;
 /// Each holds only its share of the bytes. With the default of four for each core, a large body would fit in none.
 const SHARDS: usize = 2;
+const REQUESTS_IN_A_READ: usize = 200;
 const TYPICAL_BODY: u64 = 1024;
 /// No body stays in memory for longer, so that one which has been erased or has expired is soon in no process.
 const CACHED_FOR: Duration = Duration::from_secs(10);
@@ -90,6 +92,28 @@ impl Bodies {
 
     /// `events` must all be of `workspace`.
     pub async fn of(&self, events: Vec<EventId>, workspace: &Workspace) -> Result<HashMap<EventId, Body>> {
+        self.found_or_read(events, workspace, async |missing| {
+            Ok(read(&self.store, vec![missing]).await?.swap_remove(0))
+        })
+        .await
+    }
+
+    /// The same for a few small bodies, which share a query with those that others ask `reads` for.
+    pub async fn of_small(
+        &self,
+        events: Vec<EventId>,
+        workspace: &Workspace,
+        reads: &BodyReads,
+    ) -> Result<HashMap<EventId, Body>> {
+        self.found_or_read(events, workspace, |missing| reads.0.ask(missing)).await
+    }
+
+    async fn found_or_read<Read: Future<Output = Result<Vec<EventRow>>>>(
+        &self,
+        events: Vec<EventId>,
+        workspace: &Workspace,
+        read: impl FnOnce(Missing) -> Read,
+    ) -> Result<HashMap<EventId, Body>> {
         let (mut found, mut missing) = (HashMap::new(), Vec::new());
         for id in events {
             match self.shared.cache.get(&(id, workspace.cancellations)) {
@@ -98,9 +122,37 @@ impl Bodies {
             }
         }
         if !missing.is_empty() {
-            let stored = all(rows(&self.store).find(doc! { "_id": { "$in": missing } }).batch_size(10_000)).await?;
+            // Boxed, or every endpoint worker would carry the size of this query.
+            let stored = Box::pin(read((workspace.id.clone(), missing))).await?;
             found.extend(stored.into_iter().map(|event| (event.id, self.cache(event, workspace.cancellations))));
         }
         Ok(found)
     }
+}
+
+type Missing = (WorkspaceId, Vec<EventId>);
+
+pub(crate) struct BodyReads(Batcher<Missing, Vec<EventRow>>);
+
+impl BodyReads {
+    /// Also returns the task that makes the shared queries.
+    pub fn new(store: Store) -> (Self, impl Future<Output = ()> + Send) {
+        let (batcher, task) = Batcher::new(REQUESTS_IN_A_READ, move |requests| {
+            let store = store.clone();
+            async move { read(&store, requests).await }
+        });
+        (Self(batcher), task)
+    }
+}
+
+async fn read(store: &Store, requests: Vec<Missing>) -> Result<Vec<Vec<EventRow>>> {
+    let ids = BTreeSet::from_iter(requests.iter().flat_map(|(_, ids)| ids));
+    let these = store.narrowed(doc! { "_id": { "$in": Vec::from_iter(ids) } }, requests.iter().map(|(it, _)| it));
+    let found = all(rows(store).find(these).hint(Hint::Keys(doc! { "_id": 1 })).batch_size(10_000)).await?;
+    if requests.len() == 1 {
+        return Ok(vec![found]);
+    }
+    // Two endpoints may want the same event.
+    let found: HashMap<_, _> = found.into_iter().map(|event| (event.id, event)).collect();
+    Ok(requests.iter().map(|(_, ids)| ids.iter().filter_map(|id| found.get(id).cloned()).collect()).collect())
 }

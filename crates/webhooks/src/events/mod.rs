@@ -7,7 +7,7 @@ pub(crate) mod upgrade;
 
 use std::time::Duration;
 
-pub(crate) use bodies::{Bodies, Body};
+pub(crate) use bodies::{Bodies, Body, BodyReads};
 use bson::{Document, doc};
 use carteiro_accounts::Workspace;
 use carteiro_model::{
@@ -25,7 +25,7 @@ pub(crate) const EVENTS: &str = "events";
 const KEPT_AFTER_REQUEST: Duration = Duration::from_hours(1);
 
 pub(crate) fn table() -> Table {
-    let events = Table::new(EVENTS).of_workspaces().index(workspace_order());
+    let events = Table::new(EVENTS).of_workspaces().index(workspace_order()).sharded_by_workspace();
     let events = events.partial(search_key_order(), doc! { "searchKeys": { "$exists": true } });
     events.partial(erasure_order(), doc! { "eraseAt": { "$exists": true } }).migration(upgrade::MIGRATION)
 }
@@ -61,7 +61,7 @@ pub(crate) fn rows(store: &Store) -> Collection<EventRow> {
     store.collection(EVENTS)
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct EventRow {
     #[serde(rename = "_id")]

@@ -14,7 +14,7 @@ use std::{
 use bson::{Document, doc};
 use carteiro_model::{EndpointId, Environment, EventId, Timestamp, profile::Aggregate};
 use carteiro_outbox::{ENDPOINTS, SearchKey, subject_of};
-use carteiro_store::{Error, Migration, Result, Store, all};
+use carteiro_store::{Migration, Result, Store, all, drop_index};
 use mongodb::{
     Collection,
     options::{Hint, UpdateOneModel},
@@ -24,12 +24,12 @@ use serde_json::value::RawValue;
 use tokio::time::timeout;
 
 use super::{EventRow, rows};
+use crate::queue;
 
 const PAGE: i64 = 2_000;
 const AT_START_FOR: Duration = Duration::from_secs(10);
 /// Only a database of format 1 has it.
 const OLD_INDEX: &str = "workspaceId_1";
-const INDEX_NOT_FOUND: i32 = 27;
 const OLDER_PUBLISHERS_RUN_FOR: Duration = Duration::from_hours(24);
 /// How long after its id was made an event can still be written.
 const LATEST_WRITE: Duration = Duration::from_mins(1);
@@ -64,10 +64,7 @@ async fn begin(store: Store) -> Result<()> {
         Err(_) => tracing::info!("workers will go on making stored events searchable, oldest first"),
     }
     // The index by workspace and id does all that this one did.
-    match events.drop_index(OLD_INDEX).await.map_err(Error::from) {
-        Err(error) if error.code() == Some(INDEX_NOT_FOUND) => Ok(()),
-        outcome => outcome,
-    }
+    drop_index(&events, OLD_INDEX).await
 }
 
 /// Returns once every event that was stored before the call has been upgraded. It is safe to drop.
@@ -81,6 +78,7 @@ pub(crate) async fn catch_up(store: &Store) -> Result<()> {
         progress(store).update_one(the_row(), note(last)).await?;
     }
     if started > until {
+        queue::upgrade::drop_old_index(store).await?;
         progress(store).delete_one(the_row()).await?;
     } else {
         progress(store).update_one(the_row(), note(settled)).await?;

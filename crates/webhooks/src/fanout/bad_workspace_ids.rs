@@ -25,7 +25,7 @@ pub(super) async fn set_aside_page(store: &Store) -> Result<()> {
         let (set_aside, mut writes): (Vec<_>, Vec<_>) = set_aside.collect::<Result<_>>()?;
         let wake = record_set_aside(store, transaction.session(), &set_aside).await?;
         wake.into_iter().for_each(|wake| transaction.announce(wake));
-        writes.push(store.removal(OUTBOX, &rows, transaction.session()).await?);
+        writes.extend(store.removals(OUTBOX, &rows, transaction.session()).await?);
         store.client().bulk_write(writes).session(transaction.session()).await?;
         Ok(())
     };

@@ -1,12 +1,15 @@
 //! A flush turns due receipts into batches. They are marked as batched in the transaction that creates their event.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::RangeInclusive,
+};
 
 use bson::doc;
 use carteiro_accounts::Workspace;
 use carteiro_model::WorkspaceId;
 use carteiro_outbox::{Entry, NewEvent, RECEIPTS, ReceiptRow, Subscribers, receipt_order};
-use carteiro_store::{Error, Result, begin};
+use carteiro_store::{Error, Partition, Result, begin};
 use futures_util::TryStreamExt;
 use mongodb::{
     ClientSession,
@@ -23,9 +26,13 @@ use crate::queue::Written;
 
 impl FanOut {
     /// Returns whether any were due, in which case more may be. `last` is the workspace that was served last.
-    pub(super) async fn flush(&self, session: &mut ClientSession, last: &mut Option<WorkspaceId>) -> Result<bool> {
-        let (mut due, now) = (pending_batches(&self.store, None).await?, self.store.clock().now());
-        due.retain(|pending| is_due(pending.size, pending.since, now));
+    pub(super) async fn flush(
+        &self,
+        partitions: &RangeInclusive<Partition>,
+        last: &mut Option<WorkspaceId>,
+    ) -> Result<bool> {
+        let (mut due, now) = (pending_batches(&self.store, partitions, None).await?, self.store.clock().now());
+        due.retain(|pending| is_due(pending.size, pending.since, now) && self.has(&pending.workspace));
         if due.is_empty() {
             return Ok(false);
         }
@@ -36,6 +43,7 @@ impl FanOut {
         let Some((pending, _)) = shares.last() else { return Ok(false) };
         *last = Some(pending.workspace.clone());
 
+        let session = &mut self.store.client().start_session().await?;
         begin(session).await?;
         let outcome = self.write_batches(session, &shares, &workspaces).await;
         commit_or_abort(session, outcome).await?.announce(&self.handoff);
@@ -55,7 +63,7 @@ impl FanOut {
         for (pending, batches) in shares {
             let workspace = &workspaces[&pending.workspace];
             let oldest = receipts
-                .find(doc! { "pile": &pending.key })
+                .find(self.store.narrowed(doc! { "pile": &pending.key }, [&workspace.id]))
                 .hint(Hint::Keys(receipt_order()))
                 .sort(doc! { "stamp": 1 });
             let most = batches * BATCH;
@@ -69,7 +77,9 @@ impl FanOut {
                     "$set": { "batchId": entry.id, "expiresAt": now + workspace.retention },
                 };
                 let these = doc! { "_id": { "$in": batch.iter().map(|receipt| receipt.id).collect::<Vec<_>>() } };
-                let consume = UpdateManyModel::builder().namespace(receipts.namespace()).filter(these);
+                let consume = UpdateManyModel::builder()
+                    .namespace(receipts.namespace())
+                    .filter(self.store.narrowed(these, [&workspace.id]));
                 consuming.push(consume.update(done).build().into());
                 events.push(RoutedEvent::new(entry, batch[batch.len() - 1].stamp, workspace, &subscribers));
             }

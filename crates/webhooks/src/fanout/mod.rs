@@ -1,37 +1,36 @@
 //! Turns the outbox's rows into deliveries, a page at a time, taking workspaces in turn. Between pages, it turns the
 //! receipts of batched types into batches.
 //!
-//! One worker leads at a time, but only to spare the others from conflicts. Each page is one transaction, and that is
-//! what makes each event fan out once.
+//! Each worker takes the workspaces of its own partitions, but only to spare the others from conflicts. Each page is one
+//! transaction, and that is what makes each event fan out once.
 
 mod bad_workspace_ids;
 mod flush;
-mod leader;
 mod page;
 mod pending_batches;
 mod positions;
 mod round_robin;
 mod write;
 
-use std::{mem, sync::Arc};
+use std::{mem, ops::RangeInclusive, sync::Arc};
 
 use bson::{Bson, RawDocumentBuf, doc};
 use carteiro_accounts::Accounts;
-use carteiro_model::{WorkerId, WorkspaceId};
+use carteiro_model::WorkspaceId;
 use carteiro_outbox::{EventTypes, OUTBOX, outbox_order};
-use carteiro_store::{Pool, Result, RetryLog, Stamp, Store, limit_stage, wakeups::Wake};
-use leader::Leadership;
-pub(crate) use leader::{last_lease_end, table};
+use carteiro_store::{Partition, Pool, Result, RetryLog, Stamp, Store, limit_stage};
 use parking_lot::Mutex;
 pub(crate) use pending_batches::pending_batches;
-use round_robin::{RoundRobin, Selection};
+use round_robin::RoundRobin;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Timing, Worker,
+    leases::Leases,
     periodic::{FirstError, Periodic},
     queue::Handoff,
+    workspace_cache::{Rules, WorkspaceCache},
 };
 
 pub(crate) struct FanOut {
@@ -40,7 +39,8 @@ pub(crate) struct FanOut {
     accounts: Accounts,
     event_types: EventTypes,
     handoff: Arc<Handoff>,
-    worker: WorkerId,
+    leases: Arc<Leases>,
+    workspaces: WorkspaceCache,
     timing: Timing,
     waiting: Mutex<RoundRobin>,
     bad_ids_log: RetryLog,
@@ -55,14 +55,16 @@ struct Progress {
 }
 
 impl FanOut {
-    pub fn new(owner: &Worker, worker: WorkerId, first_error: &FirstError) -> Self {
+    pub fn new(owner: &Worker, leases: Arc<Leases>, first_error: &FirstError) -> Self {
+        let (store, accounts) = (owner.webhooks.store.clone(), owner.accounts.clone());
         Self {
             periodic: Periodic::new("fan-out", first_error),
-            store: owner.webhooks.store.clone(),
-            accounts: owner.accounts.clone(),
+            workspaces: WorkspaceCache::new(store.clone(), accounts.clone(), Rules::PresentAndFormer),
+            store,
+            accounts,
             event_types: owner.webhooks.event_types.through(Pool::Sending),
             handoff: owner.webhooks.handoff.clone(),
-            worker,
+            leases,
             timing: owner.timing,
             waiting: Mutex::default(),
             bad_ids_log: RetryLog::new("setting aside rows that name no workspace"),
@@ -77,8 +79,6 @@ impl FanOut {
     }
 
     pub async fn run(&self, stop: &CancellationToken) {
-        let profiles = self.accounts.profiles().names().map(str::to_owned).collect();
-        let mut leadership = Leadership::new(&self.store, self.worker, self.timing, profiles);
         let mut progress = Progress { sweep_at: Instant::now(), is_flushing: false, last_flushed: None };
         while !stop.is_cancelled() {
             let pass = self.periodic.begin_pass();
@@ -87,7 +87,7 @@ impl FanOut {
             }
             let mut has_more = Some(true);
             while has_more == Some(true) && !stop.is_cancelled() {
-                has_more = self.periodic.errors.note(self.step(&mut leadership, &mut progress).await);
+                has_more = self.periodic.errors.note(self.step(&mut progress).await);
             }
             drop(pass);
             match has_more {
@@ -96,49 +96,41 @@ impl FanOut {
                 None => drop(stop.run_until_cancelled(sleep(self.timing.sweep / 4)).await),
             }
         }
-        self.periodic.errors.note(leadership.resign().await);
     }
 
     /// Sweeps if that is due, and does one page and one flush. Returns whether there is more to do.
-    async fn step(&self, leadership: &mut Leadership, progress: &mut Progress) -> Result<bool> {
+    async fn step(&self, progress: &mut Progress) -> Result<bool> {
         let started = Instant::now();
-        // With its global gate closed, this worker would fan out nothing. If it led, it would keep the lease from
-        // workers whose gates are open.
-        if !self.accounts.is_enabled() {
+        let Some(partitions) = self.leases.range().filter(|_| self.accounts.is_enabled()) else {
             progress.sweep_at = started + self.timing.sweep;
+            *self.waiting.lock() = RoundRobin::default();
             return Ok(false);
-        }
-        if let Some(leader) = leadership.other_leader().await? {
-            progress.sweep_at = started + self.timing.sweep;
-            while let Some(selection) = self.next_selection() {
-                let lower_bound = selection.values().copied().min().unwrap_or(Stamp::ZERO);
-                self.store.wakeups().pass_to(leader, Wake::outbox(selection.into_keys().collect(), lower_bound));
-            }
-            return Ok(false);
-        }
+        };
         if started >= progress.sweep_at {
-            self.sweep().await?;
+            self.sweep(&partitions).await?;
             progress.sweep_at = self.timing.next_sweep(started);
             progress.is_flushing = true;
         }
-        if let Some(selection) = self.next_selection() {
-            self.page(leadership.session().await?, selection).await?;
+        let selection = self.waiting.lock().take();
+        if let Some(mut selection) = selection {
+            selection.retain(|workspace, _| self.has(workspace));
+            self.page(selection).await?;
         }
         // Cleared first, so that a flush which keeps failing holds up pages only once a sweep.
         if mem::take(&mut progress.is_flushing) {
-            progress.is_flushing = self.flush(leadership.session().await?, &mut progress.last_flushed).await?;
+            progress.is_flushing = self.flush(&partitions, &mut progress.last_flushed).await?;
         }
         Ok(progress.is_flushing || !self.waiting.lock().is_empty())
     }
 
-    fn next_selection(&self) -> Option<Selection> {
-        self.waiting.lock().take()
+    fn has(&self, workspace: &WorkspaceId) -> bool {
+        self.leases.has(Partition::of_workspace(workspace))
     }
 
     /// Finds the rows that no wake-up announced, such as those that other programs insert.
-    async fn sweep(&self) -> Result<()> {
+    async fn sweep(&self, partitions: &RangeInclusive<Partition>) -> Result<()> {
         let mut has_bad_ids = false;
-        for oldest in oldest_rows(&self.store, None).await? {
+        for oldest in oldest_rows(&self.store, partitions, None).await? {
             match oldest.workspace() {
                 Some(workspace) => self.waiting.lock().add(workspace, oldest.stamp().unwrap_or(Stamp::ZERO)),
                 None => has_bad_ids = true,
@@ -165,11 +157,17 @@ impl Oldest {
     }
 }
 
-/// Finds each workspace that has rows, at the cost of one index seek for each, or only the first `most`.
-pub(crate) async fn oldest_rows(store: &Store, most: Option<usize>) -> Result<Vec<Oldest>> {
+/// Finds each workspace of `partitions` that has rows, or only the first `most`. It costs one index seek for each
+/// workspace that has any, since other programs write the rows, and so the index cannot be by partition.
+pub(crate) async fn oldest_rows(
+    store: &Store,
+    partitions: &RangeInclusive<Partition>,
+    most: Option<usize>,
+) -> Result<Vec<Oldest>> {
     let oldest = [
         doc! { "$sort": outbox_order() },
         doc! { "$group": { "_id": "$workspaceId", "stamp": { "$first": "$stamp" } } },
+        Partition::stage("$_id", partitions),
     ];
     let oldest = oldest.into_iter().chain(limit_stage(most));
     let mut cursor = store.collection::<Bson>(OUTBOX).aggregate(oldest).batch_size(10_000).await?;

@@ -2,16 +2,13 @@
 //! their receipts when their type is batched.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     time::{Duration, Instant},
 };
 
 use bson::{RawDocumentBuf, doc};
-use carteiro_accounts::Workspace;
 use carteiro_model::{EventId, Reason, Refusal, WorkspaceId, profile::Profile};
-use carteiro_outbox::{
-    Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, Registered, SetAsideRow, Subscribers, outbox_order,
-};
+use carteiro_outbox::{Entry, OUTBOX, RECEIPTS, Receipt, ReceiptRow, Registered, SetAsideRow, outbox_order};
 use carteiro_store::{Result, Stamp, all, begin, insertion, wakeups::Wake};
 use mongodb::{
     ClientSession,
@@ -24,7 +21,12 @@ use super::{
     round_robin::Selection,
     write::{RoutedEvent, commit_or_abort},
 };
-use crate::{events, operator_events::record_set_aside, queue::Written};
+use crate::{
+    events,
+    operator_events::record_set_aside,
+    queue::Written,
+    workspace_cache::{CachedWorkspace, CachedWorkspaces},
+};
 
 const ROWS: usize = 1_000;
 const BYTES: usize = 4 * 1024 * 1024;
@@ -45,19 +47,19 @@ struct Committed {
 }
 
 impl FanOut {
-    pub(super) async fn page(&self, session: &mut ClientSession, mut selection: Selection) -> Result<()> {
-        let workspaces = self.accounts.workspaces(selection.keys()).await?;
+    pub(super) async fn page(&self, mut selection: Selection) -> Result<()> {
+        let workspaces = self.workspaces.get(selection.keys()).await?;
         let missing: Vec<_> = selection.keys().filter(|id| !workspaces.contains_key(id)).collect();
         let unavailable = self.accounts.unavailable_among(&missing).await?;
         // Rows stay where they are if their gate is closed, or if this process cannot serve their workspace. Those of a
         // workspace that does not exist are read, to be set aside.
-        selection.retain(|id, _| workspaces.get(id).map_or(!unavailable.contains(id), |workspace| workspace.is_open));
+        selection.retain(|id, _| workspaces.get(id).map_or(!unavailable.contains(id), |it| it.workspace.is_open));
         if selection.is_empty() {
             return Ok(());
         }
-        let mut outcome = self.transact(session, &selection, &workspaces, false).await;
+        let mut outcome = self.transact(&selection, &workspaces, false).await;
         if outcome.as_ref().is_err_and(|error| error.is_duplicate_key() || error.is_transient()) {
-            outcome = self.transact(session, &selection, &workspaces, true).await;
+            outcome = self.transact(&selection, &workspaces, true).await;
         }
         let Committed { written, wake, served, rest_from } = outcome?;
 
@@ -77,11 +79,11 @@ impl FanOut {
 
     async fn transact(
         &self,
-        session: &mut ClientSession,
         selection: &Selection,
-        workspaces: &HashMap<WorkspaceId, Workspace>,
+        workspaces: &CachedWorkspaces,
         look_for_repeats: bool,
     ) -> Result<Committed> {
+        let session = &mut self.store.client().start_session().await?;
         begin(session).await?;
         let outcome = self.write(session, selection, workspaces, look_for_repeats).await;
         commit_or_abort(session, outcome).await
@@ -91,24 +93,27 @@ impl FanOut {
         &self,
         session: &mut ClientSession,
         selection: &Selection,
-        workspaces: &HashMap<WorkspaceId, Workspace>,
+        earlier: &CachedWorkspaces,
         look_for_repeats: bool,
     ) -> Result<Committed> {
         let ids: Vec<_> = selection.keys().cloned().collect();
-        let subscribers = Subscribers::read_with_former_rules(&self.store, session, &ids).await?;
         // A row that no wake-up announced can be below the bound. It must get its `sequence` or its position before
         // later rows do, so such workspaces are read from the start.
-        let is_numbered = workspaces.values().any(|it| it.profile.is_sequenced() || subscribers.has_ordering(&it.id));
+        let is_numbered = has_numbered(earlier);
         let lower_bound =
             selection.values().copied().min().filter(|lower_bound| *lower_bound != Stamp::ZERO && !is_numbered);
         let (mut rows, mut is_full) = self.read(session, &ids, lower_bound).await?;
         if rows.is_empty() {
             return Ok(Committed::default());
         }
-        // The workspaces were read before the rows. One that was unknown then may have been created since, and some of
-        // these rows may be newer than that. They are left for the next sweep.
-        let unknown: Vec<_> = ids.iter().filter(|id| !workspaces.contains_key(id)).collect();
-        if self.accounts.any_exists(&unknown).await? {
+        // A change that was acknowledged before one of these rows was written must count for it. If that has created or
+        // deleted a workspace, or given it an order, the rows are left for the next sweep.
+        let workspaces = &self.workspaces.get(earlier.keys()).await?;
+        let unknown: Vec<_> = ids.iter().filter(|id| !earlier.contains_key(id)).collect();
+        if workspaces.len() < earlier.len()
+            || (has_numbered(workspaces) && !is_numbered)
+            || self.accounts.any_exists(&unknown).await?
+        {
             return Ok(Committed::default());
         }
         let repeats = if look_for_repeats { self.already_fanned_out(&rows).await? } else { HashSet::new() };
@@ -121,7 +126,7 @@ impl FanOut {
             let row = &rows[taken];
             taken += 1;
             page.served.extend(row.get_str("workspaceId").ok().map(str::to_owned));
-            match check_and_route(row, workspaces, &registered, &subscribers, &repeats) {
+            match check_and_route(row, workspaces, &registered, &repeats) {
                 Ok(event) if !event.is_stored() => {}
                 Ok(event) if event.is_batched() && event.entry.is_erased => {}
                 Ok(event) if event.is_batched() => writes.push(self.receipt(event)?),
@@ -144,7 +149,7 @@ impl FanOut {
         if !set_aside.is_empty() {
             page.wake = record_set_aside(&self.store, session, &set_aside).await?;
         }
-        writes.push(self.store.removal(OUTBOX, &rows, session).await?);
+        writes.extend(self.store.removals(OUTBOX, &rows, session).await?);
         page.written = self.write_events(session, &routed, writes).await?;
         Ok(page)
     }
@@ -158,7 +163,8 @@ impl FanOut {
         insertion(&self.store.collection(RECEIPTS), &row)
     }
 
-    /// The oldest rows of `workspaces`, and whether there may be more.
+    /// The oldest rows of `workspaces`, and whether there may be more. Only each workspace's own are in a true order, since
+    /// two workspaces may be on different shards.
     async fn read(
         &self,
         session: &mut ClientSession,
@@ -198,31 +204,32 @@ impl FanOut {
     }
 }
 
+fn has_numbered(workspaces: &CachedWorkspaces) -> bool {
+    workspaces.iter().any(|(id, it)| it.workspace.profile.is_sequenced() || it.subscribers.has_ordering(id))
+}
+
 /// The types of those rows that other programs have written, and that have therefore not been checked.
-fn types_in<'a>(
-    rows: &'a [RawDocumentBuf],
-    workspaces: &'a HashMap<WorkspaceId, Workspace>,
-) -> Vec<(&'a Profile, &'a str)> {
+fn types_in<'a>(rows: &'a [RawDocumentBuf], workspaces: &'a CachedWorkspaces) -> Vec<(&'a Profile, &'a str)> {
     let with_profile = |row: &'a RawDocumentBuf| {
         let name = Entry::type_to_look_up(row)?;
-        Some((&*workspaces.get(&row.get_str("workspaceId").ok()?.parse().ok()?)?.profile, name))
+        Some((&*workspaces.get(&row.get_str("workspaceId").ok()?.parse().ok()?)?.workspace.profile, name))
     };
     rows.iter().filter_map(with_profile).collect()
 }
 
 fn check_and_route<'a>(
     row: &RawDocumentBuf,
-    workspaces: &'a HashMap<WorkspaceId, Workspace>,
+    workspaces: &'a CachedWorkspaces,
     registered: &Registered,
-    subscribers: &'a Subscribers,
     repeats: &HashSet<EventId>,
 ) -> Result<RoutedEvent<'a>, Refusal> {
     let entry = Entry::read(row)?;
     if entry.id.is_some_and(|id| repeats.contains(&id)) {
         return Err(Reason::Taken.on("_id"));
     }
-    let workspace = workspaces.get(&entry.event.workspace);
-    let workspace = workspace.ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
+    let cached =
+        workspaces.get(&entry.event.workspace).ok_or_else(|| Reason::not_found("workspace").on("workspaceId"))?;
+    let CachedWorkspace { workspace, subscribers, .. } = &**cached;
     entry.check_among(&workspace.profile, registered)?;
     if entry.is_erased || workspace.profile.is_batched(&entry.event.event_type) {
         return Ok(RoutedEvent::unfiltered(entry, workspace, subscribers));

@@ -1,11 +1,11 @@
 //! Finds the receipts that are waiting to be batched, and decides whose are batched next.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
 use bson::{Bson, doc};
 use carteiro_model::{Timestamp, WorkspaceId};
 use carteiro_outbox::{RECEIPTS, receipt_order};
-use carteiro_store::{Result, Store, all, limit_stage};
+use carteiro_store::{Partition, Result, Store, all, limit_stage};
 use mongodb::options::Hint;
 use serde::Deserialize;
 
@@ -30,12 +30,17 @@ pub(crate) struct PendingBatch {
 }
 
 /// The cost is one index seek and at most a batch of keys for each of them, however large it is.
-pub(crate) async fn pending_batches(store: &Store, most: Option<usize>) -> Result<Vec<PendingBatch>> {
+pub(crate) async fn pending_batches(
+    store: &Store,
+    partitions: &RangeInclusive<Partition>,
+    most: Option<usize>,
+) -> Result<Vec<PendingBatch>> {
     let first_batch = vec![doc! { "$limit": BATCH as i32 }, doc! { "$project": { "_id": 0, "pile": 1 } }];
     let pipeline = [
         doc! { "$match": { "pile": { "$gt": "" } } },
         doc! { "$sort": receipt_order() },
         doc! { "$group": { "_id": "$pile", "workspace": { "$first": "$workspaceId" }, "since": { "$first": "$receivedAt" } } },
+        Partition::stage("$workspace", partitions),
         doc! { "$lookup": { "from": RECEIPTS, "localField": "_id", "foreignField": "pile", "pipeline": first_batch, "as": "size" } },
         doc! { "$set": { "size": { "$size": "$size" } } },
     ];

@@ -1,7 +1,7 @@
 //! Gives each event that has an ordered recipient its *position*, from a counter of its workspace.
 //!
 //! Unlike those of `sequence`, these counters are written in the page's transaction. A worker reads on from the last
-//! position that it has seen, so no lower one may commit later, even while two workers both think that they lead.
+//! position that it has seen, so no lower one may commit later, even while the workspace passes from one worker to another.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -39,7 +39,8 @@ impl Positions {
     pub async fn read(store: &Store, session: &mut ClientSession, workspaces: BTreeSet<&WorkspaceId>) -> Result<Self> {
         let mut positions = Self::default();
         if !workspaces.is_empty() {
-            let these = doc! { "_id": { "$in": Vec::from_iter(workspaces.into_iter().map(id_of)) } };
+            let these = doc! { "_id": { "$in": Vec::from_iter(workspaces.iter().copied().map(id_of)) } };
+            let these = store.narrowed(these, workspaces);
             let mut cursor = counters(store).find(these).batch_size(10_000).session(&mut *session).await?;
             while let Some(Counter { workspace_id, last }) = cursor.next(session).await.transpose()? {
                 positions.0.insert(workspace_id, last);
@@ -58,7 +59,7 @@ impl Positions {
         self.0.into_iter().map(|(workspace, last)| {
             let update = UpdateOneModel::builder().namespace(counters(store).namespace()).upsert(true);
             let set = doc! { "$set": { "last": last, "workspaceId": &workspace } };
-            update.filter(doc! { "_id": id_of(&workspace) }).update(set).build().into()
+            update.filter(store.narrowed(doc! { "_id": id_of(&workspace) }, [&workspace])).update(set).build().into()
         })
     }
 }

@@ -1,9 +1,9 @@
-//! What pages and batches have in common: routing an event that has waited, and writing it in the leader's transaction.
+//! What pages and batches have in common: routing an event that has waited, and writing it in their transaction.
 
 use carteiro_accounts::Workspace;
 use carteiro_model::{EventId, Timestamp};
 use carteiro_outbox::{Entry, Subscribers, routing::Stage};
-use carteiro_store::{Clock, Result, Stamp, commit};
+use carteiro_store::{Clock, Result, Retry, Stamp, commit};
 use carteiro_traces::PublishSpan;
 use mongodb::{ClientSession, options::WriteModel};
 
@@ -101,7 +101,7 @@ impl FanOut {
             writes.add_event(row, event.is_ordered().then(|| positions.next_for(&workspace.id)), recipients, workspace);
         }
         also.extend(positions.writes(&self.store));
-        let written = writes.write(session, also).await?;
+        let written = writes.write(session, Retry::Transaction, also.into_iter().map(Into::into).collect()).await?;
         spans.into_iter().for_each(|(span, id)| span.end(Ok(&id)));
         Ok(written)
     }

@@ -24,6 +24,9 @@ const HOUR: Duration = Duration::from_hours(1);
 const HOURS_SHOWN: u32 = 24;
 const PAUSE_PER_COUNTER: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// With very many endpoints at work, these two keep counters to a small share of MongoDB's time.
+const COUNTERS_IN_A_WRITE: usize = 250;
+const PAUSE_BETWEEN_WRITES: Duration = Duration::from_millis(500);
 const KEPT_FOR: Duration = Duration::from_hours(48);
 /// All endpoints' attempts are counted too, in this many parts, so that workers seldom write the same row.
 const PARTS_OF_TOTAL: u8 = 16;
@@ -90,15 +93,18 @@ pub(crate) async fn remove_all(store: &Store, endpoint: EndpointId) -> Result<()
 }
 
 /// Counts of attempts that have not been written yet. Updating a counter costs more than all else that a success
-/// writes, so the more counters one write has changed, the longer the next one waits.
+/// writes, so they are written in *rounds*, and the more counters one round has, the later the next one begins.
 pub(crate) struct HourlyCounts {
     by_hour: HashMap<DeliveryKey, (i64, i64)>,
+    /// Those that this round has yet to write.
+    round: Vec<DeliveryKey>,
+    next_round: Instant,
     due_at: Instant,
 }
 
 impl HourlyCounts {
     pub fn new() -> Self {
-        Self { by_hour: HashMap::new(), due_at: Instant::now() }
+        Self { by_hour: HashMap::new(), round: Vec::new(), next_round: Instant::now(), due_at: Instant::now() }
     }
 
     pub fn add(&mut self, endpoint: EndpointId, attempt: &Attempt) {
@@ -106,18 +112,29 @@ impl HourlyCounts {
         *(if attempt.error_code.is_none() { succeeded } else { failed }) += 1;
     }
 
+    /// For an endpoint that is being removed. Its attempts still count toward the total.
+    pub fn forget(&mut self, endpoint: EndpointId) {
+        let theirs = Vec::from_iter(self.by_hour.extract_if(|key, _| key.endpoint == endpoint));
+        add_to_total(&mut self.by_hour, theirs);
+    }
+
     pub fn due_at(&self) -> Option<Instant> {
         (!self.by_hour.is_empty()).then_some(self.due_at)
     }
 
-    /// One write for each endpoint and hour, and one for their total.
+    /// One write for each of some endpoints and hours, and one for their total.
     pub fn take(&mut self, store: &Store) -> Vec<WriteModel> {
-        let part = part_of_total(rand::random_range(0..PARTS_OF_TOTAL));
-        for (key, (succeeded, failed)) in self.by_hour.clone() {
-            let total = self.by_hour.entry(DeliveryKey { endpoint: part, ..key }).or_default();
-            *total = (total.0 + succeeded, total.1 + failed);
+        let now = Instant::now();
+        if self.round.is_empty() {
+            self.round = self.by_hour.keys().copied().collect();
+            self.next_round = now + (PAUSE_PER_COUNTER * (self.round.len() as u32 + 1)).min(LONGEST_PAUSE);
         }
-        self.due_at = Instant::now() + (PAUSE_PER_COUNTER * self.by_hour.len() as u32).min(LONGEST_PAUSE);
+        let keys = self.round.split_off(self.round.len().saturating_sub(COUNTERS_IN_A_WRITE));
+        self.due_at = if self.round.is_empty() { self.next_round } else { now + PAUSE_BETWEEN_WRITES };
+        let mut counts: HashMap<_, _> = keys.iter().filter_map(|key| self.by_hour.remove_entry(key)).collect();
+        let of_endpoints =
+            Vec::from_iter(counts.clone().into_iter().filter(|(key, _)| key.endpoint > part_of_total(u8::MAX)));
+        add_to_total(&mut counts, of_endpoints);
         let add = |(key, (succeeded, failed)): (DeliveryKey, _)| {
             let update = doc! {
                 "$inc": { "succeeded": succeeded, "failed": failed },
@@ -126,7 +143,15 @@ impl HourlyCounts {
             let row = UpdateOneModel::builder().namespace(rows(store).namespace()).filter(doc! { "_id": key });
             row.update(update).upsert(true).build().into()
         };
-        self.by_hour.drain().map(add).collect()
+        counts.into_iter().map(add).collect()
+    }
+}
+
+fn add_to_total(totals: &mut HashMap<DeliveryKey, (i64, i64)>, counts: Vec<(DeliveryKey, (i64, i64))>) {
+    let part = part_of_total(rand::random_range(0..PARTS_OF_TOTAL));
+    for (key, (succeeded, failed)) in counts {
+        let total = totals.entry(DeliveryKey { endpoint: part, ..key }).or_default();
+        *total = (total.0 + succeeded, total.1 + failed);
     }
 }
 

@@ -6,7 +6,7 @@ mod retention;
 mod retention_change;
 
 pub(crate) use body_expiry::erase_expired_bodies;
-pub(crate) use purge::purge_page;
 pub use purge::{PurgeProgress, purge_endpoints};
+pub(crate) use purge::{purge_page, release};
 pub(crate) use retention::remove_old_events;
 pub(crate) use retention_change::apply_retention_changes;

@@ -5,25 +5,24 @@ use carteiro_model::EndpointId;
 use carteiro_store::{Purge, Result, Store, all};
 
 use crate::{
-    Timing,
-    endpoints::{audit, records},
+    endpoints::{Cleanup, audit, records},
+    leases::workers,
     log::health,
-    operator_events,
-    queue::{self, Lease, LeaseHolder, Leases},
-    replay, templates,
+    operator_events, queue, replay, templates,
 };
 
-/// Removes a page of the endpoint's deliveries, or else the rest of it. Returns whether there is more to remove.
-pub(crate) async fn purge_page(store: &Store, lease: &Lease) -> Result<bool> {
-    if queue::remove_page(store, lease).await? {
+/// Removes a page of the endpoint's deliveries, or else the rest of it. Returns whether there is more to remove. No
+/// delivery may be in flight, or its outcome would be written afterwards.
+pub(crate) async fn purge_page(store: &Store, endpoint: EndpointId) -> Result<bool> {
+    if queue::remove_page(store, endpoint).await? {
         return Ok(true);
     }
-    health::remove_all(store, lease.endpoint()).await?;
-    replay::remove_recoveries(store, lease.endpoint()).await?;
-    templates::remove_all(store, lease.endpoint()).await?;
-    operator_events::forget_endpoint(store, lease.endpoint()).await?;
-    audit::move_to_log(store, Some(lease.endpoint())).await?;
-    records(store).delete_one(doc! { "_id": lease.endpoint() }).await?;
+    health::remove_all(store, endpoint).await?;
+    replay::remove_recoveries(store, endpoint).await?;
+    templates::remove_all(store, endpoint).await?;
+    operator_events::forget_endpoint(store, endpoint).await?;
+    audit::move_to_log(store, Some(endpoint)).await?;
+    records(store).delete_one(doc! { "_id": endpoint }).await?;
     Ok(false)
 }
 
@@ -35,28 +34,36 @@ pub enum PurgeProgress {
     StillLeased,
 }
 
-/// Removes a page of each of the workspace's endpoints that no worker has leased.
+/// Removes a page of each of the workspace's endpoints that no worker can be sending to.
+///
+/// No worker starts on an endpoint whose workspace is gone, but only the one that has its partition knows whether it is
+/// still finishing. So this asks, by marking the endpoint as deleted, and that worker's sweep [answers](release).
 pub async fn purge_endpoints(purge: &Purge) -> Result<PurgeProgress> {
     let store = purge.store();
     let found = all(records(store).find(doc! { "workspaceId": &purge.workspace })).await?;
-    let endpoints = purge.unless_finished(found.iter().map(|endpoint| endpoint.id).collect()).await?;
-    if endpoints.is_empty() {
+    let found = purge.unless_finished(found).await?;
+    if found.is_empty() {
         return Ok(PurgeProgress::Gone);
     }
-    let leases = Leases { store: store.clone(), worker: store.clock().new_id(), length: Timing::default().lease };
-    leases.acquire(&endpoints).await?;
-    let progress = purge_leased(&leases, &endpoints).await;
-    leases.release(&endpoints).await?;
-    progress
+    let mut idle = workers::without_holder(store, found.iter().map(|endpoint| endpoint.id).collect()).await?;
+    let others = Vec::from_iter(found.iter().filter(|endpoint| !idle.contains(&endpoint.id)));
+    let to_ask = Vec::from_iter(others.iter().filter(|it| it.cleanup != Some(Cleanup::Purge)).map(|it| it.id));
+    if !to_ask.is_empty() {
+        records(store)
+            .update_many(doc! { "_id": { "$in": to_ask } }, doc! { "$set": { "chore": Cleanup::Purge } })
+            .await?;
+    }
+    idle.extend(others.iter().filter(|endpoint| endpoint.is_released).map(|endpoint| endpoint.id));
+    for endpoint in &idle {
+        purge_page(store, *endpoint).await?;
+    }
+    Ok(if idle.is_empty() { PurgeProgress::StillLeased } else { PurgeProgress::SomeRemoved })
 }
 
-async fn purge_leased(leases: &Leases, endpoints: &[EndpointId]) -> Result<PurgeProgress> {
-    let mut progress = PurgeProgress::StillLeased;
-    for endpoint in leases.read(endpoints).await? {
-        if let LeaseHolder::ThisWorker(lease) = endpoint.holder {
-            purge_page(&leases.store, &lease).await?;
-            progress = PurgeProgress::SomeRemoved;
-        }
+/// Notes that `endpoints`, which are marked as deleted, have nothing in flight, and will have no more.
+pub(crate) async fn release(store: &Store, endpoints: &[EndpointId]) -> Result<()> {
+    if !endpoints.is_empty() {
+        records(store).update_many(doc! { "_id": { "$in": endpoints } }, doc! { "$set": { "released": true } }).await?;
     }
-    Ok(progress)
+    Ok(())
 }

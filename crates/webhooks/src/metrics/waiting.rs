@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use bson::doc;
 use carteiro_accounts::Accounts;
 use carteiro_model::{EndpointId, Ordering, Timestamp, WorkspaceId};
-use carteiro_store::{Result, Store, all};
+use carteiro_store::{Partition, Result, Store, all};
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
@@ -56,8 +56,9 @@ pub(crate) struct Waiting {
 impl Waiting {
     /// It costs an index seek for each workspace and endpoint that has work, or for the first `most` of them.
     pub async fn read(store: &Store, accounts: &Accounts, most: Option<usize>) -> Result<Self> {
-        let (rows, batches) = (oldest_rows(store, most).await?, pending_batches(store, most).await?);
-        let (earliest, now) = (lookup::earliest_due(store, most).await?, store.clock().now());
+        let (rows, batches) =
+            (oldest_rows(store, &Partition::ALL, most).await?, pending_batches(store, &Partition::ALL, most).await?);
+        let (earliest, now) = (lookup::earliest_due(store, &Partition::ALL, most).await?, store.clock().now());
         let is_partial = most.is_some_and(|most| rows.len().max(batches.len()).max(earliest.len()) >= most);
         let rows = rows.into_iter().filter_map(|row| row.workspace().zip(row.stamp()));
         let rows = rows.map(|(id, stamp)| (id.to_string(), id, Timestamp::from_millis(i64::from(stamp.0.time) * 1000)));

@@ -12,8 +12,8 @@ use mongodb::options::Hint;
 use super::failing;
 use crate::{
     LiveWorker, WaitReason, Webhooks,
-    dispatch::live_workers,
     endpoints::{by_failure, records},
+    leases::workers,
     log::health,
     metrics::Waiting,
 };
@@ -47,7 +47,7 @@ impl Webhooks {
             attempts: health::of_all(store).await?,
             waits: WaitReason::ALL.into_iter().filter_map(wait).collect(),
             are_waits_partial: waiting.is_partial,
-            workers: live_workers::list(store).await?,
+            workers: workers::list(store).await?,
             failing_endpoints: operator.request.count(all_failing).await? as usize,
             is_own_endpoint_failing: endpoints.find_one(own).await?.is_some(),
         })

@@ -6,11 +6,8 @@ use carteiro_model::{EventId, Reason, Refusal, profile::Profile};
 use carteiro_outbox::{NewEvent, Registered, Registration, SearchKey, workspaces_of};
 use carteiro_store::Result;
 
-use super::{
-    EventAnswer, Publication, Request, Writer,
-    cache::{CachedWorkspace, WorkspaceCache},
-    recipients::Routed,
-};
+use super::{EventAnswer, Publication, Request, Writer, recipients::Routed};
+use crate::workspace_cache::{CachedWorkspace, CachedWorkspaces};
 
 /// A request that passed its checks, but for that of a schema.
 pub(super) struct Accepted {
@@ -48,17 +45,18 @@ impl Accepted {
 
 impl Writer {
     /// Answers those that do not pass, and returns the rest.
-    pub(super) async fn check(&self, cache: &mut WorkspaceCache, group: Vec<Request>) -> Vec<Accepted> {
-        let workspaces = workspaces_of(group.iter().flat_map(|request| &request.publication.events));
-        let refreshed = cache.refresh(&self.store, &self.accounts, workspaces).await;
-        let registered = match refreshed {
-            Ok(()) => self.event_types.look_up(types_in(&group, cache)).await,
-            Err(error) => Err(error),
+    pub(super) async fn check(&self, group: Vec<Request>) -> Vec<Accepted> {
+        let found = async {
+            let wanted = workspaces_of(group.iter().flat_map(|request| &request.publication.events));
+            let workspaces = self.workspaces.get(&wanted).await?;
+            Result::<_>::Ok((self.event_types.look_up(types_in(&group, &workspaces)).await?, workspaces))
         };
-        let mut accepted = Vec::new();
+        let (found, mut accepted) = (found.await, Vec::new());
         for request in group {
-            let registered = registered.as_ref().map_err(Clone::clone);
-            match registered.and_then(|registered| Ok(self.check_events(cache, registered, &request.publication)?)) {
+            let found = found.as_ref().map_err(Clone::clone);
+            match found
+                .and_then(|(registered, cache)| Ok(self.check_events(cache, registered, &request.publication)?))
+            {
                 Ok(checked) => accepted.push(Accepted { request, checked }),
                 Err(error) => drop(request.caller.send(Err(error))),
             }
@@ -68,7 +66,7 @@ impl Writer {
 
     fn check_events(
         &self,
-        cache: &WorkspaceCache,
+        cache: &CachedWorkspaces,
         registered: &Registered,
         publication: &Publication,
     ) -> Result<Vec<Checked>, Refusal> {
@@ -99,7 +97,7 @@ impl Writer {
     }
 }
 
-fn types_in<'a>(group: &'a [Request], cache: &'a WorkspaceCache) -> Vec<(&'a Profile, &'a str)> {
+fn types_in<'a>(group: &'a [Request], cache: &'a CachedWorkspaces) -> Vec<(&'a Profile, &'a str)> {
     let with_profile =
         |event: &'a NewEvent| Some((&*cache.get(&event.workspace)?.workspace.profile, &*event.event_type));
     group.iter().flat_map(|request| &request.publication.events).filter_map(with_profile).collect()

@@ -1,10 +1,13 @@
 //! Requests with idempotency keys, whose events and keys commit in one transaction.
+//!
+//! Nearly every key is new, so a group is first written without looking its keys up. A repeated one then breaks the
+//! transaction, and the group is written again after a read.
 
 use std::slice;
 
 use carteiro_model::{Reason, Refusal};
 use carteiro_outbox::NewEvent;
-use carteiro_store::{Result, Transaction, idempotency::Answers};
+use carteiro_store::{Error, Result, Retry, Transaction, idempotency::Answers};
 
 use super::{
     EventAnswer, Writer,
@@ -14,14 +17,30 @@ use super::{
 
 type Answer = Result<Vec<EventAnswer>, Refusal>;
 
-/// A request whose group could not commit, and how many extra deliveries it may write by itself.
-pub(super) struct Retry(Accepted, usize);
+#[derive(Clone, Copy)]
+enum Keys {
+    TakenForNew,
+    LookedUp,
+}
 
-pub(super) async fn commit(writer: &Writer, group: Vec<Accepted>) -> Vec<Retry> {
+/// A request whose group could not commit, and how many extra deliveries it may write by itself.
+pub(super) struct Conflicted(Accepted, usize);
+
+pub(super) async fn commit(writer: &Writer, group: Vec<Accepted>) -> Vec<Conflicted> {
     if group.is_empty() {
         return Vec::new();
     }
-    match writer.store.transact_once(|transaction| write(writer, transaction, &group, EXTRA_DELIVERIES)).await {
+    let requests = group.as_slice();
+    let try_once = |keys| {
+        writer.store.transact_once(move |transaction| write(writer, transaction, requests, keys, EXTRA_DELIVERIES))
+    };
+    // An event that would now be refused must still get its first answer if it is a repeat.
+    let has_refusal = group.iter().flat_map(Accepted::events).any(|(checked, _)| checked.refusal.is_some());
+    let mut outcome = try_once(if has_refusal { Keys::LookedUp } else { Keys::TakenForNew }).await;
+    if !has_refusal && outcome.as_ref().is_err_and(Error::is_duplicate_key) {
+        outcome = try_once(Keys::LookedUp).await;
+    }
+    match outcome {
         Ok((answers, published)) => {
             published.announce(writer);
             group.into_iter().zip(answers).for_each(|(accepted, answer)| accepted.answer(answer.map_err(Into::into)));
@@ -30,13 +49,13 @@ pub(super) async fn commit(writer: &Writer, group: Vec<Accepted>) -> Vec<Retry> 
         // Most likely another write has one of these keys. Only the request with that key should have to wait for it.
         Err(_) => {
             let extra_deliveries = EXTRA_DELIVERIES / group.len();
-            group.into_iter().map(|accepted| Retry(accepted, extra_deliveries)).collect()
+            group.into_iter().map(|accepted| Conflicted(accepted, extra_deliveries)).collect()
         }
     }
 }
 
-pub(super) async fn commit_alone(writer: Writer, Retry(accepted, extra_deliveries): Retry) {
-    let write = |transaction| write(&writer, transaction, slice::from_ref(&accepted), extra_deliveries);
+pub(super) async fn commit_alone(writer: Writer, Conflicted(accepted, extra_deliveries): Conflicted) {
+    let write = |transaction| write(&writer, transaction, slice::from_ref(&accepted), Keys::LookedUp, extra_deliveries);
     let outcome = writer.store.transact(write).await;
     accepted.answer(outcome.and_then(|(mut answers, published)| {
         published.announce(&writer);
@@ -48,14 +67,18 @@ async fn write(
     writer: &Writer,
     mut transaction: Transaction,
     group: &[Accepted],
+    keys: Keys,
     extra_deliveries: usize,
 ) -> Result<(Vec<Answer>, Published)> {
     let claims: Vec<_> = group.iter().flat_map(|accepted| accepted.request.publication.claims()).collect();
-    let mut known = Answers::read(&mut transaction, &claims).await?;
+    let mut known = match keys {
+        Keys::TakenForNew => Answers::none_stored(&writer.store),
+        Keys::LookedUp => Answers::read(&mut transaction, &claims).await?,
+    };
     let mut rows = Vec::new();
     let answers = group.iter().map(|accepted| replay_or_add(accepted, &mut known, &mut rows)).collect();
-    known.write(&mut transaction).await?;
-    Ok((answers, writer.write(transaction.session(), &rows, extra_deliveries).await?))
+    let claims = known.into_insertions(&mut transaction).await?;
+    Ok((answers, writer.write((transaction.session(), Retry::Transaction), &rows, extra_deliveries, claims).await?))
 }
 
 /// Replays what was published before, and adds the rest to `rows` and `known`. A refusal adds nothing.

@@ -5,7 +5,6 @@
 //! caller's key, parses the JSON into one, calls [`Publisher::publish`], and answers 202 with the ids. That call sends
 //! a [`Request`] to a task that runs [`Writer::commit_all`].
 
-mod cache;
 mod group;
 mod independent;
 mod keyed;
@@ -16,20 +15,24 @@ mod write;
 
 use std::{mem, sync::Arc};
 
-use cache::WorkspaceCache;
 use carteiro_accounts::Accounts;
 use carteiro_model::{Reason, Refusal};
 use carteiro_outbox::EventTypes;
-use carteiro_store::{Error, Pool, Result, Store};
+use carteiro_store::{Error, Pool, Result, Stamp, Store};
 use group::Accepted;
 pub use independent::IndependentEvent;
+use parking_lot::Mutex;
 pub use publication::Publication;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
     task::{JoinError, JoinSet, spawn_blocking},
 };
 
-use crate::{Webhooks, queue::Handoff};
+use crate::{
+    Webhooks,
+    queue::Handoff,
+    workspace_cache::{Rules, WorkspaceCache},
+};
 
 /// How much may wait for MongoDB before callers are told to try again later.
 const WAITING_BYTES: usize = 48 * 1024 * 1024;
@@ -39,7 +42,7 @@ const EVENT_OVERHEAD: usize = 512;
 const GROUP_BYTES: usize = 1024 * 1024;
 /// A second write starts beside the first once this many requests are waiting. Most of a write's time is spent waiting
 /// for MongoDB, so two at once are quicker, but a smaller group is not worth a round trip of its own.
-const WORTH_OVERLAPPING: usize = 24;
+const WORTH_OVERLAPPING: usize = 32;
 
 /// The id that receivers will see. Only an event of an independent publication can be refused by itself.
 pub type EventAnswer = Result<String, Refusal>;
@@ -55,9 +58,11 @@ struct Request {
 #[derive(Clone)]
 struct Writer {
     store: Store,
-    accounts: Accounts,
+    workspaces: Arc<WorkspaceCache>,
     event_types: EventTypes,
     handoff: Arc<Handoff>,
+    /// The stamp of its latest write. Those of the outbox rows that it writes next will be higher.
+    written_up_to: Arc<Mutex<Stamp>>,
 }
 
 #[derive(Clone)]
@@ -74,14 +79,16 @@ impl Publisher {
     pub fn spawn(webhooks: &Webhooks, accounts: Accounts) -> Self {
         let (store, accounts) = (webhooks.store.through(Pool::Publishing), accounts.through(Pool::Publishing));
         let event_types = webhooks.event_types.through(Pool::Publishing);
-        let writer = Writer { store, accounts, event_types, handoff: webhooks.handoff.clone() };
+        let workspaces = WorkspaceCache::new(store.clone(), accounts.clone(), Rules::Present).into();
+        let (handoff, written_up_to) = (webhooks.handoff.clone(), Mutex::new(Stamp::ZERO).into());
+        let writer = Writer { store, workspaces, event_types, handoff, written_up_to };
         let spawn = |name| {
             let (requests, received) = mpsc::unbounded_channel();
             writer.store.supervisor().spawn(name, writer.clone().commit_all(received));
             requests
         };
         let (requests, large_requests) = (spawn("publishing"), spawn("publishing large batches"));
-        Self { requests, large_requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)), accounts: writer.accounts }
+        Self { requests, large_requests, memory: Arc::new(Semaphore::new(WAITING_BYTES)), accounts }
     }
 
     /// Returns the ids that receivers will see, once a majority has the events. It is safe to drop this future.
@@ -115,7 +122,7 @@ impl Publisher {
 
 impl Writer {
     async fn commit_all(self, mut requests: mpsc::UnboundedReceiver<Request>) {
-        let (mut cache, mut writes, mut alone) = (WorkspaceCache::default(), JoinSet::new(), JoinSet::new());
+        let (mut writes, mut alone) = (JoinSet::new(), JoinSet::new());
         let (mut bytes, mut group) = (0, Vec::new());
         loop {
             let mut next = None;
@@ -141,7 +148,7 @@ impl Writer {
                 group.retain(|request| !request.caller.is_closed());
                 // `check` refuses unknown workspaces and types. `commit`, in `write.rs`, stores the rest and answers
                 // them.
-                let accepted = self.check(&mut cache, mem::take(&mut group)).await;
+                let accepted = self.check(mem::take(&mut group)).await;
                 let (quick, slow): (Vec<_>, Vec<_>) = accepted.into_iter().partition(Accepted::is_quick);
                 slow.into_iter().for_each(|slow| _ = alone.spawn(self.clone().prepare_and_commit_alone(slow)));
                 let writer = self.clone();

@@ -2,11 +2,8 @@
 
 use carteiro_outbox::{NewEvent, routing::Stage};
 
-use super::{
-    cache::CachedWorkspace,
-    group::{Accepted, Checked},
-};
-use crate::queue::Recipient;
+use super::group::{Accepted, Checked};
+use crate::{queue::Recipient, workspace_cache::CachedWorkspace};
 
 /// The size of an event's data, times that of its workspace's filters, bounds the work of applying them. A request
 /// with up to this much takes a few milliseconds at worst, and is routed with its group.

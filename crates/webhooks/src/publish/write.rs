@@ -4,14 +4,14 @@
 use std::collections::BTreeSet;
 
 use carteiro_model::WorkspaceId;
-use carteiro_outbox::{NewEvent, OUTBOX, Row};
-use carteiro_store::{Result, Stamp, insertion, wakeups::Wake};
+use carteiro_outbox::{NewEvent, OUTBOX, Row, stamp_lower_bound};
+use carteiro_store::{Result, Retry, Stamp, Write, wakeups::Wake};
 use mongodb::ClientSession;
 
 use super::{
     GROUP_BYTES, Writer,
     group::{Accepted, Checked},
-    keyed::{self, Retry},
+    keyed::{self, Conflicted},
     recipients::Routed,
 };
 use crate::{
@@ -34,13 +34,13 @@ pub(super) struct Published {
     /// The workspaces that got rows in the outbox.
     in_outbox: BTreeSet<WorkspaceId>,
     /// A stamp from before those rows, so that fan-out need not read the outbox from its start.
-    read_outbox_from: Option<Stamp>,
+    read_outbox_from: Stamp,
 }
 
 impl Writer {
     /// Writes and answers the requests with idempotency keys and those without, side by side. Both kinds go through
     /// [`Writer::write`]. Returns the requests whose keys conflicted, to be tried again one by one.
-    pub(super) async fn commit(self, group: Vec<Accepted>) -> Vec<Retry> {
+    pub(super) async fn commit(self, group: Vec<Accepted>) -> Vec<Conflicted> {
         let (plain, with_keys) = group.into_iter().partition(|it| !it.request.publication.has_key());
         let ((), conflicted) = tokio::join!(self.commit_plain(plain), keyed::commit(&self, with_keys));
         conflicted
@@ -64,20 +64,21 @@ impl Writer {
         let bytes: usize = events.iter().map(|(_, event)| event.data.get().len()).sum();
         let mut session = self.store.client().start_session().await?;
         for part in events.chunks(events.len().div_ceil((bytes / GROUP_BYTES).max(1)).max(1)) {
-            self.write(&mut session, part, EXTRA_DELIVERIES).await?.announce(self);
+            self.write((&mut session, Retry::Driver), part, EXTRA_DELIVERIES, Vec::new()).await?.announce(self);
         }
         Ok(())
     }
 
-    /// One round trip. Each event comes with its new id, its recipients and its cached workspace.
+    /// One round trip, which makes the writes of `also` too. Each event comes with its new id, its recipients and its cached workspace.
     pub(super) async fn write(
         &self,
-        session: &mut ClientSession,
+        (session, retry): (&mut ClientSession, Retry),
         events: &[(&Checked, &NewEvent)],
         mut extra_deliveries: usize,
+        mut also: Vec<Write>,
     ) -> Result<Published> {
-        let (mut writes, outbox) = (DeliveryWrites::new(&self.store), self.store.collection(OUTBOX));
-        let (mut outbox_rows, mut in_outbox, mut read_outbox_from) = (Vec::new(), BTreeSet::new(), None);
+        let mut writes = DeliveryWrites::new(&self.store);
+        let (mut in_outbox, read_outbox_from) = (BTreeSet::new(), *self.written_up_to.lock());
         let mut wide_events = 0;
         for &(Checked { id, cached, search_keys, traceparent, routed, .. }, event) in events {
             let (profile, Routed { recipients, must_wait }) = (&cached.workspace.profile, routed);
@@ -89,10 +90,8 @@ impl Writer {
             let has_no_room = extra > extra_deliveries || (recipients.len() > WIDE && wide_events > WIDE_EVENTS);
             if *must_wait || has_no_room {
                 let row = Row::new(*id, event).found_by(search_keys).in_trace(traceparent.as_deref());
-                outbox_rows.push(insertion(&outbox, &row)?);
+                also.push(Write::insert(OUTBOX, &row)?);
                 in_outbox.insert(event.workspace.clone());
-                // The cache noted MongoDB's latest stamp when it read the workspace, and this row's will be later.
-                read_outbox_from = read_outbox_from.into_iter().chain([cached.lower_bound]).min();
             } else {
                 extra_deliveries -= extra;
                 let (sequence, position) = (None, None);
@@ -102,15 +101,18 @@ impl Writer {
                 writes.add_event(row.found_by(search_keys), position, recipients, &cached.workspace);
             }
         }
-        Ok(Published { deliveries: writes.write(session, outbox_rows).await?, in_outbox, read_outbox_from })
+        let deliveries = writes.write(session, retry, also).await?;
+        let mut written_up_to = self.written_up_to.lock();
+        *written_up_to = stamp_lower_bound(session).max(*written_up_to);
+        Ok(Published { deliveries, in_outbox, read_outbox_from })
     }
 }
 
 impl Published {
     pub fn announce(self, writer: &Writer) {
         self.deliveries.announce(&writer.handoff);
-        if let Some(stamp) = self.read_outbox_from {
-            writer.store.wakeups().announce(Wake::outbox(self.in_outbox.into_iter().collect(), stamp));
+        if !self.in_outbox.is_empty() {
+            writer.store.wakeups().announce(Wake::outbox(self.in_outbox.into_iter().collect(), self.read_outbox_from));
         }
     }
 }

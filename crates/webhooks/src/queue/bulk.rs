@@ -1,14 +1,15 @@
 //! Changes to an endpoint's deliveries that need no worker to read them first.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use bson::{Document, doc};
-use carteiro_model::{DeliveryId, RecoveryId, Timestamp};
+use carteiro_accounts::Workspace;
+use carteiro_model::{DeliveryId, EndpointId, RecoveryId, Timestamp};
 use carteiro_store::{RequestScope, Result, Store, all, insert_new, wakeups::Wake};
 
 use super::{Lease, LeaseError, packing, queue_then_log, reminders, single_rows};
 use crate::{
-    deliveries::{DeliveryKey, Ending, QueuedDelivery, finished},
+    deliveries::{DeliveryKey, Ending, QueueKey, QueuedDelivery, finished},
     endpoints::EndpointRecord,
 };
 
@@ -46,8 +47,9 @@ pub(crate) async fn hasten_page(
     if queue.find_one(filter.clone()).await?.is_some() {
         return Ok(Hastened::Blocked(Overdue { filter }));
     }
-    lease.confirm(store).await?;
+    lease.confirm().await?;
     wanted.extend(doc! { "_id": page, "dueAt": { "$gt": now } });
+    let wanted = store.narrowed(wanted, [lease.workspace()]);
     let count = queue.update_many(wanted, doc! { "$set": { "dueAt": now } }).await?.modified_count;
     if count > 0 {
         reminders::make_due(store, lease.endpoint(), None).await?;
@@ -64,7 +66,7 @@ pub(crate) async fn count_waiting(
 ) -> Result<u64> {
     // The first is quicker, but ordered deliveries are not in its index.
     match endpoint.was_ordered {
-        false => wanted.insert("endpointId", endpoint.id),
+        false => wanted.insert("queueKey", QueueKey::of(endpoint.id)),
         true => wanted.insert("_id", DeliveryKey::range(endpoint.id, DeliveryId::MIN, DeliveryId::MAX)),
     };
     wanted.insert("dueAt", doc! { "$gt": store.clock().now() });
@@ -77,17 +79,18 @@ pub(crate) async fn cancel(
     store: &Store,
     deliveries: Vec<QueuedDelivery>,
     ending: Ending,
-    retention: Duration,
+    workspace: &Workspace,
 ) -> Result<()> {
     let (keys, now) = (Vec::from_iter(deliveries.iter().map(|delivery| delivery.key)), store.clock().now());
     let mut ordered: HashMap<_, Vec<_>> = HashMap::new();
     for (endpoint, order) in deliveries.iter().filter_map(|delivery| Some((delivery.key.endpoint, delivery.order?))) {
         ordered.entry(endpoint).or_default().push(order.key);
     }
-    let cancelled: Vec<_> = deliveries.into_iter().map(|delivery| delivery.finish(ending, now, retention)).collect();
+    let cancelled: Vec<_> =
+        deliveries.into_iter().map(|delivery| delivery.finish(ending, now, workspace.retention)).collect();
     insert_new(&finished(store), &cancelled).await?;
     // One that was packed has left its row by being in the log.
-    single_rows(store).delete_many(doc! { "_id": { "$in": keys } }).await?;
+    single_rows(store).delete_many(store.narrowed(doc! { "_id": { "$in": keys } }, [&workspace.id])).await?;
     for (endpoint, keys) in ordered {
         reminders::make_due(store, endpoint, Some(keys)).await?;
     }
@@ -116,10 +119,11 @@ pub(crate) async fn pass_to_recovery(store: &Store, keys: &[DeliveryKey], recove
     Ok(())
 }
 
-/// Removes a page of a deleted endpoint's deliveries, queued or finished. Returns whether there were any.
-pub(crate) async fn remove_page(store: &Store, lease: &Lease) -> Result<bool> {
-    let packed = packing::key_range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
-    let single = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
+/// Removes a page of a deleted endpoint's deliveries, queued or finished. None may be in flight. Returns whether there
+/// were any.
+pub(crate) async fn remove_page(store: &Store, endpoint: EndpointId) -> Result<bool> {
+    let packed = packing::key_range(endpoint, DeliveryId::MIN, DeliveryId::MAX);
+    let single = DeliveryKey::range(endpoint, DeliveryId::MIN, DeliveryId::MAX);
     let [queue, log] = queue_then_log(store);
     for (rows, keys) in [(&queue, &packed), (&queue, &single), (&log, &single)] {
         let page = all(rows.find(doc! { "_id": keys }).projection(doc! { "_id": 1 }).limit(REMOVED_AT_ONCE)).await?;
@@ -128,6 +132,6 @@ pub(crate) async fn remove_page(store: &Store, lease: &Lease) -> Result<bool> {
             return Ok(true);
         }
     }
-    reminders::rows(store).delete_many(doc! { "endpointId": lease.endpoint() }).await?;
+    reminders::rows(store).delete_many(doc! { "queueKey": QueueKey::of(endpoint) }).await?;
     Ok(false)
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use bson::doc;
-use carteiro_model::{EndpointId, Timestamp};
+use carteiro_model::{EndpointId, Timestamp, WorkspaceId};
 use carteiro_store::{Batcher, Result, Store, all};
 use mongodb::options::Hint;
 
 use super::{due_order, packing::QueueRow, rows};
-use crate::deliveries::DeliveryKey;
+use crate::deliveries::{DeliveryKey, QueueKey};
 
 /// MongoDB merges at most 200 index scans into one sorted stream. Past that it would read and sort every row.
 const MOST_ENDPOINTS: usize = 200;
@@ -16,6 +16,7 @@ const MOST_ROWS: usize = 1_000;
 
 pub(super) struct Request {
     pub endpoint: EndpointId,
+    pub workspace: WorkspaceId,
     /// The index keeps the entries of deleted rows for a while, and a read from the start would walk over them all.
     pub due_from: Timestamp,
     pub except: Vec<DeliveryKey>,
@@ -56,11 +57,11 @@ impl DueReads {
 async fn read(store: Store, requests: Vec<Request>) -> Result<Vec<Page>> {
     let limit = requests.iter().map(|request| request.limit).sum::<usize>().min(MOST_ROWS);
     let filter = doc! {
-        "endpointId": { "$in": requests.iter().map(|request| request.endpoint).collect::<Vec<_>>() },
+        "queueKey": { "$in": requests.iter().map(|request| QueueKey::of(request.endpoint)).collect::<Vec<_>>() },
         "dueAt": { "$gte": requests.iter().map(|request| request.due_from).min(), "$lte": store.clock().now() },
         "_id": { "$nin": requests.iter().flat_map(|request| &request.except).collect::<Vec<_>>() },
     };
-    let queue = rows(&store);
+    let (queue, filter) = (rows(&store), store.narrowed(filter, requests.iter().map(|request| &request.workspace)));
     let query = queue.find(filter).hint(Hint::Keys(due_order())).sort(doc! { "dueAt": 1 });
     let found = all(query.limit(limit as i64).batch_size(limit as u32 + 1)).await?;
 

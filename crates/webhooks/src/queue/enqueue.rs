@@ -5,24 +5,25 @@
 
 use bson::{Document, doc};
 use carteiro_accounts::Workspace;
-use carteiro_model::{DeliveryId, EndpointId, EventId, Ordering, RecoveryId, Timestamp, Trigger, profile::Profile};
+use carteiro_model::{
+    DeliveryId, EndpointId, EventId, Ordering, RecoveryId, Timestamp, Trigger, WorkspaceId, profile::Profile,
+};
 use carteiro_outbox::{Subscriber, TemplateSummary, routing::Route};
-use carteiro_store::{Result, Store, Transaction, insertion, wakeups::Wake};
-use mongodb::{ClientSession, options::WriteModel};
+use carteiro_store::{Result, Retry, Store, Transaction, Write, wakeups::Wake};
+use mongodb::ClientSession;
 use serde::Deserialize;
 
 use super::{
-    Handoff, Lease, LeaseError,
+    Handoff, Lease, LeaseError, QUEUE,
     packing::{QueueRow, pack},
-    rows,
 };
 use crate::{
     deliveries::{
-        self, AHEAD_OF_BACKLOG, DeliveryKey, Ending, FinishedDelivery, Order, OrderingKey, QueuedDelivery, Request,
-        Responses,
+        AHEAD_OF_BACKLOG, DeliveryKey, Ending, FINISHED, FinishedDelivery, Order, OrderingKey, QueueKey,
+        QueuedDelivery, Request, Responses,
     },
     endpoints::EndpointRecord,
-    events::{self, EventRow},
+    events::{EVENTS, EventRow},
     templates,
 };
 
@@ -115,10 +116,11 @@ impl DeliveryWrites {
     ) {
         let summary = EventSummary::from(&event);
         for &Recipient { endpoint, epoch, ordering, template, route } in recipients {
-            let mut delivery = self.delivery(DeliveryKey::automatic(event.id, endpoint), &summary, epoch, None);
+            let key = DeliveryKey::automatic(event.id, endpoint);
+            let mut delivery = self.delivery((key, &workspace.id), &summary, epoch, None);
             use_template(&mut delivery, template, &workspace.profile);
             if let Some((key, position)) = OrderingKey::of(endpoint, ordering, event.subject.as_deref()).zip(position) {
-                (delivery.order, delivery.new_for) = (Some(Order { key, position }), delivery.endpoint_id.take());
+                (delivery.order, delivery.new_for) = (Some(Order { key, position }), delivery.queue_key.take());
             }
             let ending = match route {
                 Route::Skip(_) => continue,
@@ -147,17 +149,25 @@ impl DeliveryWrites {
         let id = self.store.clock().new_id();
         let key = DeliveryKey { endpoint: endpoint.id, delivery: id };
         let request = Request { id, trigger, recovery, example: event.is_example };
-        let mut delivery = self.delivery(key, event, endpoint.epoch, Some(request));
+        let mut delivery = self.delivery((key, &endpoint.workspace_id), event, endpoint.epoch, Some(request));
         use_template(&mut delivery, endpoint.template_summary, profile);
         self.queued.push(delivery);
         id
     }
 
-    fn delivery(&self, key: DeliveryKey, event: &EventSummary, epoch: i32, request: Option<Request>) -> QueuedDelivery {
+    fn delivery(
+        &self,
+        (key, workspace): (DeliveryKey, &WorkspaceId),
+        event: &EventSummary,
+        epoch: i32,
+        request: Option<Request>,
+    ) -> QueuedDelivery {
         let is_awaited = request.is_some_and(|request| request.trigger != Trigger::Recovery);
         QueuedDelivery {
             key,
-            endpoint_id: Some(key.endpoint),
+            endpoint_id: key.endpoint,
+            workspace_id: Some(workspace.clone()),
+            queue_key: Some(QueueKey::of(key.endpoint)),
             order: None,
             new_for: None,
             // A person is waiting for a test or a redelivery, so it gets the earliest due time that there is.
@@ -178,28 +188,24 @@ impl DeliveryWrites {
     }
 
     /// Writes everything, and then `also`, in one round trip.
-    pub async fn write(self, session: &mut ClientSession, also: Vec<WriteModel>) -> Result<Written> {
+    pub async fn write(self, session: &mut ClientSession, retry: Retry, also: Vec<Write>) -> Result<Written> {
         let Self { store, events, queued, cancelled, .. } = self;
         let mut new_rows = pack(queued);
         // MongoDB batches only neighbouring inserts into one collection, and is quicker with neighbouring keys.
         new_rows.sort_by_key(QueueRow::key);
-        let (bodies, queue, log) = (events::rows(&store), rows(&store), deliveries::finished(&store));
+        let new_bodies = events.iter().map(|(event, _)| Write::insert(EVENTS, event)).collect::<Result<_>>()?;
+        let deliveries = new_rows.iter().map(|row| Write::insert(QUEUE, row));
+        let deliveries = deliveries.chain(cancelled.iter().map(|delivery| Write::insert(FINISHED, delivery)));
         // Bodies go first, so that a write which fails midway leaves no delivery without its body.
-        let writes = events.iter().map(|(event, _)| insertion(&bodies, event));
-        let writes = writes.chain(new_rows.iter().map(|row| insertion(&queue, row)));
-        let writes = writes.chain(cancelled.iter().map(|delivery| insertion(&log, delivery)));
-        let writes = writes.chain(also.into_iter().map(Ok)).collect::<Result<Vec<_>>>()?;
-        if !writes.is_empty() {
-            store.client().bulk_write(writes).session(session).await?;
-        }
+        store.write_in_steps([new_bodies, deliveries.collect::<Result<_>>()?, also], session, retry).await?;
         Ok(Written { events, rows: new_rows })
     }
 
     /// For deliveries that only the holder of the lease may make, since two workers would each make their own.
-    pub async fn write_under(self, lease: &Lease, also: Vec<WriteModel>) -> Result<Written, LeaseError> {
-        lease.confirm(&self.store).await?;
+    pub async fn write_under(self, lease: &Lease, also: Vec<Write>) -> Result<Written, LeaseError> {
+        lease.confirm().await?;
         let mut session = self.store.client().start_session().await?;
-        Ok(self.write(&mut session, also).await?)
+        Ok(self.write(&mut session, Retry::Driver, also).await?)
     }
 }
 
@@ -213,8 +219,8 @@ fn use_template(delivery: &mut QueuedDelivery, template: Option<TemplateSummary>
 impl Written {
     /// Tells the workers. If the write was in a transaction, that must have committed.
     ///
-    /// Where this process already runs an endpoint worker for an endpoint, the handoff puts the rows in its inbox. For
-    /// the other endpoints it sends a wake-up, which ends in a call of `Dispatcher::wake`, here or in another process.
+    /// The handoff puts the rows of this process's own endpoints in their inboxes. For the other endpoints it sends a
+    /// wake-up, which ends in a call of `Dispatcher::wake` in another process.
     pub fn announce(self, handoff: &Handoff) {
         handoff.pass(self.events, self.rows);
     }

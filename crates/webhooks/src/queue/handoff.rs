@@ -1,27 +1,32 @@
-//! Passes deliveries that have just been written to whoever will send them. If this process is serving the endpoint,
-//! its worker is handed the rows themselves, and need not read them back. Otherwise a wake-up goes out.
+//! Passes deliveries that have just been written to whoever will send them. If that is this process's worker, it is
+//! handed the rows themselves, and need not read them back. Otherwise a wake-up goes out.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     sync::{Arc, Weak},
 };
 
-use carteiro_model::{EndpointId, Timestamp};
+use carteiro_model::EndpointId;
 use carteiro_store::{Store, wakeups::Wake};
-use parking_lot::Mutex;
+use parking_lot::RwLock;
 
-use super::{Inbox, packing::QueueRow};
+use super::{HandedRows, packing::QueueRow};
 use crate::{
     events::{Bodies, EventRow},
     templates::Templates,
 };
 
+/// The inboxes of one worker's endpoints.
+pub(crate) trait Inboxes: Send + Sync {
+    /// Returns the endpoints that are not this worker's.
+    fn hand_over(&self, rows: BTreeMap<EndpointId, HandedRows>) -> Vec<EndpointId>;
+}
+
 pub(crate) struct Handoff {
     store: Store,
     pub bodies: Bodies,
     pub templates: Templates,
-    /// One for each endpoint that this process is serving.
-    inboxes: Mutex<HashMap<EndpointId, Weak<Inbox>>>,
+    inboxes: RwLock<Option<Weak<dyn Inboxes>>>,
 }
 
 impl Handoff {
@@ -30,39 +35,29 @@ impl Handoff {
             bodies: Bodies::new(store.clone()),
             templates: Templates::new(store.clone()),
             store,
-            inboxes: Mutex::default(),
+            inboxes: RwLock::default(),
         }
     }
 
-    pub fn open_inbox(&self, endpoint: EndpointId) -> Arc<Inbox> {
-        let inbox = Arc::<Inbox>::default();
-        self.inboxes.lock().insert(endpoint, Arc::downgrade(&inbox));
-        inbox
-    }
-
-    /// Returns a lower bound on the due deliveries that the inbox was told of and nobody has read.
-    pub fn close_inbox(&self, endpoint: EndpointId, inbox: &Inbox) -> Option<Timestamp> {
-        self.inboxes.lock().remove(&endpoint);
-        inbox.decline(&inbox.take_handed());
-        inbox.take_due(self.store.clock().now())
+    /// It holds until `inboxes` is dropped.
+    pub fn connect(&self, inboxes: &Arc<impl Inboxes + 'static>) {
+        *self.inboxes.write() = Some(Arc::downgrade(inboxes) as _);
     }
 
     pub(super) fn pass(&self, events: Vec<(EventRow, i64)>, rows: Vec<QueueRow>) {
-        events.into_iter().for_each(|(event, cancellations)| drop(self.bodies.cache(event, cancellations)));
-        let Some(due_from) = rows.iter().map(QueueRow::due_at).min() else { return };
-        let mut by_endpoint: BTreeMap<EndpointId, Vec<QueueRow>> = BTreeMap::new();
-        rows.into_iter().for_each(|row| by_endpoint.entry(row.endpoint()).or_default().push(row));
-
-        let (inboxes, mut not_served_here) = (self.inboxes.lock(), Vec::new());
-        for (endpoint, rows) in by_endpoint {
-            match inboxes.get(&endpoint).and_then(Weak::upgrade) {
-                Some(inbox) => inbox.hand_over(rows),
-                None => not_served_here.push(endpoint),
-            }
+        let inboxes = self.inboxes.read().as_ref().and_then(Weak::upgrade);
+        if inboxes.is_some() {
+            events.into_iter().for_each(|(event, cancellations)| drop(self.bodies.cache(event, cancellations)));
         }
-        drop(inboxes);
-        if !not_served_here.is_empty() {
-            self.store.wakeups().announce(Wake::queue(not_served_here, due_from));
+        let Some(due_from) = rows.iter().map(QueueRow::due_at).min() else { return };
+        let mut by_endpoint: BTreeMap<EndpointId, HandedRows> = BTreeMap::new();
+        rows.into_iter().for_each(|row| by_endpoint.entry(row.endpoint()).or_default().0.push(row));
+        let elsewhere = match inboxes {
+            Some(inboxes) => inboxes.hand_over(by_endpoint),
+            None => by_endpoint.into_keys().collect(),
+        };
+        if !elsewhere.is_empty() {
+            self.store.wakeups().announce(Wake::queue(elsewhere, due_from));
         }
     }
 }

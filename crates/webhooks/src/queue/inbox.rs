@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use carteiro_model::Timestamp;
+use carteiro_model::{Timestamp, WorkspaceId};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -10,12 +10,29 @@ use super::packing::QueueRow;
 const MOST_DUE_TIMES: usize = 256;
 const MOST_HANDED_ROWS: usize = 512;
 
+/// One endpoint's rows, which this process has just written.
+#[derive(Default)]
+pub(crate) struct HandedRows(pub(super) Vec<QueueRow>);
+
+impl HandedRows {
+    pub fn due_from(&self) -> Option<Timestamp> {
+        self.0.iter().map(QueueRow::due_at).min()
+    }
+
+    pub fn workspace(&self) -> Option<&WorkspaceId> {
+        self.0.first()?.workspace()
+    }
+}
+
 /// Tells an endpoint's worker of deliveries that it has not read. It holds the rows themselves when this process wrote
 /// them, and otherwise the times at which they are due.
 #[derive(Default)]
 pub(crate) struct Inbox {
     due_times: Mutex<BTreeSet<Timestamp>>,
     handed: Mutex<Vec<QueueRow>>,
+    /// A delivery that was due by then may have been read already, and even sent. So it must be read again, even if it
+    /// is then handed over.
+    read_up_to: Mutex<Option<Timestamp>>,
     pub(super) changed: Notify,
 }
 
@@ -42,7 +59,22 @@ impl Inbox {
         self.due_times.lock().first().copied()
     }
 
-    pub(super) fn hand_over(&self, mut rows: Vec<QueueRow>) {
+    pub fn read_up_to(&self) -> Timestamp {
+        self.read_up_to.lock().unwrap_or(Timestamp::EPOCH)
+    }
+
+    pub fn note_read_up_to(&self, due_at: Timestamp) {
+        let mut known = self.read_up_to.lock();
+        *known = Some(due_at).max(*known);
+    }
+
+    /// Returns a lower bound on the deliveries that it was told of, that are due by `now`, and that nobody has read.
+    pub fn close(&self, now: Timestamp) -> Option<Timestamp> {
+        self.decline(&self.take_handed());
+        self.take_due(now)
+    }
+
+    pub fn hand_over(&self, HandedRows(mut rows): HandedRows) {
         let mut handed = self.handed.lock();
         // Only a read can tell that no earlier delivery is waiting for an ordered one's key.
         if handed.len() + rows.len() > MOST_HANDED_ROWS || rows.iter().any(QueueRow::is_ordered) {

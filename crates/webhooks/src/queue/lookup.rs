@@ -5,12 +5,12 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    ops::Range,
+    ops::{Range, RangeInclusive},
 };
 
 use bson::{Document, doc};
 use carteiro_model::{DeliveryId, DeliveryStatus, EndpointId, EventId, RecoveryId, Timestamp};
-use carteiro_store::{RequestScope, Result, Store, all, limit_stage};
+use carteiro_store::{Partition, RequestScope, Result, Store, all, limit_stage};
 use mongodb::{Collection, options::Hint};
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -19,23 +19,27 @@ use super::{
     packing::{self, PackedRow},
     queue_then_log, recovery_order, reminders, rows, single_rows,
 };
-use crate::deliveries::{AHEAD_OF_BACKLOG, DeliveryKey, QueuedDelivery, Request, finished_at};
+use crate::deliveries::{AHEAD_OF_BACKLOG, DeliveryKey, QueueKey, QueuedDelivery, Request, finished_at};
 
-/// When each endpoint's first work is due, at the cost of one index seek for each endpoint and each kind of work. With
-/// `most`, it looks at no more endpoints than that for each kind.
-pub(crate) async fn earliest_due(store: &Store, most: Option<usize>) -> Result<HashMap<EndpointId, Timestamp>> {
+/// When the first work of each endpoint of `partitions` is due, at the cost of one index seek for each endpoint and each
+/// kind of work. With `most`, it looks at no more endpoints than that for each kind.
+pub(crate) async fn earliest_due(
+    store: &Store,
+    partitions: &RangeInclusive<Partition>,
+    most: Option<usize>,
+) -> Result<HashMap<EndpointId, Timestamp>> {
     let (queue, reminders) = (rows(store).clone_with_type(), reminders::rows(store).clone_with_type());
     let mut earliest = HashMap::new();
     let mut note = |endpoint, due_at: Timestamp| {
         _ = earliest.entry(endpoint).and_modify(|known| *known = due_at.min(*known)).or_insert(due_at)
     };
     for rows in [&queue, &reminders] {
-        firsts(rows, due_order(), "endpointId", "$dueAt", most)
+        firsts(rows, due_order(), ("queueKey", partitions), "$dueAt", most)
             .await?
             .for_each(|(endpoint, due_at)| note(endpoint, due_at));
     }
     // Not its due time, since a head that has failed is new until it is deferred, and other keys may be behind it.
-    let new = firsts::<DeliveryKey>(&queue, new_order(), "newFor", "$_id", most).await?;
+    let new = firsts::<DeliveryKey>(&queue, new_order(), ("newFor", partitions), "$_id", most).await?;
     new.for_each(|(endpoint, key)| note(endpoint, key.delivery.created_at()));
     Ok(earliest)
 }
@@ -44,36 +48,37 @@ pub(crate) async fn earliest_due(store: &Store, most: Option<usize>) -> Result<H
 async fn firsts<Value: DeserializeOwned + Send + Sync>(
     rows: &Collection<Document>,
     index: Document,
-    field: &str,
+    (field, partitions): (&str, &RangeInclusive<Partition>),
     value: &str,
     most: Option<usize>,
 ) -> Result<impl Iterator<Item = (EndpointId, Value)> + use<Value>> {
     #[derive(Deserialize)]
     struct First<Value> {
-        _id: EndpointId,
+        _id: QueueKey,
         value: Value,
     }
     let pipeline = [
-        doc! { "$match": { field: { "$gte": EndpointId::MIN } } },
+        doc! { "$match": { field: QueueKey::range(partitions) } },
         doc! { "$sort": index },
         doc! { "$group": { "_id": format!("${field}"), "value": { "$first": value } } },
     ];
     let pipeline = pipeline.into_iter().chain(limit_stage(most));
     let found = all(rows.aggregate(pipeline).with_type::<First<Value>>().batch_size(10_000)).await?;
-    Ok(found.into_iter().map(|first| (first._id, first.value)))
+    Ok(found.into_iter().map(|first| (first._id.endpoint(), first.value)))
 }
 
 pub(crate) async fn has_due(store: &Store, endpoint: EndpointId) -> Result<bool> {
-    let due = doc! { "endpointId": endpoint, "dueAt": { "$lte": store.clock().now() } };
+    let due = doc! { "queueKey": QueueKey::of(endpoint), "dueAt": { "$lte": store.clock().now() } };
     Ok(rows(store).find_one(due.clone()).await?.is_some()
-        || rows(store).find_one(doc! { "newFor": endpoint }).await?.is_some()
+        || rows(store).find_one(doc! { "newFor": QueueKey::of(endpoint) }).await?.is_some()
         || reminders::rows(store).find_one(due).await?.is_some())
 }
 
 /// It counts all of a packed row that is being sent, so it can be up to a page too high for each endpoint. Of the
 /// deferred deliveries of an ordering key, it counts only the first.
 pub(crate) async fn count_due(store: &Store, endpoints: &[EndpointId], now: Timestamp) -> Result<u64> {
-    let due = doc! { "endpointId": { "$in": endpoints }, "dueAt": { "$lte": now } };
+    let endpoints = &Vec::from_iter(endpoints.iter().copied().map(QueueKey::of));
+    let due = doc! { "queueKey": { "$in": endpoints }, "dueAt": { "$lte": now } };
     let unordered = rows(store).count_documents(due.clone()).hint(Hint::Keys(due_order())).await?;
     let new =
         rows(store).count_documents(doc! { "newFor": { "$in": endpoints } }).hint(Hint::Keys(new_order())).await?;
@@ -107,7 +112,7 @@ pub(crate) async fn count_pending(
 
 /// When the first of the deliveries that are due [`AHEAD_OF_BACKLOG`] was made.
 pub(crate) async fn first_at_once(store: &Store, endpoint: EndpointId) -> Result<Option<Timestamp>> {
-    let first = rows(store).find_one(doc! { "endpointId": endpoint, "dueAt": AHEAD_OF_BACKLOG }).await?;
+    let first = rows(store).find_one(doc! { "queueKey": QueueKey::of(endpoint), "dueAt": AHEAD_OF_BACKLOG }).await?;
     Ok(first.map(|row| row.key().delivery.created_at()))
 }
 

@@ -16,7 +16,6 @@ mod enqueue;
 mod handoff;
 mod in_flight;
 mod inbox;
-mod lease;
 pub(crate) mod lookup;
 mod ordered;
 mod outcomes;
@@ -24,6 +23,7 @@ mod packing;
 mod reader;
 pub(crate) mod reminders;
 mod selection;
+pub(crate) mod upgrade;
 
 use bson::{Document, doc};
 pub(crate) use bulk::{
@@ -32,16 +32,18 @@ pub(crate) use bulk::{
 use carteiro_store::{Store, Table};
 pub(crate) use due::DueReads;
 pub(crate) use enqueue::{DeliveryWrites, EventSummary, Recipient, Written};
-pub(crate) use handoff::Handoff;
+pub(crate) use handoff::{Handoff, Inboxes};
 pub(crate) use in_flight::Taken;
-pub(crate) use inbox::Inbox;
-pub(crate) use lease::{Lease, LeaseError, LeaseHolder, LeasedEndpoint, Leases};
+pub(crate) use inbox::{HandedRows, Inbox};
 use mongodb::Collection;
 pub(crate) use outcomes::{Change, Outcome, OutcomeWrites};
 pub(crate) use reader::{Demand, Reader};
 pub(crate) use selection::Selection;
 
-use crate::deliveries::{self, KeyOnly};
+use crate::{
+    deliveries::{self, KeyOnly},
+    leases::{Lease, LeaseError},
+};
 
 const QUEUE: &str = "queue";
 
@@ -49,6 +51,7 @@ pub(crate) fn table() -> Table {
     let table = Table::new(QUEUE).index(due_order()).partial(packing::event_order(), packing::is_packed());
     let table = table.partial(new_order(), doc! { "newFor": { "$exists": true } });
     let table = table.partial(key_order(), doc! { "order.key": { "$exists": true } });
+    let table = upgrade::with_index_and_migration(table).sharded_by_workspace();
     deliveries::with_manual_indexes(table).partial(recovery_order(), doc! { "request.recovery": { "$exists": true } })
 }
 
@@ -67,7 +70,7 @@ fn key_order() -> Document {
 }
 
 fn due_order() -> Document {
-    doc! { "endpointId": 1, "dueAt": 1 }
+    doc! { "queueKey": 1, "dueAt": 1 }
 }
 
 fn rows(store: &Store) -> Collection<packing::QueueRow> {

@@ -10,13 +10,16 @@ use std::{
     time::Duration,
 };
 
-use bson::doc;
-use carteiro_model::{Attempt, CapturedResponse, DeliveryStatus, EndpointId, ErrorCode, Timestamp};
-use carteiro_store::{Result, Store, all, insertion, to_bson};
-use mongodb::options::{DeleteManyModel, ReplaceOneModel, UpdateOneModel, WriteModel};
+use bson::{Document, doc};
+use carteiro_model::{Attempt, CapturedResponse, DeliveryStatus, EndpointId, ErrorCode, Timestamp, WorkspaceId};
+use carteiro_store::{Result, Retry, Store, Write, all, insertion, to_bson};
+use mongodb::options::{DeleteManyModel, DeleteOneModel, ReplaceOneModel, UpdateOneModel, WriteModel};
 
-use super::{Lease, Taken, in_flight::OpenPackedRow, lease::still_held, ordered::HeadEnd, single_rows};
-use crate::deliveries::{DeliveryKey, Ending, FinishedDelivery, QueuedDelivery, Responses, finished};
+use super::{Lease, Taken, in_flight::OpenPackedRow, ordered::HeadEnd, single_rows};
+use crate::deliveries::{DeliveryKey, Ending, FINISHED, FinishedDelivery, QueuedDelivery, Responses, finished};
+
+/// From this many of one endpoint's rows on, one statement deletes them all.
+const DELETED_TOGETHER_FROM: usize = 8;
 
 pub(crate) enum Change {
     Succeeded(Attempt),
@@ -70,7 +73,7 @@ impl Outcome {
 pub(crate) struct OutcomeWrites {
     outcomes: Vec<Outcome>,
     /// The packed rows whose last deliveries are among the outcomes.
-    emptied: Vec<Arc<OpenPackedRow>>,
+    emptied: Vec<(WorkspaceId, Arc<OpenPackedRow>)>,
     /// Set once what is stored may not be what the worker read.
     is_in_doubt: bool,
 }
@@ -84,17 +87,20 @@ struct Stored {
 
 /// The parts of the bulk write, in the order in which they are sent.
 #[derive(Default)]
-struct Writes {
-    inserts: Vec<WriteModel>,
+struct Writes<'a> {
+    inserts: Vec<Write>,
     updates: Vec<WriteModel>,
-    deleted_keys: Vec<DeliveryKey>,
+    deleted_keys: Vec<(&'a WorkspaceId, DeliveryKey)>,
 }
 
 impl OutcomeWrites {
     pub fn new(mut outcomes: Vec<Outcome>) -> Self {
         outcomes.sort_by_key(|outcome| outcome.taken.delivery.key);
-        let packed_rows = outcomes.iter().filter_map(|outcome| outcome.taken.packed_in.as_ref());
-        let emptied = packed_rows.filter(|row| row.count_outcome()).cloned().collect();
+        let emptied = outcomes.iter().filter_map(|Outcome { taken, lease, .. }| {
+            let row = taken.packed_in.as_ref().filter(|row| row.count_outcome())?;
+            Some((lease.workspace().clone(), row.clone()))
+        });
+        let emptied = emptied.collect();
         Self { outcomes, emptied, is_in_doubt: false }
     }
 
@@ -135,12 +141,11 @@ impl OutcomeWrites {
         let these = doc! { "_id": { "$in": keys } };
         let queued = all(single_rows(store).find(these.clone())).await?;
         let finished = all(finished(store).find(these)).await?;
-        let mut leases: Vec<_> = self.outcomes.iter().map(|outcome| outcome.lease).collect();
-        leases.dedup_by_key(|lease| lease.endpoint());
+        let leases: Vec<_> = self.outcomes.iter().map(|outcome| &outcome.lease).collect();
         Ok(Stored {
             queued: queued.into_iter().map(|delivery| (delivery.key, delivery)).collect(),
             finished: finished.into_iter().map(|delivery| (delivery.key, delivery)).collect(),
-            still_leased: still_held(store, &leases).await?.into_iter().collect(),
+            still_leased: Lease::still_held(&leases).await?.into_iter().collect(),
         })
     }
 
@@ -155,6 +160,7 @@ impl OutcomeWrites {
         let (queue, log, now) = (single_rows(store), finished(store), store.clock().now());
         for outcome @ Outcome { taken, change, lease, retention, .. } in &self.outcomes {
             let (read, key) = (&taken.delivery, taken.delivery.key);
+            let own = |filter: Document| store.narrowed(filter, [lease.workspace()]);
             let in_queue = stored.and_then(|stored| stored.queued.get(&key));
             let in_log = stored.and_then(|stored| stored.finished.get(&key));
             let packed_in = taken.packed_in.as_ref().filter(|_| in_queue.is_none() && in_log.is_none());
@@ -166,7 +172,7 @@ impl OutcomeWrites {
                 (Change::Succeeded(_), None) => {
                     let mut delivery = queued.unwrap_or(read).clone().finish(Ending::SUCCEEDED, now, *retention);
                     outcome.add_to(&mut delivery.history, &mut delivery.responses);
-                    writes.inserts.push(insertion(&log, &delivery)?);
+                    writes.inserts.push(Write::insert(FINISHED, &delivery)?);
                 }
                 (Change::Succeeded(_), Some(logged)) if logged.status != DeliveryStatus::Succeeded => {
                     let status = DeliveryStatus::Succeeded;
@@ -175,7 +181,8 @@ impl OutcomeWrites {
                     if logged.error_code == Some(ErrorCode::Erased) {
                         delivery.responses = Responses::default();
                     }
-                    let replace = ReplaceOneModel::builder().namespace(log.namespace()).filter(doc! { "_id": key });
+                    let replace =
+                        ReplaceOneModel::builder().namespace(log.namespace()).filter(own(doc! { "_id": key }));
                     writes.updates.push(replace.replacement(to_bson(&delivery)?).build().into());
                 }
                 (_, Some(_)) => {}
@@ -190,7 +197,7 @@ impl OutcomeWrites {
                         None => {
                             // A failure counts only if the delivery has had no other attempt since it was read.
                             let unchanged = doc! { "_id": key, "history": { "$size": read.history.len() as i32 } };
-                            let update = UpdateOneModel::builder().namespace(queue.namespace()).filter(unchanged);
+                            let update = UpdateOneModel::builder().namespace(queue.namespace()).filter(own(unchanged));
                             writes.updates.push(update.update(doc! { "$set": to_bson(&retry)? }).build().into());
                         }
                     }
@@ -201,29 +208,45 @@ impl OutcomeWrites {
                         packed_in.inspect(|packed_row| packed_row.keep());
                         continue;
                     };
-                    writes.inserts.push(insertion(&log, &queued.clone().finish(*ending, now, *retention))?);
+                    writes.inserts.push(Write::insert(FINISHED, &queued.clone().finish(*ending, now, *retention))?);
                 }
             }
             if packed_in.is_none() {
-                writes.deleted_keys.push(key);
+                writes.deleted_keys.push((lease.workspace(), key));
             }
         }
-        writes.deleted_keys.extend(self.emptied.iter().filter(|row| !row.must_stay()).map(|row| row.key));
+        let emptied = self.emptied.iter().filter(|(_, row)| !row.must_stay());
+        writes.deleted_keys.extend(emptied.map(|(workspace, row)| (workspace, row.key)));
         writes.send(store, before, after).await
     }
 }
 
-impl Writes {
-    async fn send(self, store: &Store, before: &[WriteModel], after: &[WriteModel]) -> Result<()> {
-        let delete = (!self.deleted_keys.is_empty()).then(|| {
-            let these = doc! { "_id": { "$in": self.deleted_keys } };
-            DeleteManyModel::builder().namespace(single_rows(store).namespace()).filter(these).build().into()
-        });
-        let writes = before.iter().cloned().chain(self.inserts).chain(self.updates).chain(delete);
-        let writes: Vec<_> = writes.chain(after.iter().cloned()).collect();
-        if !writes.is_empty() {
-            store.client().bulk_write(writes).await?;
+impl Writes<'_> {
+    async fn send(mut self, store: &Store, before: &[WriteModel], after: &[WriteModel]) -> Result<()> {
+        let deletions = self.deletions(store);
+        let writes = |models: Vec<WriteModel>| Vec::from_iter(models.into_iter().map(Write::from));
+        self.inserts.extend(writes(self.updates));
+        let steps = [writes(before.into()), self.inserts, writes(deletions), writes(after.into())];
+        store.write_in_steps(steps, &mut store.client().start_session().await?, Retry::Caller).await
+    }
+
+    /// For a list of ids, MongoDB steps from each row to the next in the index, past those that were deleted in the last
+    /// minutes. Between two endpoints' rows, those can be thousands. So a list is only ever one endpoint's.
+    fn deletions(&mut self, store: &Store) -> Vec<WriteModel> {
+        self.deleted_keys.sort_unstable_by_key(|(_, key)| *key);
+        let (queue, mut deletions) = (single_rows(store).namespace(), Vec::new());
+        for rows in self.deleted_keys.chunk_by(|(_, a), (_, b)| a.endpoint == b.endpoint) {
+            let own = |filter| store.narrowed(filter, [rows[0].0]);
+            let keys = rows.iter().map(|(_, key)| *key);
+            if rows.len() >= DELETED_TOGETHER_FROM {
+                let these = own(doc! { "_id": { "$in": Vec::from_iter(keys) } });
+                deletions.push(DeleteManyModel::builder().namespace(queue.clone()).filter(these).build().into());
+            } else {
+                let delete =
+                    |key| DeleteOneModel::builder().namespace(queue.clone()).filter(own(doc! { "_id": key })).build();
+                deletions.extend(keys.map(delete).map(WriteModel::from));
+            }
         }
-        Ok(())
+        deletions
     }
 }

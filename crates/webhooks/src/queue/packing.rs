@@ -8,13 +8,13 @@
 use std::{collections::HashSet, time::Duration};
 
 use bson::{Document, RawDocumentBuf, doc};
-use carteiro_model::{Attempt, DeliveryId, EndpointId, EventId, TemplateId, Timestamp};
+use carteiro_model::{Attempt, DeliveryId, EndpointId, EventId, TemplateId, Timestamp, WorkspaceId};
 use carteiro_store::{Result, Store, all, insert_new};
 use mongodb::{Collection, options::Hint};
 use serde::{Deserialize, Serialize};
 
 use super::{Lease, LeaseError, QUEUE, queue_then_log, single_rows};
-use crate::deliveries::{DeliveryKey, QueuedDelivery, Responses};
+use crate::deliveries::{DeliveryKey, QueueKey, QueuedDelivery, Responses};
 
 /// Fewer would not repay the reads that tell which of them are still owed.
 const FEWEST: usize = 8;
@@ -37,6 +37,9 @@ pub(super) struct PackedRow {
     #[serde(rename = "_id")]
     pub key: DeliveryKey,
     endpoint_id: EndpointId,
+    /// Format 1 had neither of these two.
+    workspace_id: Option<WorkspaceId>,
+    queue_key: Option<QueueKey>,
     pub due_at: Timestamp,
     #[serde(rename = "eventId")]
     newest_event: EventId,
@@ -77,6 +80,11 @@ impl QueueRow {
         }
     }
 
+    pub fn workspace(&self) -> Option<&WorkspaceId> {
+        let (Self::Single(QueuedDelivery { workspace_id, .. }) | Self::Packed(PackedRow { workspace_id, .. })) = self;
+        workspace_id.as_ref()
+    }
+
     pub fn is_ordered(&self) -> bool {
         matches!(self, Self::Single(QueuedDelivery { order: Some(_), .. }))
     }
@@ -106,6 +114,8 @@ impl PackedRow {
         Self {
             key: DeliveryKey { endpoint: packed_endpoint(newest.key.endpoint), ..newest.key },
             endpoint_id: newest.key.endpoint,
+            workspace_id: newest.workspace_id.clone(),
+            queue_key: newest.queue_key,
             due_at: newest.due_at,
             newest_event: newest.event_id,
             event_type: newest.event_type.clone(),
@@ -121,7 +131,9 @@ impl PackedRow {
     pub fn deliveries(&self) -> impl Iterator<Item = QueuedDelivery> {
         self.keys().zip(&self.events).map(|(key, &event_id)| QueuedDelivery {
             key,
-            endpoint_id: Some(self.endpoint_id),
+            endpoint_id: self.endpoint_id,
+            workspace_id: self.workspace_id.clone(),
+            queue_key: self.queue_key,
             order: None,
             new_for: None,
             due_at: self.due_at,
@@ -197,14 +209,17 @@ pub(super) fn pack(mut deliveries: Vec<QueuedDelivery>) -> Vec<QueueRow> {
     rows
 }
 
-/// Those of `keys` that have rows of their own.
-pub(super) async fn having_left(store: &Store, keys: Vec<DeliveryKey>) -> Result<HashSet<DeliveryKey>> {
+/// Those of some packed rows' deliveries that have rows of their own.
+pub(super) async fn having_left(store: &Store, deliveries: &[QueuedDelivery]) -> Result<HashSet<DeliveryKey>> {
     let mut left = HashSet::new();
-    if !keys.is_empty() {
-        let (count, these) = (keys.len() as u32, doc! { "_id": { "$in": keys } });
+    if !deliveries.is_empty() {
+        let mut these = doc! { "_id": { "$in": Vec::from_iter(deliveries.iter().map(|delivery| delivery.key)) } };
+        if let Some(workspaces) = deliveries.iter().map(|it| it.workspace_id.as_ref()).collect::<Option<HashSet<_>>>() {
+            these = store.narrowed(these, workspaces);
+        }
         for rows in queue_then_log(store) {
-            let found = all(rows.find(these.clone()).projection(doc! { "_id": 1 }).batch_size(count + 1)).await?;
-            left.extend(found.into_iter().map(|row| row.key));
+            let found = rows.find(these.clone()).hint(Hint::Keys(doc! { "_id": 1 })).projection(doc! { "_id": 1 });
+            left.extend(all(found.batch_size(deliveries.len() as u32 + 1)).await?.into_iter().map(|row| row.key));
         }
     }
     Ok(left)
@@ -212,7 +227,7 @@ pub(super) async fn having_left(store: &Store, keys: Vec<DeliveryKey>) -> Result
 
 /// Those of some packed rows' deliveries that have not left them.
 pub(super) async fn still_packed(store: &Store, mut deliveries: Vec<QueuedDelivery>) -> Result<Vec<QueuedDelivery>> {
-    let left = having_left(store, deliveries.iter().map(|delivery| delivery.key).collect()).await?;
+    let left = having_left(store, &deliveries).await?;
     deliveries.retain(|delivery| !left.contains(&delivery.key));
     Ok(deliveries)
 }
@@ -228,9 +243,9 @@ pub(super) async fn unpack(
     owed: &[QueuedDelivery],
 ) -> Result<(), LeaseError> {
     if !keys.is_empty() {
-        lease.confirm(store).await?;
+        lease.confirm().await?;
         insert_new(&single_rows(store), owed).await?;
-        packed_rows(store).delete_many(doc! { "_id": { "$in": keys } }).await?;
+        packed_rows(store).delete_many(store.narrowed(doc! { "_id": { "$in": keys } }, [lease.workspace()])).await?;
     }
     Ok(())
 }

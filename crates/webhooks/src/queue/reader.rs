@@ -17,7 +17,10 @@ use super::{
     packing::{self, PackedRow, QueueRow, packed_rows},
     reminders, rows,
 };
-use crate::{deliveries::DeliveryKey, endpoints::EndpointRecord};
+use crate::{
+    deliveries::{DeliveryKey, QueueKey},
+    endpoints::EndpointRecord,
+};
 
 /// What a worker is ready for.
 #[derive(Clone, Copy)]
@@ -35,8 +38,6 @@ pub(crate) struct Reader {
     in_flight: Arc<InFlight>,
     /// The time from which the queue may hold due deliveries that are not in flight.
     unread_from: Option<Timestamp>,
-    /// A delivery that was due by then may have been read already, by this reader or an earlier one, and even sent.
-    read_up_to: Timestamp,
     has_backlog: bool,
     /// The average of the last page, which tells how many rows to ask for.
     deliveries_per_row: usize,
@@ -48,7 +49,6 @@ pub(crate) struct Reader {
 impl Reader {
     pub fn new(store: Store, due: Arc<DueReads>, inbox: Arc<Inbox>) -> Self {
         Self {
-            read_up_to: store.clock().now(),
             in_flight: InFlight::new(inbox.clone()),
             store,
             due,
@@ -64,7 +64,7 @@ impl Reader {
     /// It must be shown each snapshot of the endpoint.
     pub fn follow(&mut self, endpoint: &EndpointRecord) {
         if endpoint.was_ordered && self.ordered.is_none() {
-            self.ordered = Some(OrderedReader::new(self.store.clone(), endpoint.id).into());
+            self.ordered = Some(OrderedReader::new(self.store.clone(), endpoint).into());
         }
         if mem::replace(&mut self.ordering, endpoint.ordering) != endpoint.ordering {
             self.forget_ordered();
@@ -174,6 +174,7 @@ impl Reader {
         let Some(due_from) = self.unread_from else { return Ok(Vec::new()) };
         let request = Request {
             endpoint: lease.endpoint(),
+            workspace: lease.workspace().clone(),
             due_from,
             except: self.in_flight.keys(),
             limit: demand.most.div_ceil(self.deliveries_per_row),
@@ -188,7 +189,7 @@ impl Reader {
     /// their bodies. If it has no room, or if they are not next in line, they are left for [`Reader::take_due`].
     pub fn take_handed<Room>(&self, reserve: impl FnOnce(usize, u32) -> Option<Room>) -> Option<(Vec<Taken>, Room)> {
         let rows = self.inbox.take_handed();
-        let is_next = self.unread_from.is_none() && rows.iter().all(|row| row.due_at() > self.read_up_to);
+        let is_next = self.unread_from.is_none() && rows.iter().all(|row| row.due_at() > self.inbox.read_up_to());
         let room =
             is_next.then(|| reserve(rows.iter().map(QueueRow::count).sum(), rows.iter().map(QueueRow::bytes).sum()));
         let Some(room) = room.flatten() else {
@@ -225,7 +226,7 @@ impl Reader {
             Some(_) => (due_order(), "dueAt"),
             None => (doc! { "_id": 1 }, "_id"),
         };
-        due.insert("endpointId", lease.endpoint());
+        due.insert("queueKey", QueueKey::of(lease.endpoint()));
         let row = queue.find_one(due).hint(Hint::Keys(index)).sort(doc! { field: if newest { -1 } else { 1 } }).await?;
         Ok(self.take(lease, row.into_iter().collect(), one).await?.pop())
     }
@@ -239,7 +240,8 @@ impl Reader {
         most: usize,
     ) -> Result<Option<Vec<Taken>>, LeaseError> {
         let except = self.in_flight.keys();
-        let filter = doc! { "endpointId": lease.endpoint(), "epoch": { "$lt": epoch }, "_id": { "$nin": &except } };
+        let filter =
+            doc! { "queueKey": QueueKey::of(lease.endpoint()), "epoch": { "$lt": epoch }, "_id": { "$nin": &except } };
         let limit = most.div_ceil(self.deliveries_per_row) as i64;
         let mut found = all(rows(&self.store).find(filter).hint(Hint::Keys(due_order())).limit(limit)).await?;
         if found.is_empty() && self.ordered.is_some() {
@@ -291,7 +293,7 @@ impl Reader {
     /// Puts the deliveries that `rows` still owe in flight. Every row that is read from the queue passes through here.
     async fn take(&mut self, lease: &Lease, rows: Vec<QueueRow>, demand: Demand) -> Result<Vec<Taken>, LeaseError> {
         let (now, taken_at) = (self.store.clock().now(), Instant::now());
-        self.read_up_to = rows.iter().map(|row| row.due_at().min(now)).fold(self.read_up_to, Ord::max);
+        rows.iter().for_each(|row| self.inbox.note_read_up_to(row.due_at().min(now)));
         let (mut single, mut packed) = (Vec::new(), Vec::new());
         for row in rows {
             match row {
@@ -300,7 +302,8 @@ impl Reader {
             }
         }
 
-        let left = packing::having_left(&self.store, packed.iter().flat_map(PackedRow::keys).collect()).await?;
+        let left =
+            packing::having_left(&self.store, &Vec::from_iter(packed.iter().flat_map(PackedRow::deliveries))).await?;
         let (mut taken, mut to_unpack, mut unpacked) = (Vec::new(), Vec::new(), Vec::new());
         for row in packed {
             let mut owed: Vec<_> = row.deliveries().filter(|delivery| !left.contains(&delivery.key)).collect();

@@ -5,7 +5,7 @@
 //! lease postpones or deletes a reminder only if it still has the version that was read before the deliveries were.
 
 use bson::{Document, doc, oid::ObjectId};
-use carteiro_model::{EndpointId, Timestamp, limits};
+use carteiro_model::{EndpointId, Timestamp, WorkspaceId, limits};
 use carteiro_store::{RequestScope, Result, Store, Table, all, wakeups::Wake};
 use mongodb::{
     Collection,
@@ -14,7 +14,7 @@ use mongodb::{
 use serde::Deserialize;
 
 use super::{QUEUE, due_order, key_order, single_rows};
-use crate::deliveries::{OrderingKey, QueuedDelivery};
+use crate::deliveries::{OrderingKey, QueueKey, QueuedDelivery};
 
 const REMINDERS: &str = "reminders";
 
@@ -37,8 +37,9 @@ pub(super) fn rows(store: &Store) -> Collection<Reminder> {
 }
 
 /// The stage that fills [`Reminder::first`].
-pub(super) fn with_first(count: usize) -> Document {
-    let first = [doc! { "$sort": { "order.position": 1 } }, doc! { "$limit": count as i64 }];
+pub(super) fn with_first(store: &Store, workspace: &WorkspaceId, count: usize) -> Document {
+    let own = doc! { "$match": store.narrowed(Document::new(), [workspace]) };
+    let first = [own, doc! { "$sort": { "order.position": 1 } }, doc! { "$limit": count as i64 }];
     doc! { "$lookup": { "from": QUEUE, "localField": "_id", "foreignField": "order.key", "pipeline": first.to_vec(), "as": "first" } }
 }
 
@@ -50,7 +51,7 @@ pub(super) async fn among(store: &Store, keys: Vec<OrderingKey>) -> Result<Vec<O
 
 /// The write that comes before deliveries of `key` are deferred. A new reminder is due at once.
 pub(super) fn creation(store: &Store, endpoint: EndpointId, key: OrderingKey) -> WriteModel {
-    let new = doc! { "endpointId": endpoint, "dueAt": store.clock().now() };
+    let new = doc! { "queueKey": QueueKey::of(endpoint), "dueAt": store.clock().now() };
     let update = UpdateOneModel::builder().namespace(rows(store).namespace()).filter(doc! { "_id": key }).upsert(true);
     update.update(doc! { "$set": { "version": ObjectId::new() }, "$setOnInsert": new }).build().into()
 }
@@ -80,7 +81,7 @@ impl Reminder {
 /// For after deliveries of `keys` have been removed, or made due sooner. With no `keys`, it is for all the endpoint's.
 pub(crate) async fn make_due(store: &Store, endpoint: EndpointId, keys: Option<Vec<OrderingKey>>) -> Result<()> {
     let now = store.clock().now();
-    let filter = keys.map_or(doc! { "endpointId": endpoint }, |keys| doc! { "_id": { "$in": keys } });
+    let filter = keys.map_or(doc! { "queueKey": QueueKey::of(endpoint) }, |keys| doc! { "_id": { "$in": keys } });
     let due = doc! { "$min": { "dueAt": now }, "$set": { "version": ObjectId::new() } };
     if rows(store).update_many(filter, due).await?.matched_count > 0 {
         store.wakeups().announce(Wake::queue(vec![endpoint], now));
@@ -93,14 +94,14 @@ pub(crate) async fn make_due(store: &Store, endpoint: EndpointId, keys: Option<V
 pub(crate) async fn blocking(
     store: &Store,
     request: &RequestScope,
-    endpoint: EndpointId,
+    (endpoint, workspace): (EndpointId, &WorkspaceId),
 ) -> Result<Vec<(QueuedDelivery, u64)>> {
     const LOOKED_AT: i64 = 500;
     let pipeline = [
-        doc! { "$match": { "endpointId": endpoint } },
+        doc! { "$match": { "queueKey": QueueKey::of(endpoint) } },
         doc! { "$sort": { "dueAt": -1 } },
         doc! { "$limit": LOOKED_AT },
-        with_first(2),
+        with_first(store, workspace, 2),
         doc! { "$match": { "first.0.history.0": { "$exists": true }, "first.1": { "$exists": true } } },
         doc! { "$limit": limits::BLOCKING_LISTED as i64 },
     ];

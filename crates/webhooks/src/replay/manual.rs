@@ -4,7 +4,7 @@ use bson::doc;
 use carteiro_accounts::{AuditRecord, Caller};
 use carteiro_model::{AuditAction, DeliveryId, EndpointId, EventId, Queued, Reason, Trigger};
 use carteiro_outbox::routing::{Event, Route, Stage, route};
-use carteiro_store::{Result, Transaction, idempotency::IdempotencyKey};
+use carteiro_store::{Result, Retry, Transaction, idempotency::IdempotencyKey};
 
 use crate::{
     Webhooks,
@@ -116,7 +116,7 @@ impl Webhooks {
             return Err(Reason::EndpointDisabled.into());
         }
         let delivery_id = writes.add_request(&event.into(), endpoint, profile, trigger, None);
-        writes.write(transaction.session(), Vec::new()).await?.announce_on_commit(transaction);
+        writes.write(transaction.session(), Retry::Transaction, Vec::new()).await?.announce_on_commit(transaction);
         Ok(Queued { delivery_id, event_id: profile.show_event_id(event.id) })
     }
 }

@@ -8,14 +8,15 @@ use bson::doc;
 use carteiro_accounts::Workspace;
 use carteiro_model::{DeliveryId, EventId, RecoveryId, RecoveryStatus, Timestamp, Trigger};
 use carteiro_store::{Result, Store, all, to_bson};
-use mongodb::options::ReplaceOneModel;
+use mongodb::options::{ReplaceOneModel, WriteModel};
 
 use super::recovery_row::{is_running, is_withdrawing, rows};
 use crate::{
     deliveries::Ending,
     endpoints::EndpointRecord,
     events,
-    queue::{self, DeliveryWrites, Hastened, Lease, LeaseError, Overdue, Written, lookup},
+    leases::{Lease, LeaseError},
+    queue::{self, DeliveryWrites, Hastened, Overdue, Written, lookup},
 };
 
 const WITHDRAWN_AT_ONCE: i64 = 2_000;
@@ -85,8 +86,8 @@ pub(crate) async fn advance(
         }
     }
     let progress = ReplaceOneModel::builder().namespace(rows(store).namespace()).filter(unchanged);
-    let progress = progress.replacement(to_bson(&recovery)?).build().into();
-    Ok(Step::Advanced(writes.write_under(lease, vec![progress]).await?))
+    let progress: WriteModel = progress.replacement(to_bson(&recovery)?).build().into();
+    Ok(Step::Advanced(writes.write_under(lease, vec![progress.into()]).await?))
 }
 
 /// Marks them before they are read, so that they are not removed before their redeliveries have been written.
@@ -109,5 +110,5 @@ pub(super) async fn withdraw_page(store: &Store, recovery: RecoveryId, workspace
         queue::pass_to_recovery(store, &wanted, later.id).await?;
         queued.retain(|delivery| !wanted.contains(&delivery.key));
     }
-    queue::cancel(store, queued, Ending::WITHDRAWN, workspace.retention).await.map(|()| true)
+    queue::cancel(store, queued, Ending::WITHDRAWN, workspace).await.map(|()| true)
 }

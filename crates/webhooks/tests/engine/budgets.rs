@@ -33,10 +33,6 @@ impl Engine {
         };
         join_all((0..workspaces).map(make)).await
     }
-
-    async fn leases(&self) -> u64 {
-        self.collection("endpoints").count_documents(doc! { "holder": { "$ne": null } }).await.unwrap()
-    }
 }
 
 #[tokio::test]
@@ -54,7 +50,8 @@ async fn a_host_that_has_just_died_leaves_room_however_its_endpoints_are_spread_
             healthy.wait_for(count).await;
         }
         assert!(dead.count() <= 48, "{}", dead.count());
-        eventually("those that wait to hold no lease", async || engine.leases().await <= 48 + 1).await;
+        eventually("those that wait to hold no lease", async || engine.endpoints_served(&engine.store).await <= 48 + 1)
+            .await;
 
         dead.hold(false);
         dead.wait_for(120).await;
@@ -85,7 +82,7 @@ async fn an_endpoint_that_waits_for_its_retry_after_hanging_holds_no_lease() {
     let timing = Timing { request_deadline: Duration::from_millis(100), linger: Duration::from_hours(1), ..endless(9) };
     let _worker = engine.spawn_worker(timing);
     eventually("the attempt", async || engine.log(endpoint).await[0]["errorCode"] == "timeout").await;
-    eventually("the lease to be released", async || engine.leases().await == 0).await;
+    eventually("the lease to be released", async || engine.endpoints_served(&engine.store).await == 0).await;
 }
 
 #[tokio::test]

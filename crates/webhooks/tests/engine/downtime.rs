@@ -110,16 +110,17 @@ async fn a_hold_that_a_worker_of_format_1_begins_does_not_bring_an_outage_back()
 async fn time_in_which_no_lease_can_be_taken_is_an_outage() {
     assert_three_days_are_counted_around(async |engine| {
         engine.publish().await;
-        engine.break_collection("endpoints").await;
+        engine.break_collection("workers").await;
         engine.start_profiling().await;
-        let refused = doc! { "op": "update", "ns": { "$regex": "endpoints$" }, "ok": 0 };
+        let refused = doc! { "command.findAndModify": "workers", "ok": 0 };
         let refusals = async || engine.collection("system.profile").count_documents(refused.clone()).await.unwrap();
-        // Each sweep leads to one refusal, so a whole sweep has run between the first and the last of these.
+        // They are further apart than sweeps, so a whole sweep has run between the first and the last of these.
         let sweep = async || {
             let before = refusals().await;
             eventually("three refused leases", async || refusals().await >= before + 3).await;
         };
-        let worker = engine.spawn_worker(Timing { sweep: 50 * MILLISECOND, ..Timing::default() });
+        let worker =
+            engine.spawn_worker(Timing { sweep: 50 * MILLISECOND, lease: Duration::from_secs(2), ..Timing::default() });
         sweep().await;
         // No one gap is long enough to be an outage by itself.
         for _ in 0..3 {
@@ -127,7 +128,7 @@ async fn time_in_which_no_lease_can_be_taken_is_an_outage() {
             sweep().await;
         }
         drop(worker);
-        engine.allow_only("endpoints", doc! {}).await;
+        engine.allow_only("workers", doc! {}).await;
         engine.come_back().await.unwrap();
     })
     .await;

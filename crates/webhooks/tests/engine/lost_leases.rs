@@ -5,13 +5,21 @@ use std::time::Duration;
 
 use bson::doc;
 use carteiro_testkit::Receiver;
+use carteiro_webhooks::Timing;
 use serde_json::{Value, json};
+use tokio::task::JoinHandle;
 
-use crate::harness::{Engine, column, sorted};
+use crate::harness::{DAY, Engine, column, sorted};
 
 /// As when MongoDB's clock jumps ahead: by the holder's own reckoning, the lease has not expired.
 async fn take_lease_away(engine: &Engine) {
-    engine.collection("endpoints").update_one(doc! {}, doc! { "$set": { "holder": null } }).await.unwrap();
+    engine.collection("workers").delete_one(doc! {}).await.unwrap();
+}
+
+/// Does what is due, with so long between renewals that none tells it of the loss.
+fn start_first_worker(engine: &Engine) -> JoinHandle<()> {
+    let worker = engine.worker(Timing { lease: DAY, linger: Duration::ZERO, ..Timing::default() });
+    tokio::spawn(async move { worker.drain().await.unwrap() })
 }
 
 /// The first worker's request is answered with `late`, after `change` and all that a second worker then finds to do.
@@ -21,7 +29,7 @@ async fn overtaken(late: u16, change: Value) -> (Value, Value) {
     let (slow, endpoint) = engine.endpoint_answering([late]).await;
     slow.hold(true);
     engine.publish().await;
-    let first = tokio::spawn(engine.deliver_due());
+    let first = start_first_worker(&engine);
     slow.wait_for(1).await;
     take_lease_away(&engine).await;
 
@@ -62,7 +70,7 @@ async fn packed_row_is_overtaken(late: u16) {
     let (slow, endpoint) = engine.endpoint_answering([late]).await;
     let ids = engine.publish_many("link.created", 20).await;
     slow.hold(true);
-    let first = tokio::spawn(engine.deliver_due());
+    let first = start_first_worker(&engine);
     slow.wait_for(2).await;
     take_lease_away(&engine).await;
 
@@ -98,7 +106,7 @@ async fn it_does_not_unpack_a_row_that_it_was_reading_when_the_lease_passed() {
     // More than a new worker sends at a time, so it unpacks them.
     let ids = engine.publish_many("link.created", 64).await;
     let (stalled, proxy) = engine.behind_a_proxy().await;
-    let (reading, first) = (proxy.hold_next("find", "deliveries"), tokio::spawn(stalled.deliver_due()));
+    let (reading, first) = (proxy.hold_next("find", "deliveries"), start_first_worker(&stalled));
     let held = reading.await;
     take_lease_away(&engine).await;
     engine.deliver_due().await;

@@ -4,6 +4,7 @@
 
 mod batches;
 mod budgets;
+mod caching;
 mod clocks;
 mod downtime;
 mod handoff;
@@ -18,6 +19,7 @@ mod retention;
 mod retries;
 mod routing;
 mod sending;
+mod sharing;
 mod supervision;
 mod switching_off;
 mod unreadable;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use bson::doc;
-use carteiro_model::{Role, WorkerId};
+use carteiro_model::Role;
 use carteiro_testkit::{Mailpit, eventually};
 use carteiro_webhooks::Timing;
 use serde_json::{Value, json};
@@ -77,16 +77,15 @@ async fn it_is_not_judged_while_fan_out_is_behind() {
     let engine = Engine::start().await;
     let (receiver, endpoint) = engine.endpoint_answering([500, 204]).await;
     attempt_one(&engine).await;
-    engine.publish().await;
+    engine.record("link.created").await;
     engine.let_pass(4 * DAY).await;
-    let crashed = doc! { "holder": engine.clock.new_id::<WorkerId>(), "leaseUntil": bson::DateTime::MAX };
-    engine.collection("leaders").update_one(doc! {}, doc! { "$set": crashed }).await.unwrap();
+    engine.break_collection("events").await;
     let _worker = engine.spawn_worker(Timing { linger: Duration::ZERO, ..Timing::default() });
-    let is_let_go = async || engine.collection("endpoints").find_one(doc! { "holder": null }).await.unwrap().is_some();
+    let is_let_go = async || engine.endpoints_served(&engine.store).await == 0;
     eventually("its worker to come and go", async || engine.count("queue").await == 0 && is_let_go().await).await;
     assert_eq!(engine.disabled_reason(endpoint).await, Value::Null);
 
-    engine.collection("leaders").delete_one(doc! {}).await.unwrap();
+    engine.allow_only("events", doc! {}).await;
     receiver.wait_for(2).await;
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 use bson::doc;
 use carteiro_model::profile::Profiles;
 use carteiro_outbox::{EventInput, NewEvent, Receipt};
-use carteiro_testkit::eventually;
 use carteiro_webhooks::Timing;
 use serde_json::json;
 
@@ -94,14 +93,26 @@ async fn a_process_that_lacks_the_profile_refuses_receipts_instead_of_dropping_t
 }
 
 #[tokio::test]
-async fn a_leader_of_fan_out_that_lacks_the_profile_gives_way_to_a_worker_that_has_it() {
+async fn a_worker_that_lacks_a_profile_which_is_in_use_gives_its_partitions_to_one_that_has_it() {
     let (with, without) = with_and_without_the_profile(async |engine| engine).await;
     let (receiver, _) = with.endpoint_answering([204]).await;
-    let _leader = without.spawn_worker(Timing::default());
-    let leaders = with.collection("leaders");
-    eventually("it to lead", async || leaders.find_one(doc! { "holder": { "$ne": null } }).await.unwrap().is_some())
-        .await;
+    let _first = without.spawn_worker(Timing::default());
+    with.workers_have(&[256]).await;
     with.record("link.created").await;
     let _newcomer = with.spawn_worker(Timing::default());
     receiver.wait_for(1).await;
+    with.workers_have(&[0, 256]).await;
+}
+
+#[tokio::test]
+async fn it_keeps_its_share_until_the_profile_that_it_lacks_is_in_use() {
+    let without = Engine::start().await;
+    let profiles = Profiles::built_in().with_file("[profiles.acme]\nextends = 'shortn'").unwrap();
+    let with = without.another(|config| config.profiles = profiles).await;
+    let _first = without.spawn_worker(Timing::default());
+    with.workers_have(&[256]).await;
+    let _newcomer = with.spawn_worker(Timing::default());
+    with.workers_have(&[128, 128]).await;
+    with.put_workspace("new", json!({ "profile": "acme" })).await;
+    with.workers_have(&[0, 256]).await;
 }

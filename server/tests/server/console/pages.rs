@@ -37,8 +37,6 @@ async fn the_overview_says_whether_everything_is_all_right() {
     assert_says(&console.get("/console").await, 200, &["Live workers 0"]);
 
     app.collection("outbox").insert_one(doc! { "workspaceId": WORKSPACE }).await.unwrap();
-    app.collection("leaders").delete_many(doc! {}).await.unwrap();
-    app.collection("endpoints").update_many(doc! {}, doc! { "$set": { "holder": null } }).await.unwrap();
     app.deliver_due().await;
     let page = console.get("/console").await;
     assert_says(
@@ -298,7 +296,7 @@ async fn the_overview_reads_no_further_than_its_limit_however_many_have_work() {
     let (console, stamp) = (app.console("read").await, bson::Timestamp { time: 0, increment: 0 });
     let rows = (0..6_000).map(|number| doc! { "workspaceId": format!("w{number}"), "stamp": stamp });
     app.collection("outbox").insert_many(rows).await.unwrap();
-    let due = |_| doc! { "endpointId": app.clock.new_id::<carteiro_model::EndpointId>(), "dueAt": app.clock.now() };
+    let due = |_| doc! { "queueKey": app.clock.new_id::<carteiro_model::EndpointId>(), "dueAt": app.clock.now() };
     app.collection("queue").insert_many((0..6_000).map(due)).await.unwrap();
     app.start_profiling().await;
     assert_says(&console.get("/console").await, 200, &["Only the first 2,000 endpoints and workspaces"]);

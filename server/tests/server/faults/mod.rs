@@ -1,5 +1,6 @@
 //! The real binary under steady publishing, while things around it die. Nothing that was acknowledged may go missing.
 
+pub mod cluster;
 mod ledger;
 mod mongodb;
 mod ordering;
@@ -7,6 +8,8 @@ mod processes;
 mod publishers;
 mod redis;
 mod replica_set;
+mod shards;
+mod takeover;
 mod transactions;
 
 use carteiro_store::embedded::Daemon;

@@ -8,14 +8,15 @@ use std::{
 
 use bson::{Document, doc};
 use carteiro_testkit::{Answer, Receiver, eventually};
-use mongodb::{Client, Collection, options::WriteConcern};
+use mongodb::{Client, Collection, Database, options::WriteConcern};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 use tokio::{task::JoinSet, time::sleep};
 
 use super::{hurried, replica_set::ReplicaSet};
-use crate::harness::{Api, WORKSPACE};
+use crate::harness::{Api, Deployment};
 
+const WORKSPACE: &str = "ordered";
 const SUBJECTS_EACH: usize = 6;
 
 /// Each event's subject and its number, which counts from 0 within the subject.
@@ -91,11 +92,68 @@ fn firsts_by(events: &Events, key: fn(&str) -> &str) -> HashMap<&str, Vec<&(Stri
     by_key
 }
 
+/// Publishes without a break to an endpoint that is ordered by subject and to one that is strict.
+pub struct OrderedLedger {
+    by_subject: (Receiver, Arc<Mutex<Events>>),
+    strict: (Receiver, Arc<Mutex<Events>>),
+    publishing: Arc<Publishing>,
+    publishers: JoinSet<()>,
+    database: Database,
+}
+
+impl OrderedLedger {
+    /// For before any process starts. No delivery runs out of attempts, so every event is owed until it has been accepted.
+    pub fn configure(deployment: &mut Deployment) {
+        deployment.configure(&format!("[profiles.acme]\nextends = 'shortn'\nretry_waits = {:?}", ["1s"; 20]));
+    }
+
+    pub async fn open(deployment: &Deployment, apis: [Api; 2]) -> Self {
+        let (by_subject, strict) = (unreliable(8).await, unreliable(60).await);
+        apis[0].put_workspace(WORKSPACE, json!({ "profile": "acme" })).await.expect(201);
+        for (receiver, ordering) in [(&by_subject.0, "subject"), (&strict.0, "strict")] {
+            apis[0]
+                .with("Carteiro-Workspace", WORKSPACE)
+                .endpoint(json!({ "url": receiver.url(), "ordering": ordering }))
+                .await;
+        }
+        let database =
+            Client::with_uri_str(&deployment.variables["MONGODB_URI"]).await.unwrap().default_database().unwrap();
+        let publishing = Arc::new(Publishing {
+            apis: Mutex::new(apis),
+            outbox: database.collection("outbox"),
+            committed: Mutex::default(),
+            is_ending: Mutex::default(),
+        });
+        let publishers = (0..2).map(|publisher| publishing.clone().run(publisher)).collect();
+        Self { by_subject, strict, publishing, publishers, database }
+    }
+
+    pub async fn commits(&self, more: usize) {
+        self.publishing.commits(more).await;
+    }
+
+    /// Stops publishing. It fails if an event is missing, or was first accepted before an earlier one of its key.
+    pub async fn close(self) {
+        *self.publishing.is_ending.lock().unwrap() = true;
+        self.publishers.join_all().await;
+        let committed = self.publishing.committed.lock().unwrap().clone();
+        // Under strict ordering, all of one publisher's events are in order, whatever their subjects.
+        let keys: [fn(&str) -> &str; 2] = [|subject| subject, |subject| &subject[..1]];
+        for (accepted, key) in [&self.by_subject.1, &self.strict.1].iter().zip(keys) {
+            let has_all = async || HashSet::<_>::from_iter(accepted.lock().unwrap().iter()).len() == committed.len();
+            eventually("every event to be accepted", has_all).await;
+            assert_eq!(firsts_by(&accepted.lock().unwrap(), key), firsts_by(&committed, key));
+        }
+        let is_empty =
+            async |name| self.database.collection::<Document>(name).find_one(doc! {}).await.unwrap().is_none();
+        eventually("nothing to be left", async || is_empty("queue").await && is_empty("reminders").await).await;
+    }
+}
+
 #[tokio::test]
 async fn no_event_is_first_accepted_before_an_earlier_one_and_none_is_lost() {
     let mut deployment = hurried().await;
-    // No delivery runs out of attempts, so every event is owed until it has been accepted.
-    deployment.configure(&format!("[profiles.acme]\nextends = 'shortn'\nretry_waits = {:?}", ["1s"; 20]));
+    OrderedLedger::configure(&mut deployment);
     let mut mongodb = ReplicaSet::start(&mut deployment).await;
     let (mut servers, mut workers, mut apis) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..2 {
@@ -104,24 +162,11 @@ async fn no_event_is_first_accepted_before_an_earlier_one_and_none_is_lost() {
         apis.push(api);
         workers.push(deployment.serve("worker").await.0);
     }
-    let ((by_subject, of_subjects), (strict, of_strict)) = (unreliable(8).await, unreliable(60).await);
-    apis[0].put_workspace(WORKSPACE, json!({ "profile": "acme" })).await.expect(201);
-    for (receiver, ordering) in [(&by_subject, "subject"), (&strict, "strict")] {
-        apis[0].endpoint(json!({ "url": receiver.url(), "ordering": ordering })).await;
-    }
-    let database =
-        Client::with_uri_str(&deployment.variables["MONGODB_URI"]).await.unwrap().default_database().unwrap();
-    let publishing = Arc::new(Publishing {
-        apis: Mutex::new([apis[0].clone(), apis[1].clone()]),
-        outbox: database.collection("outbox"),
-        committed: Mutex::default(),
-        is_ending: Mutex::default(),
-    });
-    let publishers: JoinSet<_> = (0..2).map(|publisher| publishing.clone().run(publisher)).collect();
+    let ledger = OrderedLedger::open(&deployment, [apis[0].clone(), apis[1].clone()]).await;
 
-    let mut chance = StdRng::seed_from_u64(19);
+    let (mut chance, by_subject) = (StdRng::seed_from_u64(19), &ledger.by_subject.0);
     for round in 0..8 {
-        publishing.commits(chance.random_range(5..30)).await;
+        ledger.commits(chance.random_range(5..30)).await;
         // The workers must be sending, or killing one would show nothing.
         by_subject.wait_for(by_subject.count() + chance.random_range(1..10)).await;
         let at = round / 4;
@@ -133,23 +178,11 @@ async fn no_event_is_first_accepted_before_an_earlier_one_and_none_is_lost() {
             1 => {
                 servers[at].signal(rustix::process::Signal::KILL);
                 let (server, api) = deployment.serve("api").await;
-                (servers[at], publishing.apis.lock().unwrap()[at]) = (server, api);
+                (servers[at], ledger.publishing.apis.lock().unwrap()[at]) = (server, api);
             }
-            _ => mongodb.fail_over(publishing.commits(10)).await,
+            _ => mongodb.fail_over(ledger.commits(10)).await,
         }
     }
-    *publishing.is_ending.lock().unwrap() = true;
-    publishers.join_all().await;
-
-    let committed = publishing.committed.lock().unwrap().clone();
-    // Under strict ordering, all of one publisher's events are in order, whatever their subjects.
-    let keys: [fn(&str) -> &str; 2] = [|subject| subject, |subject| &subject[..1]];
-    for (accepted, key) in [of_subjects, of_strict].iter().zip(keys) {
-        let has_all = async || HashSet::<_>::from_iter(accepted.lock().unwrap().iter()).len() == committed.len();
-        eventually("every event to be accepted", has_all).await;
-        assert_eq!(firsts_by(&accepted.lock().unwrap(), key), firsts_by(&committed, key));
-    }
-    let is_empty = async |name| database.collection::<Document>(name).find_one(doc! {}).await.unwrap().is_none();
-    eventually("nothing to be left", async || is_empty("queue").await && is_empty("reminders").await).await;
+    ledger.close().await;
     mongodb.kill().await;
 }

@@ -19,7 +19,7 @@ async fn the_keys_and_locks_of_a_killed_process_are_freed_and_no_other_programs_
     let ((doomed, doomed_api), keyed) = (deployment.serve("api").await, json!({ "idempotencyKey": "once" }));
     // The first has stored its key by then, and the second has taken its workspace's lock on endpoints.
     let _publishing = tokio::select! {
-        held = proxy.hold_next("ns", &format!("{}.events", deployment.namespace.name)) => held,
+        held = proxy.hold_next_with(doc! { "commitTransaction": 1 }) => held,
         reply = doomed_api.try_publish(keyed.clone()) => panic!("{reply:?}"),
     };
     let _creating = tokio::select! {

@@ -55,9 +55,10 @@ async fn an_attempt_gets_its_endpoints_own_time() {
 
 /// How many whole hours are left of the only endpoint's lease.
 async fn hours_of_lease(app: &TestApp) -> i64 {
-    let endpoint = app.collection("endpoints").find_one(doc! {}).await.unwrap().unwrap();
-    (endpoint.get_datetime("leaseUntil").unwrap().timestamp_millis() - bson::DateTime::now().timestamp_millis())
-        / 3_600_000
+    let worker = app.renewed_worker(&app.services.store).await;
+    let (end, extension) = (worker.get_datetime("leaseUntil").unwrap(), worker.get_i64("extensionMs").unwrap());
+    assert_eq!(worker.get_array("kept").unwrap().len(), usize::from(extension > 0));
+    (end.timestamp_millis() + extension - bson::DateTime::now().timestamp_millis()) / 3_600_000
 }
 
 #[tokio::test]
@@ -67,7 +68,7 @@ async fn a_lease_outlasts_its_endpoints_timeout_by_the_usual_margin() {
     // An hour stands for each second.
     let _worker = app.spawn_worker(Timing { request_deadline: HOUR * 10, lease: HOUR * 20, ..Timing::default() });
     for (count, (seconds, lease)) in
-        [(json!(null), 20), (json!(60), 70), (json!(15), 25), (json!(1), 20)].into_iter().enumerate()
+        [(json!(null), 20), (json!(60), 65), (json!(15), 20), (json!(1), 20)].into_iter().enumerate()
     {
         app.api.patch(&endpoint, json!({ "timeoutSeconds": seconds })).await.expect(200);
         app.publish_type("invoice.paid").await;

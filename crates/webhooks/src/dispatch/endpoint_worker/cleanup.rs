@@ -10,8 +10,9 @@ use super::{EndpointWorker, decide::MOST_IN_FLIGHT};
 use crate::{
     dispatch::holds,
     endpoints::{Cleanup, Notice, audit, former_rules, records},
+    leases::LeaseError,
     maintenance,
-    queue::{LeaseError, lookup},
+    queue::lookup,
     replay::{self, Step},
 };
 
@@ -56,25 +57,29 @@ impl EndpointWorker {
             endpoint.id,
         );
         set.extend(audit::append(&entry.named(&endpoint.name).changing(["enabled"]).with("reason", reason))?);
-        let still_on = self.failures.still_current(&self.lease);
+        let mut still_on = self.lease.filter();
+        still_on.extend(self.failures.still_on());
+        store.align_shard_clocks().await?;
         if records(store).update_one(still_on, vec![doc! { "$set": set }]).await?.modified_count == 1 {
             tracing::warn!(endpoint.id = %self.lease.endpoint(), %reason, "endpoint switched off");
             self.dispatcher.metrics.switched_off();
+            store.align_shard_clocks().await?;
+            store.raise_version(&endpoint.workspace_id).await?;
         }
         self.refresh().await
     }
 
     pub(super) async fn end_hold(&mut self) -> Result<(), LeaseError> {
-        holds::end(&self.dispatcher.store, &self.lease, &self.snapshot.endpoint, self.snapshot.uptime).await?;
+        holds::end(&self.dispatcher.store, &self.lease, &self.snapshot.endpoint, self.snapshot.uptime()).await?;
         self.refresh().await
     }
 
     pub(super) async fn purge_page(&mut self) -> Result<(), LeaseError> {
         self.finish_attempts().await;
         // Or the hourly counters of its last attempts would be written after they had been removed.
-        self.dispatcher.recorder.flush().await;
-        let has_more = maintenance::purge_page(&self.dispatcher.store, &self.lease).await?;
-        // With the last page, the endpoint's document has gone, and the lease with it.
+        self.dispatcher.recorder.forget_counters(self.lease.endpoint()).await;
+        let has_more = maintenance::purge_page(&self.dispatcher.store, self.lease.endpoint()).await?;
+        // With the last page, the endpoint's document has gone.
         if has_more { Ok(()) } else { Err(LeaseError::Lost) }
     }
 
@@ -104,7 +109,7 @@ impl EndpointWorker {
     pub(super) async fn recover_page(&mut self) -> Result<(), LeaseError> {
         let (dispatcher, snapshot) = (&self.dispatcher, &self.snapshot);
         let turn = dispatcher.recovery_pages.acquire(snapshot.workspace.id.clone());
-        let Some(page) = self.stop.run_until_cancelled(turn).await else { return Ok(()) };
+        let Some(page) = self.lease.recalled().run_until_cancelled(turn).await else { return Ok(()) };
         let (store, started) = (&dispatcher.store, dispatcher.store.clock().now());
         match replay::advance(store, &self.lease, &snapshot.endpoint, &snapshot.workspace, snapshot.service_time())
             .await?

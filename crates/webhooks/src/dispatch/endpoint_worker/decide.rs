@@ -21,6 +21,7 @@ pub(super) struct State {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Process {
+    /// The endpoint is to go to another worker, or the process is stopping.
     pub is_stopping: bool,
     /// Other endpoints are waiting for their turn, and this one's workspace and host have their whole share.
     pub is_crowded: bool,
@@ -93,7 +94,7 @@ pub(super) enum Action {
     Stop,
     /// Stop, and have the endpoint wait in the schedule until there is room for it.
     GiveWay,
-    /// Take a new snapshot.
+    /// Check that the snapshot is current, and take a new one if not.
     Refresh,
     /// Give the lease the length that the endpoint's timeout calls for.
     ResizeLease,

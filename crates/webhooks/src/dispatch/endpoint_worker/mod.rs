@@ -3,15 +3,15 @@
 //! The loop is in [`EndpointWorker::work`]. It gathers its state, asks [`decide`] what to do, and does it. `decide`
 //! picks the first of these that applies:
 //!
-//! 1. Stop, if the process is stopping. Give way, which is to stop and wait in the schedule, if there is no memory for
+//! 1. Stop, if its lease has been recalled. Give way, which is to stop and wait in the schedule, if there is no memory for
 //!    one body. Also give way if others are waiting for this one's room, and it has just failed or has been served for
 //!    ten seconds.
 //! 2. Disable the endpoint, if its profile says so: after days of failure, after some deliveries in a row have run out
 //!    of retries, or on a 410 answer.
-//! 3. Take a new snapshot, if the last one is too old and there is work to do or a wake-up has come.
+//! 3. Check its snapshot, if that may be out of date and there is work to do or a wake-up has come.
 //! 4. Fit the lease to the endpoint's timeout, do a page of cleanup, or end a hold.
 //! 5. Send what is ready, or read more. A recovery, if one is running, gets every second step.
-//! 6. Wait, or stop if the endpoint has been idle for five seconds. A failing one stops as soon as it is idle.
+//! 6. Wait, or stop if the endpoint has been idle for half a minute. A failing one stops as soon as it is idle.
 //!
 //! It also gives way when the budget has no socket for its first request.
 //!
@@ -29,7 +29,7 @@ mod slots;
 use std::{cmp::Ordering, collections::VecDeque, mem, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use carteiro_model::Timestamp;
-use carteiro_store::{Error, Result};
+use carteiro_store::{Error, Result, Versions};
 use decide::{Action, Endpoint, Misfit, Process, Recent, State, Work, decide};
 use futures_util::FutureExt;
 use slots::Activity;
@@ -37,7 +37,6 @@ use tokio::{
     task::JoinSet,
     time::{Instant, sleep, sleep_until},
 };
-use tokio_util::sync::CancellationToken;
 
 use super::{
     Dispatcher,
@@ -52,12 +51,12 @@ use super::{
 };
 use crate::{
     endpoints::Cleanup,
-    queue::{Inbox, Lease, LeaseError, LeaseHolder, Reader},
+    leases::{Lease, LeaseError},
+    queue::{Inbox, Reader},
 };
 
 pub(super) struct EndpointWorker {
     dispatcher: Arc<Dispatcher>,
-    stop: CancellationToken,
     snapshot: EndpointSnapshot,
     lease: Lease,
     /// Made from the snapshot when it is first needed, since that decrypts the endpoint's secrets.
@@ -75,7 +74,7 @@ pub(super) struct EndpointWorker {
     sending: JoinSet<Result<bool>>,
     /// Each attempt at a [blocking](crate::queue::Taken::is_blocking) delivery holds a clone, which counts them.
     blocking: Arc<()>,
-    /// The socket of its first request or, while it is idle, its right to keep the lease.
+    /// The socket of its first request or, while it is idle, its right to stay in memory.
     permit: Option<(Activity, Permit)>,
     /// Memory that the endpoint waited for, kept until its first read.
     granted_memory: Option<Permit>,
@@ -104,7 +103,6 @@ impl EndpointWorker {
         lease: Lease,
         Grant { is_failing, socket, memory }: Grant,
         inbox: Arc<Inbox>,
-        stop: CancellationToken,
     ) -> Self {
         let mut queue = Reader::new(dispatcher.store.clone(), dispatcher.due.clone(), inbox);
         queue.follow(&snapshot.endpoint);
@@ -114,7 +112,6 @@ impl EndpointWorker {
             reservation: None,
             queue,
             dispatcher,
-            stop,
             snapshot,
             lease,
             attempt_context: None,
@@ -129,7 +126,7 @@ impl EndpointWorker {
     }
 
     /// Returns only when every outcome is stored and the next holder may send at once, so the lease can be released.
-    pub async fn run(mut self) -> Result<Option<Unfinished>> {
+    pub async fn run(mut self: Box<Self>) -> Result<Option<Unfinished>> {
         // A panic is handled as any other failure of ours. One endpoint's data must not be able to stop the process.
         let worked = AssertUnwindSafe(self.work()).catch_unwind().await;
         let worked = worked.unwrap_or_else(|_| Err(Error::fault("an endpoint worker panicked").into()));
@@ -145,7 +142,7 @@ impl EndpointWorker {
             Err(LeaseError::Failed(error)) => {
                 // Our failure must not use up the endpoint's retry windows, so a hold stops its service time. If this
                 // write fails because MongoDB is down, uptime stops, which has the same effect.
-                let _ = holds::begin(&self.dispatcher.store, &[self.lease.endpoint()], self.snapshot.uptime).await;
+                let _ = holds::begin(&self.dispatcher.store, &[self.lease.endpoint()], self.snapshot.uptime()).await;
                 Err(error)
             }
         }
@@ -181,9 +178,9 @@ impl EndpointWorker {
                 Action::Send if self.must_reserve() => self.reserve().await?,
                 Action::Send => self.send()?,
                 Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
-                Action::Refresh => self.refresh().await?,
+                Action::Refresh => self.check_snapshot().await?,
                 // The rest are not steps of an ordinary delivery.
-                Action::ResizeLease => self.resize_lease().await?,
+                Action::ResizeLease => self.lease.extend(self.lease_extension()).await?,
                 Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
                 Action::Clean(Cleanup::Purge) => self.purge_page().await?,
                 Action::EndHold => self.end_hold().await?,
@@ -214,18 +211,23 @@ impl EndpointWorker {
             let Some(taken) = self.if_sendable(taken) else { continue };
             let context = match self.attempt_context.clone() {
                 Some(context) => context,
-                None => {
-                    AttemptContext::new(self.dispatcher.clone(), &self.snapshot, self.failures.clone(), self.lease)?
-                }
+                None => AttemptContext::new(
+                    self.dispatcher.clone(),
+                    &self.snapshot,
+                    self.failures.clone(),
+                    self.lease.clone(),
+                )?,
             };
             self.attempt_context = Some(context.clone());
             self.throttle.started(Instant::now(), self.snapshot.endpoint.rate_limit, self.is_probing());
             self.reservation.iter_mut().for_each(|reservation| reservation.started(Instant::now()));
             let blocking = taken.is_blocking().then(|| self.blocking.clone());
-            self.sending.spawn(context.run(Ready { taken, body, memory }, socket).map(move |ended| {
-                drop(blocking);
-                ended
-            }));
+            self.sending.spawn(context.run(Ready { taken, body, memory }, self.snapshot.service_time(), socket).map(
+                move |ended| {
+                    drop(blocking);
+                    ended
+                },
+            ));
         }
         Ok(())
     }
@@ -238,15 +240,16 @@ impl EndpointWorker {
         let (dispatcher, snapshot) = (&self.dispatcher, &self.snapshot);
         State {
             process: Process {
-                is_stopping: self.stop.is_cancelled(),
+                is_stopping: self.lease.recalled().is_cancelled(),
                 is_crowded: self.is_crowding_others(),
                 cannot_record: dispatcher.recorder.is_failing(),
             },
             endpoint: Endpoint {
                 // A new snapshot is good for one action however long it took to read, or a slow MongoDB would stop us.
-                is_fresh: previous == Some(Action::Refresh) || snapshot.is_fresh(dispatcher.store.clock()),
+                is_fresh: previous == Some(Action::Refresh)
+                    || dispatcher.store.known_versions().is_some_and(|it| self.is_current(&it)),
                 lease_outlasts_a_request: self.lease.outlasts(dispatcher.timing.lease_needed(snapshot.timeout())),
-                lease_misfit: match snapshot.endpoint.lease_extension_ms.cmp(&self.lease_extension_ms()) {
+                lease_misfit: match self.lease.extension().cmp(&self.lease_extension()) {
                     Ordering::Less => Some(Misfit::TooShort),
                     Ordering::Equal => None,
                     Ordering::Greater => Some(Misfit::TooLong),
@@ -283,26 +286,29 @@ impl EndpointWorker {
         }
     }
 
-    /// Fails if the lease has been lost, which it has if the endpoint or its workspace is gone.
+    fn is_current(&self, versions: &Versions) -> bool {
+        self.snapshot.is_current(versions) && !self.dispatcher.snapshots.is_outdated(&self.snapshot)
+    }
+
+    async fn check_snapshot(&mut self) -> Result<(), LeaseError> {
+        let versions = self.dispatcher.store.versions().await?;
+        if self.is_current(&versions) { Ok(()) } else { self.refresh().await }
+    }
+
+    /// Takes a new snapshot. The lease counts as lost if the endpoint or its workspace is gone.
     async fn refresh(&mut self) -> Result<(), LeaseError> {
         let snapshot = self.dispatcher.snapshots.of(self.lease.endpoint()).await?.ok_or(LeaseError::Lost)?;
-        let LeaseHolder::ThisWorker(lease) = snapshot.holder else { return Err(LeaseError::Lost) };
         if snapshot.endpoint.epoch != self.failures.epoch {
             self.failures = FailureState::new(&snapshot.endpoint, snapshot.workspace.profile.clone());
         }
         self.queue.follow(&snapshot.endpoint);
         self.reservation.take_if(|reservation| Some(reservation.rate) != snapshot.workspace.rate_limit);
-        (self.snapshot, self.lease, self.attempt_context) = (snapshot, lease, None);
+        (self.snapshot, self.attempt_context) = (snapshot, None);
         Ok(())
     }
 
-    fn lease_extension_ms(&self) -> u64 {
-        self.dispatcher.timing.lease_extension_ms(self.snapshot.timeout())
-    }
-
-    async fn resize_lease(&mut self) -> Result<(), LeaseError> {
-        self.dispatcher.leases.resize(&self.lease, self.lease_extension_ms()).await?;
-        self.refresh().await
+    fn lease_extension(&self) -> Duration {
+        self.dispatcher.timing.lease_for(self.snapshot.timeout()).saturating_sub(self.dispatcher.leases.length)
     }
 
     async fn wait(&mut self, in_flight: usize, longest: Option<Duration>) -> Result<()> {
@@ -311,7 +317,7 @@ impl EndpointWorker {
             Some(ended) = self.sending.join_next() => return self.attempt_ended(ended),
             () = self.queue.changed(in_flight) => {}
             () = async { sleep(longest.unwrap_or_default()).await }, if longest.is_some() => {}
-            () = self.stop.cancelled() => {}
+            () = self.lease.recalled().cancelled() => {}
         }
         Ok(())
     }

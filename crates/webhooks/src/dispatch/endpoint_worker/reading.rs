@@ -10,13 +10,16 @@ use crate::{
     destination::is_test,
     dispatch::{attempt::Ready, capacity::Permit, snapshot::Verdict},
     events::Body,
-    queue::{Change, Demand, LeaseError, Outcome, Taken},
+    leases::LeaseError,
+    queue::{Change, Demand, Outcome, Taken},
 };
 
 /// How far ahead of its slots a worker reads.
 const DELIVERIES_PER_SLOT: usize = 16;
 const PAGE_DELIVERIES: usize = 512;
 const PAGE_BYTES: u32 = 1024 * 1024;
+/// More than this is read apart, so that other endpoints do not wait for it.
+const SHARED_READ_BYTES: u32 = 16 * 1024;
 /// A delivery whose body was not found waits for as long as it has existed, within these bounds.
 const MISSING_BODY_WAIT: (Duration, Duration) = (Duration::from_secs(1), Duration::from_mins(10));
 
@@ -88,7 +91,7 @@ impl EndpointWorker {
     }
 
     fn record(&self, taken: Taken, change: Change) {
-        let (lease, retention) = (self.lease, self.snapshot.workspace.retention);
+        let (lease, retention) = (self.lease.clone(), self.snapshot.workspace.retention);
         self.dispatcher
             .recorder
             .record(Outcome { taken, change, response: None, lease, retention }, self.failures.clone());
@@ -154,7 +157,11 @@ impl EndpointWorker {
 
     async fn load_bodies(&mut self, taken: Vec<Taken>, mut memory: Permit) -> Result<(), LeaseError> {
         let events = taken.iter().map(|taken| taken.delivery.event_id).collect();
-        let bodies = self.dispatcher.handoff.bodies.of(events, &self.snapshot.workspace).await?;
+        let (bodies, workspace) = (&self.dispatcher.handoff.bodies, &self.snapshot.workspace);
+        let bodies = match taken.iter().map(|taken| taken.delivery.size).sum::<u32>() <= SHARED_READ_BYTES {
+            true => bodies.of_small(events, workspace, &self.dispatcher.body_reads).await?,
+            false => bodies.of(events, workspace).await?,
+        };
         for taken in taken {
             match bodies.get(&taken.delivery.event_id).cloned() {
                 Some(body) if body.is_erased => self.record(taken, Change::Closed(Ending::ERASED)),

@@ -13,8 +13,8 @@ mod unordering;
 
 use std::{collections::HashSet, mem, time::Duration};
 
-use bson::doc;
-use carteiro_model::EndpointId;
+use bson::{Document, doc};
+use carteiro_model::{EndpointId, WorkspaceId};
 use carteiro_store::{Result, Store, all};
 pub(super) use keys::{HeadEnd, HeadGuard};
 use keys::{Keys, MOST_OF_A_KEY};
@@ -25,7 +25,10 @@ use super::{
     reminders::{self, Reminder},
     single_rows,
 };
-use crate::deliveries::{DeliveryKey, OrderingKey, QueuedDelivery};
+use crate::{
+    deliveries::{DeliveryKey, OrderingKey, QueueKey, QueuedDelivery},
+    endpoints::EndpointRecord,
+};
 
 const NEW_AT_ONCE: usize = 512;
 const NEWEST_AT_ONCE: i64 = 100;
@@ -38,6 +41,7 @@ pub(super) type Head = (QueuedDelivery, HeadGuard);
 pub(super) struct OrderedReader {
     store: Store,
     endpoint: EndpointId,
+    workspace: WorkspaceId,
     keys: Keys,
     /// Every new delivery up to this position has been read.
     read_up_to: i64,
@@ -49,11 +53,12 @@ pub(super) struct OrderedReader {
 }
 
 impl OrderedReader {
-    pub fn new(store: Store, endpoint: EndpointId) -> Self {
+    pub fn new(store: Store, endpoint: &EndpointRecord) -> Self {
         let keys = Keys::default();
         Self {
             store,
-            endpoint,
+            endpoint: endpoint.id,
+            workspace: endpoint.workspace_id.clone(),
             keys,
             read_up_to: 0,
             may_have_new: true,
@@ -61,6 +66,14 @@ impl OrderedReader {
             has_enough: false,
             must_start_over: false,
         }
+    }
+
+    fn queue_key(&self) -> QueueKey {
+        QueueKey::of(self.endpoint)
+    }
+
+    fn narrowed(&self, filter: Document) -> Document {
+        self.store.narrowed(filter, [&self.workspace])
     }
 
     pub fn has_work(&self) -> bool {
@@ -94,13 +107,13 @@ impl OrderedReader {
     /// The head of the key of one of the newest deliveries, if that can be sent now, without reading all that is before it.
     pub async fn take_newest(&mut self) -> Result<Option<Head>> {
         let queue = single_rows(&self.store);
-        let newest = queue.find(doc! { "newFor": self.endpoint }).hint(Hint::Keys(new_order()));
+        let newest = queue.find(self.narrowed(doc! { "newFor": self.queue_key() })).hint(Hint::Keys(new_order()));
         let newest = all(newest.sort(doc! { "order.position": -1 }).limit(NEWEST_AT_ONCE)).await?;
         let keys = Vec::from_iter(newest.iter().filter_map(|delivery| Some(delivery.order?.key)));
         let deferred = reminders::among(&self.store, keys.clone()).await?;
         let is_unread = |key: &OrderingKey| !self.keys.has(*key) && !deferred.contains(key);
         let Some(key) = keys.into_iter().find(is_unread) else { return Ok(None) };
-        let head = queue.find_one(doc! { "order.key": key }).hint(Hint::Keys(key_order()));
+        let head = queue.find_one(self.narrowed(doc! { "order.key": key })).hint(Hint::Keys(key_order()));
         let head = head.sort(doc! { "order.position": 1 }).await?;
         // Any other is for its reminder to find.
         let is_untouched = |head: &QueuedDelivery| {
@@ -127,8 +140,8 @@ impl OrderedReader {
             return Ok(());
         }
         let queue = single_rows(&self.store);
-        let next = queue.find(doc! { "newFor": self.endpoint, "order.position": { "$gt": self.read_up_to } });
-        let next = next.hint(Hint::Keys(new_order())).sort(doc! { "order.position": 1 });
+        let next = doc! { "newFor": self.queue_key(), "order.position": { "$gt": self.read_up_to } };
+        let next = queue.find(self.narrowed(next)).hint(Hint::Keys(new_order())).sort(doc! { "order.position": 1 });
         let page = all(next.limit(NEW_AT_ONCE as i64).batch_size(NEW_AT_ONCE as u32 + 1)).await?;
         let Some(last) = page.last().and_then(|delivery| delivery.order) else { return Ok(()) };
         (self.read_up_to, self.may_have_new) = (last.position, page.len() == NEW_AT_ONCE);
@@ -154,12 +167,12 @@ impl OrderedReader {
         }
         let (store, now) = (&self.store, self.store.clock().now());
         let due =
-            doc! { "endpointId": self.endpoint, "dueAt": { "$lte": now }, "_id": { "$nin": self.keys.reminded() } };
+            doc! { "queueKey": self.queue_key(), "dueAt": { "$lte": now }, "_id": { "$nin": self.keys.reminded() } };
         let pipeline = [
             doc! { "$match": due },
             doc! { "$sort": { "dueAt": 1 } },
             doc! { "$limit": REMINDERS_AT_ONCE as i64 },
-            reminders::with_first(if self.keys.has_room() { MOST_OF_A_KEY } else { 1 }),
+            reminders::with_first(store, &self.workspace, if self.keys.has_room() { MOST_OF_A_KEY } else { 1 }),
         ];
         let found = all(reminders::rows(store).aggregate(pipeline).with_type::<Reminder>()).await?;
         self.may_have_reminders = found.len() == REMINDERS_AT_ONCE;
@@ -196,7 +209,8 @@ impl OrderedReader {
         }
         let (keys, ids): (HashSet<_>, Vec<_>) = deliveries.into_iter().unzip();
         let update = UpdateManyModel::builder().namespace(single_rows(&self.store).namespace());
-        let update = update.filter(doc! { "_id": { "$in": ids } }).update(doc! { "$unset": { "newFor": "" } });
+        let update =
+            update.filter(self.narrowed(doc! { "_id": { "$in": ids } })).update(doc! { "$unset": { "newFor": "" } });
         let reminders = keys.into_iter().map(|key| reminders::creation(&self.store, self.endpoint, key));
         self.store.client().bulk_write(Vec::from_iter(reminders.chain([update.build().into()]))).await?;
         Ok(())

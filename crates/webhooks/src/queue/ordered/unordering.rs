@@ -23,9 +23,10 @@ impl OrderedReader {
     pub async fn unorder_page(&mut self, in_flight: Vec<DeliveryKey>) -> Result<bool> {
         self.must_start_over = true;
         self.settle().await?;
-        let (store, endpoint) = (&self.store, self.endpoint);
-        let first = doc! { "$match": { "endpointId": endpoint } };
-        let pipeline = [first, doc! { "$limit": REMINDERS_AT_ONCE as i64 }, reminders::with_first(1)];
+        let (store, endpoint) = (&self.store, self.queue_key());
+        let first = doc! { "$match": { "queueKey": endpoint } };
+        let pipeline =
+            [first, doc! { "$limit": REMINDERS_AT_ONCE as i64 }, reminders::with_first(store, &self.workspace, 1)];
         let found = all(reminders::rows(store).aggregate(pipeline).with_type::<Reminder>()).await?;
         let (emptied, deferred): (Vec<_>, Vec<_>) = found.into_iter().partition(|reminder| reminder.first.is_empty());
         if !emptied.is_empty() {
@@ -44,12 +45,12 @@ impl OrderedReader {
         (self.may_have_new, self.may_have_reminders) = (has_more, has_more);
 
         // They may be from after ordering was switched on again.
-        let still_off = doc! { "_id": endpoint, "ordering": Ordering::None };
+        let still_off = doc! { "_id": self.endpoint, "ordering": Ordering::None };
         if page.is_empty() || records(store).find_one(still_off).await?.is_none() {
             return Ok(false);
         }
-        let ordinary = doc! { "$set": { "endpointId": endpoint }, "$unset": { "order": "", "newFor": "" } };
-        queue.update_many(doc! { "_id": { "$in": page } }, ordinary).await?;
+        let ordinary = doc! { "$set": { "queueKey": endpoint }, "$unset": { "order": "", "newFor": "" } };
+        queue.update_many(self.narrowed(doc! { "_id": { "$in": page } }), ordinary).await?;
         Ok(true)
     }
 }
