@@ -106,7 +106,9 @@ impl Purge {
 
     async fn remove_page(&self, collection: &str, filter: Document) -> Result<bool> {
         let (rows, mut session) = (self.store.collection(collection), self.store.client().start_session().await?);
-        let page = unparsed(rows.find(filter).projection(doc! { "workspaceId": 1 }).limit(PAGE), &mut session).await?;
+        // As an expression, the workspace comes after the id, even from an index that has it first.
+        let fields = doc! { "_id": 1, "workspaceId": { "$ifNull": ["$workspaceId", null] } };
+        let page = unparsed(rows.find(filter).projection(fields).limit(PAGE), &mut session).await?;
         let page = self.unless_finished(page).await?;
         if !page.is_empty() {
             let deletions = self.store.removals(collection, &page, &mut session).await?;
