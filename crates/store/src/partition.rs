@@ -56,7 +56,9 @@ impl Partition {
     pub fn stage(workspace: &str, partitions: &RangeInclusive<Self>) -> Document {
         let hash = doc! { "$toHashedIndexKey": workspace };
         let (lowest, highest) = (partitions.start().lowest_hash(), partitions.end().lowest_hash() | (i64::MAX >> 7));
-        doc! { "$match": { "$expr": { "$and": [{ "$gte": [&hash, lowest] }, { "$lte": [&hash, highest] }] } } }
+        let is_among = doc! { "$and": [{ "$gte": [&hash, lowest] }, { "$lte": [&hash, highest] }] };
+        // MongoDB would move a `$match` ahead of a `$group`, which would then read every row and not one of each group.
+        doc! { "$redact": { "$cond": [is_among, "$$KEEP", "$$PRUNE"] } }
     }
 }
 
