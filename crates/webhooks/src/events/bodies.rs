@@ -34,6 +34,22 @@ pub(crate) struct Body {
     pub is_erased: bool,
     pub traceparent: Option<Arc<str>>,
     pub content_type: Option<Arc<str>>,
+    /// Once that endpoint has taken it, the cache need not keep it.
+    pub is_for_one_endpoint: bool,
+}
+
+impl From<EventRow> for Body {
+    fn from(event: EventRow) -> Self {
+        Self {
+            bytes: event.body.into(),
+            sequence: event.sequence,
+            channels: (!event.channels.is_empty()).then(|| event.channels.into()),
+            is_erased: event.erased,
+            traceparent: event.traceparent.map(Into::into),
+            content_type: event.content_type.map(Into::into),
+            is_for_one_endpoint: event.endpoints.len() == 1,
+        }
+    }
 }
 
 /// An event, and its workspace's [`cancellations`](Workspace::cancellations) from before its body was read or written.
@@ -72,13 +88,12 @@ impl Bodies {
         Self { store, shared: Arc::new(Shared { cache, will_be_cleared: false.into() }) }
     }
 
-    pub fn cache(&self, event: EventRow, cancellations: i64) -> Body {
-        let channels = (!event.channels.is_empty()).then(|| event.channels.into());
-        let (bytes, traceparent) = (event.body.into(), event.traceparent.map(Into::into));
-        let content_type = event.content_type.map(Into::into);
-        let body =
-            Body { bytes, sequence: event.sequence, channels, is_erased: event.erased, traceparent, content_type };
-        self.shared.cache.insert((event.id, cancellations), body.clone());
+    pub fn cache(&self, event: EventRow, cancellations: i64) {
+        self.insert((event.id, cancellations), event.into());
+    }
+
+    fn insert(&self, key: Key, body: Body) {
+        self.shared.cache.insert(key, body);
         if !self.shared.will_be_cleared.swap(true, Ordering::SeqCst) {
             let shared = self.shared.clone();
             self.store.supervisor().spawn("clearing cached bodies", async move {
@@ -87,7 +102,6 @@ impl Bodies {
                 shared.cache.clear();
             });
         }
-        body
     }
 
     /// `events` must all be of `workspace`.
@@ -116,7 +130,12 @@ impl Bodies {
     ) -> Result<HashMap<EventId, Body>> {
         let (mut found, mut missing) = (HashMap::new(), Vec::new());
         for id in events {
-            match self.shared.cache.get(&(id, workspace.cancellations)) {
+            let (cache, key) = (&self.shared.cache, (id, workspace.cancellations));
+            match cache
+                .remove_if(&key, |body| body.is_for_one_endpoint)
+                .map(|(_, body)| body)
+                .or_else(|| cache.get(&key))
+            {
                 Some(body) => drop(found.insert(id, body)),
                 None => missing.push(id),
             }
@@ -124,7 +143,13 @@ impl Bodies {
         if !missing.is_empty() {
             // Boxed, or every endpoint worker would carry the size of this query.
             let stored = Box::pin(read((workspace.id.clone(), missing))).await?;
-            found.extend(stored.into_iter().map(|event| (event.id, self.cache(event, workspace.cancellations))));
+            for event in stored {
+                let (id, body) = (event.id, Body::from(event));
+                if !body.is_for_one_endpoint {
+                    self.insert((id, workspace.cancellations), body.clone());
+                }
+                found.insert(id, body);
+            }
         }
         Ok(found)
     }

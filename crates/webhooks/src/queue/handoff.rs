@@ -47,7 +47,7 @@ impl Handoff {
     pub(super) fn pass(&self, events: Vec<(EventRow, i64)>, rows: Vec<QueueRow>) {
         let inboxes = self.inboxes.read().as_ref().and_then(Weak::upgrade);
         if inboxes.is_some() {
-            events.into_iter().for_each(|(event, cancellations)| drop(self.bodies.cache(event, cancellations)));
+            events.into_iter().for_each(|(event, cancellations)| self.bodies.cache(event, cancellations));
         }
         let Some(due_from) = rows.iter().map(QueueRow::due_at).min() else { return };
         let mut by_endpoint: BTreeMap<EndpointId, HandedRows> = BTreeMap::new();
