@@ -90,6 +90,8 @@ async fn the_time_between_the_last_worker_of_format_1_and_the_upgrade_is_an_outa
     let engine = Engine::with_profile("userkit").await;
     let (receiver, endpoint) = five_have_failed_once(&engine).await;
     engine.collection("uptime").drop().await.unwrap();
+    let last_lease = doc! { "_id": "fan-out", "holder": null, "leaseUntil": engine.clock.now() };
+    engine.collection("leaders").insert_one(last_lease).await.unwrap();
     engine.collection("meta").replace_one(doc! {}, doc! { "version": 1 }).await.unwrap();
     engine.clock.advance(25 * HOUR);
     assert_they_are_retried(&engine.another(|_| {}).await, &receiver, endpoint).await;

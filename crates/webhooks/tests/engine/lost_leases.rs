@@ -74,7 +74,10 @@ async fn packed_row_is_overtaken(late: u16) {
     slow.wait_for(2).await;
     take_lease_away(&engine).await;
 
-    let (successor, receiver) = (engine.another(|_| {}).await, Receiver::start().await);
+    // The gate closes for the first alone, which makes it stop.
+    let (successor, receiver) =
+        (engine.another(|config| config.gates.rollout_percent = 100).await, Receiver::start().await);
+    successor.set_gate(false).await;
     receiver.hold(true);
     successor.change(endpoint, json!({ "url": receiver.url() })).await;
     let second = tokio::spawn(successor.deliver_due());

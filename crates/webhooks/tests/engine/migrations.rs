@@ -54,7 +54,7 @@ async fn several_processes_can_start_together() {
     try_join_all((0..6).map(|_| open_store(&storage, tables()))).await.unwrap();
     assert_eq!(
         format(&storage).await,
-        doc! { "_id": "format", "version": FORMAT_VERSION, "migrations": [1, 2, 4, 5, 6] }
+        doc! { "_id": "format", "version": FORMAT_VERSION, "migrations": [1, 2, 4, 5, 6, 7] }
     );
 }
 
