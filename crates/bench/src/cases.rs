@@ -183,7 +183,11 @@ impl Case {
         load: Load,
         endpoints: usize,
     ) -> Result<Option<Server>> {
-        let role = if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck | Self::OrdinaryApart) { "api" } else { "all" };
+        let role = if matches!(self, Self::Backlog | Self::AfterBacklog | Self::Stuck | Self::OrdinaryApart) {
+            "api"
+        } else {
+            "all"
+        };
         let variables: &[_] = match self {
             Self::Clicks => &[("CARTEIRO_SOURCES", "links")],
             Self::Traced => &[("OTEL_EXPORTER_OTLP_ENDPOINT", &*receiver.collector_url())],

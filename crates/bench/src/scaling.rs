@@ -21,7 +21,8 @@ const ANSWER_TIME: Duration = Duration::from_secs(3);
 const WARM_UP: Duration = ANSWER_TIME.saturating_mul(6);
 const MEASURED_FOR: Duration = ANSWER_TIME.saturating_mul(5);
 const LONGEST_REBALANCE: Duration = Duration::from_secs(30);
-const NAMES: [&str; 8] = ["worker-1", "worker-2", "worker-3", "worker-4", "worker-5", "worker-6", "worker-7", "worker-8"];
+const NAMES: [&str; 8] =
+    ["worker-1", "worker-2", "worker-3", "worker-4", "worker-5", "worker-6", "worker-7", "worker-8"];
 
 const HEAD: &str = "\
 | One worker, a second | Three | Times | Least share | Even after two join, s | After one stops | After one is killed |
@@ -51,7 +52,8 @@ async fn start_workers(storage: &Storage, names: &[&'static str]) -> Result<Vec<
 /// Returns how many times one worker's rate three had, and the table's row.
 async fn busy(storage: &Storage) -> Result<(f64, String)> {
     storage.emptied().await?;
-    let (api, receiver) = (Server::start(storage, "api", &[]).await?, Receiver::start(&storage.authority, ANSWER_TIME).await?);
+    let (api, receiver) =
+        (Server::start(storage, "api", &[]).await?, Receiver::start(&storage.authority, ANSWER_TIME).await?);
     let load = Load { workspaces: ENDPOINTS, per_request: 100, ..Load::of(BACKLOG) };
     api.provision(load.prefix, ENDPOINTS, "shortn", &[(receiver.url(0), &[load.event_type])]).await?;
     receiver.ledger.start(load.events);
@@ -69,7 +71,8 @@ async fn busy(storage: &Storage) -> Result<(f64, String)> {
     let (stopped, after_stopping) = tokio::join!(workers.remove(0).stop(), until_even(storage, 2));
     let (after_stopping, twice) = (stopped.and(after_stopping)?, receiver.ledger.duplicates());
     ensure!(twice == 0, "{twice} deliveries were sent twice");
-    let killed = workers[0].process.process_id().and_then(|id| Pid::from_raw(id as i32)).context("a worker has ended")?;
+    let killed =
+        workers[0].process.process_id().and_then(|id| Pid::from_raw(id as i32)).context("a worker has ended")?;
     kill_process(killed, Signal::KILL)?;
     let after_killing = until_even(storage, 1).await?;
     try_join_all(workers.into_iter().map(Server::stop)).await?;
@@ -94,7 +97,8 @@ async fn rates(workers: &[Server]) -> Result<Vec<f64>> {
 async fn until_even(storage: &Storage, count: usize) -> Result<Duration> {
     let (workers, started) = (storage.database.collection::<Document>("workers"), Instant::now());
     loop {
-        let rows = all(workers.find(doc! { "partitions.0": { "$exists": true } }).projection(doc! { "partitions": 1 })).await?;
+        let rows = all(workers.find(doc! { "partitions.0": { "$exists": true } }).projection(doc! { "partitions": 1 }))
+            .await?;
         let shares = Vec::from_iter(rows.iter().map(|row| row.get_array("partitions").map_or(0, Vec::len)));
         if shares.len() == count && shares.iter().sum::<usize>() == 256 && shares.iter().all(|it| *it >= 256 / count) {
             return Ok(started.elapsed());
@@ -109,7 +113,9 @@ async fn idle(storage: &Storage, count: usize) -> Result<String> {
     let used = async |processes: &[&Daemon]| {
         let before = Vec::from_iter(processes.iter().map(|process| usage::cpu(process)));
         sleep(MEASURED_FOR * 2).await;
-        let share = |(process, before)| usage::cpu_since(process, before).unwrap_or_default().div_duration_f64(MEASURED_FOR * 2);
+        let share = |(process, before)| {
+            usage::cpu_since(process, before).unwrap_or_default().div_duration_f64(MEASURED_FOR * 2)
+        };
         Vec::from_iter(processes.iter().copied().zip(before).map(share))
     };
     storage.emptied().await?;

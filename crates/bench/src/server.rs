@@ -50,7 +50,12 @@ impl Server {
     }
 
     /// Each `name` has one log, which one process at a time may write.
-    pub async fn start_as(name: &'static str, storage: &Storage, role: &str, variables: &[(&str, &str)]) -> Result<Self> {
+    pub async fn start_as(
+        name: &'static str,
+        storage: &Storage,
+        role: &str,
+        variables: &[(&str, &str)],
+    ) -> Result<Self> {
         let address = SocketAddr::from(([127, 0, 0, 1], embedded::free_port()?));
         let mut command = carteiro(storage)?;
         command.args(["serve", "--role", role]).env("CARTEIRO_LISTEN", address.to_string());
