@@ -31,7 +31,7 @@ use axum::{
 use carteiro_model::Reason;
 use carteiro_store::Error;
 pub use error::{ApiError, ApiResult};
-pub use routes::Routes;
+pub use routes::{LazyOperation, Routes};
 use tokio::time::timeout;
 
 pub type Shared = Arc<services::Services>;

@@ -14,11 +14,14 @@ use crate::{
     openapi::{Operation, Signature},
 };
 
+/// Most processes are never asked for an OpenAPI document, and its schemas take megabytes. So each waits until one is.
+pub type LazyOperation = Box<dyn FnOnce() -> Operation + Send>;
+
 #[derive(Default)]
 pub struct Routes {
     pub(super) tag: &'static str,
     pub router: Router<Shared>,
-    pub operations: Vec<Operation>,
+    pub operations: Vec<LazyOperation>,
 }
 
 macro_rules! methods {
@@ -28,9 +31,9 @@ macro_rules! methods {
             H: Handler<Marker, Shared> + Signature<Inputs>,
             Marker: 'static,
         {
-            let mut operation = Operation::new(stringify!($method), path, name, self.tag, summary);
-            H::describe(&mut operation);
-            self.operations.push(operation);
+            let (tag, own_path, name) = (self.tag, path.to_owned(), name.to_owned());
+            let bare = Box::new(move || Operation::new(stringify!($method), &own_path, &name, tag, summary));
+            self.operations.push(changed(bare, H::describe as fn(&mut Operation)));
             Self { router: self.router.route(path, on(MethodFilter::$filter, handler)), ..self }
         })+
     };
@@ -52,37 +55,43 @@ impl Routes {
     }
 
     /// Names the members that the last route's body must have. Its type cannot, being the same for a change.
-    pub fn needs(mut self, members: &'static [&'static str]) -> Self {
-        self.operations.last_mut().into_iter().for_each(|operation| operation.required = members);
-        self
+    pub fn needs(self, members: &'static [&'static str]) -> Self {
+        self.change_last(move |operation| operation.required = members)
     }
 
     /// Names the body of the last route, whose handler reads that for itself.
-    pub fn takes<Body: ToSchema>(mut self) -> Self {
-        self.operations.last_mut().into_iter().for_each(Operation::takes::<Body>);
-        self
+    pub fn takes<Body: ToSchema>(self) -> Self {
+        self.change_last(Operation::takes::<Body> as fn(&mut Operation))
     }
 
     /// Leaves its routes out of the document of a profile that `suits` says cannot use them.
-    pub fn only_if(mut self, suits: fn(&Profile) -> bool) -> Self {
-        self.operations.iter_mut().for_each(|operation| operation.suits = Some(suits));
-        self
+    pub fn only_if(self, suits: fn(&Profile) -> bool) -> Self {
+        self.change_each(move |operation| operation.suits = Some(suits))
     }
 
     /// Has a workspace's routes serve the operator's own endpoints instead.
-    pub fn of_operator(mut self) -> Self {
-        for operation in &mut self.operations {
+    pub fn of_operator(self) -> Self {
+        self.layered(|router| router.route_layer(Extension(OperatorsOwn))).change_each(|operation| {
             operation.keys = &["operatorKey"];
             operation.parameters.retain(|parameter| parameter["name"] != WORKSPACE_HEADER);
-        }
-        self.layered(|router| router.route_layer(Extension(OperatorsOwn)))
+        })
     }
 
     /// Puts `word` after the verb of each name, to tell these routes from another family of the same operations.
-    pub fn qualified(mut self, word: &str) -> Self {
-        for Operation { name, .. } in &mut self.operations {
+    pub fn qualified(self, word: &'static str) -> Self {
+        self.change_each(move |Operation { name, .. }| {
             name.insert_str(name.find(char::is_uppercase).unwrap_or(name.len()), word);
-        }
+        })
+    }
+
+    /// Changes how each route that it has so far is described.
+    pub fn change_each(self, change: impl FnOnce(&mut Operation) + Copy + Send + 'static) -> Self {
+        Self { operations: self.operations.into_iter().map(|operation| changed(operation, change)).collect(), ..self }
+    }
+
+    fn change_last(mut self, change: impl FnOnce(&mut Operation) + Send + 'static) -> Self {
+        let last = self.operations.pop();
+        self.operations.extend(last.map(|operation| changed(operation, change)));
         self
     }
 
@@ -94,4 +103,12 @@ impl Routes {
     pub fn layered(self, add_layer: impl FnOnce(Router<Shared>) -> Router<Shared>) -> Self {
         Self { router: add_layer(self.router), ..self }
     }
+}
+
+fn changed(make: LazyOperation, change: impl FnOnce(&mut Operation) + Send + 'static) -> LazyOperation {
+    Box::new(|| {
+        let mut operation = make();
+        change(&mut operation);
+        operation
+    })
 }

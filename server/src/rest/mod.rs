@@ -47,8 +47,7 @@ pub fn router(services: Shared) -> Router {
         managed = managed.merge(routes.layered(|router| router.layer(Extension(links.clone()))));
     }
     let managed = managed.layered(|router| router.layer(middleware::from_fn_with_state(services.clone(), run_scoped)));
-    let Routes { router, mut operations, .. } = events::routes().merge(managed).merge(monitoring());
-    operations.extend(services.links.iter().flat_map(|_| visitors::operations()));
+    let Routes { router, operations, .. } = events::routes().merge(managed).merge(monitoring());
     let prefix = services.accounts.public_url().prefix();
     let described = router.merge(openapi::routes(operations, &services));
     let portal = portal::portal(&services);

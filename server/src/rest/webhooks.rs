@@ -17,7 +17,7 @@ const REDELIVER: &str = "Send the same event again, as a new delivery";
 const RETRY: &str = "Make a pending delivery due now";
 
 pub fn routes() -> Routes {
-    let mut organization = common(Routes::about("Webhooks, in snake_case"), ORGANIZATION)
+    let organization = common(Routes::about("Webhooks, in snake_case"), ORGANIZATION)
         .post(ORGANIZATION, endpoints::create_with_optional_name, "createEndpoint", CREATE)
         .needs(&["url"])
         .get(&format!("{ORGANIZATION}/{{endpoint}}/deliveries"), deliveries::last_hundred, "listDeliveries", LOG)
@@ -27,8 +27,8 @@ pub fn routes() -> Routes {
             "redeliverEvent",
             REDELIVER,
         )
-        .layered(|router| router.route_layer(middleware::from_fn(snake_case)));
-    organization.operations.iter_mut().for_each(Operation::spell_in_snake_case);
+        .layered(|router| router.route_layer(middleware::from_fn(snake_case)))
+        .change_each(Operation::spell_in_snake_case);
     // After the layer, since the names in a catalog's examples are not ours to spell.
     let with_catalog = |family: Routes, root| {
         family.get(

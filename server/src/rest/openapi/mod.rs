@@ -5,7 +5,10 @@ mod reference;
 mod schemas;
 mod webhooks;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
 
 use axum::{
     Extension, Router,
@@ -17,7 +20,8 @@ use axum::{
 };
 use bytes::Bytes;
 use carteiro_api::{
-    ApiError, ApiResult, Shared, auth::has_operator_key, input::NamedProfile, openapi::Operation, settings::Settings,
+    ApiError, ApiResult, LazyOperation, Shared, auth::has_operator_key, input::NamedProfile, openapi::Operation,
+    settings::Settings, visitors,
 };
 use carteiro_model::{
     Locale, Reason, Source,
@@ -35,7 +39,7 @@ const CUSTOMERS_PATH: &str = "/catalog/{profile}/openapi.json";
 const TITLE: &str = "Carteiro";
 
 struct Documents {
-    operations: Vec<Operation>,
+    operations: LazyLock<Vec<Operation>, Box<dyn FnOnce() -> Vec<Operation> + Send>>,
     /// By profile, or `None` for the whole one. Anyone may ask for these, so each is written once for a catalog's
     /// revision, and one at a time.
     written: Mutex<HashMap<Option<String>, Written>>,
@@ -47,8 +51,24 @@ struct Written {
     json: Bytes,
 }
 
-pub fn routes(mut operations: Vec<Operation>, services: &Shared) -> Router<Shared> {
-    let needs_operator = services.settings.docs_need_operator;
+pub fn routes(operations: Vec<LazyOperation>, services: &Shared) -> Router<Shared> {
+    let (needs_operator, has_links) = (services.settings.docs_need_operator, services.links.is_some());
+    let describe_all = move || {
+        let for_visitors = has_links.then(visitors::operations).into_iter().flatten();
+        operations.into_iter().map(|make| make()).chain(for_visitors).chain(own_operations(needs_operator)).collect()
+    };
+    let scoped = || middleware::from_fn_with_state(services.clone(), run_scoped);
+    let mut whole =
+        reference::routes(services.accounts.public_url().prefix()).route(PATH, get(whole).route_layer(scoped()));
+    if needs_operator {
+        whole = whole.route_layer(middleware::from_fn_with_state(services.clone(), only_operator));
+    }
+    let documents =
+        Arc::new(Documents { operations: LazyLock::new(Box::new(describe_all)), written: Mutex::default() });
+    whole.route(CUSTOMERS_PATH, get(of_customers).route_layer(scoped())).layer(Extension(documents))
+}
+
+fn own_operations(needs_operator: bool) -> [Operation; 2] {
     let [mut itself, mut customers] = [
         (PATH, "getOpenApi", "Read this document"),
         (
@@ -67,16 +87,7 @@ pub fn routes(mut operations: Vec<Operation>, services: &Shared) -> Router<Share
         itself.keys = &["operatorKey"];
         itself.refusals.insert(401);
     }
-    operations.extend([itself, customers]);
-
-    let scoped = || middleware::from_fn_with_state(services.clone(), run_scoped);
-    let mut whole =
-        reference::routes(services.accounts.public_url().prefix()).route(PATH, get(whole).route_layer(scoped()));
-    if needs_operator {
-        whole = whole.route_layer(middleware::from_fn_with_state(services.clone(), only_operator));
-    }
-    let documents = Arc::new(Documents { operations, written: Mutex::default() });
-    whole.route(CUSTOMERS_PATH, get(of_customers).route_layer(scoped())).layer(Extension(documents))
+    [itself, customers]
 }
 
 /// A browser cannot be given a bearer token, so it is told to ask for the key as a password.
