@@ -141,7 +141,7 @@ impl Bodies {
             }
         }
         if !missing.is_empty() {
-            // Boxed, or every endpoint worker would carry the size of this query.
+            // Boxed, or every use of the cache would carry the size of this query.
             let stored = Box::pin(read((workspace.id.clone(), missing))).await?;
             for event in stored {
                 let (id, body) = (event.id, Body::from(event));

@@ -145,7 +145,7 @@ impl Reader {
         if self.ordered.is_none() {
             return self.take_unordered(lease, demand).await;
         }
-        // Boxed, or every worker would carry the size of these queries.
+        // Boxed, or every read would carry the size of these queries.
         let mut taken = Box::pin(self.take_heads(demand)).await?;
         taken.extend(self.take_unordered(lease, demand).await?);
         taken.sort_by_key(|taken| taken.delivery.due_at);

@@ -130,6 +130,10 @@ impl EndpointWorker {
         // A panic is handled as any other failure of ours. One endpoint's data must not be able to stop the process.
         let worked = AssertUnwindSafe(self.work()).catch_unwind().await;
         let worked = worked.unwrap_or_else(|_| Err(Error::fault("an endpoint worker panicked").into()));
+        Box::pin(self.finish(worked)).await
+    }
+
+    async fn finish(mut self: Box<Self>, worked: Result<Exit, LeaseError>) -> Result<Option<Unfinished>> {
         self.finish_attempts().await;
         (self.permit, self.granted_memory) = (None, None);
         let unfinished = self.queue.unread_from().map(|due_from| Unfinished { due_from, need: self.need() });
@@ -166,6 +170,7 @@ impl EndpointWorker {
             let state = self.state(previous);
             let action = decide(&state, &self.dispatcher.timing);
             self.note_decided(action);
+            // Each query is boxed, or thousands of idle endpoint workers would each carry the size of the largest.
             match action {
                 Action::Stop => return Ok(Exit::Stopped),
                 Action::GiveWay => return Ok(Exit::GaveWay),
@@ -173,22 +178,24 @@ impl EndpointWorker {
                     return Ok(Exit::GaveWay);
                 }
                 // These two fill `ready`: from MongoDB, or with the rows that the handoff left in the inbox.
-                Action::Read => self.read().await?,
-                Action::ReadInbox => self.read_inbox().await?,
-                Action::Send if self.must_reserve() => self.reserve().await?,
+                Action::Read => Box::pin(self.read()).await?,
+                Action::ReadInbox => Box::pin(self.read_inbox()).await?,
+                Action::Send if self.must_reserve() => Box::pin(self.reserve()).await?,
                 Action::Send => self.send()?,
                 Action::Wait(longest) => self.wait(state.work.in_flight, longest).await?,
-                Action::Refresh => self.check_snapshot().await?,
+                Action::Refresh => Box::pin(self.check_snapshot()).await?,
                 // The rest are not steps of an ordinary delivery.
-                Action::ResizeLease => self.lease.extend(self.lease_extension()).await?,
-                Action::Clean(Cleanup::Cancel) => self.cancel_page().await?,
-                Action::Clean(Cleanup::Purge) => self.purge_page().await?,
-                Action::EndHold => self.end_hold().await?,
+                Action::ResizeLease => Box::pin(self.lease.extend(self.lease_extension())).await?,
+                Action::Clean(Cleanup::Cancel) => Box::pin(self.cancel_page()).await?,
+                Action::Clean(Cleanup::Purge) => Box::pin(self.purge_page()).await?,
+                Action::EndHold => Box::pin(self.end_hold()).await?,
                 // The time to disable it came while nothing was being sent. If it has due deliveries or its workspace
                 // has outbox rows, stop instead. The next endpoint worker sends those, and disables it if one fails.
-                Action::DisableUnlessEventsWait if self.has_waiting_events().await? => return Ok(Exit::Stopped),
-                Action::Disable | Action::DisableUnlessEventsWait => self.disable().await?,
-                Action::Recover => self.recover_page().await?,
+                Action::DisableUnlessEventsWait if Box::pin(self.has_waiting_events()).await? => {
+                    return Ok(Exit::Stopped);
+                }
+                Action::Disable | Action::DisableUnlessEventsWait => Box::pin(self.disable()).await?,
+                Action::Recover => Box::pin(self.recover_page()).await?,
             }
             if !state.is_idle() {
                 last_busy = Instant::now();
@@ -312,6 +319,9 @@ impl EndpointWorker {
     }
 
     async fn wait(&mut self, in_flight: usize, longest: Option<Duration>) -> Result<()> {
+        if in_flight == 0 {
+            self.ready.shrink_to_fit();
+        }
         tokio::select! {
             biased;
             Some(ended) = self.sending.join_next() => return self.attempt_ended(ended),

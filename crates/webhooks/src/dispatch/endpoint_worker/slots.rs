@@ -59,8 +59,7 @@ impl EndpointWorker {
     pub(super) async fn reserve(&mut self) -> Result<()> {
         let (store, workspace) = (&self.dispatcher.store, &self.snapshot.workspace);
         if let Some(rate) = workspace.rate_limit {
-            // Boxed, or every endpoint worker would carry the size of this rare write.
-            self.reservation = Some(Box::pin(Reservation::make(store, &workspace.id, rate, self.ready.len())).await?);
+            self.reservation = Some(Reservation::make(store, &workspace.id, rate, self.ready.len()).await?);
         }
         Ok(())
     }
