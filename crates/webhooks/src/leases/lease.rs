@@ -108,6 +108,11 @@ impl Lease {
         if self.extension() == wanted { Ok(()) } else { Err(LeaseError::Lost) }
     }
 
+    /// Has a query for the endpoint's rows go only to their shard.
+    pub fn narrowed(&self, filter: Document) -> Document {
+        self.0.leases.store.narrowed(filter, [self.workspace()])
+    }
+
     /// Matches the endpoint's own document until the lease ends, as far as it has been renewed by now.
     pub fn filter(&self) -> Document {
         let end = self.0.term.end().map_or(Timestamp::EPOCH, |(_, end)| end + self.extension());

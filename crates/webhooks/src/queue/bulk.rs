@@ -49,7 +49,7 @@ pub(crate) async fn hasten_page(
     }
     lease.confirm().await?;
     wanted.extend(doc! { "_id": page, "dueAt": { "$gt": now } });
-    let wanted = store.narrowed(wanted, [lease.workspace()]);
+    let wanted = lease.narrowed(wanted);
     let count = queue.update_many(wanted, doc! { "$set": { "dueAt": now } }).await?.modified_count;
     if count > 0 {
         reminders::make_due(store, lease.endpoint(), None).await?;

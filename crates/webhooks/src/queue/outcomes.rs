@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use bson::{Document, doc};
+use bson::doc;
 use carteiro_model::{Attempt, CapturedResponse, DeliveryStatus, EndpointId, ErrorCode, Timestamp, WorkspaceId};
 use carteiro_store::{Result, Retry, Store, Write, all, insertion, to_bson};
 use mongodb::options::{DeleteManyModel, DeleteOneModel, ReplaceOneModel, UpdateOneModel, WriteModel};
@@ -138,10 +138,11 @@ impl OutcomeWrites {
 
     async fn read_stored(&self, store: &Store) -> Result<Stored> {
         let keys: Vec<_> = self.outcomes.iter().map(|outcome| outcome.taken.delivery.key).collect();
-        let these = doc! { "_id": { "$in": keys } };
+        let leases: Vec<_> = self.outcomes.iter().map(|outcome| &outcome.lease).collect();
+        let workspaces: HashSet<_> = leases.iter().map(|lease| lease.workspace()).collect();
+        let these = store.narrowed(doc! { "_id": { "$in": keys } }, workspaces);
         let queued = all(single_rows(store).find(these.clone())).await?;
         let finished = all(finished(store).find(these)).await?;
-        let leases: Vec<_> = self.outcomes.iter().map(|outcome| &outcome.lease).collect();
         Ok(Stored {
             queued: queued.into_iter().map(|delivery| (delivery.key, delivery)).collect(),
             finished: finished.into_iter().map(|delivery| (delivery.key, delivery)).collect(),
@@ -160,7 +161,6 @@ impl OutcomeWrites {
         let (queue, log, now) = (single_rows(store), finished(store), store.clock().now());
         for outcome @ Outcome { taken, change, lease, retention, .. } in &self.outcomes {
             let (read, key) = (&taken.delivery, taken.delivery.key);
-            let own = |filter: Document| store.narrowed(filter, [lease.workspace()]);
             let in_queue = stored.and_then(|stored| stored.queued.get(&key));
             let in_log = stored.and_then(|stored| stored.finished.get(&key));
             let packed_in = taken.packed_in.as_ref().filter(|_| in_queue.is_none() && in_log.is_none());
@@ -181,8 +181,9 @@ impl OutcomeWrites {
                     if logged.error_code == Some(ErrorCode::Erased) {
                         delivery.responses = Responses::default();
                     }
-                    let replace =
-                        ReplaceOneModel::builder().namespace(log.namespace()).filter(own(doc! { "_id": key }));
+                    let replace = ReplaceOneModel::builder()
+                        .namespace(log.namespace())
+                        .filter(lease.narrowed(doc! { "_id": key }));
                     writes.updates.push(replace.replacement(to_bson(&delivery)?).build().into());
                 }
                 (_, Some(_)) => {}
@@ -197,7 +198,9 @@ impl OutcomeWrites {
                         None => {
                             // A failure counts only if the delivery has had no other attempt since it was read.
                             let unchanged = doc! { "_id": key, "history": { "$size": read.history.len() as i32 } };
-                            let update = UpdateOneModel::builder().namespace(queue.namespace()).filter(own(unchanged));
+                            let update = UpdateOneModel::builder()
+                                .namespace(queue.namespace())
+                                .filter(lease.narrowed(unchanged));
                             writes.updates.push(update.update(doc! { "$set": to_bson(&retry)? }).build().into());
                         }
                     }

@@ -245,7 +245,7 @@ pub(super) async fn unpack(
     if !keys.is_empty() {
         lease.confirm().await?;
         insert_new(&single_rows(store), owed).await?;
-        packed_rows(store).delete_many(store.narrowed(doc! { "_id": { "$in": keys } }, [lease.workspace()])).await?;
+        packed_rows(store).delete_many(lease.narrowed(doc! { "_id": { "$in": keys } })).await?;
     }
     Ok(())
 }

@@ -214,13 +214,13 @@ impl Reader {
         if newest {
             let mut keys = packing::key_range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
             keys.insert("$nin", self.in_flight.keys());
-            let packed = queue.find_one(doc! { "_id": keys }).sort(doc! { "_id": -1 }).await?;
+            let packed = queue.find_one(lease.narrowed(doc! { "_id": keys })).sort(doc! { "_id": -1 }).await?;
             // Taking it unpacks it, so that the next query can find its deliveries.
             self.take(lease, packed.into_iter().collect(), one).await?;
         }
         let mut keys = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
         keys.insert("$nin", self.in_flight.keys());
-        let mut due = doc! { "_id": keys, "dueAt": { "$lte": self.store.clock().now() } };
+        let mut due = lease.narrowed(doc! { "_id": keys, "dueAt": { "$lte": self.store.clock().now() } });
         // Ordered deliveries are not in the index of due times, so that way they need not be read past.
         let (index, field) = match self.ordered {
             Some(_) => (due_order(), "dueAt"),
@@ -243,11 +243,13 @@ impl Reader {
         let filter =
             doc! { "queueKey": QueueKey::of(lease.endpoint()), "epoch": { "$lt": epoch }, "_id": { "$nin": &except } };
         let limit = most.div_ceil(self.deliveries_per_row) as i64;
-        let mut found = all(rows(&self.store).find(filter).hint(Hint::Keys(due_order())).limit(limit)).await?;
+        let mut found =
+            all(rows(&self.store).find(lease.narrowed(filter)).hint(Hint::Keys(due_order())).limit(limit)).await?;
         if found.is_empty() && self.ordered.is_some() {
             let mut keys = DeliveryKey::range(lease.endpoint(), DeliveryId::MIN, DeliveryId::MAX);
             keys.insert("$nin", except);
-            found = all(rows(&self.store).find(doc! { "_id": keys, "epoch": { "$lt": epoch } }).limit(limit)).await?;
+            let ordered = lease.narrowed(doc! { "_id": keys, "epoch": { "$lt": epoch } });
+            found = all(rows(&self.store).find(ordered).limit(limit)).await?;
         }
         if found.is_empty() {
             return Ok(None);
@@ -258,7 +260,7 @@ impl Reader {
 
     /// Nothing may be in flight.
     pub async fn take_overdue(&mut self, lease: &Lease, overdue: Overdue) -> Result<Vec<Taken>, LeaseError> {
-        let found = all(rows(&self.store).find(overdue.filter)).await?;
+        let found = all(rows(&self.store).find(lease.narrowed(overdue.filter))).await?;
         self.take(lease, found, Demand { most: usize::MAX, is_failing: false }).await
     }
 
@@ -269,7 +271,7 @@ impl Reader {
         if keys.is_empty() {
             return Ok(());
         }
-        let found = all(packed_rows(store).find(doc! { "_id": { "$in": &keys } })).await?;
+        let found = all(packed_rows(store).find(lease.narrowed(doc! { "_id": { "$in": &keys } }))).await?;
         let owed = packing::still_packed(store, found.iter().flat_map(PackedRow::deliveries).collect()).await?;
         packing::unpack(store, lease, keys, &owed).await
     }
