@@ -116,10 +116,10 @@ impl Leases {
     pub async fn wait_for_its_share(&self, first_error: &FirstError) -> Result<()> {
         loop {
             self.renewal.run_now().await;
-            first_error.check()?;
-            if self.has_its_share() {
+            if self.is_renewed() && self.has_its_share() {
                 return Ok(());
             }
+            first_error.check()?;
             sleep(HANDOVER_PAUSE).await;
         }
     }
