@@ -83,7 +83,7 @@ async fn the_format_version_is_stored_and_a_newer_one_is_refused() {
     deployment.serve("all").await.0.stop().await;
     let newer = doc! { "$set": { "version": 3 } };
     let stored = deployment.collection("meta").find_one_and_update(doc! {}, newer).await.unwrap();
-    assert_eq!(stored, Some(doc! { "_id": "format", "version": 2, "migrations": [1, 2, 4, 5, 6] }));
+    assert_eq!(stored, Some(doc! { "_id": "format", "version": 2, "migrations": [1, 2, 4, 5, 6, 7] }));
     assert!(deployment.run(&["serve"]).complaint().await.contains("format 3"));
 }
 

@@ -259,7 +259,7 @@ async fn a_purge_takes_many_pages_and_outwaits_a_request_that_is_under_way() {
     app.clock.advance(SETTLING);
     app.purge().await;
     take_audit_entry(&app).await;
-    assert_eq!(app.collections_holding(WORKSPACE).await, ["endpoints", "retired_workspaces"]);
+    assert_eq!(app.collections_holding(WORKSPACE).await, ["deliveries", "endpoints", "queue", "retired_workspaces"]);
     receiver.hold(false);
     eventually("the purge", async || {
         app.purge().await;

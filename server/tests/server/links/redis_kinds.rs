@@ -72,13 +72,11 @@ async fn everything_works(redis: &Redis, url: String) {
     let link = api.link(json!({ "key": "first" })).await;
     receiver.wait_for(1).await;
     let wake_ups = cmd("XINFO").arg(("GROUPS", format!("{}:wake", deployment.namespace.name))).clone();
-    let was_read = async || {
-        // Only an endpoint that is not being served needs a wake-up.
-        api.endpoint(json!({ "url": receiver.url(), "events": ["link.deleted"] })).await;
-        api.try_publish(json!({ "type": "link.deleted" })).await.expect(202);
-        !redis.ask(&wake_ups).await.contains("\"0-0\"")
-    };
-    eventually("a wake-up to be read", was_read).await;
+    // Only another process needs Redis to wake the worker.
+    let (other_server, other) = deployment.serve("api").await;
+    other.try_publish(json!({})).await.expect(202);
+    eventually("a wake-up to be read", async || !redis.ask(&wake_ups).await.contains("\"0-0\"")).await;
+    other_server.stop().await;
 
     let visit = async || api.with("User-Agent", BROWSER).get("/r/first").await.header("location").to_owned();
     assert_eq!(visit().await, "https://example.com/page");
