@@ -7,7 +7,7 @@
 //! have room for it. That worker stays for a while after its last delivery, so the next one needs no read at all.
 //!
 //! Endpoint workers share their round trips. Snapshots, pages of the queue, bodies and outcomes each go to MongoDB
-//! together with whatever else has queued up, so a thousand quiet endpoints cost little more than one busy one.
+//! together with whatever else has queued up, so a thousand quiet endpoints need no more of them than one busy one.
 
 mod attempt;
 mod budget;
