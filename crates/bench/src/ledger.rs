@@ -66,6 +66,10 @@ impl Ledger {
         }
     }
 
+    pub fn delivered(&self) -> usize {
+        self.0.lock().delivered
+    }
+
     pub fn duplicates(&self) -> usize {
         self.0.lock().duplicates
     }

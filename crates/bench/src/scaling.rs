@@ -11,14 +11,14 @@ use futures_util::future::try_join_all;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::{Instant, sleep};
 
-use crate::{load::Load, receiver::Receiver, server::Server, storage::Storage, usage};
+use crate::{ledger::Ledger, load::Load, receiver::Receiver, server::Server, storage::Storage, usage};
 
 const ENDPOINTS: usize = 300;
 /// More than the workers get through.
 const BACKLOG: usize = 150_000;
 const ANSWER_TIME: Duration = Duration::from_secs(3);
-/// For endpoints to earn their slots.
-const WARM_UP: Duration = ANSWER_TIME.saturating_mul(6);
+/// For endpoints to earn their slots. Their requests come in waves, and it ends between two.
+const WARM_UP: Duration = Duration::from_millis(19_500);
 const MEASURED_FOR: Duration = ANSWER_TIME.saturating_mul(5);
 const LONGEST_REBALANCE: Duration = Duration::from_secs(30);
 const NAMES: [&str; 8] =
@@ -61,12 +61,11 @@ async fn busy(storage: &Storage) -> Result<(f64, String)> {
     api.stop().await?;
 
     let mut workers = start_workers(storage, &NAMES[..1]).await?;
-    let alone = rates(&workers).await?[0];
+    let (alone, _) = measure(&workers, &receiver.ledger).await?;
     workers.extend(start_workers(storage, &NAMES[1..3]).await?);
     let after_joining = until_even(storage, 3).await?;
-    let each = rates(&workers).await?;
-    let (together, least) = (each.iter().sum::<f64>(), each.iter().copied().fold(f64::MAX, f64::min));
-    ensure!(least >= together / 5.0, "one of three workers had under a fifth of the work: {each:?}");
+    let (together, least_share) = measure(&workers, &receiver.ledger).await?;
+    ensure!(least_share >= 0.2, "one of three workers had only {least_share:.2} of the work");
 
     let (stopped, after_stopping) = tokio::join!(workers.remove(0).stop(), until_even(storage, 2));
     let (after_stopping, twice) = (stopped.and(after_stopping)?, receiver.ledger.duplicates());
@@ -77,20 +76,22 @@ async fn busy(storage: &Storage) -> Result<(f64, String)> {
     let after_killing = until_even(storage, 1).await?;
     try_join_all(workers.into_iter().map(Server::stop)).await?;
 
-    let (times, share) = (together / alone, least / together * 100.0);
+    let (times, share) = (together / alone, least_share * 100.0);
     let waits = [after_joining, after_stopping, after_killing].map(|wait| format!("{:.1}", wait.as_secs_f64()));
     Ok((times, format!("| {alone:.0} | {together:.0} | {times:.1} | {share:.0}% | {} |", waits.join(" | "))))
 }
 
-/// Each one's deliveries a second, once it has warmed up.
-async fn rates(workers: &[Server]) -> Result<Vec<f64>> {
+/// Their deliveries a second once they have warmed up, and the least share that one has of those. The rate is counted at
+/// the receiver, since a worker's own count lags while it stores outcomes.
+async fn measure(workers: &[Server], ledger: &Ledger) -> Result<(f64, f64)> {
     sleep(WARM_UP).await;
     let before = try_join_all(workers.iter().map(Server::delivered)).await?;
-    let started = Instant::now();
+    let (started, arrived) = (Instant::now(), ledger.delivered());
     sleep(MEASURED_FOR).await;
+    let rate = (ledger.delivered() - arrived) as f64 / started.elapsed().as_secs_f64();
     let after = try_join_all(workers.iter().map(Server::delivered)).await?;
-    let rate = |(before, after): (u64, u64)| (after - before) as f64 / started.elapsed().as_secs_f64();
-    Ok(before.into_iter().zip(after).map(rate).collect())
+    let each = Vec::from_iter(before.into_iter().zip(after).map(|(before, after)| after - before));
+    Ok((rate, each.iter().copied().min().unwrap_or(0) as f64 / each.iter().sum::<u64>() as f64))
 }
 
 /// How long it takes until `count` workers have all the partitions, in equal shares.
