@@ -4,6 +4,7 @@ use std::{env, fs, net::SocketAddr};
 
 use anyhow::Result;
 use carteiro_store::embedded::{self, Daemon};
+use futures_util::future::try_join_all;
 use hyper::Method;
 use serde_json::{Value, json};
 use tokio::process::Command;
@@ -20,6 +21,7 @@ numbered = { extends = 'userkit', sequence_scope = 'workspace' }
 registered = { extends = 'standard', header_prefix = 'Acme' }
 largest = { extends = 'shortn', max_payload = '1MiB' }
 ";
+const PROVISIONED_AT_ONCE: usize = 8;
 
 pub struct Server {
     pub address: SocketAddr,
@@ -88,11 +90,16 @@ impl Server {
     ) -> Result<()> {
         let body =
             json!({ "name": "Bench", "profile": profile, "ownerEmail": "owner@example.com", "endpoints": endpoints });
-        let mut connection = Connection::open(self.address).await?;
-        for number in 0..workspaces {
-            connection.send(Method::PUT, &format!("/v1/admin/workspaces/{prefix}{number}"), body.to_string()).await?;
-        }
-        Ok(())
+        let provision_from = async |first: usize| {
+            let mut connection = Connection::open(self.address).await?;
+            for number in (first..workspaces).step_by(PROVISIONED_AT_ONCE) {
+                connection
+                    .send(Method::PUT, &format!("/v1/admin/workspaces/{prefix}{number}"), body.to_string())
+                    .await?;
+            }
+            anyhow::Ok(())
+        };
+        try_join_all((0..PROVISIONED_AT_ONCE).map(provision_from)).await.map(drop)
     }
 
     /// Registers a type of `profile`, with a schema that the load's events fit.
