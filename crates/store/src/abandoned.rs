@@ -38,7 +38,7 @@ impl AbandonedTransactions {
     /// Aborts those that have not moved since an earlier call, if that was long enough ago.
     pub async fn abort(&mut self, client: &Client) -> Result<()> {
         let pipeline = [
-            // A user needs no privilege to list or to kill their own sessions.
+            // On a replica set, a user needs no privilege to list or to kill their own sessions.
             doc! { "$currentOp": { "allUsers": false, "idleSessions": true } },
             doc! { "$match": { "type": "idleSession", "$expr": self.process.is_another() } },
             doc! { "$project": {

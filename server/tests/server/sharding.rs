@@ -6,6 +6,10 @@ use bson::{Document, doc};
 use carteiro_store::all;
 use carteiro_testkit::{Clock, Receiver, eventually};
 use carteiro_webhooks::Timing;
+use mongodb::{
+    Client,
+    options::{ClientOptions, DriverInfo},
+};
 use serde_json::json;
 
 use crate::{
@@ -50,7 +54,22 @@ async fn it_shards_a_database_of_format_1_and_spreads_it_over_a_shard_that_is_ad
         let status = cluster.run(doc! { "balancerCollectionStatus": namespace }).await;
         assert_eq!(status.get_str("firstComplianceViolation").unwrap(), "zoneViolation");
     }
+    assert_an_abandoned_transaction_is_aborted(&deployment, &cluster).await;
     cluster.kill().await;
+}
+
+/// The shards have the transaction, and know of its process only what the `mongos` has passed on.
+async fn assert_an_abandoned_transaction_is_aborted(deployment: &Deployment, cluster: &Cluster) {
+    let mut options = ClientOptions::parse(&cluster.uri).await.unwrap();
+    options.driver_info = Some(DriverInfo::builder().name("carteiro/carteiro").version("dead".to_owned()).build());
+    let dead = Client::with_options(options).unwrap();
+    let (keys, mut session) =
+        (dead.database("carteiro").collection("idempotency"), dead.start_session().await.unwrap());
+    let (survivor, _) = deployment.serve("api").await;
+    session.start_transaction().await.unwrap();
+    keys.insert_one(doc! { "_id": "key" }).session(&mut session).await.unwrap();
+    survivor.line_with("aborted transactions that another process had left open").await;
+    assert!(session.commit_transaction().await.is_err());
 }
 
 /// The collection and the filter of each query, update and deletion that the shards have run. Sweeps use `aggregate`.
@@ -147,7 +166,7 @@ async fn assert_stamps_are_in_order(app: &TestApp, cluster: &Cluster) {
     let (api, receiver) = (app.operator.with("Carteiro-Workspace", workspace), Receiver::start().await);
     let [first, second] = [cluster.shards[0].primary().await, cluster.shards[1].primary().await];
     // Each row moves its shard's clock on by one.
-    let insert = async |shard: &mongodb::Client, rows: usize| {
+    let insert = async |shard: &Client, rows: usize| {
         let scratch = shard.database("config").collection::<Document>("scratch");
         let row = || doc! { "stamp": bson::Timestamp { time: 0, increment: 0 } };
         let id = scratch.insert_many((0..rows).map(|_| row())).await.unwrap().inserted_ids.remove(&(rows - 1));

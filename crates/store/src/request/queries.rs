@@ -85,7 +85,7 @@ impl Scope {
             if !self.is_querying.load(Ordering::SeqCst) {
                 return Ok(());
             }
-            // A user needs no privilege to list or to kill their own operations.
+            // On a replica set, a user needs no privilege to list or to kill their own operations.
             let ours =
                 [doc! { "$currentOp": { "allUsers": false } }, doc! { "$match": { "command.comment": self.id } }];
             let admin = self.store.client().database("admin");

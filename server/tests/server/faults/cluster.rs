@@ -15,7 +15,8 @@ pub const SHARDS: [&str; 2] = ["a", "b"];
 
 pub struct Cluster {
     pub shards: [ReplicaSet; 2],
-    /// Through the `mongos`.
+    /// These two lead to the `mongos`.
+    pub uri: String,
     pub database: Database,
     config: ReplicaSet,
     mongos: Daemon,
@@ -40,8 +41,8 @@ impl Cluster {
         // A retryable insert of several rows trips an assertion that only a debug build of `mongod` has.
         let uri = format!("mongodb://127.0.0.1:{port}/carteiro?retryWrites=false");
         deployment.set("MONGODB_URI", &uri);
-        let database = Client::with_uri_str(uri).await.unwrap().default_database().unwrap();
-        let cluster = Self { shards: [first, second], database, config, mongos };
+        let database = Client::with_uri_str(&uri).await.unwrap().default_database().unwrap();
+        let cluster = Self { shards: [first, second], uri, database, config, mongos };
         cluster.run(doc! { "balancerStop": 1 }).await;
         cluster.add_shard(0).await;
         cluster.run(doc! { "enableSharding": "carteiro" }).await;
