@@ -10,7 +10,7 @@ use mongodb::{Client, options::ReadConcern};
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use crate::{ProcessMark, Result, all};
+use crate::{ProcessMark, Result, Store, all};
 
 /// A server's transactions wait for nothing but MongoDB, so a live one never pauses for this long. If one does, it
 /// fails as in a conflict, and is run again.
@@ -27,19 +27,21 @@ struct Paused {
 pub(crate) struct AbandonedTransactions {
     /// No other program's transactions are touched.
     process: ProcessMark,
+    current_operations: Document,
     first_seen: HashMap<String, Instant>,
 }
 
 impl AbandonedTransactions {
-    pub fn new(process: ProcessMark) -> Self {
-        Self { process, first_seen: HashMap::new() }
+    pub fn new(process: ProcessMark, store: &Store) -> Self {
+        let mut current_operations = store.own_operations();
+        current_operations.insert("idleSessions", true);
+        Self { process, current_operations, first_seen: HashMap::new() }
     }
 
     /// Aborts those that have not moved since an earlier call, if that was long enough ago.
     pub async fn abort(&mut self, client: &Client) -> Result<()> {
         let pipeline = [
-            // On a replica set, a user needs no privilege to list or to kill their own sessions.
-            doc! { "$currentOp": { "allUsers": false, "idleSessions": true } },
+            doc! { "$currentOp": &self.current_operations },
             doc! { "$match": { "type": "idleSession", "$expr": self.process.is_another() } },
             doc! { "$project": {
                 "lsid": { "id": "$lsid.id" },

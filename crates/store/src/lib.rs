@@ -127,7 +127,7 @@ impl Store {
         let process = ProcessMark::new(&options);
         options.driver_info = Some(process.driver_info());
         let store = Self::connect((options, Some(process.clone())), settings, extra_roots, clock, Vec::new()).await?;
-        let aborting = keep_aborting(AbandonedTransactions::new(process), Arc::downgrade(&store.shared));
+        let aborting = keep_aborting(AbandonedTransactions::new(process, &store), Arc::downgrade(&store.shared));
         store.supervisor().spawn("aborting abandoned transactions", aborting);
         Ok(store)
     }

@@ -85,9 +85,8 @@ impl Scope {
             if !self.is_querying.load(Ordering::SeqCst) {
                 return Ok(());
             }
-            // On a replica set, a user needs no privilege to list or to kill their own operations.
             let ours =
-                [doc! { "$currentOp": { "allUsers": false } }, doc! { "$match": { "command.comment": self.id } }];
+                [doc! { "$currentOp": self.store.own_operations() }, doc! { "$match": { "command.comment": self.id } }];
             let admin = self.store.client().database("admin");
             for operation in all(admin.aggregate(ours).read_concern(ReadConcern::local())).await? {
                 admin.run_command(doc! { "killOp": 1, "op": operation.get("opid") }).await?;

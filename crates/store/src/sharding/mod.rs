@@ -31,6 +31,12 @@ impl Store {
         filter
     }
 
+    /// The options of a `$currentOp` that lists what this process's user is doing. On a replica set, that needs no privilege.
+    /// A shard takes the `mongos` for the user, so there it has to list everyone's.
+    pub(crate) fn own_operations(&self) -> Document {
+        doc! { "allUsers": self.is_behind_mongos() }
+    }
+
     /// Moves every shard's logical clock up to that of the furthest, as far as this pool has heard from them.
     ///
     /// Each shard gives stamps by its own clock, and a `mongos` by another, so theirs do not show which write came first.
