@@ -31,6 +31,11 @@ impl Engine {
     }
 }
 
+async fn shortn_with(setting: &str) -> Engine {
+    let file = format!("[profiles.acme]\nextends = 'shortn'\n{setting}");
+    Engine::configured("acme", |config| config.profiles = config.profiles.clone().with_file(&file).unwrap()).await
+}
+
 #[tokio::test]
 async fn an_event_with_a_key_needs_no_read_of_its_key_workspace_endpoint_or_delivery() {
     for (profile, event_type) in [("shortn", "link.created"), ("userkit", "contact.merged")] {
@@ -96,11 +101,7 @@ async fn just_after_an_upgrade_such_a_change_holds_at_once() {
 
 #[tokio::test]
 async fn the_old_secret_stops_signing_when_its_overlap_ends_although_nothing_changes_then() {
-    let engine = Engine::configured("acme", |config| {
-        config.profiles =
-            config.profiles.clone().with_file("[profiles.acme]\nextends = 'shortn'\nrotation_overlap = '3s'").unwrap();
-    })
-    .await;
+    let engine = shortn_with("rotation_overlap = '3s'").await;
     let (receiver, endpoint) = engine.endpoint_answering([204]).await;
     engine.webhooks.rotate_secret(&engine.caller().await, endpoint, None, None).await.unwrap();
     let _worker = engine.warm_up(&receiver, "link.created").await;
@@ -114,11 +115,7 @@ async fn the_old_secret_stops_signing_when_its_overlap_ends_although_nothing_cha
 
 #[tokio::test]
 async fn publishers_stop_routing_to_an_endpoint_that_a_worker_has_switched_off() {
-    let engine = Engine::configured("acme", |config| {
-        config.profiles =
-            config.profiles.clone().with_file("[profiles.acme]\nextends = 'shortn'\ndisable_on_gone = true").unwrap();
-    })
-    .await;
+    let engine = shortn_with("disable_on_gone = true").await;
     let (_receiver, endpoint) = engine.endpoint_answering([410]).await;
     engine.publish().await;
     engine.deliver_due().await;
