@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bson::{Document, doc};
-use carteiro_store::{all, embedded::Daemon};
+use carteiro_store::{Partition, all, embedded::Daemon};
 use futures_util::future::try_join_all;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::{Instant, sleep};
@@ -101,7 +101,8 @@ async fn until_even(storage: &Storage, count: usize) -> Result<Duration> {
         let rows = all(workers.find(doc! { "partitions.0": { "$exists": true } }).projection(doc! { "partitions": 1 }))
             .await?;
         let shares = Vec::from_iter(rows.iter().map(|row| row.get_array("partitions").map_or(0, Vec::len)));
-        if shares.len() == count && shares.iter().sum::<usize>() == 256 && shares.iter().all(|it| *it >= 256 / count) {
+        let has_all = shares.iter().sum::<usize>() == Partition::COUNT;
+        if shares.len() == count && has_all && shares.iter().all(|it| *it >= Partition::COUNT / count) {
             return Ok(started.elapsed());
         }
         ensure!(started.elapsed() < LONGEST_REBALANCE, "{count} workers still have {shares:?} partitions");
