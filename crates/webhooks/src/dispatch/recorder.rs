@@ -143,6 +143,7 @@ async fn record_all(
         writes.outcomes().iter().for_each(|outcome| measure(outcome, &metrics));
         let is_awaited = writes.outcomes().iter().any(|outcome| outcome.taken.is_awaited());
         writes.finish();
+        // They hold leases, which another worker may be waiting for.
         drop(failure_records);
         if counts.due_at().is_none() {
             flushes.clear();

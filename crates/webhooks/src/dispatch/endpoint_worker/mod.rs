@@ -319,6 +319,7 @@ impl EndpointWorker {
     }
 
     async fn wait(&mut self, in_flight: usize, longest: Option<Duration>) -> Result<()> {
+        // Thousands can be idle at once, and each would keep room for several deliveries.
         if in_flight == 0 {
             self.ready.shrink_to_fit();
         }
