@@ -35,12 +35,13 @@ test("no second endpoint is made before the secret is copied and acknowledged", 
 
 test("the secret is gone after a refresh, after Back, and after leaving and returning", async ({ portal, page, receiver }) => {
   await portal.signIn();
-  page.on("dialog", (dialog) => void dialog.accept());
+  // Going on before the question has been answered would dismiss it.
+  const confirm = (act: () => Promise<unknown>): Promise<string> => portal.answer("accept", act);
   for (const leave of [
-    () => page.reload(),
-    () => page.goBack().then(() => page.goForward()),
-    () => portal.control("keys-title").click().then(() => portal.text("keys-none-title").waitFor()).then(() => page.goBack()),
-    () => page.goto(`${portal.workspace.server.url}/sign-in`).then(() => page.goBack()),
+    () => confirm(() => page.reload()),
+    () => confirm(() => page.goBack()).then(() => page.goForward()),
+    () => confirm(() => portal.control("keys-title").click()).then(() => portal.text("keys-none-title").waitFor()).then(() => page.goBack()),
+    () => confirm(() => page.goto(`${portal.workspace.server.url}/sign-in`)).then(() => page.goBack()),
     // Headless Chromium has no back/forward cache, so this stands for a page that goes into one.
     () => page.evaluate(() => dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }))),
   ]) {
