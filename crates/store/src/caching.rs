@@ -60,4 +60,20 @@ impl Store {
         Unpropagated::new((), Outdated::Settings).propagated().await;
         Ok(())
     }
+
+    /// Makes a change to `workspace` or to one of its endpoints that may take a stamp, outside a transaction. `write`
+    /// returns whether it changed anything.
+    pub async fn change_with_stamp(
+        &self,
+        workspace: &WorkspaceId,
+        write: impl Future<Output = Result<bool>>,
+    ) -> Result<Option<Unpropagated<()>>> {
+        self.align_shard_clocks().await?;
+        if !write.await? {
+            return Ok(None);
+        }
+        self.align_shard_clocks().await?;
+        self.raise_version(workspace).await?;
+        Ok(Some(Unpropagated::new((), Outdated::Settings)))
+    }
 }

@@ -22,7 +22,7 @@ use bson::{Document, doc};
 use carteiro_accounts::{AuditRecord, Caller};
 use carteiro_model::{EndpointId, Reason};
 use carteiro_outbox::ENDPOINTS;
-use carteiro_store::{Error, Outdated, Result, Store, Table, Unpropagated};
+use carteiro_store::{Error, Result, Store, Table, Unpropagated};
 pub use create::named_after_host;
 pub(crate) use failing::{FailureRecord, Notice, PROBED_FROM, by_failure, has_failure, has_notice, is_failing};
 use mongodb::Collection;
@@ -67,18 +67,15 @@ async fn write_change(
     (id, entry): (EndpointId, AuditRecord),
 ) -> Result<Option<Unpropagated<()>>> {
     set.extend(audit::append(&entry)?);
-    // The change may take a stamp.
-    store.align_shard_clocks().await?;
-    if records(store).update_one(filter, vec![doc! { "$set": set }]).await.map_err(or_taken)?.matched_count == 0 {
-        return Ok(None);
-    }
-    store.align_shard_clocks().await?;
-    store.raise_version(&caller.workspace.id).await?;
+    let write = async {
+        Ok(records(store).update_one(filter, vec![doc! { "$set": set }]).await.map_err(or_taken)?.matched_count == 1)
+    };
+    let Some(change) = store.change_with_stamp(&caller.workspace.id, write).await? else { return Ok(None) };
     // The change is in force, so its request must not fail now.
     if let Err(error) = audit::move_to_log(store, Some(id)).await {
         tracing::warn!(endpoint.id = %id, %error, "an entry of the audit log is left for a worker to move");
     }
-    Ok(Some(Unpropagated::new((), Outdated::Settings)))
+    Ok(Some(change))
 }
 
 /// Only a unique index can keep two changes from giving two endpoints one uid, since changes are not transactions.

@@ -59,12 +59,12 @@ impl EndpointWorker {
         set.extend(audit::append(&entry.named(&endpoint.name).changing(["enabled"]).with("reason", reason))?);
         let mut still_on = self.lease.filter();
         still_on.extend(self.failures.still_on());
-        store.align_shard_clocks().await?;
-        if records(store).update_one(still_on, vec![doc! { "$set": set }]).await?.modified_count == 1 {
+        let write =
+            async { Ok(records(store).update_one(still_on, vec![doc! { "$set": set }]).await?.modified_count == 1) };
+        // No caller is waiting for an answer, so there is no need to wait until other processes have seen it.
+        if store.change_with_stamp(&endpoint.workspace_id, write).await?.is_some() {
             tracing::warn!(endpoint.id = %self.lease.endpoint(), %reason, "endpoint switched off");
             self.dispatcher.metrics.switched_off();
-            store.align_shard_clocks().await?;
-            store.raise_version(&endpoint.workspace_id).await?;
         }
         self.refresh().await
     }
