@@ -61,7 +61,7 @@ use request::Requester;
 pub use retirement::Purge;
 pub use retry_log::{RetryLog, repeat};
 pub use schema::{Table, drop_index, ignoring_case};
-pub use sharding::Sharded;
+pub use sharding::Shard;
 pub use supervisor::{Supervisor, TaskDied};
 pub use transaction::{Transaction, begin, commit};
 pub use vault::{EncryptionKey, Sealed, Vault};

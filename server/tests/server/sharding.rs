@@ -30,7 +30,7 @@ async fn on_a_replica_set_it_says_what_it_needs() {
 }
 
 #[tokio::test]
-async fn it_shards_a_database_of_format_1_and_spreads_it_over_a_shard_that_is_added_later() {
+async fn it_shards_a_database_of_format_1_and_spreads_it_again_when_a_shard_is_added_or_removed() {
     let mut deployment = Deployment::new().await;
     let cluster = Cluster::start(&mut deployment, 1).await;
     upgrade::load(&cluster.database, upgrade::DATABASE).await;
@@ -55,7 +55,26 @@ async fn it_shards_a_database_of_format_1_and_spreads_it_over_a_shard_that_is_ad
         assert_eq!(status.get_str("firstComplianceViolation").unwrap(), "zoneViolation");
     }
     assert_an_abandoned_transaction_is_aborted(&deployment, &cluster).await;
+    assert_the_second_shard_can_be_removed(&deployment, &cluster).await;
     cluster.kill().await;
+}
+
+async fn assert_the_second_shard_can_be_removed(deployment: &Deployment, cluster: &Cluster) {
+    let ranges = cluster.config("tags", doc! {}).await;
+    let unknown = deployment.run(&["shard", "--without", "c"]).complaint().await;
+    assert!(unknown.contains("no shard named \"c\"") && unknown.contains("a, b"), "{unknown}");
+    let none_left = deployment.run(&["shard", "--without", "a", "--without", "b"]).complaint().await;
+    assert!(none_left.contains("would leave no shard"), "{none_left}");
+    assert_eq!(cluster.config("tags", doc! {}).await, ranges);
+
+    assert!(deployment.run(&["shard", "--without", " b "]).output().await.contains("these shards: a."));
+    // MongoDB refuses this while a zone with ranges has no other shard.
+    assert_eq!(cluster.run(doc! { "removeShard": "b" }).await.get_str("state").unwrap(), "started");
+    for arguments in [&["shard"][..], &["shard", "--without", "b"]] {
+        assert!(deployment.run(arguments).output().await.contains("these shards: a."));
+    }
+    assert_eq!(cluster.config("tags", doc! { "tag": "carteiro/a" }).await.len(), BY_WORKSPACE.len());
+    assert_eq!(cluster.run(doc! { "removeShard": "b" }).await.get_str("state").unwrap(), "completed");
 }
 
 /// The shards have the transaction, and know of its process only what the `mongos` has passed on.

@@ -4,7 +4,7 @@ mod setup;
 
 use bson::{Document, doc};
 use carteiro_model::WorkspaceId;
-pub use setup::Sharded;
+pub use setup::Shard;
 
 use crate::{Result, Store};
 

@@ -9,19 +9,13 @@ use serde::Deserialize;
 use super::BY_WORKSPACE;
 use crate::{Error, Partition, Result, Store, Table, all, schema};
 
-/// What [`Store::shard`] found and did.
-pub struct Sharded {
-    pub shards: Vec<String>,
-    /// Each with whether it was sharded already.
-    pub collections: Vec<(&'static str, bool)>,
-}
-
 #[derive(Deserialize)]
-struct Shard {
+pub struct Shard {
     #[serde(rename = "_id")]
-    name: String,
+    pub name: String,
+    /// Whether `removeShard` has been started for it.
     #[serde(default)]
-    draining: bool,
+    pub draining: bool,
 }
 
 #[derive(PartialEq, Deserialize)]
@@ -33,14 +27,18 @@ struct ZoneRange {
 }
 
 impl Store {
-    /// Shards those of `tables` that have a shard key. It is safe to repeat, and to run while servers do. After a shard
-    /// has been added, or has begun to drain, it spreads the workspaces over those that there are now.
-    pub async fn shard(&self, tables: Vec<Table>) -> Result<Sharded> {
+    /// The cluster's shards, in the order of their names.
+    pub async fn shards(&self) -> Result<Vec<Shard>> {
         let listed = self.run_as_admin(doc! { "listShards": 1 }).await?.remove("shards").unwrap_or_default();
-        let listed: Vec<Shard> = bson::deserialize_from_bson(listed).map_err(Error::fault)?;
-        let mut shards: Vec<_> = listed.into_iter().filter(|shard| !shard.draining).map(|shard| shard.name).collect();
-        shards.sort();
-        for shard in &shards {
+        let mut shards: Vec<Shard> = bson::deserialize_from_bson(listed).map_err(Error::fault)?;
+        shards.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(shards)
+    }
+
+    /// Shards those of `tables` that have a shard key, and spreads the workspaces over `shards`. It is safe to repeat, also
+    /// with other shards, and to run while servers do. Returns each collection with whether it was sharded already.
+    pub async fn shard(&self, tables: Vec<Table>, shards: &[&str]) -> Result<Vec<(&'static str, bool)>> {
+        for shard in shards {
             self.run_as_admin(doc! { "addShardToZone": shard, "zone": self.zone_of(shard) }).await?;
         }
 
@@ -51,7 +49,7 @@ impl Store {
             let namespace = rows.namespace().to_string();
             let was_sharded = self.is_sharded(&namespace).await?;
             if field == BY_WORKSPACE {
-                self.set_ranges(&namespace, self.ranges(&shards)).await?;
+                self.set_ranges(&namespace, self.ranges(shards)).await?;
             }
             if !was_sharded {
                 rows.create_index(mongodb::IndexModel::builder().keys(key.clone()).build()).await?;
@@ -59,7 +57,7 @@ impl Store {
             }
             collections.push((table.name, was_sharded));
         }
-        Ok(Sharded { shards, collections })
+        Ok(collections)
     }
 
     async fn run_as_admin(&self, command: Document) -> Result<Document> {
@@ -77,8 +75,8 @@ impl Store {
         Ok(collections.find_one(doc! { "_id": namespace, "unsplittable": { "$ne": true } }).await?.is_some())
     }
 
-    fn ranges(&self, shards: &[String]) -> Vec<ZoneRange> {
-        let range = |(number, shard): (usize, &String)| {
+    fn ranges(&self, shards: &[&str]) -> Vec<ZoneRange> {
+        let range = |(number, shard): (usize, &&str)| {
             let (first, last) = Partition::share(number, shards.len())?.into_inner();
             let min = if first == Partition::FIRST { Bson::MinKey } else { first.lowest_hash().into() };
             let max = last.0.checked_add(1).map_or(Bson::MaxKey, |next| Partition(next).lowest_hash().into());
