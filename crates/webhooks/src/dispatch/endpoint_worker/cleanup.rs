@@ -59,13 +59,17 @@ impl EndpointWorker {
         set.extend(audit::append(&entry.named(&endpoint.name).changing(["enabled"]).with("reason", reason))?);
         let mut still_on = self.lease.filter();
         still_on.extend(self.failures.still_on());
-        let write =
-            async { Ok(records(store).update_one(still_on, vec![doc! { "$set": set }]).await?.modified_count == 1) };
+        let write = async {
+            let is_off = records(store).update_one(still_on, vec![doc! { "$set": set }]).await?.modified_count == 1;
+            // At once, since it stays off even if the steps after the write fail.
+            if is_off {
+                tracing::warn!(endpoint.id = %self.lease.endpoint(), %reason, "endpoint switched off");
+                self.dispatcher.metrics.switched_off();
+            }
+            Ok(is_off)
+        };
         // No caller is waiting for an answer, so there is no need to wait until other processes have seen it.
-        if store.change_with_stamp(&endpoint.workspace_id, write).await?.is_some() {
-            tracing::warn!(endpoint.id = %self.lease.endpoint(), %reason, "endpoint switched off");
-            self.dispatcher.metrics.switched_off();
-        }
+        let _unpropagated = store.change_with_stamp(&endpoint.workspace_id, write).await?;
         self.refresh().await
     }
 
